@@ -1,0 +1,15 @@
+from .certified.number import Number as Number
+from .model.models import DenseModel as DenseModel
+from .model.models import Model as Model
+from .model.symbols import a as a
+from .model.symbols import b as b
+from .model.symbols import parse as parse
+from .model.symbols import pos as pos
+from .model.symbols import x as x
+from .support.errors import ErgmsymError as ErgmsymError
+from .support.errors import HypothesisError as HypothesisError
+from .support.errors import InputError as InputError
+from .support.errors import LimitError as LimitError
+from .support.errors import UnresolvedError as UnresolvedError
+from .verbs.solve import solve as solve
+from .verbs.tail import tail as tail

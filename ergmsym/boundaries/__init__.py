@@ -1,0 +1,1 @@
+"""Phase boundaries of any problem that can list its competing branches."""

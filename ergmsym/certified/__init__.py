@@ -1,0 +1,1 @@
+"""Proved enclosures and global search. Knows nothing of graphs."""

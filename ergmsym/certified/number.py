@@ -1,0 +1,133 @@
+"""A real number known by a proved enclosure."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import mpmath
+from flint import arb, ctx
+from mpmath import libmp
+
+from ergmsym.certified.decimals import decimal_text
+from ergmsym.certified.precision import bits_for, working_precision
+
+if TYPE_CHECKING:
+    import sympy
+
+
+@dataclass(frozen=True, repr=False)
+class Number:
+    """The true value lies in [`lower`, `upper`].
+
+    A Number is *sharp* if that fixes `digits` significant digits: it then has a `value`, and
+    every printed digit is right up to rounding of the last. A wide one prints as an interval.
+    `derive` finds the exact form when it is first wanted; it must pickle.
+    """
+
+    lower: mpmath.mpf
+    upper: mpmath.mpf
+    digits: int = 15
+    derive: Callable[[], sympy.Expr | None] | None = field(default=None, compare=False)
+
+    @classmethod
+    def enclosing(
+        cls,
+        low: arb,
+        high: arb | None = None,
+        *,
+        digits: int,
+        derive: Callable[[], sympy.Expr | None] | None = None,
+    ) -> Number:
+        """The Number in the ball `low`, or between the balls `low` and `high`."""
+        ends = _end(low, -1), _end(low if high is None else high, 1)
+        return cls(*map(mpmath.mp.make_mpf, ends), digits, derive)
+
+    @property
+    def ball(self) -> arb:
+        """The enclosure in Arb, at the working precision."""
+        return arb(self.lower).union(arb(self.upper))
+
+    @property
+    def sharp(self) -> bool:
+        width = mpmath.fsub(self.upper, self.lower, rounding="u")
+        size = min(abs(self.lower), abs(self.upper))
+        return bool(mpmath.ldexp(width, bits_for(self.digits) - 4) <= size)
+
+    @property
+    def value(self) -> mpmath.mpf | None:
+        """The midpoint, with all its digits; None for a wide Number."""
+        if not self.sharp:
+            return None
+        return mpmath.ldexp(mpmath.fadd(self.lower, self.upper, exact=True), -1)
+
+    @cached_property
+    def exact(self) -> sympy.Expr | None:
+        """A proved closed form, or None."""
+        if self.lower == self.upper and abs(self.lower._mpf_[2]) < 64 > self.lower._mpf_[3]:
+            import sympy
+
+            return sympy.Rational(*map(int, libmp.to_rational(self.lower._mpf_)))
+        return self.derive() if self.derive else None
+
+    def __float__(self) -> float:
+        value = self.value
+        if value is None:
+            raise ValueError(f"{self} is too wide to be one float; use .lower and .upper")
+        if value and not sys.float_info.min <= abs(value) <= sys.float_info.max:
+            raise OverflowError(f"{self} is outside the range of floats; use .value")
+        return float(value)
+
+    def __str__(self) -> str:
+        if (value := self.value) is not None:
+            return decimal_text(value, self.digits)
+        return "[{}, {}]".format(*self._ends(self.digits))
+
+    def __repr__(self) -> str:
+        return f"Number({self})"
+
+    def __format__(self, spec: str) -> str:
+        return format(str(self), spec) if not spec or spec[-1] not in "eEfFgG%" else self._as(spec)
+
+    def latex(self) -> str:
+        """The exact form if it is known and explicit, else the digits."""
+        import sympy
+
+        if self.exact is not None and not self.exact.has(sympy.CRootOf):
+            return str(sympy.latex(self.exact))
+        if self.sharp:
+            return _latex_decimal(str(self))
+        return r"\left[{}, {}\right]".format(*map(_latex_decimal, self._ends(self.digits)))
+
+    def _repr_latex_(self) -> str:
+        return f"${self.latex()}$"
+
+    def __json__(self) -> dict[str, Any]:
+        lower, upper = self._ends(self.digits + 3)
+        value = str(self) if self.sharp else None
+        return {"value": value, "lower": lower, "upper": upper, "exact": self.exact}
+
+    def _ends(self, digits: int) -> tuple[str, str]:
+        return decimal_text(self.lower, digits, -1), decimal_text(self.upper, digits, 1)
+
+    def _as(self, spec: str) -> str:
+        from decimal import Decimal
+
+        return format(Decimal(str(self)), spec) if self.sharp else str(self)
+
+
+def _end(ball: arb, side: int) -> tuple[Any, ...]:
+    if not ball.is_finite():
+        raise ValueError("a Number needs a finite enclosure")
+    with working_precision(max(ctx.prec, ball.bits() + 32)):
+        mantissa, exponent = (ball.lower() if side < 0 else ball.upper()).man_exp()
+    end: tuple[Any, ...] = libmp.from_man_exp(int(mantissa), int(exponent))
+    return end
+
+
+def _latex_decimal(text: str) -> str:
+    mantissa, _, exponent = text.partition("e")
+    return rf"{mantissa} \times 10^{{{int(exponent)}}}" if exponent else mantissa

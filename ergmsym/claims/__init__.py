@@ -1,0 +1,1 @@
+"""Each theorem as a prediction set against an independent measurement."""

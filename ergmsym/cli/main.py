@@ -1,0 +1,65 @@
+"""The `ergmsym` command: one subcommand a verb, and errors as one line with an exit status."""
+
+import io
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from ergmsym.support.errors import ErgmsymError
+
+VERBS = (
+    "formula",
+    "table",
+    "solve",
+    "tail",
+    "phases",
+    "bounds",
+    "meanfield",
+    "sample",
+    "census",
+    "structure",
+    "decompose",
+    "verify",
+)
+INTERRUPTED = 130
+
+
+class Verbs(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(VERBS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"ergmsym.cli.{cmd_name}").command if cmd_name in VERBS else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except ErgmsymError as error:
+            message, status = str(error), error.status
+        except click.UsageError as error:
+            path = (error.ctx or ctx).command_path
+            message, status = f"{error.format_message()} See '{path} --help'.", error.exit_code
+        except KeyboardInterrupt:
+            message, status = "interrupted", INTERRUPTED
+        click.echo(f"ergmsym: {message}", err=True)
+        ctx.exit(status)
+
+
+@click.group(cls=Verbs, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="ergmsym")
+def main() -> None:
+    """Symbolic and certified analysis of sparse exponential random graph models.
+
+    \b
+    Example:
+      ergmsym solve K3 -H "beta*pos(x-1)^(1/3)" --set beta=2
+
+    \b
+    Exit status: 0 done; 1 a check failed, or no answer could be established;
+    2 bad input, or past a limit; 3 a hypothesis fails.
+    """
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Results hold Greek letters, which a redirected stream's default encoding may lack.
+        sys.stdout.reconfigure(encoding="utf-8")

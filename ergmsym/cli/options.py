@@ -1,0 +1,100 @@
+"""Options that mean the same in every command that takes them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from ergmsym.support.errors import InputError
+
+if TYPE_CHECKING:
+    from ergmsym.model.models import DenseModel, Model
+
+
+def _assignments(
+    context: click.Context, option: click.Parameter, texts: Sequence[str]
+) -> dict[str, str]:
+    assigned: dict[str, str] = {}
+    for text in texts:
+        name, _, value = (part.strip() for part in text.partition("="))
+        if not name or not value:
+            raise InputError(f"{option.opts[0]} takes {option.metavar}, not {text!r}")
+        if name in assigned:
+            raise InputError(f"{option.opts[0]} gives {name} twice; give it once")
+        assigned[name] = value
+    return assigned
+
+
+def _ranges(
+    context: click.Context, option: click.Parameter, texts: Sequence[str]
+) -> dict[str, tuple[str, str]]:
+    ranges = {}
+    for name, text in _assignments(context, option, texts).items():
+        ends = text.split(":")
+        if len(ends) != 2 or not all(ends):
+            raise InputError(f"--vary takes NAME=LO:HI, as in {name}=0:4, not {text!r}")
+        ranges[name] = (ends[0], ends[1])
+    return ranges
+
+
+def _list(context: click.Context, option: click.Parameter, text: str | None) -> list[str] | None:
+    return None if text is None else text.split(",")
+
+
+def _picture(context: click.Context, option: click.Parameter, file: str | None) -> Path | None:
+    from ergmsym.render.figure import check_picture_path
+
+    return None if file is None else check_picture_path(file)
+
+
+def writable(context: click.Context, option: click.Parameter, file: str | None) -> Path | None:
+    """The callback of an option that names an output file."""
+    from ergmsym.support.output import check_writable
+
+    return None if file is None else check_writable(file)
+
+
+motifs = click.argument("motifs", nargs=-1, required=True, metavar="MOTIF...")
+h = click.option("-H", "h", metavar="EXPR", help="The function h of x, or of x1, x2, …")
+settings = click.option(
+    "--set",
+    "settings",
+    multiple=True,
+    metavar="NAME=VALUE",
+    callback=_assignments,
+    help="Give a parameter an exact value.",
+)
+vary = click.option(
+    "--vary", multiple=True, metavar="NAME=LO:HI", callback=_ranges, help="A range to map."
+)
+excess = click.option(
+    "--excess", metavar="S1,S2,…", callback=_list, help="The tail x_k ≥ 1 + s_k, one s a motif."
+)
+digits = click.option(
+    "--digits", default=15, show_default=True, help="Significant digits to prove."
+)
+outside_theorem = click.option(
+    "--outside-theorem", is_flag=True, help="Compute the supremum even if a hypothesis fails."
+)
+dense = click.option(
+    "--dense", is_flag=True, help="The dense model; its parameter alpha replaces p."
+)
+n = click.option("--n", type=int, help="The number of vertices.")
+p = click.option("--p", metavar="P", help="The edge probability.")
+seed = click.option("--seed", default=0, show_default=True, help="Seed of the random numbers.")
+jobs = click.option("--jobs", default=1, show_default=True, help="Processes to share the work.")
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+plot = click.option("--plot", metavar="FILE", callback=_picture, help="Draw a PNG, PDF or SVG.")
+
+
+def build_model(
+    motifs: Sequence[str], h: str | None, settings: dict[str, str], dense: bool = False
+) -> Model | DenseModel:
+    from ergmsym.model.models import DenseModel, Model
+
+    if h is None:
+        raise InputError('h is missing; give it as in -H "beta*pos(x-1)^(1/3)"')
+    return (DenseModel(motifs, h) if dense else Model(motifs, h)).at(settings)

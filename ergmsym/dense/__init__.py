@@ -1,0 +1,1 @@
+"""The limit of large n at fixed density."""

@@ -1,0 +1,1 @@
+"""The function h: parsing, hypotheses, and the models built on it."""

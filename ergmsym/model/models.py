@@ -1,0 +1,150 @@
+"""Models: motifs, a function h of their densities, and values for its parameters."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, ClassVar, Self
+
+from ergmsym.expressions.algebra import UndefinedError
+from ergmsym.expressions.nodes import Expr, Symbol
+from ergmsym.model.grammar import canonical_name
+from ergmsym.model.reading import read_formula, read_number
+from ergmsym.motifs.family import as_family, sparse_degree
+from ergmsym.support.errors import InputError
+
+if TYPE_CHECKING:
+    import sympy
+
+_SLIPS = {
+    "X": "the density is a small x",
+    "e": "write exp(1) for Euler's number",
+    "E": "write exp(1) for Euler's number",
+    "a": "a is the size of the clique; name the parameter beta or b1",
+    "b": "b is the size of the hub; name the parameter beta or b1",
+    "n": "n is the number of vertices, on which h may not depend",
+    "p": "p is the edge probability, on which h may not depend",
+    "inf": "numbers must be finite",
+    "nan": "numbers must be finite",
+}
+
+
+class BaseModel:
+    """What sparse and dense models share. A model never changes; `at` returns another.
+
+    `variables` are the x_k, one a motif. `template` is h as written, and `formula` is h with
+    the `values` of its parameters put in.
+    """
+
+    _own_parameters: ClassVar[frozenset[str]] = frozenset()
+
+    def __init__(self, motifs: object, h: object) -> None:
+        self.motifs = as_family(motifs)
+        count = len(self.motifs)
+        names = ["x"] if count == 1 else [f"x{k}" for k in range(1, count + 1)]
+        self.variables = tuple(Symbol(name, True) for name in names)
+        formula = read_formula(h)
+        if count == 1 and (first := Symbol("x1", True)) in formula.symbols:
+            formula = formula.at({first: self.variables[0]})
+        for symbol in sorted(formula.symbols - set(self.variables), key=lambda s: s.name):
+            _check_parameter_name(symbol, names)
+        self._written = self.formula = formula
+        self._names = {s.name for s in formula.symbols if not s.nonnegative} | self._own_parameters
+        self.values: dict[str, Expr] = {}
+
+    @property
+    def template(self) -> Expr:
+        return self._written.expression
+
+    @property
+    def expression(self) -> Expr:
+        return self.formula.expression
+
+    @property
+    def h(self) -> sympy.Expr:
+        """h as a sympy expression, with the values that have been set."""
+        from ergmsym.expressions.symbolic import to_sympy
+
+        return to_sympy(self.expression)
+
+    @property
+    def unset(self) -> tuple[Symbol, ...]:
+        return tuple(Symbol(name, False) for name in sorted(self._names - self.values.keys()))
+
+    @property
+    def parameters(self) -> tuple[sympy.Symbol, ...]:
+        """The parameters that have no value yet, in alphabetical order."""
+        from ergmsym.expressions.symbolic import to_sympy
+
+        return tuple(map(to_sympy, self.unset))
+
+    def parameter(self, name: object) -> Symbol:
+        """The parameter of that name, or an error that lists those there are."""
+        text = canonical_name(str(name))
+        if text not in self._names:
+            known = ", ".join(sorted(self._names))
+            remedy = f"its parameters are {known}" if known else "it has no parameters"
+            raise InputError(f"the model has no parameter {text!r}; {remedy}")
+        return Symbol(text, False)
+
+    def at(self, values: Mapping[str, object] | None = None, /, **named: object) -> Self:
+        """The model with parameters set to exact values: `at(beta=2)`, `at({"lambda": "1/3"})`."""
+        model = copy.copy(self)
+        model.values = dict(self.values)
+        for name, value in {**(values or {}), **named}.items():
+            model.values[self.parameter(name).name] = read_number(value, str(name))
+        try:
+            model.formula = self._written.at({Symbol(k, False): v for k, v in model.values.items()})
+        except UndefinedError as error:
+            raise InputError(f"h is undefined at these values: {error}; choose others") from None
+        return model
+
+    def require_values(self) -> None:
+        """Refuse a model that still has a free parameter."""
+        if self.unset:
+            names = [symbol.name for symbol in self.unset]
+            raise InputError(
+                f"no value for {', '.join(names)}; give one with --set {names[0]}=…, or model.at(…)"
+            )
+
+    def __repr__(self) -> str:
+        names = [motif.name for motif in self.motifs]
+        values = {name: repr(value) for name, value in self.values.items()}
+        stated = f"{type(self).__name__}({names}, {repr(self.template)!r})"
+        return f"{stated}.at({values})" if values else stated
+
+
+class Model(BaseModel):
+    """A sparse model: G(n,p) reweighted by exp(n² p^Δ log(1/p) · h(x)).
+
+    x_k is the homomorphism density of motif k over p to its number of edges, and Δ, the
+    `degree`, is the largest degree among the motifs. `h` is text or a sympy expression.
+
+    >>> Model(["K3"], "beta*pos(x-1)^(1/3)").at(beta=2).h
+    2*Max(0, x - 1)**(1/3)
+    """
+
+    def __init__(self, motifs: object, h: object) -> None:
+        super().__init__(motifs, h)
+        self.degree = sparse_degree(self.motifs)
+
+
+class DenseModel(BaseModel):
+    """A dense model: each graph weighs exp(n² · h(x) − alpha · edges).
+
+    x_k is the homomorphism density of motif k, and `alpha` is always a parameter.
+
+    >>> DenseModel(["K3"], "beta*x").parameters
+    (alpha, beta)
+    """
+
+    _own_parameters = frozenset({"alpha"})
+
+
+def _check_parameter_name(symbol: Symbol, variables: list[str]) -> None:
+    name = symbol.name
+    if symbol.nonnegative or (name[0] == "X" and name[1:].lstrip("_").isdigit()):
+        motifs = "one motif" if len(variables) == 1 else f"{len(variables)} motifs"
+        raise InputError(f"h uses {name}, but the model has {motifs}; use {', '.join(variables)}")
+    if name in _SLIPS:
+        raise InputError(f"h cannot use the name {name}: {_SLIPS[name]}")

@@ -1,0 +1,1 @@
+"""Motifs: their names, independence polynomials, limit densities and homomorphism sums."""

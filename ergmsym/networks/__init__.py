@@ -1,0 +1,1 @@
+"""Concrete graphs: their clique and hub, and their decomposition into cuts."""

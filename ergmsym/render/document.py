@@ -1,0 +1,38 @@
+"""A result laid out once, for the terminal and for HTML alike."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from importlib import import_module
+
+from ergmsym.support.result import Result
+
+# Text, an int, a float, a Number, an Expr or a sympy expression; a tuple joins several.
+Cell = object
+
+
+@dataclass(frozen=True)
+class Facts:
+    """Labelled values, one a line."""
+
+    rows: Sequence[tuple[str, Cell]]
+    title: str = ""
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+    title: str = ""
+
+
+@dataclass(frozen=True)
+class Note:
+    text: Cell
+
+
+Block = Facts | Table | Note
+
+
+def document(result: Result) -> Iterable[Block]:
+    blocks: Iterable[Block] = import_module(f"ergmsym.render.views.{result.view}").describe(result)
+    return blocks

@@ -1,0 +1,1 @@
+"""The finite measure by Markov chains and by enumeration."""

@@ -1,0 +1,1 @@
+"""Errors, limits, files, progress and the parallel map."""

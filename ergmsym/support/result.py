@@ -1,0 +1,52 @@
+"""What every verb's result can do: print, serialise, display and plot."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING, Any, ClassVar
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+# Metadata for a dataclass field that stays out of the JSON.
+PYTHON_ONLY = {"json": False}
+
+
+class Result:
+    """Base of the frozen dataclasses that verbs return.
+
+    `view` names the modules in `render.views` and `render.plots` that show the result.
+    """
+
+    view: ClassVar[str]
+
+    @property
+    def succeeded(self) -> bool:
+        """False if the result reports a failed check; the command then exits with status 1."""
+        return True
+
+    def to_dict(self) -> Any:
+        """The result as plain data, exactly as `--json` prints it."""
+        from ergmsym.render.data import to_data
+
+        return to_data(self)
+
+    def plot(self, file: str | os.PathLike[str] | None = None, *, ax: Axes | None = None) -> Figure:
+        """Draw the result, on `ax` if given, and save it to a PNG, PDF or SVG `file` if given."""
+        from ergmsym.render.figure import plot
+
+        return plot(self, file, ax)
+
+    def __str__(self) -> str:
+        from ergmsym.render.text import to_text
+
+        return to_text(self)
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
+
+    def _repr_html_(self) -> str:
+        from ergmsym.render.html import to_html
+
+        return to_html(self)

@@ -1,0 +1,1 @@
+"""One module a public function; each picks the route to its answer."""
