@@ -11,5 +11,8 @@ from .support.errors import HypothesisError as HypothesisError
 from .support.errors import InputError as InputError
 from .support.errors import LimitError as LimitError
 from .support.errors import UnresolvedError as UnresolvedError
+from .support.graph_files.reading import read_graph as read_graph
+from .support.graph_files.writing import write_graph as write_graph
+from .support.graphs import Graph as Graph
 from .verbs.solve import solve as solve
 from .verbs.tail import tail as tail

@@ -9,6 +9,7 @@ from typing import Any
 
 from ergmsym.motifs.graph6 import PREFIX, to_graph6
 from ergmsym.motifs.isomorphism import isomorphic
+from ergmsym.motifs.known import known_name
 from ergmsym.motifs.motif import Motif, check_size
 from ergmsym.motifs.spelling import spelled, unknown_motif
 from ergmsym.support.errors import InputError
@@ -20,9 +21,11 @@ FAMILY = Limit("motifs in a model", 32, "use fewer")
 def as_motif(spec: object) -> Motif:
     """A name, edges as text or pairs, a graph file, a networkx graph or an adjacency matrix."""
     motif = _read(spec)
+    if not motif.name:
+        motif = replace(motif, name=known_name(motif) or _description(motif))
     if not motif.edges:
         raise InputError(f"the motif {motif.name} has no edges; use one that has, such as K3")
-    return motif if motif.name else replace(motif, name=PREFIX + to_graph6(motif))
+    return motif
 
 
 def as_specs(specs: object) -> Sequence[object]:
@@ -40,11 +43,13 @@ def as_family(specs: object) -> tuple[Motif, ...]:
     motifs = tuple(map(as_motif, listed))
     for first, second in combinations(motifs, 2):
         if isomorphic(first, second):
-            raise InputError(
-                f"{first.name} and {second.name} are the same motif; give it once"
-                " (a shell splits K_{3,3} in two unless it is quoted)"
-            )
+            raise repeated(first.name, second.name)
     return motifs
+
+
+def repeated(first: str, second: str) -> InputError:
+    hint = " (a shell splits K_{3,3} in two unless it is quoted)" if first == second else ""
+    return InputError(f"{first} and {second} are the same motif; give it once{hint}")
 
 
 def sparse_degree(motifs: Sequence[Motif]) -> int:
@@ -72,9 +77,14 @@ def _read(spec: Any) -> Motif:
         return Motif.from_edges(str(spec.name), spec.edges(), spec.nodes)
     if _is_edges(spec):
         return Motif.from_edges("", spec)
-    if isinstance(spec, str | os.PathLike) or hasattr(spec, "shape"):
+    if isinstance(spec, str | os.PathLike) or hasattr(spec, "shape") or hasattr(spec, "pairs"):
         return _from_graph(spec)
     raise InputError(f"{spec!r:.80} is not a motif; use a name such as 'K3', or a networkx graph")
+
+
+def _description(motif: Motif) -> str:
+    short = motif.vertices <= 20
+    return PREFIX + to_graph6(motif) if short else f"graph on {motif.vertices} vertices"
 
 
 def _is_edges(spec: object) -> bool:
@@ -90,6 +100,10 @@ def _from_graph(source: Any) -> Motif:
     from ergmsym.support.graphs import as_graph
 
     graph = as_graph(source)
-    check_size(graph.n, len(graph.edges))
     name = os.fspath(source) if isinstance(source, str | os.PathLike) else ""
-    return Motif.from_edges(name, graph.edges.tolist(), range(graph.n))
+    check_size(graph.vertices, graph.edges)
+    if graph.folded.loops:
+        raise InputError(
+            f"{name or 'the motif'} has a loop; remove it, as motifs are simple graphs"
+        )
+    return Motif.from_edges(name, graph.pairs.tolist(), range(graph.vertices))

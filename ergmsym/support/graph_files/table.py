@@ -1,0 +1,164 @@
+"""Text as a table of cells, whatever its separator, comments and quoting."""
+
+import csv
+import re
+import unicodedata
+from array import array
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import count
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ergmsym.support.errors import InputError
+from ergmsym.support.limits import Limit
+
+CELLS = Limit("cells in a text file", 200_000_000, "save the graph as .npz or .mtx")
+BLANK = 0
+
+_SEPARATORS = "\t;,|"
+_COMMENT_LINE = re.compile(r'^[ \t]*(?:[#%]|//|```|"#\s|sep=.$).*', re.MULTILINE)
+# Quoted text is matched first, so that a # inside it is kept.
+_TRAILING_COMMENT = re.compile(
+    r'("[^"]*")|[ \t]#(?:[ \t].*)?$|(?<=[ \t,;]\d)[ \t]#.*', re.MULTILINE
+)
+# networkx ends each line of an edge list with a dictionary of attributes.
+_ATTRIBUTES = re.compile(r"([ \t,;])\{(?:'.*)?\}[ \t]*$", re.MULTILINE)
+_WEIGHT_ATTRIBUTE = re.compile(r"'weight': (?:np\.\w+\()?'?([^,')}]*)")
+_DECIMAL_MARK = re.compile(r"(?<=\d)[,.'\s](?=\d)")
+_NUMBER = re.compile(r"[-+−]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?")
+_TRUTH = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
+
+
+@dataclass(frozen=True)
+class Table:
+    """`cells` index `words`, so that each distinct word is examined once, however long the file."""
+
+    words: list[str]
+    cells: NDArray[np.int32]
+    lines: NDArray[np.int32]
+    separator: str
+    comments: list[str]
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    @property
+    def width(self) -> int:
+        return int(self.cells.shape[1])
+
+    @cached_property
+    def values(self) -> NDArray[np.float64]:
+        """Each word as a number, or nan."""
+        return np.fromiter(map(_value, self.words), np.float64, len(self.words))
+
+    @property
+    def widths(self) -> NDArray[np.int64]:
+        """The length of each row, up to its last cell that is not blank."""
+        return np.asarray(self.width - (self.cells[:, ::-1] != BLANK).argmax(axis=1))
+
+    def row(self, index: int) -> list[str]:
+        return [self.words[code] for code in self.cells[index]]
+
+    def take(self, rows: Any) -> "Table":
+        table = replace(self, cells=self.cells[rows], lines=self.lines[rows])
+        table.__dict__["values"] = self.values
+        return table
+
+    def error(self, row: int | np.integer[Any], message: str) -> InputError:
+        return InputError(f"line {self.lines[row]}: {message}")
+
+
+def read_table(text: str) -> Table:
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    comments: list[str] = []
+    if any(mark in text for mark in ("#", "%", "//", "```", "sep=")):
+        comments = [comment.strip().strip('",;') for comment in _COMMENT_LINE.findall(text)]
+        text = _COMMENT_LINE.sub("", text)
+    if "#" in text:
+        text = _TRAILING_COMMENT.sub(r"\1", text)
+    if "{" in text:
+        text = _ATTRIBUTES.sub(_weight_alone, text)
+    separator = _separator(text)
+    codes: defaultdict[str, int] = defaultdict(count(1).__next__, {"": BLANK})
+    flat, widths, lines = array("i"), array("i"), array("i")
+    for line, fields in _records(text, separator):
+        flat.extend(map(codes.__getitem__, fields))
+        widths.append(len(fields))
+        lines.append(line)
+    width = max(widths, default=0)
+    CELLS.check(width * len(widths))
+    words: defaultdict[str, int] = defaultdict(count().__next__)
+    cleaned = np.array([words[_clean(word)] for word in codes], dtype=np.int32)
+    cells = np.zeros((len(widths), width), dtype=np.int32)
+    cells[np.arange(width) < np.asarray(widths)[:, None]] = cleaned[np.asarray(flat)]
+    filled = cells.any(axis=1)
+    used = np.flatnonzero(cells.any(axis=0))
+    cells = cells[filled, used[0] : used[-1] + 1] if len(used) else cells[filled]
+    return Table(list(words), cells, np.asarray(lines)[filled], separator, comments)
+
+
+def _records(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+    if separator == " " and '"' not in text:
+        yield from enumerate(map(str.split, text.split("\n")), 1)
+        return
+    lines = (text.replace("\t", " ") if separator == " " else text).splitlines(keepends=True)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    line = 1
+    try:
+        for fields in reader:
+            yield line, fields
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"line {line}: {error}; check its quotation marks") from None
+
+
+def _separator(text: str) -> str:
+    """The first separator that cuts two whole names from most lines at the start of the text."""
+    sample = re.sub(r'"[^"]*"', "name", text[:200_000]).split("\n", 500)[:500]
+    lines = [line for line in sample if line.strip(" " + _SEPARATORS)]
+    splitting = []
+    for separator in [*_SEPARATORS, " "]:
+        rows = [line.split(separator.strip(" ") or None) for line in lines]
+        rows = [[field.strip() for field in row if field.strip()][:2] for row in rows]
+        if separator == "\t" and any(re.fullmatch(r"\d+ +\d+.*", row[0]) for row in rows):
+            continue
+        if 2 * sum(len(row) == 2 and _whole_names(row[0], row[1], separator) for row in rows) > len(
+            rows
+        ):
+            return separator
+        if 2 * sum(separator in line for line in lines) >= len(lines):
+            splitting.append(separator)
+    return splitting[0] if splitting else " "
+
+
+def _whole_names(first: str, second: str, separator: str) -> bool:
+    if separator == "," and re.search(r"\s[-+]?\d+$", first) and second.isdigit():
+        return False  # The comma is a weight's decimal mark.
+    inner = r"[\t;|]|,(?! )" if separator in "\t;|" else r"[\t;|,]"
+    return not re.search(inner, first) and not re.search(inner, second)
+
+
+def _weight_alone(attributes: re.Match[str]) -> str:
+    weight = _WEIGHT_ATTRIBUTE.search(attributes[0])
+    return attributes[1] + (weight[1] if weight else "1")
+
+
+def _clean(word: str) -> str:
+    if word.isascii():
+        return word.strip(" \t\n\x00\x1a")
+    return unicodedata.normalize("NFC", word.strip().strip("\ufeff\u200b\u200e\u200f\x00 "))
+
+
+def _value(word: str) -> float:
+    """Only whether a weight is zero matters, so commas and points need not be told apart."""
+    if word.isdecimal():
+        return float(word)
+    digits = word if _NUMBER.fullmatch(word) else _DECIMAL_MARK.sub("", word)
+    if _NUMBER.fullmatch(digits):
+        return float(digits.replace("−", "-"))
+    return _TRUTH.get(word.lower(), np.nan)

@@ -1,0 +1,15 @@
+"""The bytes of a user's file as text."""
+
+from ergmsym.support.errors import InputError
+
+# In order of preference: what is valid UTF-8 is UTF-8, however unlike prose a list of names is.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+
+
+def decode(data: bytes) -> str:
+    from charset_normalizer import from_bytes
+
+    readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=100)
+    if not readings:
+        raise InputError("the file is not text in a known encoding; save it as UTF-8")
+    return str(min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding)))
