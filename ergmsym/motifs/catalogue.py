@@ -1,9 +1,15 @@
 """The standard families of graphs, and the graphs that have names of their own."""
 
 from itertools import combinations
+from pathlib import Path
 
 from ergmsym.motifs.motif import Motif, check_size
 from ergmsym.support.errors import InputError
+from ergmsym.support.limits import Limit, whole_number
+
+LISTED = Limit(
+    "vertices of the listed graphs", 7, "pipe larger ones in: geng -c 8 | ergmsym table --from -"
+)
 
 # Each name with its definition, in any other spelling of a motif.
 NAMED = {
@@ -57,6 +63,11 @@ def path(size: int) -> Motif:
     return Motif(f"P{size}", size, tuple((v, v + 1) for v in range(size - 1)))
 
 
+def wheel(spokes: int) -> Motif:
+    rim = cycle(spokes).edges
+    return Motif.from_edges(f"{spokes}-wheel", [*rim, *((v, spokes) for v in range(spokes))])
+
+
 def hypercube(dimension: int) -> Motif:
     _check_order("Q", dimension, 1)
     size = 2**dimension
@@ -76,6 +87,13 @@ def multipartite(*sizes: int) -> Motif:
         edges += [(u, v) for u in range(start, start + size) for v in range(start + size, total)]
         start += size
     return Motif(name, total, tuple(edges))
+
+
+def connected_graphs(most: int) -> list[str]:
+    """The graph6 codes of the connected graphs on 3 to `most` vertices, fewest edges first."""
+    LISTED.check(whole_number("vertices", most, least=3))
+    codes = Path(__file__).with_name("connected.g6").read_text("ascii").split()
+    return [code for code in codes if code[0] <= chr(63 + most)]
 
 
 def _check_order(letter: str, size: int, least: int) -> None:

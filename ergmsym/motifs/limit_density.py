@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, lru_cache
+from math import prod
+
+from flint import fmpz_poly
 
 from ergmsym.expressions.algebra import linear, monomial
 from ergmsym.expressions.nodes import Expr, Symbol
@@ -38,6 +41,14 @@ class LimitDensity:
     """T_F, with one factor for each component that has a vertex of degree Δ."""
 
     factors: tuple[Factor, ...]
+
+    @property
+    def hub(self) -> tuple[int, ...]:
+        """The coefficients of the whole motif's P_{F*}, the product of its components'."""
+        if len(self.factors) == 1:
+            return self.factors[0].hub
+        whole = prod((fmpz_poly(list(factor.hub)) for factor in self.factors), start=fmpz_poly([1]))
+        return tuple(map(int, whole.coeffs()))
 
     @cached_property
     def expression(self) -> Expr:
