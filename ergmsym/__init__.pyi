@@ -14,5 +14,7 @@ from .support.errors import UnresolvedError as UnresolvedError
 from .support.graph_files.reading import read_graph as read_graph
 from .support.graph_files.writing import write_graph as write_graph
 from .support.graphs import Graph as Graph
+from .verbs.formula import formula as formula
 from .verbs.solve import solve as solve
+from .verbs.table import table as table
 from .verbs.tail import tail as tail

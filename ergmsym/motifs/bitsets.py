@@ -24,7 +24,7 @@ def neighbourhood(neighbours: Sequence[int], vertices: int) -> int:
 
 def connected_parts(neighbours: Sequence[int], vertices: int, seeds: int = -1) -> list[int]:
     """The components of the subgraph on `vertices`, given that each holds one of the `seeds`."""
-    parts = []
+    parts: list[int] = []
     while seeds := seeds & vertices:
         rest = vertices
         layer = seeds & -seeds

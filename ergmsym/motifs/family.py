@@ -1,11 +1,11 @@
 """Motifs, and families of them, from whatever users hand over."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
 from numbers import Integral
-from typing import Any
+from typing import Any, TypeGuard
 
 from ergmsym.motifs.graph6 import PREFIX, to_graph6
 from ergmsym.motifs.isomorphism import isomorphic
@@ -28,11 +28,13 @@ def as_motif(spec: object) -> Motif:
     return motif
 
 
-def as_specs(specs: object) -> Sequence[object]:
+def is_several(specs: object) -> TypeGuard[Iterable[object]]:
+    return isinstance(specs, list | tuple | Iterator) and not _is_edges(specs)
+
+
+def as_specs(specs: object) -> list[object]:
     """One motif or several, as several."""
-    if isinstance(specs, Iterator):
-        specs = list(specs)
-    return specs if isinstance(specs, list | tuple) and not _is_edges(specs) else [specs]
+    return list(specs) if is_several(specs) else [specs]
 
 
 def as_family(specs: object) -> tuple[Motif, ...]:

@@ -1,0 +1,1 @@
+"""Tables of motifs as text, Markdown, CSV, JSON and LaTeX, written a row at a time."""

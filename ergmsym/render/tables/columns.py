@@ -1,0 +1,80 @@
+"""The columns that people read, and the records that programs read."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ergmsym.motifs.graph6 import to_graph6
+from ergmsym.motifs.limit_density import Factor, LimitDensity
+from ergmsym.render.data import to_data
+from ergmsym.render.tables.cells import SYMPY, as_text, density_text
+from ergmsym.tables.rows import Row
+
+RECORD_KEYS = (
+    *("motif", "vertices", "edges", "max_degree", "regular", "independence_polynomial", "T"),
+    *("growth_exponent", "graph6", "condition"),
+)
+# graph6 takes space in proportion to the square of the size.
+_MOST_CODED = 62
+
+
+@dataclass(frozen=True)
+class Column:
+    """`share` is the part of a page's spare width that it takes; 0 is as much as it needs."""
+
+    key: str
+    heading: str
+    math: str | None = None
+    share: int = 0
+
+    def value(self, row: Row) -> Any:
+        value = getattr(row, self.key)
+        if self.key == "independence_polynomial" and isinstance(value, tuple):
+            return LimitDensity((Factor(value, None),))
+        return value
+
+
+_ALWAYS = (
+    Column("vertices", "v", "v"),
+    Column("edges", "e", "e"),
+    Column("max_degree", "Δ", r"\Delta"),
+    Column("regular", "regular"),
+    Column("independence_polynomial", "P_F*(b)", "P_{F^*}(b)", 3),
+    Column("density", "T_F(a,b)", "T_F(a,b)", 4),
+    Column("growth_exponent", "Δ/e", r"\Delta/e"),
+)
+_ON_REQUEST = (
+    Column("phi", "φ(s)", r"\varphi(s)", 5),
+    Column("threshold", "threshold", None, 3),
+    Column("psi", "ψ", r"\psi", 3),
+    Column("phase", "phase", None, 2),
+    Column("critical", "critical value", None, 3),
+    Column("note", "note", None, 3),
+)
+
+
+def columns_after_name(requested: Sequence[str]) -> list[Column]:
+    return [*_ALWAYS, *(column for column in _ON_REQUEST if column.key in requested)]
+
+
+def name_text(row: Row) -> str:
+    """The row's name on one line, with the sizes for which a family's row holds."""
+    name = row.motif
+    if not name.isprintable():
+        name = "".join(character if character.isprintable() else " " for character in name)
+    return name if row.condition is None else f"{name} ({as_text(row.condition)})"
+
+
+def record(row: Row, requested: Sequence[str] = ()) -> dict[str, Any]:
+    density, graph = row.density, row.graph
+    values = (
+        *(row.motif, row.vertices, row.edges, row.max_degree, row.regular),
+        row.independence_polynomial,
+        density_text(density, SYMPY) if isinstance(density, LimitDensity) else density,
+        row.growth_exponent,
+        to_graph6(graph) if graph and graph.vertices <= _MOST_CODED else None,
+        row.condition,
+        *(getattr(row, key) for key in requested),
+    )
+    plain = (value if isinstance(value, int | str) else to_data(value) for value in values)
+    return dict(zip((*RECORD_KEYS, *requested), plain, strict=True))

@@ -1,0 +1,110 @@
+"""A table's lines in each format. Rows are taken as they come, so memory stays flat."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import Any
+
+from ergmsym.render.tables.cells import as_math, as_text
+from ergmsym.render.tables.columns import RECORD_KEYS, columns_after_name, name_text, record
+from ergmsym.render.tables.latex import latex_lines, name_math
+from ergmsym.tables.analysis import Analysis
+from ergmsym.tables.result import Layout
+from ergmsym.tables.rows import Row
+
+# So many rows are made before any is written: they set the widths, and a fault among them
+# leaves no half table behind.
+_BATCH = 1000
+# One long formula is not to push every other row off the screen.
+_WIDEST = 72
+_MARKUP = re.compile(r"[\\`*_{}\[\]<>|~$&!#@]|(?<=\w):(?=/)|(?<=www)\.")
+
+
+def table_lines(rows: Iterable[Row], analysis: Analysis, layout: Layout) -> Iterator[str]:
+    rows = iter(rows)
+    first = list(islice(rows, _BATCH))
+    rows = chain(first, rows)
+    if layout.format == "latex":
+        return latex_lines(rows, first, analysis, layout)
+    writers = {"text": _text, "markdown": _markdown, "csv": _csv, "json": _json}
+    return writers[layout.format](rows, analysis)
+
+
+def _text(rows: Iterator[Row], analysis: Analysis) -> Iterator[str]:
+    if analysis.settings:
+        yield ", ".join(f"{name} = {value!r}" for name, value in analysis.settings.items())
+        yield ""
+    columns = columns_after_name(analysis.keys)
+    lines = chain(
+        [["motif", *(column.heading for column in columns)]],
+        ([name_text(row), *(as_text(column.value(row)) for column in columns)] for row in rows),
+    )
+    widths = [0] * (1 + len(columns))
+    while batch := list(islice(lines, _BATCH)):
+        longest = (max(map(len, cells)) for cells in zip(*batch, strict=True))
+        widths = [max(old, min(new, _WIDEST)) for old, new in zip(widths, longest, strict=True)]
+        yield from ("  ".join(map(str.ljust, cells, widths)).rstrip() for cells in batch)
+
+
+def _markdown(rows: Iterator[Row], analysis: Analysis) -> Iterator[str]:
+    def line(cells: Iterable[str]) -> str:
+        return f"| {' | '.join(cells)} |"
+
+    def cell(math: str | None, text: str) -> str:
+        return f"${math}$" if math else _MARKUP.sub(r"\\\g<0>", text)
+
+    def shown(value: Any) -> str:
+        return str(value) if type(value) is int else cell(as_math(value), as_text(value))
+
+    if analysis.settings:
+        yield ", ".join(f"`{name} = {value!r}`" for name, value in analysis.settings.items())
+        yield ""
+    columns = columns_after_name(analysis.keys)
+    yield line(["motif", *(cell(column.math, column.heading) for column in columns)])
+    yield line(["---"] * (1 + len(columns)))
+    for row in rows:
+        yield line([cell(name_math(row), name_text(row)), *(shown(c.value(row)) for c in columns)])
+
+
+def _csv(rows: Iterator[Row], analysis: Analysis) -> Iterator[str]:
+    buffer = io.StringIO()
+    writer = csv.writer(buffer)
+
+    def line(fields: Iterable[object]) -> str:
+        buffer.truncate(buffer.seek(0))
+        writer.writerow(fields)
+        return buffer.getvalue().removesuffix("\r\n")
+
+    yield line([*RECORD_KEYS, *analysis.keys])
+    for row in rows:
+        fields = record(row, analysis.keys)
+        # A spreadsheet would run such a label as a formula.
+        if row.motif.lstrip().startswith(("=", "+", "-", "@")):
+            fields["motif"] = f"'{row.motif}"
+        yield line(map(_field, fields.values()))
+
+
+def _field(data: Any) -> object:
+    if isinstance(data, bool):
+        return "true" if data else "false"
+    if isinstance(data, dict):
+        return data["value"] or f"[{data['lower']}, {data['upper']}]"
+    if isinstance(data, list):
+        return f"[{', '.join(str(_field(item)) for item in data)}]"
+    return data
+
+
+def _json(rows: Iterator[Row], analysis: Analysis) -> Iterator[str]:
+    """One list, with a row on each line."""
+    yield "["
+    waiting = None
+    for row in rows:
+        if waiting:
+            yield f"{waiting},"
+        waiting = json.dumps(record(row, analysis.keys))
+    if waiting:
+        yield waiting
+    yield "]"

@@ -1,0 +1,1 @@
+"""Formula tables: which motifs they list, and what each row says."""
