@@ -1,0 +1,129 @@
+"""A normal form for expressions: a quotient of polynomials in powers and functions.
+
+Like the constructors, a rewrite may enlarge the set where an expression is defined, and never
+changes its value on the original set.
+"""
+
+import math
+from fractions import Fraction
+from functools import cache
+
+from ergmsym.certified.balls import constant_ball
+from ergmsym.certified.precision import working_precision
+from ergmsym.certified.rationals import to_fraction
+from ergmsym.expressions.algebra import ONE, ZERO, call, linear, monomial
+from ergmsym.expressions.nodes import Call, Constant, Expr, Product, Sum, Symbol
+from ergmsym.expressions.transform import postorder, rebuild, substitute, terms_of
+from ergmsym.limit.exact.polynomials import Ring, TooLargeError, as_rational
+from ergmsym.limit.exact.powers import Powers, Sign, is_whole, powers_of, product_of, spread
+
+
+class Simplifier:
+    """Rewrites that rely on the signs that `sign` can prove."""
+
+    def __init__(self, sign: Sign) -> None:
+        self.sign = sign
+        self.merged = cache(self._merged)
+        self.factored = cache(self._factored)
+
+    def quotient(self, expression: Expr) -> tuple[Expr, Expr]:
+        """Numerator and denominator, both multiplied out."""
+        ring, converted = _opaque_ring(self.merged(expression))
+        above, below = (self.merged(ring.expression(part)) for part in ring.quotient(converted))
+        return above, below
+
+    def combined(self, powers: Powers) -> Powers:
+        """The same product, with each base once."""
+        totals: dict[Expr, Expr] = {}
+        for base, exponent in powers:
+            totals[base] = totals.get(base, ZERO) + exponent
+        tidied = ((base, self.factored(total)) for base, total in totals.items())
+        return [(base, total) for base, total in tidied if total is not ZERO]
+
+    def shortest(self, expression: Expr) -> Expr:
+        """The expression factored, multiplied out or as it is, whichever is shortest."""
+        forms = []
+        for form in dict.fromkeys([expression, self._logarithms_apart(expression)]):
+            above, below = self.quotient(form)
+            terms = linear((self.factored(term / below), w) for term, w in terms_of(above))
+            forms += [terms, self.factored(form), self.merged(form)]
+        return min(forms, key=lambda form: len(repr(form)))
+
+    def _logarithms_apart(self, expression: Expr) -> Expr:
+        apart: dict[Expr, Expr] = {}
+        for node in postorder([expression]):
+            if isinstance(node, Call) and node.name == "log":
+                powers = spread(self.factored(node.children[0]), ONE / 2, self.sign)
+                apart[node] = linear((power * call("log", base), 2) for base, power in powers)
+        return substitute(expression, apart)
+
+    def _merged(self, node: Expr) -> Expr:
+        """Powers spread over their bases' factors and collected; sums are not multiplied out."""
+        if not isinstance(node, Product) and not (isinstance(node, Call) and node.name == "pow"):
+            inner = self.merged if isinstance(node, Sum) else self.factored
+            return rebuild(node, [inner(child) for child in node.children])
+        powers: Powers = []
+        for base, exponent in powers_of(node):
+            tidied = self.merged(base) if is_whole(exponent) else self.factored(base)
+            powers += spread(tidied, exponent, self.sign)
+        return product_of(self.combined(powers))
+
+    def _factored(self, expression: Expr) -> Expr:
+        """A product of irreducible factors, each made positive if its sign is known."""
+        if isinstance(expression, Constant | Symbol):
+            return expression
+        above, below = self.quotient(expression)
+        ring, converted = _opaque_ring(above / below)
+        factors: list[tuple[Expr, int]] = []
+        for side, part in zip((1, -1), ring.quotient(converted), strict=True):
+            if part.total_degree() > 200:
+                raise TooLargeError
+            content, irreducibles = part.factor()
+            factors.append((Constant(as_rational(content)), side))
+            for polynomial, count in irreducibles:
+                factor = self.merged(ring.expression(polynomial))
+                if isinstance(factor, Sum) and self.sign(factor) == -1:
+                    factors.append((Constant(-1), count))
+                    factor = -factor
+                factors.append((factor, side * count))
+        return product_of(self.combined(powers_of(monomial(factors))))
+
+
+def _opaque_ring(expression: Expr) -> tuple[Ring, Expr]:
+    """A ring with a variable for each symbol, function and fractional power; and the expression
+    in those variables."""
+    names: dict[Expr, Expr] = {}
+
+    def name(atom: Expr) -> Expr:
+        return names.setdefault(atom, Symbol(f"#{len(names)}", False))
+
+    @cache
+    def visit(node: Expr) -> Expr:
+        if isinstance(node, Sum | Constant):
+            return rebuild(node, [visit(child) for child in node.children])
+        factors: list[tuple[Expr, int]] = []
+        for base, exponent in powers_of(node):
+            whole = _whole_part(exponent)
+            if whole:
+                factors.append((name(base) if base is node else visit(base), whole))
+            if not is_whole(exponent):
+                factors.append((name(base ** _cancelled(exponent - whole)), 1))
+        return monomial(factors)
+
+    converted = visit(expression)
+    return Ring({name: atom for atom, name in names.items()}), converted
+
+
+def _cancelled(exponent: Expr) -> Expr:
+    return Simplifier(lambda _: None).factored(exponent)
+
+
+def _whole_part(exponent: Expr) -> int:
+    """A whole number that grows by one when the exponent does."""
+    if isinstance(exponent, Constant):
+        return math.floor(exponent.value)
+    symbols = sorted(exponent.symbols, key=lambda symbol: symbol.name)
+    sample = substitute(exponent, {s: Fraction(1, 1009 + 4 * k) for k, s in enumerate(symbols)})
+    with working_precision(64):
+        ball = constant_ball(sample)
+        return math.floor(to_fraction(ball.mid())) if abs(ball) < 2**40 else 0
