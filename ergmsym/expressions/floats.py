@@ -48,7 +48,7 @@ class _FloatsWithFlatSides(Floats):
 
 
 def float_function(
-    outputs: Sequence[Expr], inputs: Sequence[Symbol]
+    outputs: Sequence[Expr], inputs: Sequence[Symbol], dtype: type = np.float64
 ) -> Callable[[Sequence[ArrayLike]], list[NDArray[np.float64]]]:
     """Evaluate on arrays that broadcast together; an output that is constant stays a scalar.
 
@@ -59,7 +59,7 @@ def float_function(
 
     def function(point: Sequence[ArrayLike]) -> list[NDArray[np.float64]]:
         with np.errstate(all="ignore"):
-            return run([np.asarray(value, dtype=np.float64) for value in point])
+            return run([np.asarray(value, dtype=dtype) for value in point])
 
     return function
 

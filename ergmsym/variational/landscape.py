@@ -1,0 +1,194 @@
+"""The block objective, gain(log x) − entropy/r, with exact derivatives, for a batch of models.
+
+The coordinates of a model are its tilts, preceded by the logits of its sizes if these are
+fractions. With n given, fractional sizes stay above 1/n and serve as a first guess at counts.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ergmsym.model.measure import Measure
+from ergmsym.variational.blocks import Blocks
+from ergmsym.variational.entropy import Array, Edges, tilted
+from ergmsym.variational.gain import Gain, Jet
+from ergmsym.variational.monomials import Monomials, block_pairs, in_counts, in_fractions
+
+# Nearer than this to 0, a log density is summed again in a form without cancellation.
+_NEAR_ONE = 0.01
+
+
+class Survey(NamedTuple):
+    """The objective around each row. `metric` is the natural scale of each coordinate."""
+
+    value: Array
+    cost: Array
+    log_x: Array
+    magnitude: Array
+    gradient: Array
+    hessian: Array
+    metric: Array
+
+
+class _Factor(NamedTuple):
+    """A connected part of the motif `owner`; the logs of its weights sum to `log_total`."""
+
+    owner: int
+    monomials: Monomials
+    log_weights: Array
+    log_total: float
+
+
+class Landscape:
+    def __init__(self, measure: Measure, blocks: Blocks) -> None:
+        self.measure, self._blocks = measure, blocks
+        self.free_sizes = 0 if blocks.whole else blocks.order
+        self._floor = 1 / measure.n if measure.n else 0.0
+        self._log_unit = measure.log_p if measure.dense else 0.0
+        first, second = block_pairs(blocks.order)
+        self._ends = np.eye(blocks.order)[first] + np.eye(blocks.order)[second]
+        self._pair_weights = np.where(first == second, 0.5, 1) / measure.rate
+        self._factors = [
+            self._factor(owner, part)
+            for owner, motif in enumerate(measure.model.motifs)
+            for part in motif.components()
+        ]
+        if blocks.whole:
+            counts = blocks.sizes.astype(np.float64)
+            pairs = counts[:, first] * (counts[:, second] - (first == second))
+            self._masses = pairs * self._floor**2 * self._pair_weights
+
+    def start(self) -> Array:
+        sizes, tilts = self._blocks
+        if not self.free_sizes:
+            return tilts.copy()
+        return np.hstack([np.log(np.maximum(sizes - self._floor, self._floor / 50)), tilts])
+
+    def blocks(self, points: Array) -> Blocks:
+        sizes = self._sizes(points)[0] if self.free_sizes else self._blocks.sizes
+        return Blocks(sizes, points[:, self.free_sizes :])
+
+    def terms(self) -> tuple[Array, Array]:
+        """The cost and log x of the batch as it was given."""
+        rows, sizes = slice(None), self._blocks.sizes
+        edges = tilted(self.measure.logit, self._blocks.tilts)
+        cost = (self._masses_at(rows, sizes) * edges.entropy).sum(axis=1)
+        return cost, self._log_x(rows, sizes, edges, derivatives=False).value
+
+    def survey(self, gain: Gain, rows: Any, points: Array) -> Survey:
+        """At `points`, which stand for the given `rows` of the batch.
+
+        The Hessian is that in the densities, carried over to the tilts. Newton's step then
+        solves the Eldan–Gross equation, and is not slowed as a density nears 0 or 1.
+        """
+        k, tilts = self.free_sizes, points[:, self.free_sizes :]
+        sizes, shares = self._sizes(points) if k else (points[:, :0], points[:, :0])
+        edges, masses = tilted(self.measure.logit, tilts), self._masses_at(rows, sizes)
+        motifs = self._log_x(rows, sizes, edges, derivatives=True)
+        h = gain(rows, motifs.value)
+        pull = (h.slope[:, None, :] @ motifs.slope)[:, 0]
+        hessian = motifs.slope.mT @ h.curvature @ motifs.slope
+        hessian += (h.slope[:, :, None, None] * motifs.curvature).sum(axis=1)
+
+        # From the logs of the densities to their tilts; then the entropy.
+        spent, stiffness = masses * edges.entropy, masses * edges.density * edges.complement
+        chain = np.hstack([np.ones_like(sizes), edges.complement])
+        hessian *= chain[:, :, None] * chain[:, None, :]
+        gradient, own = pull * chain, pull[:, k:] * edges.complement**2
+        metric = abs(gradient)
+        metric[:, k:] = stiffness + abs(own)
+        gradient[:, k:] -= stiffness * tilts
+        np.einsum("rii->ri", hessian)[:, k:] -= stiffness + own
+        cost = spent.sum(axis=1)
+        magnitude = abs(h.value) + cost + abs(h.slope * motifs.value).sum(axis=1)
+        survey = Survey(h.value - cost, cost, motifs.value, magnitude, gradient, hessian, metric)
+        if k:
+            self._charge_sizes(survey, spent, stiffness * tilts)
+            self._to_logits(survey, sizes, shares)
+        return survey
+
+    def _charge_sizes(self, survey: Survey, spent: Array, spent_slope: Array) -> None:
+        """Add the entropy's derivatives in the logs of the sizes."""
+        k, ends = self.free_sizes, self._ends
+        charge, mixed = spent @ ends, ends.T * spent_slope[:, None, :]
+        survey.gradient[:, :k] -= charge
+        survey.metric[:, :k] += charge
+        survey.hessian[:, :k, :k] -= (ends.T * spent[:, None, :]) @ ends
+        survey.hessian[:, :k, k:] -= mixed
+        survey.hessian[:, k:, :k] -= mixed.mT
+
+    def _to_logits(self, survey: Survey, sizes: Array, shares: Array) -> None:
+        """From the logs of the sizes to their logits, of which the largest block's is held."""
+        k, (*_, gradient, hessian, metric) = self.free_sizes, survey
+        eye = np.eye(k)
+        free = 1 - eye[shares.argmax(axis=1)]
+        moving = shares * free
+        slack = shares * (1 - k * self._floor) / sizes
+        turn = eye * free[:, None, :] - moving[:, None, :]
+        jacobian, force = slack[:, :, None] * turn, gradient[:, :k] * slack
+        hessian[:, :k] = jacobian.mT @ hessian[:, :k]
+        hessian[:, :, :k] = hessian[:, :, :k] @ jacobian
+        hessian[:, :k, :k] += turn.mT @ ((force * (1 - slack))[:, :, None] * turn)
+        hessian[:, :k, :k] -= (force.sum(axis=1, keepdims=True) * moving)[:, :, None] * turn
+        gradient[:, :k] = (force[:, None, :] @ turn)[:, 0]
+        metric[:, :k] = (metric[:, None, :k] @ abs(jacobian))[:, 0]
+
+    def _sizes(self, points: Array) -> tuple[Array, Array]:
+        logits = points[:, : self.free_sizes]
+        shares = np.exp(np.maximum(logits - logits.max(axis=1, keepdims=True), -650))
+        shares /= shares.sum(axis=1, keepdims=True)
+        return self._floor + (1 - self.free_sizes * self._floor) * shares, shares
+
+    def _masses_at(self, rows: Any, sizes: Array) -> Array:
+        """The number of pairs of vertices that have each density, over r."""
+        if not self.free_sizes:
+            return np.asarray(self._masses[rows])
+        first, second = block_pairs(self.free_sizes)
+        return sizes[:, first] * self._pair_weights * sizes[:, second]
+
+    def _factor(self, owner: int, part: Any) -> _Factor:
+        n, (sizes, _) = self.measure.n, self._blocks
+        if self.free_sizes:
+            free = in_fractions(part, self.free_sizes)
+            return _Factor(owner, free, free.log_counts, 0.0)
+        assert n is not None
+        fixed = in_counts(part, self._blocks.order)
+        return _Factor(owner, fixed, fixed.log_coefficients(sizes, n), fixed.log_share(n))
+
+    def _log_x(self, rows: Any, sizes: Array, edges: Edges, *, derivatives: bool) -> Jet:
+        """log x_k, and its derivatives in the logs of the sizes and densities."""
+        k, log_ratios = self.free_sizes, edges.log_ratio + self._log_unit
+        shape = (len(log_ratios), len(self.measure.model.motifs))
+        width = (k + log_ratios.shape[1]) * derivatives
+        jet = Jet(np.zeros(shape), np.zeros((*shape, width)), np.zeros((*shape, width, width)))
+        for owner, monomials, log_weights, log_total in self._factors:
+            powers = monomials.powers.T
+            weights = log_weights + np.log(sizes) @ powers[:k] if k else log_weights[rows]
+            log_density, shares = _log_sum(weights, log_ratios @ powers[k:], log_total)
+            jet.value[:, owner] += log_density
+            if derivatives:
+                moments = shares @ monomials.moments
+                mean = moments[:, :width]
+                jet.slope[:, owner] += mean
+                jet.curvature[:, owner] += moments[:, width:].reshape(-1, width, width)
+                jet.curvature[:, owner] -= mean[:, :, None] * mean[:, None, :]
+        return jet
+
+
+def _log_sum(log_weights: Array, log_ratios: Array, log_total: float) -> tuple[Array, Array]:
+    """log Σ weight·ratio, and each term's share of the sum."""
+    shares = log_weights + log_ratios
+    top = shares.max(axis=1, keepdims=True)
+    shares -= top
+    # Terms this small count for nothing, and subnormal numbers are slow.
+    np.exp(np.maximum(shares, -600, out=shares), out=shares)
+    total = shares.sum(axis=1, keepdims=True)
+    shares /= total
+    log_sum = (top + np.log(total))[:, 0]
+    near = abs(log_sum - log_total) < _NEAR_ONE
+    if near.any():
+        ratios = log_ratios[near]
+        rises = np.exp(log_weights[near] + np.maximum(ratios, 0) - log_total)
+        excess = (rises * np.copysign(np.expm1(-abs(ratios)), ratios)).sum(axis=1)
+        log_sum[near] = log_total + np.log1p(excess)
+    return log_sum, shares

@@ -1,0 +1,64 @@
+"""The reduced mean-field problem: Ψ over matrices that are constant on a few blocks."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ergmsym.model.measure import Measure
+from ergmsym.model.models import Model
+from ergmsym.support.errors import UnresolvedError
+from ergmsym.variational.blocks import Blocks, Point
+from ergmsym.variational.entropy import tilt_of
+from ergmsym.variational.optimum import Optimum
+from ergmsym.variational.problems import MeanFieldProblem
+from ergmsym.variational.search import search, settle
+
+# Blocks with more vertices than this move faster as fractions than a few vertices at a time.
+_MANY = 50
+
+
+def local_optima(measure: Measure, *, blocks: int = 3, seed: int = 0) -> list[Optimum]:
+    """The local optima found with at most that many blocks, best first.
+
+    Each is a maximum among models with its own number of blocks. Its `value` is Ψ/r, or the
+    free energy if the model is dense.
+    """
+    return [_optimum(measure, point) for point in search(MeanFieldProblem(measure), blocks, seed)]
+
+
+def ascend(measure: Measure, start: Optimum | tuple[ArrayLike, ArrayLike]) -> Optimum:
+    """The local optimum above one start: sizes and densities, or an optimum of a nearby measure.
+
+    Blocks that become idle are merged, so a branch that ends comes back with fewer.
+    """
+    if isinstance(start, Optimum):
+        begin = _carried(measure, start)
+    else:
+        sizes = np.asarray(start[0], dtype=np.float64)
+        begin = Blocks.of(sizes[None] / sizes.sum(), tilt_of(measure.logit, start[1])[None])
+    problem, n = MeanFieldProblem(measure), measure.n
+    if n is not None:
+        if (np.sort(begin.sizes[0])[:-1] * n > _MANY).any():
+            begin = problem.ascend(begin)[0].blocks
+        begin = begin.rounded(n)
+    ends = settle(problem, begin)
+    if not ends:
+        raise UnresolvedError("the objective is undefined or −∞ at this start; choose another")
+    return _optimum(measure, ends[0])
+
+
+def _optimum(measure: Measure, point: Point) -> Optimum:
+    return Optimum.at(measure, point, point.value + measure.offset)
+
+
+def _carried(measure: Measure, start: Optimum) -> Blocks:
+    """At another p, keep a and b, the densities near 1, and the others' ratios to p."""
+    sizes, tilts = np.array(start.sizes, dtype=np.float64), np.array(start.tilts)
+    sizes /= sizes.sum()
+    if start.p != measure.p and isinstance(measure.model, Model):
+        growth = (measure.p / start.p) ** measure.model.degree
+        factors = {"hub": growth, "clique": growth**0.5}
+        sizes *= [factors.get(role, 1) for role in start.roles]
+        densities = np.array(start.densities)
+        full = densities > (1 + start.p) / 2
+        tilts[full] = tilt_of(measure.logit, densities[full])
+    return Blocks.of(sizes[None] / sizes.sum(), tilts[None])

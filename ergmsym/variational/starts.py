@@ -1,0 +1,142 @@
+"""Where ascents begin.
+
+Hubs and cliques are planted at every scale, from one vertex or a tiny a or b up to the whole
+graph, and the peaks of the objective along the way are kept. As p → 0 these are the local maxima
+of the limit, and unlike those they exist for any h.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ergmsym.model.measure import Measure
+from ergmsym.model.models import Model
+from ergmsym.variational.blocks import Blocks
+from ergmsym.variational.entropy import Array
+from ergmsym.variational.problems import Problem
+
+_PEAKS = 4
+_RANDOM = 10
+# Logits of the densities of a planted part: nearly complete, and loose.
+_FULL, _LOOSE = 5.0, 1.0
+
+
+def uniform_starts(problem: Problem, whole: bool) -> Blocks:
+    """The peaks among constant densities, with p itself and the complete graph."""
+    measure = problem.measure
+    even = -measure.logit
+    slight = np.geomspace(min(measure.rate, 1e-6), 0.25, 60)
+    far = np.linspace(min(even, 0) - 12, max(even, 0) + 12, 200)
+    tilts = np.sort(np.concatenate([-slight, [0], slight, far]))[:, None]
+    line = _sized(measure, Blocks(np.ones_like(tilts), tilts), whole)
+    return line.take([*_peaks(problem.values(line)), np.argmin(abs(tilts)), -1])
+
+
+def grown_starts(problem: Problem, base: Blocks) -> Iterator[Blocks]:
+    """One model with a block more, cut from its largest: a hub, a clique, or half of it."""
+    measure = problem.measure
+    for hub in (True, False):
+        line = planted(measure, base, _scales(measure, hub, 60), hub=hub)
+        yield line.take(_peaks(problem.values(line)))
+        # The best hub or clique at finite p may be too loose to show as a peak.
+        modest = np.minimum(_unit(measure, hub) * np.array([0.1, 1.0]), [0.05, 0.3])
+        yield planted(measure, base, modest, hub=hub, logit=_LOOSE)
+    yield _split(measure, base)
+
+
+def mixed_starts(problem: Problem, whole: bool) -> Blocks:
+    """The peaks among a hub and a clique together, on a background of p."""
+    measure, side = problem.measure, 18
+    cliques, hubs = np.meshgrid(_scales(measure, False, side), _scales(measure, True, side))
+    sizes = np.stack([cliques, hubs * (1 - cliques), (1 - hubs) * (1 - cliques)], -1).reshape(-1, 3)
+    tilts = _tilt(measure, _FULL) * np.array([1.0, 1, 0, 1, 1, 0])
+    grid = _sized(measure, Blocks(sizes, np.tile(tilts, (len(sizes), 1))), whole)
+    values = problem.values(grid)
+    return grid.take(_peaks(values.reshape(side, side) if len(values) == side**2 else values))
+
+
+def shaped_starts(measure: Measure, order: int, whole: bool, rng: np.random.Generator) -> Blocks:
+    """Multipartite shapes, their complements, and random models at all scales."""
+    between = 1 - 2 * np.eye(order)
+    dense = _tilt(measure, _LOOSE)
+    shapes = [between, np.where(between > 0, dense, -4), np.where(between > 0, -4, dense)]
+    even = np.linspace(1, 1.1, order)
+    sizes = np.exp(np.log(_unit(measure, True) / 10) * rng.random((_RANDOM, order)) ** 2)
+    sizes[:, -1] = 1
+    kinds = rng.choice([0, 0, -3, dense, dense + 3], size=(_RANDOM, order, order))
+    matrices = kinds + rng.normal(size=kinds.shape) * (kinds != 0)
+    matrices[::2, -1, -1] = 0
+    sizes = np.vstack([[even] * len(shapes), sizes])
+    starts = Blocks.of(sizes / sizes.sum(axis=1, keepdims=True), np.vstack([shapes, matrices]))
+    return _sized(measure, starts, whole)
+
+
+def planted(
+    measure: Measure, base: Blocks, shares: Array, *, hub: bool, logit: float = _FULL
+) -> Blocks:
+    """`base` with each of these shares of its largest block made into a hub or a clique."""
+    sizes, matrices = _cut(base, shares)
+    raised = matrices[:, -1, :] if hub else matrices[:, -1, -1:]
+    raised[:] = np.maximum(raised, _tilt(measure, logit))
+    matrices[:, :, -1] = matrices[:, -1, :]
+    return _sized(measure, Blocks.of(sizes, matrices), base.whole)
+
+
+def _split(measure: Measure, base: Blocks) -> Blocks:
+    """The largest block in two that attract or repel each other, or differ in degree."""
+    sizes, matrices = _cut(base, np.array([0.45, 0.45, 0.15, 0.15, 0.0]))
+    both = np.ix_([int(base.sizes.argmax()), base.order], [int(base.sizes.argmax()), base.order])
+    matrices[0][both] += [[1, -1], [-1, 1]]
+    matrices[1][both] -= [[1, -1], [-1, 1]]
+    matrices[2][both] += [[0, -2], [-2, -2]]
+    # One vertex with part of a hub's edges can do better than a whole number of hubs.
+    matrices[3:, -1, :] = matrices[3:, :, -1] = np.maximum(matrices[3:, -1, :], 0) + 1
+    matrices[4, -1, :] = matrices[4, :, -1] = _tilt(measure, -1)
+    return _sized(measure, Blocks.of(sizes, matrices).take(slice(4 + base.whole)), base.whole)
+
+
+def _cut(base: Blocks, shares: Array) -> tuple[Array, Array]:
+    """Copies of one model, with a share of its largest block set apart as a last block."""
+    largest = int(base.sizes.argmax())
+    sources = [*range(base.order), largest]
+    sizes = np.tile(base.sizes[0, sources] / base.sizes.sum(), (len(shares), 1))
+    sizes[:, largest] *= 1 - shares
+    sizes[:, -1] *= shares
+    return sizes, np.tile(base.matrices[0][np.ix_(sources, sources)], (len(shares), 1, 1))
+
+
+def _sized(measure: Measure, blocks: Blocks, whole: bool) -> Blocks:
+    return blocks.rounded(measure.n) if whole and measure.n else blocks
+
+
+def _tilt(measure: Measure, logit: float) -> float:
+    """The tilt of a density with this logit, or of one as far above p if p is above 1/2."""
+    return logit + max(-measure.logit, 0)
+
+
+def _unit(measure: Measure, hub: bool) -> float:
+    """The fraction of the vertices in a hub with b = 1, or in a clique with a = 1."""
+    degree = measure.model.degree if isinstance(measure.model, Model) else 1
+    return float(max(measure.p, 1e-6 * measure.dense) ** (degree if hub else degree / 2))
+
+
+def _scales(measure: Measure, hub: bool, count: int) -> Array:
+    least = _unit(measure, hub) * (1e-4 if hub else 1e-2)
+    if measure.n:
+        least = max(least, 1 / measure.n)
+    # Half the points go where a and b are moderate, however many decades lie beyond.
+    middle = min(least * (1e8 if hub else 1e4), np.sqrt(least))
+    lower = np.geomspace(least, middle, count // 2, endpoint=False)
+    return np.append(lower, np.geomspace(middle, 0.9, count - count // 2))
+
+
+def _peaks(values: Array) -> NDArray[np.intp]:
+    """The flat indices of the highest few entries that no neighbour along an axis beats."""
+    peak = values > -np.inf
+    for axis in range(values.ndim):
+        along, marks = np.moveaxis(values, axis, 0), np.moveaxis(peak, axis, 0)
+        marks[1:] &= along[1:] > along[:-1]
+        marks[:-1] &= along[:-1] >= along[1:]
+    found = np.flatnonzero(peak)
+    return found[np.argsort(-values.flat[found])[:_PEAKS]]
