@@ -6,6 +6,9 @@ from .model.symbols import b as b
 from .model.symbols import parse as parse
 from .model.symbols import pos as pos
 from .model.symbols import x as x
+from .networks.norms import b_norm as b_norm
+from .networks.norms import b_star_norm as b_star_norm
+from .networks.planting import planted_graph as planted_graph
 from .support.errors import ErgmsymError as ErgmsymError
 from .support.errors import HypothesisError as HypothesisError
 from .support.errors import InputError as InputError
@@ -14,7 +17,9 @@ from .support.errors import UnresolvedError as UnresolvedError
 from .support.graph_files.reading import read_graph as read_graph
 from .support.graph_files.writing import write_graph as write_graph
 from .support.graphs import Graph as Graph
+from .verbs.decompose import decompose as decompose
 from .verbs.formula import formula as formula
 from .verbs.solve import solve as solve
+from .verbs.structure import structure as structure
 from .verbs.table import table as table
 from .verbs.tail import tail as tail

@@ -90,6 +90,9 @@ class Graph:
     def degrees(self) -> Indices:
         return np.bincount(self.pairs.ravel(), minlength=self.vertices)
 
+    def labels_of(self, chosen: NDArray[np.bool_]) -> list[Any]:
+        return [self.labels[k] for k in np.flatnonzero(chosen).tolist()]
+
     def with_vertices(self, n: int | None) -> Graph:
         """The graph with isolated vertices added, so that it has `n` in all."""
         if n is None or whole_number("n", n) == self.vertices:

@@ -1,0 +1,152 @@
+"""The observed x of a motif, by whichever route keeps a sparse graph sparse."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from ergmsym.motifs.contraction import contract, operations, plan
+from ergmsym.motifs.densities import density
+from ergmsym.motifs.motif import Motif
+from ergmsym.networks.batches import batches
+from ergmsym.networks.triangles import Arcs, EdgeMatrix
+from ergmsym.support.errors import UnresolvedError
+from ergmsym.support.graphs import Graph
+from ergmsym.support.limits import Limit
+
+# A step is one entry of a sparse product, and the other costs are stated in such steps.
+WORK = Limit("steps to count a motif", 10**10, "use a smaller motif, or a part of the graph")
+_DENSE_PRODUCTS_A_STEP = 200
+_STEPS_A_BRANCH = 30_000
+_DENSE_SIDE = 6_000
+# A vertex with more triangles above it than this has them counted in a dense matrix.
+_CROWDED = 1_500
+
+
+@dataclass
+class _Meter:
+    spent: float = 0.0
+
+    def __call__(self, steps: float) -> None:
+        self.spent += steps
+        WORK.check(self.spent)
+
+
+def observed_x(motif: Motif, graph: Graph, p: float) -> float:
+    """t(F, G)/p^e(F). Raises LimitError if that would take too long."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        x = math.prod(_connected_x(part, graph, p) for part in motif.components())
+    if not math.isfinite(x):
+        raise UnresolvedError(f"x of {motif.name} is past the range of floats; use a smaller motif")
+    return x
+
+
+def _connected_x(motif: Motif, graph: Graph, p: float) -> float:
+    if not motif.edges or not graph.edges:
+        return float(not motif.edges)
+    n, v, e = graph.vertices, motif.vertices, len(motif.edges)
+    arcs = Arcs(graph)
+
+    def normalised(count: float, maps: int = 0) -> float:
+        return (
+            float(np.exp(math.log(count) - maps * math.log(n) - e * math.log(p))) if count else 0.0
+        )
+
+    def on_edges() -> float:
+        entries = np.full(graph.edges, 1 / p)
+        return float(contract(motif, EdgeMatrix(arcs, entries, entries), np.full(n, 1 / n))[0, 0])
+
+    listing = float(arcs.costs.sum())
+    if e == math.comb(v, 2) and v > 3:
+        return normalised(math.factorial(v) * _cliques(arcs, v), v)
+    routes: list[tuple[float, Callable[[], float]]] = [
+        (_sparse_steps(motif, graph), lambda: normalised(density(motif, graph.to_sparse())))
+    ]
+    if n <= _DENSE_SIDE and e >= v:
+        routes.append(
+            (_dense_steps(motif, n), lambda: normalised(density(motif, graph.to_numpy())))
+        )
+    if _fills_nothing(motif):
+        routes = [*routes[1:], (v * graph.edges + 2 * (e - v + 1) * listing, on_edges)]
+    if v == e == 4 and motif.regular:
+        paths = float(graph.degrees[graph.pairs].min(axis=1).sum())
+        routes.append((paths, lambda: normalised(_closed_walks_of_four(arcs), v)))
+    if v == e == 3:
+        routes.append(
+            (listing / 2, lambda: normalised(6 * arcs.extensions(arcs.pattern, 2, _Meter()), v))
+        )
+    steps, route = min(routes, key=lambda pair: pair[0])
+    WORK.check(steps)
+    return route()
+
+
+def _fills_nothing(motif: Motif) -> bool:
+    """Whether each product in the plan is wanted on the edges of the graph alone."""
+    return all(len(step.neighbours) < 2 or step.neighbours in motif.edges for step in plan(motif))
+
+
+def _dense_steps(motif: Motif, side: int) -> float:
+    branches = side ** sum(step.pinned for step in plan(motif))
+    return min(
+        operations(motif, side) // _DENSE_PRODUCTS_A_STEP + branches * _STEPS_A_BRANCH, 10**99
+    )
+
+
+def _sparse_steps(motif: Motif, graph: Graph) -> float:
+    pinned = [step for step in plan(motif) if step.pinned]
+    if pinned:
+        # A vertex that is joined to all the others confines them to its image's neighbours.
+        confined = len(pinned[0].neighbours) == motif.vertices - 1
+        sides, copies = np.unique(
+            graph.degrees if confined else [graph.vertices], return_counts=True
+        )
+        branches = sum(
+            _dense_steps(motif, int(s)) / s * c for s, c in zip(sides, copies, strict=True) if s
+        )
+        return float(
+            branches * (1 if confined else graph.vertices) + graph.vertices**2 * motif.vertices / 4
+        )
+    adjacency, walks, steps = graph.to_sparse(), graph.degrees.astype(float), 0.0
+    for _ in range(motif.vertices - 2):
+        walks = np.minimum(adjacency @ walks, 2 * graph.edges)
+        steps += walks.sum()
+    return steps + np.minimum(adjacency @ walks, graph.vertices).sum()
+
+
+def _cliques(arcs: Arcs, size: int) -> float:
+    """Cliques are listed, but for those above a crowded vertex, which a dense product counts."""
+    spend = _Meter()
+    spend(float(arcs.costs.sum()))
+    above = np.zeros(arcs.n)
+    ones = arcs.matrix(np.ones(len(arcs.tails), dtype=np.float32))
+    for batch in batches(ones @ arcs.out_degrees):
+        above[batch] = (ones[batch] * (ones[batch] @ ones)).sum(axis=1)
+    crowded = np.flatnonzero(above > _CROWDED)
+    smaller = Motif.from_edges("", combinations(range(size - 1), 2))
+    spend(sum(_dense_steps(smaller, side) for side in arcs.out_degrees[crowded].tolist()))
+    listed = np.flatnonzero((above >= math.comb(size - 1, 2)) & (above <= _CROWDED))
+    total = float(arcs.extensions(arcs.pattern[listed], size - 1, spend))
+    for vertex in crowded:
+        heads = ones.indices[ones.indptr[vertex] : ones.indptr[vertex + 1]]
+        block = ones[heads][:, heads].toarray()
+        total += (
+            density(smaller, block + block.T) * len(heads) ** (size - 1) / math.factorial(size - 1)
+        )
+    return total
+
+
+def _closed_walks_of_four(arcs: Arcs) -> float:
+    """Each 4-cycle is counted at its vertex of highest degree (Chiba and Nishizeki)."""
+    upward = arcs.matrix(np.ones(len(arcs.tails)))
+    downward = csr_array(upward.T)
+    adjacency = csr_array(upward + downward)
+    degrees = np.diff(adjacency.indptr).astype(float)
+    cycles = 0.0
+    for batch in batches(downward @ degrees):
+        paths = (downward[batch] @ adjacency).tocoo()
+        below = paths.data[paths.col < paths.row + batch.start]
+        cycles += below @ (below - 1) / 2
+    return float(8 * cycles + 2 * degrees @ degrees - degrees.sum())

@@ -1,0 +1,76 @@
+"""The adjacency matrix with the hub and the clique first, beside the degrees."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import PowerNorm
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from ergmsym.networks.structure import Structure
+from ergmsym.render.plots.pixels import PIXELS, pooling
+from ergmsym.render.style import PHASE_COLOURS, panels
+from ergmsym.support.graphs import Indices
+from ergmsym.support.phase import Phase
+
+# A smaller set is drawn at this share of the axis, since a hub is often a few vertices.
+_LEAST_SHARE = 0.08
+
+Group = tuple[str, str, Indices]
+
+
+def draw(result: Structure, ax: Axes | None) -> Figure:
+    figure, (main, *others) = panels(ax, 1, 2, size=(9.5, 4.2))
+    clique, hub = result.blocks.clique, result.blocks.hub
+    sets = {Phase.HUB: hub, Phase.CLIQUE: clique, Phase.UNIFORM: ~hub & ~clique}
+    groups = [
+        ("rest" if phase is Phase.UNIFORM else phase, PHASE_COLOURS[phase], np.flatnonzero(chosen))
+        for phase, chosen in sets.items()
+        if chosen.any()
+    ]
+    _draw_matrix(result, groups, main)
+    for panel in others:
+        _draw_degrees(result, groups, panel)
+    return figure
+
+
+def _draw_matrix(result: Structure, groups: list[Group], ax: Axes) -> None:
+    pixels: list[Indices] = []
+    borders, ticks = [0.0], []
+    for _, colour, vertices in groups:
+        share = max(len(vertices) / result.vertices, _LEAST_SHARE)
+        count = min(len(vertices), round(share * PIXELS))
+        if start := borders[-1]:
+            ax.axhline(start, color="white", linewidth=0.8)
+            ax.axvline(start, color="white", linewidth=0.8)
+        ax.axvspan(start, start + share, 1.005, 1.025, color=colour, clip_on=False, linewidth=0)
+        pixels += np.array_split(vertices, count)
+        borders += np.linspace(start, start + share, count + 1)[1:].tolist()
+        ticks.append(start + share / 2)
+    pool = pooling(pixels)
+    means = (pool @ result.graph.to_sparse() @ pool.T).toarray()
+    mesh = ax.pcolormesh(
+        borders, borders, means, cmap="Greys", norm=PowerNorm(0.6, 0, 1), rasterized=True
+    )
+    ax.set(xlim=(0, borders[-1]), ylim=(borders[-1], 0), aspect="equal", xticks=[])
+    ax.set_yticks(ticks, [f"{name} ({len(vertices):,})" for name, _, vertices in groups])
+    ax.tick_params(length=0)
+    if any(len(vertices) < _LEAST_SHARE * result.vertices for *_, vertices in groups):
+        ax.set_xlabel("small sets are enlarged")
+    ax.figure.colorbar(mesh, ax=ax, label="edge density", shrink=0.85)
+
+
+def _draw_degrees(result: Structure, groups: list[Group], ax: Axes) -> None:
+    degrees = result.graph.degrees
+    step = degrees.max() // 70 + 1
+    ax.hist(
+        [degrees[vertices] for *_, vertices in groups],
+        bins=(np.arange(0, degrees.max() + step + 1, step) - 0.5).tolist(),
+        color=[colour for _, colour, _ in groups],
+        label=[name for name, *_ in groups],
+        stacked=True,
+        log=result.vertices > 200,
+    )
+    ax.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+    ax.set(xlabel="degree", ylabel="vertices")
+    ax.set_ylim(bottom=0.5 if ax.get_yscale() == "log" else 0)
+    ax.legend()

@@ -1,0 +1,34 @@
+"""A graph as it was understood, which opens the results of `structure` and `decompose`."""
+
+from collections.abc import Sequence
+
+from ergmsym.networks.decomposition import Decomposition
+from ergmsym.networks.structure import Structure
+from ergmsym.render.document import Cell, Facts
+
+_LABELS_SHOWN = 20
+
+
+def describe_graph(result: Structure | Decomposition) -> Facts:
+    folded = result.folded
+    counts = {
+        "repeats folded": folded.repeats,
+        "loops dropped": folded.loops,
+        "directions dropped": folded.directed,
+        "zero weights dropped": folded.zero_weights,
+    }
+    isolated = int((result.graph.degrees == 0).sum())
+    source = "estimated from the background" if result.p_estimated else "given"
+    rows: list[tuple[str, Cell]] = [
+        ("vertices", (result.vertices, f" ({isolated} isolated)" if isolated else "")),
+        ("edges", result.edges),
+        *((name, count) for name, count in counts.items() if count),
+        ("p", (result.p, f" ({source})")),
+    ]
+    return Facts(rows, f"Graph, Δ = {result.degree}")
+
+
+def label_list(labels: Sequence[object], most: int = _LABELS_SHOWN) -> str:
+    """The first few labels, with any control character spelled out."""
+    names = [name if (name := str(label)).isprintable() else repr(name) for label in labels[:most]]
+    return ", ".join(names + ["…"] * (len(labels) > most))
