@@ -17,6 +17,7 @@ from .support.errors import UnresolvedError as UnresolvedError
 from .support.graph_files.reading import read_graph as read_graph
 from .support.graph_files.writing import write_graph as write_graph
 from .support.graphs import Graph as Graph
+from .verbs.census import census as census
 from .verbs.decompose import decompose as decompose
 from .verbs.formula import formula as formula
 from .verbs.solve import solve as solve

@@ -1,7 +1,14 @@
 """The model as it was understood, which opens every result."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from ergmsym.model.models import BaseModel, DenseModel
 from ergmsym.render.document import Cell, Facts
+
+if TYPE_CHECKING:
+    from ergmsym.model.measure import Measure
 
 
 def describe_model(model: BaseModel, *settings: tuple[str, Cell]) -> Facts:
@@ -13,3 +20,11 @@ def describe_model(model: BaseModel, *settings: tuple[str, Cell]) -> Facts:
     rows += [("h", model.template), *model.values.items(), *settings]
     title = "Dense model" if isinstance(model, DenseModel) else f"Sparse model, Δ = {model.degree}"
     return Facts(rows, title)
+
+
+def describe_measure(measure: Measure, *settings: tuple[str, Cell]) -> Facts:
+    """The model at finite p, with its n and, if it is sparse, its p."""
+    size: list[tuple[str, Cell]] = [("n", measure.n or "∞")]
+    if not measure.dense:
+        size.append(("p", measure.p))
+    return describe_model(measure.model, *size, *settings)

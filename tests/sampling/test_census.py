@@ -1,0 +1,80 @@
+import itertools
+import json
+import math
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+import ergmsym as es
+from ergmsym.cli.main import main
+from ergmsym.sampling.classes import weighted_graphs
+
+
+def labelled_graphs(n):
+    u, v = np.triu_indices(n, 1)
+    graphs = np.zeros((2 ** len(u), n, n))
+    graphs[:, u, v] = graphs[:, v, u] = list(itertools.product((0, 1), repeat=len(u)))
+    return graphs
+
+
+def test_known_answer():
+    result = es.census(es.Model("K3", "pos(x-1)^(1/3)"), n=6, p=0.3)
+    assert result.log_partition == pytest.approx(2.82226002573989, rel=1e-13)
+    assert result.x[0] == pytest.approx(3.74103652691276, rel=1e-13)
+    assert result.edges == pytest.approx(7.94670632841499, rel=1e-13)
+
+
+def test_classes_are_the_unlabelled_graphs():
+    assert [len(weighted_graphs(n)[0]) for n in range(1, 8)] == [1, 2, 4, 11, 34, 156, 1044]
+
+
+def test_without_h_it_is_erdos_renyi_at_the_largest_n():
+    result = es.census(es.Model("K3", "0"), n=8, p=0.3)
+    binomial = [math.comb(28, k) * 0.3**k * 0.7 ** (28 - k) for k in range(29)]
+    assert result.edges_distribution == pytest.approx(binomial, rel=1e-11)
+    assert result.log_partition == pytest.approx(0, abs=1e-12)
+    assert result.x[0] == pytest.approx(8 * 7 * 6 / 8**3)
+
+
+def test_dense_model_against_every_labelled_graph():
+    graphs = labelled_graphs(5)
+    edges = graphs.sum(axis=(1, 2)) / 2
+    cycles = np.einsum("gab,gbc,gcd,gda->g", *[graphs] * 4) / 5**4
+    stars = (graphs.sum(axis=1) ** 2).sum(axis=1) / 5**3
+    weights = np.exp(25 * (np.sqrt(cycles) - stars) - 0.4 * edges)
+    result = es.census(es.DenseModel(["C4", "P3"], "sqrt(x1)-x2").at(alpha=0.4), n=5)
+    assert result.log_partition == pytest.approx(np.log(weights.sum()))
+    assert result.x == pytest.approx(np.average([cycles, stars], axis=1, weights=weights))
+    expected = np.cov([cycles, stars], aweights=weights, ddof=0)
+    assert np.array(result.x_covariance) == pytest.approx(expected)
+
+
+def test_log_zero_is_weight_zero():
+    result = es.census(es.Model("K3", "log(x)"), n=4, p=0.2)
+    assert result.edges_distribution[:3] == (0, 0, 0)
+    assert result.edges_distribution[3] > 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("K3 -H x --n 9 --p 0.3", "past the limit of 8"),
+        ("K3 -H x --p 0.3", "n is missing"),
+        ("K3 -H exp(exp(x)) --n 6 --p 0.1", "beyond floating point"),
+        ("K3 -H (x-1)^(1/3) --n 6 --p 0.3", "undefined"),
+    ],
+)
+def test_bad_input(arguments, message):
+    outcome = CliRunner().invoke(main, ["census", *arguments.split()])
+    assert outcome.exit_code == 2
+    assert message in outcome.stderr
+
+
+def test_command(tmp_path):
+    arguments = ["census", "K3", "-H", "pos(x-1)^(1/3)", "--n", "6", "--p", "0.3"]
+    text = CliRunner().invoke(main, [*arguments, "--plot", str(tmp_path / "law.png")])
+    assert "2.82226002574" in text.stdout
+    assert (tmp_path / "law.png").stat().st_size > 0
+    data = json.loads(CliRunner().invoke(main, [*arguments, "--json"]).stdout)
+    assert data["x"] == pytest.approx([3.74103652691276])
