@@ -20,6 +20,7 @@ from .support.graphs import Graph as Graph
 from .verbs.census import census as census
 from .verbs.decompose import decompose as decompose
 from .verbs.formula import formula as formula
+from .verbs.meanfield import meanfield as meanfield
 from .verbs.solve import solve as solve
 from .verbs.structure import structure as structure
 from .verbs.table import table as table

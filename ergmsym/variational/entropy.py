@@ -40,6 +40,21 @@ def tilted(logit: float, tilts: Array) -> Edges:
     return Edges(density, complement, log_ratio, entropy)
 
 
+def tilted_matrix(logit: float, tilts: Array) -> tuple[Array, float]:
+    """The densities, and the sum of their I_p. This takes a few passes, for large matrices."""
+    if logit > 0:
+        complement, entropy = tilted_matrix(-logit, -tilts)
+        return 1 - complement, entropy
+    p = np.exp(log_logistic(logit))
+    rise = np.expm1(tilts)
+    rise *= p
+    density = rise + p
+    density /= rise + 1
+    terms = density * tilts
+    terms -= np.log1p(rise, out=rise)
+    return density, float(terms.sum())
+
+
 def tilt_of(logit: float, densities: ArrayLike) -> Array:
     """The tilts of given densities, of which 0 and 1 are moved a hair inside."""
     inside = np.clip(densities, np.exp(log_logistic(logit) - 40), 1 - 1e-16)

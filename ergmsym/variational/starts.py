@@ -8,7 +8,7 @@ of the limit, and unlike those they exist for any h.
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ergmsym.model.measure import Measure
 from ergmsym.model.models import Model
@@ -28,9 +28,15 @@ def uniform_starts(problem: Problem, whole: bool) -> Blocks:
     even = -measure.logit
     slight = np.geomspace(min(measure.rate, 1e-6), 0.25, 60)
     far = np.linspace(min(even, 0) - 12, max(even, 0) + 12, 200)
-    tilts = np.sort(np.concatenate([-slight, [0], slight, far]))[:, None]
-    line = _sized(measure, Blocks(np.ones_like(tilts), tilts), whole)
+    tilts = np.sort(np.concatenate([-slight, [0], slight, far]))
+    line = constant(measure, tilts, whole)
     return line.take([*_peaks(problem.values(line)), np.argmin(abs(tilts)), -1])
+
+
+def constant(measure: Measure, tilts: ArrayLike, whole: bool) -> Blocks:
+    """One block, at each of these tilts."""
+    column = np.asarray(tilts, dtype=np.float64)[:, None]
+    return _sized(measure, Blocks(np.ones_like(column), column), whole)
 
 
 def grown_starts(problem: Problem, base: Blocks) -> Iterator[Blocks]:

@@ -1,0 +1,43 @@
+"""Block models, as the mean-field and finite tail results show them."""
+
+from collections.abc import Sequence
+
+from ergmsym.model.measure import Measure
+from ergmsym.render.document import Cell, Table
+from ergmsym.variational.optimum import Optimum
+
+
+def size_settings(measure: Measure) -> list[tuple[str, Cell]]:
+    return [("n", measure.n or "∞"), ("p", measure.p)]
+
+
+def optimum_facts(measure: Measure, optimum: Optimum) -> list[tuple[str, Cell]]:
+    rows: list[tuple[str, Cell]] = [("phase", optimum.phase)]
+    if optimum.a is not None:
+        rows += [("effective a", optimum.a), ("effective b", optimum.b)]
+    return rows + [(v.name, x) for v, x in zip(measure.model.variables, optimum.x, strict=True)]
+
+
+def block_table(optimum: Optimum) -> Table:
+    rows = zip(optimum.roles, optimum.sizes, optimum.densities, strict=True)
+    return Table(
+        ["", "size", *(f"to {role}" for role in optimum.roles)],
+        [[role, size, *densities] for role, size, densities in rows],
+        "Blocks and their densities",
+    )
+
+
+def other_optima(label: str, optima: Sequence[Optimum]) -> Table:
+    rows = [
+        [o.phase, precise(o.value), _listed(o.sizes), o.densities[-1][-1], _listed(o.x)]
+        for o in optima
+    ]
+    return Table(["phase", label, "sizes", "background", "x"], rows, "Other local optima")
+
+
+def precise(value: float) -> str:
+    return f"{value:.10g}"
+
+
+def _listed(values: Sequence[float]) -> Cell:
+    return tuple(part for value in values for part in (", ", value))[1:]

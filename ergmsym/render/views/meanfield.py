@@ -1,0 +1,58 @@
+"""The mean-field optimum, its rivals, and the check against the full matrix."""
+
+from collections.abc import Iterator
+
+from ergmsym.render.document import Block, Facts, Note, Table
+from ergmsym.render.views.blocks import (
+    block_table,
+    optimum_facts,
+    other_optima,
+    precise,
+    size_settings,
+)
+from ergmsym.render.views.model import describe_model
+from ergmsym.variational.full import FullOptimum
+from ergmsym.variational.result import MeanField
+
+
+def describe(result: MeanField) -> Iterator[Block]:
+    measure, (best, *others) = result.measure, result.candidates
+    label = "free energy" if measure.dense else "Ψ/r"
+    yield describe_model(measure.model, *size_settings(measure))
+    rows = [(label, precise(result.value)), *optimum_facts(measure, best)]
+    if result.upper_bound is not None:
+        rows.insert(1, ("upper bound", precise(result.upper_bound)))
+    yield Facts(rows, "Mean field (a numerical estimate, not certified)")
+    yield block_table(best)
+    if others:
+        yield other_optima(label, others)
+    if not best.converged:
+        yield Note(
+            "The best ascent had not converged; its value is attained, but may not be the top."
+        )
+    if result.full is not None:
+        yield from _describe_full(label, result.full)
+
+
+def _describe_full(label: str, full: FullOptimum) -> Iterator[Block]:
+    facts = [
+        (label, precise(full.value)),
+        ("gain over the blocks", f"{full.gain:.2g}"),
+        ("Eldan–Gross residual", f"{full.residual:.2g}"),
+        (
+            "L² distance",
+            f"{full.distance:.4g}, to a clique of {full.clique} and a hub of {full.hub}",
+        ),
+    ]
+    yield Facts(facts, "Full matrix")
+    rows = [
+        [
+            run.start,
+            precise(run.value),
+            f"{run.residual:.2g}" + ("" if run.converged else " (not converged)"),
+            f"{run.distance:.4g}",
+            run.iterations,
+        ]
+        for run in full.runs
+    ]
+    yield Table(["start", label, "residual", "distance", "steps"], rows, "Ascents")

@@ -1,0 +1,92 @@
+"""Ascent over the whole n × n matrix, by the Eldan–Gross iteration with adaptive steps."""
+
+from collections import deque
+from typing import NamedTuple
+
+import numpy as np
+
+from ergmsym.model.measure import Measure
+from ergmsym.motifs.densities import density_gradient
+from ergmsym.variational.entropy import Array, tilted_matrix
+from ergmsym.variational.gain import h_gain
+
+# Logits beyond this stand for densities of 0 and 1.
+_SATURATED = 40.0
+_RESIDUAL = 1e-7
+_ITERATIONS = 500
+_LONGEST_STEP = 2.0
+
+
+class State(NamedTuple):
+    """A matrix and its objective. `error` is the Eldan–Gross equation's, in logits."""
+
+    tilts: Array
+    densities: Array
+    value: float
+    magnitude: float
+    error: Array
+
+    @property
+    def residual(self) -> float:
+        return float(max(self.error.max(), -self.error.min()))
+
+    @property
+    def converged(self) -> bool:
+        return self.residual <= _RESIDUAL
+
+
+def state_at(measure: Measure, tilts: Array) -> State:
+    """The objective and its gradient: for a triangle, one matrix product and a few passes."""
+    densities, entropy = tilted_matrix(measure.logit, tilts)
+    np.fill_diagonal(densities, 0)
+    counts, gradients = zip(
+        *(density_gradient(motif, densities) for motif in measure.model.motifs), strict=True
+    )
+    log_x = np.log(np.maximum(counts, 1e-300)) - measure.log_normalisers
+    (gain,), (slopes,), _ = h_gain(measure)(None, log_x[None])
+    error = gradients[0]
+    for gradient, count, slope in zip(gradients, counts, slopes, strict=True):
+        gradient *= measure.scale * slope / max(count, 1e-300)
+        if gradient is not error:
+            error += gradient
+    np.clip(error, *tilt_range(measure), out=error)
+    error -= tilts
+    np.fill_diagonal(error, 0)
+    cost = entropy / (2 * measure.scale)
+    value = gain - cost if np.isfinite(gain + slopes.sum()) else -np.inf
+    return State(tilts, densities, value, abs(gain) + cost + abs(slopes).sum(), error)
+
+
+def tilt_range(measure: Measure) -> tuple[float, float]:
+    return min(-measure.logit, 0) - _SATURATED, max(-measure.logit, 0) + _SATURATED
+
+
+def ascend_matrix(measure: Measure, tilts: Array) -> tuple[State, int]:
+    """The end of the ascent from a symmetric matrix of tilts, and how many steps it took."""
+    np.fill_diagonal(tilts, 0)
+    here = state_at(measure, tilts.clip(*tilt_range(measure)))
+    recent, rate, steps = deque([here.value], maxlen=8), 0.5, 0
+    while steps < _ITERATIONS and rate > 1e-9 and here.value > -np.inf and not here.converged:
+        steps += 1
+        there, rate = step(measure, here, rate, min(recent))
+        if there is not here:
+            recent.append(there.value)
+        here = there
+    return here, steps
+
+
+def step(measure: Measure, here: State, rate: float, floor: float) -> tuple[State, float]:
+    """Go a fraction `rate` of the way to the equation's right side, unless that falls to `floor`.
+
+    The next rate is Barzilai and Borwein's, in the metric of the entropy.
+    """
+    tilts = here.error * rate
+    tilts += here.tilts
+    there = state_at(measure, np.clip(tilts, *tilt_range(measure), out=tilts))
+    if not there.value >= floor - 1e-13 * here.magnitude:
+        return here, rate / 4
+    moved = there.densities - here.densities
+    before, after = np.vdot(moved, here.error), np.vdot(moved, there.error)
+    if before <= 0 or after >= before:
+        return there, min(2 * rate, 1.0)
+    return there, min(rate * before / (before - after), _LONGEST_STEP)

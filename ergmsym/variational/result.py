@@ -1,0 +1,35 @@
+"""What `meanfield` returns."""
+
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+from ergmsym.model.measure import Measure
+from ergmsym.support.phase import Phase
+from ergmsym.support.result import PYTHON_ONLY, Result
+from ergmsym.variational.full import FullOptimum
+from ergmsym.variational.optimum import Optimum, Table
+
+
+@dataclass(frozen=True)
+class MeanField(Result):
+    """`value` is the best Ψ/r found (the free energy, if dense): an estimate from below.
+
+    `phase` to `x` describe the best block model, which is also the first of the `candidates`.
+    `full` is the optimum over all matrices, if it was asked for.
+    """
+
+    view: ClassVar[str] = "meanfield"
+
+    value: float
+    phase: Phase
+    sizes: tuple[float, ...]
+    densities: Table
+    a: float | None
+    b: float | None
+    x: tuple[float, ...]
+    upper_bound: float | None
+    candidates: tuple[Optimum, ...]
+    n: int | None
+    p: float
+    full: FullOptimum | None
+    measure: Measure = field(metadata=PYTHON_ONLY, repr=False)
