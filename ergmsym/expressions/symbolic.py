@@ -5,7 +5,7 @@ from typing import Any
 
 import sympy
 
-from ergmsym.expressions.evaluate import Arithmetic, evaluator
+from ergmsym.expressions.evaluate import Arithmetic, Slots, Step, evaluator
 from ergmsym.expressions.nodes import Expr, Rational
 
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
@@ -23,6 +23,12 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
 class Sympy(Arithmetic[Any]):
     def constant(self, number: Rational) -> Any:
         return sympy.Rational(number.numerator, number.denominator)
+
+    def sum(self, offset: Rational, terms: Slots) -> Step[Any]:
+        # Adding one term at a time would sort the whole sum again for each.
+        start = self.constant(offset)
+        weighted = [(slot, self.constant(weight)) for slot, weight in terms]
+        return lambda values: sympy.Add(start, *(w * values[slot] for slot, w in weighted))
 
     def power(self, exponent: Rational) -> Callable[[Any], Any]:
         return lambda base: base ** self.constant(exponent)
