@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ergmsym.model.measure import Measure
 from ergmsym.model.models import Model
@@ -49,17 +50,14 @@ class Optimum:
         # One vertex has no inner density; give it the one that its twin would have.
         tilts[single, single] = tilts[single, sizes.argmax()]
         densities = tilted(measure.logit, tilts).density
-        roles = _roles(sizes, densities, measure.p)
+        roles = block_roles(sizes, densities, measure.p)
         order = sorted(range(len(sizes)), key=lambda k: (_ORDER.index(roles[k]), sizes[k]))
         clique, hub = (sizes[np.array(roles) == role].sum() / sizes.sum() for role in _ORDER[:2])
         unit = measure.p**measure.model.degree if isinstance(measure.model, Model) else None
-        # A lone vertex that is part of the way to joining a hub or a clique changes no phase.
-        odd = [k for k, role in enumerate(roles) if role == "other"]
-        plain = not odd or (bool(clique or hub) and len(odd) == 1 and odd[0] in single)
         with np.errstate(over="ignore"):
             x = np.exp(point.log_x)
         return cls(
-            phase=Phase.of(clique=clique > 0, hub=hub > 0) if plain else Phase.BLOCKS,
+            phase=phase_of(roles, single),
             value=float(value),
             sizes=tuple(sizes[order].tolist()),
             densities=_table(densities, order),
@@ -73,7 +71,16 @@ class Optimum:
         )
 
 
-def _roles(sizes: Array, densities: Array, p: float) -> list[Role]:
+def phase_of(roles: list[Role], single: NDArray[np.intp]) -> Phase:
+    """The phase of blocks with these roles; `single` lists those that hold one vertex."""
+    phase = Phase.of(clique="clique" in roles, hub="hub" in roles)
+    # A lone vertex that is part of the way to joining a hub or a clique changes no phase.
+    odd = [k for k, role in enumerate(roles) if role == "other"]
+    plain = not odd or (phase != Phase.UNIFORM and len(odd) == 1 and odd[0] in single)
+    return phase if plain else Phase.BLOCKS
+
+
+def block_roles(sizes: Array, densities: Array, p: float) -> list[Role]:
     """A minority is a hub if its density to the rest is nearer 1 than the background, and a
     clique if only its inner density is. Neither sits on a background emptied far below p."""
     rest = int(sizes.argmax())
