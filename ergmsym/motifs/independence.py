@@ -19,8 +19,9 @@ WORK = Limit(
     20_000_000,
     "use a motif with fewer vertices of the top degree",
 )
-# Up to this many vertices, any order costs less than finding a good one.
-_SMALL = 12
+# Up to this many vertices the bare recurrence is quickest, and every count fits in a byte.
+_SMALL = 10
+_STEPS_A_SUBGRAPH = 40
 _ONE = fmpz_poly([1])
 
 # The components left when a subgraph's first vertex is omitted, and when it is held.
@@ -29,10 +30,10 @@ Branches = tuple[list[int], list[int]]
 
 def independence_polynomial(neighbours: Sequence[int], vertices: int) -> tuple[int, ...]:
     """The number of independent sets of each size, from 0 up, within the bit set `vertices`."""
-    if vertices.bit_count() > _SMALL:
-        neighbours = _renumbered(neighbours, _sweep(neighbours, vertices))
-        vertices = (1 << len(neighbours)) - 1
-    parts = connected_parts(neighbours, vertices)
+    if vertices.bit_count() <= _SMALL:
+        return tuple(_packed(neighbours, vertices).to_bytes(_SMALL + 1, "little").rstrip(b"\0"))
+    neighbours = _renumbered(neighbours, _sweep(neighbours, vertices))
+    parts = connected_parts(neighbours, (1 << len(neighbours)) - 1)
     branches = _subproblems(neighbours, parts)
     uses = Counter(part for omitted, held in branches.values() for part in omitted + held)
     solved: dict[int, fmpz_poly] = {}
@@ -50,6 +51,15 @@ def independence_polynomial(neighbours: Sequence[int], vertices: int) -> tuple[i
     return tuple(map(int, prod((solved[part] for part in parts), start=_ONE).coeffs()))
 
 
+def _packed(neighbours: Sequence[int], vertices: int) -> int:
+    """The polynomial at b = 256, whose bytes are its coefficients."""
+    if not vertices:
+        return 1
+    last = vertices.bit_length() - 1
+    rest = vertices ^ 1 << last
+    return _packed(neighbours, rest) + 256 * _packed(neighbours, rest & ~neighbours[last])
+
+
 def _subproblems(neighbours: Sequence[int], parts: list[int]) -> dict[int, Branches]:
     """Every connected subgraph that the recurrence meets, each before those that it needs."""
     waiting: dict[int, set[int]] = {part & -part: {part} for part in parts}
@@ -65,7 +75,7 @@ def _subproblems(neighbours: Sequence[int], parts: list[int]) -> dict[int, Branc
             branches[part] = omitted, held
             for smaller in omitted + held:
                 waiting.setdefault(smaller & -smaller, set()).add(smaller)
-            work += part.bit_count()
+            work += _STEPS_A_SUBGRAPH + part.bit_count()
             WORK.check(work)
     return branches
 

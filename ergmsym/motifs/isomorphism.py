@@ -33,6 +33,8 @@ def _connected_twins(first: Motif, second: Motif) -> bool:
     """Colour both graphs alike; where a colour is shared, try each way to pair one vertex."""
     if signature(first) != signature(second):
         return False
+    if first.max_degree <= 2:
+        return True  # Two paths or two cycles, of one length.
     size = first.vertices
     adjacent = [members(row) for row in first.neighbours]
     adjacent += [members(row << size) for row in second.neighbours]

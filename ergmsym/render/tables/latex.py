@@ -13,7 +13,7 @@ from ergmsym.tables.result import Layout
 from ergmsym.tables.rows import Row
 
 # Widths in em.
-_WIDEST_NAME, _DRAWING = 8, 3.4
+_WIDEST_NAME, _DRAWING = 7, 3.4
 _STANDARD_NAME = re.compile(r"([0-9]*)([KCPQ])([0-9]+(?:,[0-9]+)*)")
 _NAMED_SIGNS = {
     "\\": "backslash",
@@ -113,7 +113,7 @@ def _widths(columns: list[Column], sample: Sequence[Row], drawings: bool) -> str
     """The formulas share what the gaps, the name, the drawing and the narrow columns leave."""
 
     def ems(texts: Iterable[str]) -> float:
-        return 0.55 * max(2, *map(len, texts))
+        return 0.53 * max(2, *(len(text) - text.count("*") for text in texts))
 
     name = min(ems(["motif", *map(name_text, sample)]), _WIDEST_NAME)
     taken = name + _DRAWING * drawings

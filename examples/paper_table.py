@@ -1,0 +1,19 @@
+"""A table of motifs for a paper: LaTeX with drawings, as a fragment and as a whole document.
+
+Usage: python examples/paper_table.py [FOLDER]
+"""
+
+import sys
+from pathlib import Path
+
+import ergmsym as es
+
+folder = Path(sys.argv[1] if len(sys.argv) > 1 else ".")
+
+motifs = ["K3..K5", "C4..C6", "P4", "K2,3", "K3,3", "diamond", "bowtie", "K_r", "K_{s,t}"]
+table = es.table(motifs)
+print(table)
+
+for name, standalone in (("motifs-fragment.tex", False), ("motifs.tex", True)):
+    latex = table.written("latex", drawings=True, standalone=standalone)
+    (folder / name).write_text(f"{latex}\n", encoding="utf-8")
