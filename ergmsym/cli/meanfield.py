@@ -18,6 +18,7 @@ from ergmsym.cli.report import report
 @options.dense
 @click.option("--blocks", default=3, show_default=True, help="The most blocks to use.")
 @click.option("--full", is_flag=True, help="Also optimise over the whole n × n matrix.")
+@click.option("--convex", is_flag=True, help="Compare with a convex–concave ascent in cvxpy.")
 @options.seed
 @options.as_json
 @options.plot
@@ -30,6 +31,7 @@ def command(
     dense: bool,
     blocks: int,
     full: bool,
+    convex: bool,
     seed: int,
     as_json: bool,
     plot: Path | None,
@@ -41,5 +43,5 @@ def command(
       ergmsym meanfield K3 -H "beta*pos(x-1)^(1/3)" --set beta=2.25 --p 0.05 --n 2000
     """
     model = options.build_model(motifs, h, settings, dense)
-    result = ergmsym.meanfield(model, p=p, n=n, blocks=blocks, full=full, seed=seed)
+    result = ergmsym.meanfield(model, p=p, n=n, blocks=blocks, full=full, convex=convex, seed=seed)
     report(result, as_json=as_json, plot=plot)

@@ -45,6 +45,8 @@ class Landscape:
         self.free_sizes = 0 if blocks.whole else blocks.order
         self._floor = 1 / measure.n if measure.n else 0.0
         self._log_unit = measure.log_p if measure.dense else 0.0
+        # Where h is flat every term tends to 0, and this ends the chase.
+        self._least = 1e-20 * min(measure.rate, measure.p)
         first, second = block_pairs(blocks.order)
         self._ends = np.eye(blocks.order)[first] + np.eye(blocks.order)[second]
         self._pair_weights = np.where(first == second, 0.5, 1) / measure.rate
@@ -75,11 +77,18 @@ class Landscape:
         cost = (self._masses_at(rows, sizes) * edges.entropy).sum(axis=1)
         return cost, self._log_x(rows, sizes, edges, derivatives=False).value
 
+    def slopes(self) -> tuple[Array, Array, Array]:
+        """For one model: each density's pairs over r, log x, and its slopes as in `_log_x`."""
+        rows, (sizes, tilts) = slice(None), self._blocks
+        jet = self._log_x(rows, sizes, tilted(self.measure.logit, tilts), derivatives=True)
+        return self._masses_at(rows, sizes)[0], jet.value[0], jet.slope[0]
+
     def survey(self, gain: Gain, rows: Any, points: Array) -> Survey:
         """At `points`, which stand for the given `rows` of the batch.
 
-        The Hessian is that in the densities, carried over to the tilts. Newton's step then
-        solves the Eldan–Gross equation, and is not slowed as a density nears 0 or 1.
+        The Hessian leaves out terms that vanish at an optimum, so that it is the derivative of
+        the Eldan–Gross equation. Newton's step is then not slowed as a density nears 0 or 1, or
+        as a block shrinks.
         """
         k, tilts = self.free_sizes, points[:, self.free_sizes :]
         sizes, shares = self._sizes(points) if k else (points[:, :0], points[:, :0])
@@ -100,17 +109,17 @@ class Landscape:
         gradient[:, k:] -= stiffness * tilts
         np.einsum("rii->ri", hessian)[:, k:] -= stiffness + own
         cost = spent.sum(axis=1)
-        magnitude = abs(h.value) + cost + abs(h.slope * motifs.value).sum(axis=1)
+        magnitude = abs(h.value) + cost + abs(h.slope * motifs.value).sum(axis=1) + self._least
         survey = Survey(h.value - cost, cost, motifs.value, magnitude, gradient, hessian, metric)
         if k:
-            self._charge_sizes(survey, spent, stiffness * tilts)
+            self._charge_sizes(survey, spent, pull[:, k:] * edges.complement)
             self._to_logits(survey, sizes, shares)
         return survey
 
-    def _charge_sizes(self, survey: Survey, spent: Array, spent_slope: Array) -> None:
+    def _charge_sizes(self, survey: Survey, spent: Array, force: Array) -> None:
         """Add the entropy's derivatives in the logs of the sizes."""
         k, ends = self.free_sizes, self._ends
-        charge, mixed = spent @ ends, ends.T * spent_slope[:, None, :]
+        charge, mixed = spent @ ends, ends.T * force[:, None, :]
         survey.gradient[:, :k] -= charge
         survey.metric[:, :k] += charge
         survey.hessian[:, :k, :k] -= (ends.T * spent[:, None, :]) @ ends

@@ -15,7 +15,8 @@ class MeanField(Result):
     """`value` is the best Ψ/r found (the free energy, if dense): an estimate from below.
 
     `phase` to `x` describe the best block model, which is also the first of the `candidates`.
-    `full` is the optimum over all matrices, if it was asked for.
+    `full` is the optimum over all matrices, and `convex` the end of the convex–concave ascent, if
+    they were asked for. No matrix beats `upper_bound`. `notes` say why either check is missing.
     """
 
     view: ClassVar[str] = "meanfield"
@@ -32,4 +33,10 @@ class MeanField(Result):
     n: int | None
     p: float
     full: FullOptimum | None
+    convex: Optimum | None
+    notes: tuple[str, ...]
     measure: Measure = field(metadata=PYTHON_ONLY, repr=False)
+
+    @property
+    def succeeded(self) -> bool:
+        return self.upper_bound is None or self.value <= self.upper_bound

@@ -2,6 +2,7 @@
 
 from ergmsym.model.measure import Measure
 from ergmsym.model.models import BaseModel
+from ergmsym.variational.convex.checks import cross_check
 from ergmsym.variational.full import check_full, full_optimum
 from ergmsym.variational.reduced import local_optima
 from ergmsym.variational.result import MeanField
@@ -14,6 +15,7 @@ def meanfield(
     n: int | None = None,
     blocks: int = 3,
     full: bool = False,
+    convex: bool = False,
     seed: int = 0,
 ) -> MeanField:
     """Ψ/r, the largest h(x(Q)) − Σ I_p(Q_ij)/r over matrices Q of edge probabilities.
@@ -22,7 +24,9 @@ def meanfield(
     whole and the diagonal is zero; without it they are fractions, for n → ∞ at fixed `p`. With
     `full`, every entry of Q is free as well. A dense model takes no p, and gives its free energy.
     Any h will do, whether or not the limit theorem applies. The search is global but not
-    certified: `value` is attained, so it estimates the supremum from below.
+    certified: `value` is attained, so it estimates the supremum from below. If h is
+    non-decreasing, Finner's inequality gives an `upper_bound`. With `convex`, a convex–concave
+    ascent in cvxpy gives a second opinion on the blocks.
 
     Raises InputError for p outside (0, 1), n below a motif's size, or an h that is undefined
     for some graph, and LimitError for a motif or a full problem that is too large.
@@ -42,6 +46,7 @@ def meanfield(
     candidates = local_optima(measure, blocks=blocks, seed=seed)
     best = candidates[0]
     unreduced = full_optimum(measure, candidates, seed) if full else None
+    checks = cross_check(measure, candidates, ascend=convex)
     return MeanField(
         value=best.value if unreduced is None else max(best.value, unreduced.value),
         phase=best.phase,
@@ -50,10 +55,12 @@ def meanfield(
         a=best.a,
         b=best.b,
         x=best.x,
-        upper_bound=None,
+        upper_bound=checks.upper_bound,
         candidates=tuple(candidates),
         n=measure.n,
         p=measure.p,
         full=unreduced,
+        convex=checks.convex,
+        notes=checks.notes,
         measure=measure,
     )

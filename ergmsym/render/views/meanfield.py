@@ -30,6 +30,16 @@ def describe(result: MeanField) -> Iterator[Block]:
         yield Note(
             "The best ascent had not converged; its value is attained, but may not be the top."
         )
+    if not result.succeeded:
+        yield Note("The value is above its proved upper bound, so it is wrong.")
+    if (ascent := result.convex) is not None:
+        facts = [
+            (label, precise(ascent.value) + ("" if ascent.converged else " (not converged)")),
+            ("phase", ascent.phase),
+            ("gain over the blocks", f"{ascent.value - best.value:.2g}"),
+        ]
+        yield Facts(facts, "Convex–concave ascent")
+    yield from map(Note, result.notes)
     if result.full is not None:
         yield from _describe_full(label, result.full)
 

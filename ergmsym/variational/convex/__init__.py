@@ -1,0 +1,1 @@
+"""Bounds from convexity. They share no search with what they check."""

@@ -1,0 +1,147 @@
+"""A concave h as a cvxpy expression, with every part scaled to a size near 1."""
+
+import math
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import cvxpy as cp
+import numpy as np
+from flint import arb
+
+from ergmsym.certified.balls import ONE, Balls, ball_function, to_ball
+from ergmsym.expressions.evaluate import Arithmetic, evaluator
+from ergmsym.expressions.nodes import Expr, Rational, Symbol
+from ergmsym.expressions.transform import substitute
+from ergmsym.variational.convex.concave import Concave, shape
+
+# No cone holds tanh, so the solver is given the least of these tangents.
+_TANH_POINTS = np.linspace(0, 3, 121) ** 2
+
+
+@dataclass(frozen=True)
+class Term:
+    """`size` times a product of powers, kept apart because cvxpy takes them as one mean."""
+
+    size: arb
+    powers: tuple[tuple[Any, float], ...] = ()
+
+    @classmethod
+    def of(cls, expression: Any, size: arb = ONE) -> "Term":
+        return cls(size, ((expression, 1.0),))
+
+    def over(self, unit: arb) -> Any:
+        """The term, divided by `unit`, in cvxpy."""
+        weight = float(self.size / unit)
+        if not self.powers:
+            return weight
+        bases, exponents = zip(*self.powers, strict=True)
+        mean = bases[0]
+        if len(bases) > 1:
+            mean = cp.geo_mean(cp.hstack(bases), np.abs(exponents).tolist(), approx=False)
+        total = round(sum(exponents), 14)
+        if total == 1:
+            return weight * mean
+        # cvxpy sees that a convex power is monotone only if it knows the sign of the base.
+        return weight * cp.power(cp.pos(mean) if total > 1 else mean, total, approx=False)
+
+    def __add__(self, other: "Term") -> "Term":
+        if not self.powers and not other.powers:
+            return Term(self.size + other.size)
+        size = abs(self.size) + abs(other.size)
+        return Term.of(self.over(size) + other.over(size), size)
+
+    def __mul__(self, other: "Term") -> "Term":
+        return Term(self.size * other.size, self.powers + other.powers)
+
+    def __pow__(self, exponent: "Term") -> "Term":
+        if not self.powers:
+            return Term(self.size**exponent.size)
+        size = abs(self.size)
+        return Term(size**exponent.size, ((self.over(size), float(exponent.size)),))
+
+
+class Cones(Arithmetic[Term]):
+    def constant(self, number: Rational) -> Term:
+        return Term(to_ball(number))
+
+    def power(self, exponent: Rational) -> Callable[[Term], Term]:
+        return lambda base: base ** self.constant(exponent)
+
+    def function(self, name: str) -> Callable[..., Term]:
+        def apply(*terms: Term) -> Term:
+            if any(term.powers for term in terms):
+                return _FUNCTIONS[name](*terms)
+            return Term(Balls().function(name)(*(term.size for term in terms)))
+
+        return apply
+
+
+def _log(term: Term) -> Term:
+    size = abs(term.size)
+    return Term(size.log()) + Term.of(cp.log(term.over(size)))
+
+
+def _tanh(term: Term) -> Term:
+    heights = np.tanh(_TANH_POINTS)
+    slopes = 1 - heights**2
+    return Term.of(cp.min(heights - slopes * _TANH_POINTS + slopes * term.over(ONE)))
+
+
+_FUNCTIONS: dict[str, Callable[..., Term]] = {
+    "log": _log,
+    "tanh": _tanh,
+    "exp": lambda term: Term.of(cp.exp(term.over(ONE))),
+    "pow": Term.__pow__,
+}
+
+
+class Hypograph:
+    """h at s_k = `sizes[k]` · `heights[k]` is `unit` times the most `gain` under `constraints`.
+
+    Each min and max is a variable under two constraints, so that their multipliers can be read.
+    """
+
+    def __init__(self, h: Concave, sizes: Sequence[arb]) -> None:
+        kinks = h.kinks
+        names: dict[Expr, Expr] = {kink: Symbol(f"#{i}", False) for i, kink in enumerate(kinks)}
+        parts = [h.expression, *(side for kink in kinks for side in kink.children)]
+        self.heights = cp.Variable(len(sizes), nonneg=True)
+        inputs = [Term.of(self.heights[k], size) for k, size in enumerate(sizes)]
+        levels = [
+            Term.of(cp.Variable(), abs(level) if level != 0 else ONE)
+            for kink, level in zip(kinks, ball_function(kinks, h.variables)(sizes), strict=True)
+        ]
+        symbols = [*h.variables, *(name for name in names.values() if isinstance(name, Symbol))]
+        walk = evaluator([substitute(part, names) for part in parts], symbols, Cones())
+        term, *sides = walk(inputs + levels)
+        self.unit = abs(term.size) if term.size != 0 else ONE
+        self.gain = term.over(self.unit)
+        self.constraints = [
+            shape(kink) * (side.over(level.size) - level.over(level.size)) >= 0
+            for i, (kink, level) in enumerate(zip(kinks, levels, strict=True))
+            for side in sides[2 * i : 2 * i + 2]
+        ]
+
+    def shares(self) -> list[float]:
+        """For each kink, the share of its first side in the last solution's supergradient."""
+        duals = np.reshape([c.dual_value for c in self.constraints], (-1, 2)).clip(1e-300)
+        return list(duals[:, 0] / duals.sum(axis=1))
+
+
+def octaves(sizes: Sequence[arb]) -> tuple[int, ...]:
+    """Coarse powers of 2 above the sizes. cvxpy compiles slowly, so near sizes share a program."""
+    return tuple(
+        6 * math.ceil(float(size.log()) / math.log(64)) if size > 0 else 0 for size in sizes
+    )
+
+
+def propose(problem: cp.Problem) -> bool:
+    """Solve, and say whether there is a point to check. The status is not otherwise read."""
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            problem.solve(solver=cp.CLARABEL)
+        except (cp.SolverError, ValueError):
+            return False
+    return all(v.value is not None and np.isfinite(v.value).all() for v in problem.variables())
