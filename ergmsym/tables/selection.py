@@ -92,6 +92,7 @@ def _recognised(motif: Motif) -> Motif:
 
 
 def _rows_read(lines: Iterable[tuple[str, str]]) -> Iterator[Row]:
+    motif = None
     for place, line in lines:
         if line and not _COMMENT.fullmatch(line):
             code, *label = line.split(maxsplit=1)
@@ -100,3 +101,5 @@ def _rows_read(lines: Iterable[tuple[str, str]]) -> Iterator[Row]:
                 yield row_of(replace(motif, name=label[0]) if label else _recognised(motif))
             except InputError as error:
                 raise type(error)(f"{place}: {error}") from None
+    if motif is None:
+        raise InputError("there are no graph6 lines to read; check the file or what writes them")

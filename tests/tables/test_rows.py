@@ -1,4 +1,5 @@
 import json
+import os
 import pickle
 from collections import defaultdict
 from fractions import Fraction
@@ -123,6 +124,7 @@ def test_a_bad_line_leaves_the_output_file_as_it_was(tmp_path):
         ("--vertices 8", "geng -c 8"),
         ("--vertices 2", "at least 3"),
         ("--from no-such-file", "cannot read"),
+        (f"--from {os.devnull}", "no graph6 lines"),
         ("--from -", "line 1 is not UTF-8"),
         ("--from same.g6 -o same.g6", "would replace"),
         ("K3 --format pdf", "unknown format"),
