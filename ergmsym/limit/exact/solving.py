@@ -91,10 +91,9 @@ class _Solver:
             return None
         shift = groups[x ** (degree - 1)] / (degree * groups[x**degree])
         offset = Symbol("#offset", False)
-        moved = self._algebra.quotient(substitute(polynomial, {x: offset - shift}))[0]
-        inner = _Solver(
-            offset, Simplifier(lambda e: self._sign(substitute(e, {offset: x + shift})))
-        )._few_terms(moved)
+        algebra = Simplifier(lambda e: self._sign(substitute(e, {offset: x + shift})))
+        moved = algebra.quotient(substitute(polynomial, {x: offset - shift}))[0]
+        inner = _Solver(offset, algebra)._few_terms(moved)
         return inner and [Solution(value - shift, needs) for value, needs in inner]
 
     def _equal(self, part: Expr, value: Expr) -> list[Solution] | None:
