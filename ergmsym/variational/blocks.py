@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ergmsym.variational.entropy import Array
+from ergmsym.variational.entropy import Array, tilted
 from ergmsym.variational.monomials import block_pairs, pair_index
 
 
@@ -45,6 +45,14 @@ class Blocks(NamedTuple):
     def matrices(self) -> Array:
         return self.tilts[:, pair_index(self.order)]
 
+    def evenness(self, logit: float) -> Array:
+        """How much of Q − p shows in the degrees: 1 if uniform, 1/2 for a hub, 0 for a clique."""
+        weights = self.sizes / self.sizes.sum(axis=1, keepdims=True)
+        rise = np.expm1(tilted(logit, self.matrices).log_ratio)
+        rise /= abs(rise).max(axis=(1, 2), keepdims=True) + 1e-300
+        degrees, squares = (np.einsum("rij,rj->ri", part, weights) for part in (rise, rise**2))
+        return np.asarray(np.vecdot(weights, degrees**2) / (np.vecdot(weights, squares) + 1e-300))
+
     def take(self, rows: Any) -> Blocks:
         return Blocks(self.sizes[rows], self.tilts[rows])
 
@@ -54,6 +62,15 @@ class Blocks(NamedTuple):
         counts = counts.astype(np.int64)
         counts[np.arange(len(counts)), self.sizes.argmax(axis=1)] += n - counts.sum(axis=1)
         return Blocks(counts, self.tilts).take(counts.min(axis=1) > 0)
+
+    def tidied(self) -> Blocks:
+        """One vertex has no inner density; give it the one that it has to the largest block."""
+        if not self.whole:
+            return self
+        matrices, (rows, single) = self.matrices, np.nonzero(self.sizes == 1)
+        largest = (self.sizes[rows] - np.eye(self.order)[single]).argmax(axis=1)
+        matrices[rows, single, single] = matrices[rows, single, largest]
+        return Blocks.of(self.sizes, matrices)
 
     def absorbed(self) -> Blocks:
         """For one model, every way to let a block join one that is no smaller."""
@@ -81,6 +98,7 @@ class Point(NamedTuple):
     log_x: Array
     magnitude: float
     converged: bool
+    evenness: float = 1.0
 
 
 def stacked(points: Sequence[Point]) -> Blocks:

@@ -1,5 +1,7 @@
 """h with its first two derivatives in log x, accurate for x near 1 and beyond doubles."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import lru_cache
@@ -7,7 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ergmsym.expressions.algebra import linear
+from ergmsym.expressions.algebra import call, linear
 from ergmsym.expressions.floats import float_function
 from ergmsym.expressions.nodes import Call, Expr, Sum, Symbol
 from ergmsym.expressions.transform import derivative, postorder, rebuild
@@ -15,7 +17,7 @@ from ergmsym.model.measure import Measure
 from ergmsym.support.errors import LimitError
 from ergmsym.variational.entropy import Array
 
-_ROUNDING = Symbol("rounding ", True)
+_WIDTH = Symbol("rounding width", True)
 _LARGE_LOG = 150
 
 
@@ -31,36 +33,62 @@ class Jet(NamedTuple):
 Gain: TypeAlias = Callable[[Any, Array], Jet]
 
 
-def h_gain(measure: Measure, rounding: float = 0.0) -> Gain:
-    """h as a gain; with `rounding`, every min and max is smoothed over about that width."""
-    model = measure.model
-    count = len(model.variables)
-    precision = np.longdouble if -measure.log_normalisers.min() > _LARGE_LOG else np.float64
-    function = _compiled(model.expression, model.variables, rounding > 0, precision)
+def h_gain(measure: Measure) -> Gain:
+    return lambda rows, log_x: _evaluated(measure, log_x, None, 0)[0]
 
-    def gain(rows: Any, log_x: Array) -> Jet:
-        logs = log_x.T.astype(precision, copy=False)
-        table = np.empty((len(log_x), 1 + count + count**2))
-        with np.errstate(over="ignore"):
-            for k, column in enumerate(function([*np.exp(logs), *np.expm1(logs), *logs, rounding])):
-                table[:, k] = column
-        if (table[:, 0] > 1e290).any():
-            raise LimitError(
-                "h passes 1e290 on some graphs, which is beyond floating point; "
-                "use a larger p, or an h that grows more slowly"
-            )
-        curvature = table[:, 1 + count :].reshape(-1, count, count)
-        return Jet(table[:, 0], table[:, 1 : 1 + count], curvature)
 
-    return gain
+class Rounding(NamedTuple):
+    """h with each min and max smoothed over `width`, for the method of multipliers.
+
+    min(u, v) becomes the least of θu + (1 − θ)v + width·(θ − weight)²/2 over 0 ≤ θ ≤ 1. Once
+    each row's `weights` equal their θ, its maximum is that of h itself, whatever the width.
+    """
+
+    measure: Measure
+    weights: Array
+    width: float
+
+    @classmethod
+    def sharp(cls, measure: Measure, log_x: Array) -> Rounding:
+        """With the weights of the sides that these rows are on."""
+        kinks = sum(map(_is_kink, postorder([measure.model.expression])))
+        return cls(measure, np.full((len(log_x), kinks), 0.5), 1e-12).recentred(log_x)
+
+    def gain(self, rows: Any, log_x: Array) -> Jet:
+        return _evaluated(self.measure, log_x, self.weights[rows], self.width)[0]
+
+    def recentred(self, log_x: Array) -> Rounding:
+        return self._replace(weights=_evaluated(self.measure, log_x, self.weights, self.width)[1])
+
+
+def _evaluated(
+    measure: Measure, log_x: Array, weights: Array | None, width: float
+) -> tuple[Jet, Array]:
+    """The jet of h, rounded if there are `weights`, and the θ of each rounded kink."""
+    model, count = measure.model, log_x.shape[1]
+    precision = np.longdouble if abs(log_x).max(initial=0) > _LARGE_LOG else np.float64
+    function = _compiled(model.expression, model.variables, weights is not None, precision)
+    logs, extra = log_x.T.astype(precision, copy=False), () if weights is None else weights.T
+    with np.errstate(over="ignore"):
+        columns = function([*np.exp(logs), *np.expm1(logs), *logs, width, *extra])
+        table = np.empty((len(log_x), len(columns)))
+        for k, column in enumerate(columns):
+            table[:, k] = column
+    if (table[:, 0] > 1e290).any():
+        raise LimitError(
+            "h passes 1e290 on some graphs, which is beyond floating point; "
+            "use a larger p, or an h that grows more slowly"
+        )
+    end = 1 + count + count**2
+    curvature = table[:, 1 + count : end].reshape(-1, count, count)
+    return Jet(table[:, 0], table[:, 1 : 1 + count], curvature), table[:, end:]
 
 
 @lru_cache(maxsize=256)
 def _compiled(
     h: Expr, variables: Sequence[Symbol], rounded: bool, precision: type
 ) -> Callable[[Sequence[Any]], list[Array]]:
-    if rounded:
-        (h,) = _rewritten([h], _rounded)
+    h, thetas = _rounded(h) if rounded else (h, {})
     slopes = [x * derivative(h, x) for x in variables]
     curvatures = [x * derivative(slope, x) for slope in slopes for x in variables]
     # The space keeps these names apart from any parameter's.
@@ -77,18 +105,28 @@ def _compiled(
                     return linear([(excess.get(t, t), weight) for t, weight in terms], at_one)
         return node
 
-    outputs = _rewritten([h, *slopes, *curvatures], near_one)
-    inputs = [*variables, *excess.values(), *logs.values(), _ROUNDING]
+    outputs = _rewritten([h, *slopes, *curvatures, *thetas.values()], near_one)
+    inputs = [*variables, *excess.values(), *logs.values(), _WIDTH, *thetas]
     return float_function(outputs, inputs, dtype=precision)
 
 
-def _rounded(node: Expr) -> Expr:
-    match node:
-        case Call("min" | "max" as name, (first, second)):
-            width = _ROUNDING**2 * (1 + first**2 + second**2)
-            gap = ((first - second) ** 2 + width) ** Fraction(1, 2)
-            return (first + second + (gap if name == "max" else -gap)) / 2
-    return node
+def _is_kink(node: Expr) -> bool:
+    return isinstance(node, Call) and node.name in ("min", "max")
+
+
+def _rounded(h: Expr) -> tuple[Expr, dict[Symbol, Expr]]:
+    """The rounded h, and for the weight of each kink its θ."""
+    thetas: dict[Symbol, Expr] = {}
+
+    def smooth(node: Expr) -> Expr:
+        if not (isinstance(node, Call) and _is_kink(node)):
+            return node
+        (u, v), weight = node.children, Symbol(f"weight {len(thetas)}", True)
+        width = _WIDTH * (1 + u**2 + v**2) ** Fraction(1, 2) * (1 if node.name == "min" else -1)
+        theta = thetas[weight] = call("min", call("max", weight - (u - v) / width, 0), 1)
+        return theta * u + (1 - theta) * v + width * (theta - weight) ** 2 / 2
+
+    return _rewritten([h], smooth)[0], thetas
 
 
 def _rewritten(outputs: Sequence[Expr], rule: Callable[[Expr], Expr]) -> list[Expr]:

@@ -40,7 +40,10 @@ class _Factor(NamedTuple):
 
 
 class Landscape:
-    def __init__(self, measure: Measure, blocks: Blocks) -> None:
+    """The objective around a batch. Fractional sizes below `held` do not move."""
+
+    def __init__(self, measure: Measure, blocks: Blocks, held: float = 0.0) -> None:
+        self._movable = blocks.sizes >= held
         self.measure, self._blocks = measure, blocks
         self.free_sizes = 0 if blocks.whole else blocks.order
         self._floor = 1 / measure.n if measure.n else 0.0
@@ -68,7 +71,7 @@ class Landscape:
 
     def blocks(self, points: Array) -> Blocks:
         sizes = self._sizes(points)[0] if self.free_sizes else self._blocks.sizes
-        return Blocks(sizes, points[:, self.free_sizes :])
+        return Blocks(sizes, points[:, self.free_sizes :]).tidied()
 
     def terms(self) -> tuple[Array, Array]:
         """The cost and log x of the batch as it was given."""
@@ -113,7 +116,7 @@ class Landscape:
         survey = Survey(h.value - cost, cost, motifs.value, magnitude, gradient, hessian, metric)
         if k:
             self._charge_sizes(survey, spent, pull[:, k:] * edges.complement)
-            self._to_logits(survey, sizes, shares)
+            self._to_logits(survey, sizes, shares, self._movable[rows])
         return survey
 
     def _charge_sizes(self, survey: Survey, spent: Array, force: Array) -> None:
@@ -126,11 +129,11 @@ class Landscape:
         survey.hessian[:, :k, k:] -= mixed
         survey.hessian[:, k:, :k] -= mixed.mT
 
-    def _to_logits(self, survey: Survey, sizes: Array, shares: Array) -> None:
+    def _to_logits(self, survey: Survey, sizes: Array, shares: Array, movable: Any) -> None:
         """From the logs of the sizes to their logits, of which the largest block's is held."""
         k, (*_, gradient, hessian, metric) = self.free_sizes, survey
         eye = np.eye(k)
-        free = 1 - eye[shares.argmax(axis=1)]
+        free = (1 - eye[shares.argmax(axis=1)]) * movable
         moving = shares * free
         slack = shares * (1 - k * self._floor) / sizes
         turn = eye * free[:, None, :] - moving[:, None, :]

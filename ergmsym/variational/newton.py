@@ -3,14 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ergmsym.model.measure import Measure
-from ergmsym.variational.blocks import Blocks, Point
+from ergmsym.variational.blocks import Point
 from ergmsym.variational.entropy import Array
 from ergmsym.variational.gain import Gain
 from ergmsym.variational.landscape import Landscape, Survey
 
 # Changes of the value below this fraction of its magnitude are rounding.
-NOISE = 2e-13
+_NOISE = 2e-13
 
 _ITERATIONS = 200
 _LONGEST_STEP = 4.0
@@ -20,20 +19,20 @@ _PATIENCE = 6
 _ACTIVE, _SATURATED = 6.0, 200.0
 
 
-def climb(measure: Measure, gain: Gain, blocks: Blocks) -> list[Point]:
+def climb(landscape: Landscape, gain: Gain, iterations: int = _ITERATIONS) -> list[Point]:
     """Ascend gain − entropy/r from each row. A row where that is undefined ends at −∞."""
-    landscape = Landscape(measure, blocks)
-    points, count = landscape.start(), len(blocks.sizes)
+    points = landscape.start()
+    count = len(points)
     damping, reach = np.full(count, 0.01), np.full(count, _LONGEST_STEP)
     quiet, converged = np.zeros(count), np.zeros(count, dtype=bool)
     with np.errstate(all="ignore"):
         here = _checked(landscape.survey(gain, np.arange(count), points))
         rows = np.flatnonzero(here.value > -np.inf)
-        for _ in range(_ITERATIONS):
+        for _ in range(iterations):
             if not len(rows):
                 break
-            old, noise, slowed = points[rows], NOISE * here.magnitude[rows], damping[rows]
-            step = _newton_step(here.gradient[rows], here.hessian[rows], here.metric[rows], slowed)
+            old, noise, slowed = points[rows], _NOISE * here.magnitude[rows], damping[rows]
+            step = _newton_step(landscape, old, here, rows, slowed)
             promise = (here.gradient[rows] * step).sum(axis=1) * (1 + slowed)
             new, drift = _moved(landscape, old, step, reach[rows, None])
             there = _checked(landscape.survey(gain, rows, new))
@@ -49,7 +48,8 @@ def climb(measure: Measure, gain: Gain, blocks: Blocks) -> list[Point]:
             converged[rows] = quiet[rows] >= _PATIENCE
             rows = rows[~converged[rows] & (damping[rows] < _STALLED)]
     ends = landscape.blocks(points)
-    figures = zip(here.value, here.cost, here.log_x, here.magnitude, converged, strict=True)
+    evenness = ends.evenness(landscape.measure.logit)
+    figures = zip(*here[:4], converged, evenness, strict=True)
     return [Point(ends.take(slice(row, row + 1)), *rest) for row, rest in enumerate(figures)]
 
 
@@ -59,15 +59,29 @@ def _checked(survey: Survey) -> Survey:
     return survey
 
 
-def _newton_step(gradient: Array, hessian: Array, metric: Array, damping: Array) -> Array:
-    """Solved in the natural scale of each coordinate, and shifted to be a step uphill."""
-    scale = 1 / np.sqrt(metric + 1e-300)
-    matrix = np.clip(-hessian * scale[:, :, None] * scale[:, None, :], -1e100, 1e100)
+def _newton_step(
+    landscape: Landscape, points: Array, survey: Survey, rows: NDArray[np.intp], damping: Array
+) -> Array:
+    """Solved in the natural scale of each coordinate, and shifted to be a step uphill.
+
+    A density cannot pass 0 or 1, and the other coordinates must not count on it doing so. It is
+    braked for the solve, as in Coleman and Li's method, and its own tilt is then let go.
+    """
+    k, gradient = landscape.free_sizes, survey.gradient[rows]
+    scale = 1 / np.sqrt(survey.metric[rows] + 1e-300)
+    matrix = np.clip(-survey.hessian[rows] * scale[:, :, None] * scale[:, None, :], -1e100, 1e100)
+    way = np.sign(gradient[:, k:])
+    closeness = way / (1 + np.exp(-way * (points[:, k:] + landscape.measure.logit)))
+    brake = np.minimum(closeness * gradient[:, k:] * scale[:, k:] ** 2, 1e3)
+    diagonal = np.einsum("rii->ri", matrix)
+    diagonal[:, k:] += brake
     spectrum = np.linalg.eigvalsh(matrix)
     shift = damping - 1.3 * np.minimum(spectrum[:, 0], 0) + 1e-15 * (1e3 + abs(spectrum[:, -1]))
-    np.einsum("rii->ri", matrix)[:] += shift[:, None]
+    diagonal += shift[:, None]
     # Elimination, unlike eigenvectors, keeps the error of large components out of tiny ones.
-    return scale * np.linalg.solve(matrix, (gradient * scale)[:, :, None])[:, :, 0]
+    step = scale * np.linalg.solve(matrix, (gradient * scale)[:, :, None])[:, :, 0]
+    step[:, k:] /= np.clip(1 - closeness * step[:, k:], 1 / (1 + brake), 1)
+    return np.asarray(step)
 
 
 def _moved(

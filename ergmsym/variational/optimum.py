@@ -46,9 +46,6 @@ class Optimum:
     @classmethod
     def at(cls, measure: Measure, point: Point, value: float) -> Optimum:
         (sizes,), (tilts,) = point.blocks.sizes, point.blocks.matrices
-        single = np.flatnonzero(sizes == 1) if point.blocks.whole else np.arange(0)
-        # One vertex has no inner density; give it the one that its twin would have.
-        tilts[single, single] = tilts[single, sizes.argmax()]
         densities = tilted(measure.logit, tilts).density
         roles = block_roles(sizes, densities, measure.p)
         order = sorted(range(len(sizes)), key=lambda k: (_ORDER.index(roles[k]), sizes[k]))
@@ -57,7 +54,7 @@ class Optimum:
         with np.errstate(over="ignore"):
             x = np.exp(point.log_x)
         return cls(
-            phase=phase_of(roles, single),
+            phase=phase_of(roles, np.flatnonzero(sizes == 1)),
             value=float(value),
             sizes=tuple(sizes[order].tolist()),
             densities=_table(densities, order),

@@ -1,34 +1,41 @@
 """What the block search maximises: the mean-field objective, or minus the cost of a tail."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import ClassVar, Protocol
 
 import numpy as np
 
 from ergmsym.model.measure import Measure
 from ergmsym.variational.blocks import Blocks, Point, stacked
 from ergmsym.variational.entropy import Array
-from ergmsym.variational.gain import h_gain
+from ergmsym.variational.gain import Rounding, h_gain
 from ergmsym.variational.landscape import Landscape
 from ergmsym.variational.newton import climb
 
-_ROUNDINGS = np.geomspace(1e-2, 1e-12, 11)
+_WIDTHS = np.geomspace(0.1, 1e-4, 7)
+_BEFORE_ROUNDING = 40
 
 
 class Problem(Protocol):
+    """If it is `constrained`, the objective falls off a cliff, and its optima lie on the edge."""
+
+    constrained: ClassVar[bool]
+
     @property
     def measure(self) -> Measure: ...
 
     def values(self, blocks: Blocks) -> Array:
         """The objective at each row; −∞ where it is undefined or not allowed."""
 
-    def ascend(self, blocks: Blocks) -> list[Point]:
-        """The end of an ascent from each row."""
+    def ascend(self, blocks: Blocks, held: float = 0.0) -> list[Point]:
+        """The end of an ascent from each row. Fractional sizes below `held` stay as they are."""
 
 
 @dataclass(frozen=True)
 class MeanFieldProblem:
     """h(x(Q)) − Σ I_p(Q_ij)/r."""
+
+    constrained: ClassVar[bool] = False
 
     measure: Measure
 
@@ -37,24 +44,27 @@ class MeanFieldProblem:
         values = h_gain(self.measure)(None, log_x).value - cost
         return np.where(np.isnan(values), -np.inf, values)
 
-    def ascend(self, blocks: Blocks) -> list[Point]:
-        points = climb(self.measure, h_gain(self.measure), blocks)
+    def ascend(self, blocks: Blocks, held: float = 0.0) -> list[Point]:
+        landscape = Landscape(self.measure, blocks, held)
+        if not self.measure.model.expression.kinked:
+            return climb(landscape, h_gain(self.measure))
+        points = climb(landscape, h_gain(self.measure), _BEFORE_ROUNDING)
         stalled = [k for k, end in enumerate(points) if not end.converged and end.value > -np.inf]
-        if stalled and self.measure.model.expression.kinked:
-            ends = self._along_crests(stacked([points[k] for k in stalled]))
+        if stalled:
+            ends = self._along_crests([points[k] for k in stalled], held)
             for k, end in zip(stalled, ends, strict=True):
                 if end.value >= points[k].value - 1e-10 * points[k].magnitude:
                     points[k] = end
         return points
 
-    def _along_crests(self, blocks: Blocks) -> list[Point]:
-        """Newton's method stalls on the crest of a min; round the crest off, ever more finely."""
-        settled = np.zeros(len(blocks.sizes), dtype=bool)
-        for rounding in _ROUNDINGS:
-            ends = climb(self.measure, h_gain(self.measure, rounding), blocks)
-            blocks = stacked(ends)
-            settled |= [end.converged and rounding < 1e-7 for end in ends]
-        return [
-            end._replace(value=value, converged=converged)
-            for end, value, converged in zip(ends, self.values(blocks), settled, strict=True)
-        ]
+    def _along_crests(self, points: list[Point], held: float) -> list[Point]:
+        """Newton's method stalls on the crest of a min, so go on with the crests rounded off."""
+        rounding = Rounding.sharp(self.measure, np.array([point.log_x for point in points]))
+        for width in _WIDTHS:
+            rounding = rounding._replace(width=width)
+            points = climb(Landscape(self.measure, stacked(points), held), rounding.gain)
+            before, rounding = rounding, rounding.recentred(np.array([p.log_x for p in points]))
+            if abs(rounding.weights - before.weights).max() * width < 1e-12:
+                break
+        values = self.values(stacked(points))
+        return [point._replace(value=value) for point, value in zip(points, values, strict=True)]

@@ -12,9 +12,6 @@ from ergmsym.variational.optimum import Optimum
 from ergmsym.variational.problems import MeanFieldProblem
 from ergmsym.variational.search import search, settle
 
-# Blocks with more vertices than this move faster as fractions than a few vertices at a time.
-_MANY = 50
-
 
 def local_optima(measure: Measure, *, blocks: int = 3, seed: int = 0) -> list[Optimum]:
     """The local optima found with at most that many blocks, best first.
@@ -22,7 +19,10 @@ def local_optima(measure: Measure, *, blocks: int = 3, seed: int = 0) -> list[Op
     Each is a maximum among models with its own number of blocks. Its `value` is Ψ/r, or the
     free energy if the model is dense.
     """
-    return [_optimum(measure, point) for point in search(MeanFieldProblem(measure), blocks, seed)]
+    problem = MeanFieldProblem(measure)
+    best, *others = search(problem, blocks, seed)
+    points = [best, *(point for point in others if not _at_foot_of_cliff(problem, point))]
+    return [_optimum(measure, point) for point in points]
 
 
 def ascend(measure: Measure, start: Optimum | tuple[ArrayLike, ArrayLike]) -> Optimum:
@@ -35,15 +35,19 @@ def ascend(measure: Measure, start: Optimum | tuple[ArrayLike, ArrayLike]) -> Op
     else:
         sizes = np.asarray(start[0], dtype=np.float64)
         begin = Blocks.of(sizes[None] / sizes.sum(), tilt_of(measure.logit, start[1])[None])
-    problem, n = MeanFieldProblem(measure), measure.n
-    if n is not None:
-        if (np.sort(begin.sizes[0])[:-1] * n > _MANY).any():
-            begin = problem.ascend(begin)[0].blocks
-        begin = begin.rounded(n)
-    ends = settle(problem, begin)
+    ends = settle(MeanFieldProblem(measure), begin.rounded(measure.n) if measure.n else begin)
     if not ends:
         raise UnresolvedError("the objective is undefined or −∞ at this start; choose another")
     return _optimum(measure, ends[0])
+
+
+def _at_foot_of_cliff(problem: MeanFieldProblem, point: Point) -> bool:
+    """Under pos(x − 1)^γ, ascents from below x = 1 come to rest at Q = p, which is no maximum."""
+    sizes, tilts = point.blocks
+    if problem.measure.n or abs(tilts).max() > 1e-12:
+        return False
+    nudged = Blocks(sizes, tilts + min(problem.measure.rate, 1e-9))
+    return bool(problem.values(nudged)[0] > point.value + 1e-10 * point.magnitude)
 
 
 def _optimum(measure: Measure, point: Point) -> Optimum:

@@ -17,6 +17,7 @@ from ergmsym.variational.entropy import Array
 from ergmsym.variational.problems import Problem
 
 _PEAKS = 4
+_TINY = 1e-24
 _RANDOM = 10
 # Logits of the densities of a planted part: nearly complete, and loose.
 _FULL, _LOOSE = 5.0, 1.0
@@ -26,11 +27,11 @@ def uniform_starts(problem: Problem, whole: bool) -> Blocks:
     """The peaks among constant densities, with p itself and the complete graph."""
     measure = problem.measure
     even = -measure.logit
-    slight = np.geomspace(min(measure.rate, 1e-6), 0.25, 60)
+    slight = np.geomspace(min(measure.rate, _TINY), 0.25, 100 * _fineness(problem))
     far = np.linspace(min(even, 0) - 12, max(even, 0) + 12, 200)
-    tilts = np.sort(np.concatenate([-slight, [0], slight, far]))
+    tilts = np.sort(np.concatenate([-slight, [0], slight, far, far[-1:] + 20]))
     line = constant(measure, tilts, whole)
-    return line.take([*_peaks(problem.values(line)), np.argmin(abs(tilts)), -1])
+    return line.take([*_peaks(problem.values(line)), np.argmin(abs(tilts)), -2])
 
 
 def constant(measure: Measure, tilts: ArrayLike, whole: bool) -> Blocks:
@@ -43,8 +44,11 @@ def grown_starts(problem: Problem, base: Blocks) -> Iterator[Blocks]:
     """One model with a block more, cut from its largest: a hub, a clique, or half of it."""
     measure = problem.measure
     for hub in (True, False):
-        line = planted(measure, base, _scales(measure, hub, 60), hub=hub)
-        yield line.take(_peaks(problem.values(line)))
+        shares = _scales(measure, hub, 60 * _fineness(problem), _TINY)
+        # An optimum meets the constraints already; it must give something up to need a new block.
+        for kept in (0.7, 0.2) if problem.constrained and base.order > 1 else (1,):
+            line = planted(measure, _shrunk(base, kept), shares, hub=hub)
+            yield line.take(_peaks(problem.values(line)))
         # The best hub or clique at finite p may be too loose to show as a peak.
         modest = np.minimum(_unit(measure, hub) * np.array([0.1, 1.0]), [0.05, 0.3])
         yield planted(measure, base, modest, hub=hub, logit=_LOOSE)
@@ -102,6 +106,16 @@ def _split(measure: Measure, base: Blocks) -> Blocks:
     return _sized(measure, Blocks.of(sizes, matrices).take(slice(4 + base.whole)), base.whole)
 
 
+def _shrunk(base: Blocks, kept: float) -> Blocks:
+    """All blocks but the largest at a fraction of their size."""
+    sizes = np.where(base.sizes == base.sizes.max(), base.sizes, base.sizes * kept)
+    return Blocks(sizes.astype(base.sizes.dtype), base.tilts)
+
+
+def _fineness(problem: Problem) -> int:
+    return 5 if problem.constrained else 1
+
+
 def _cut(base: Blocks, shares: Array) -> tuple[Array, Array]:
     """Copies of one model, with a share of its largest block set apart as a last block."""
     largest = int(base.sizes.argmax())
@@ -127,22 +141,24 @@ def _unit(measure: Measure, hub: bool) -> float:
     return float(max(measure.p, 1e-6 * measure.dense) ** (degree if hub else degree / 2))
 
 
-def _scales(measure: Measure, hub: bool, count: int) -> Array:
-    least = _unit(measure, hub) * (1e-4 if hub else 1e-2)
-    if measure.n:
-        least = max(least, 1 / measure.n)
-    # Half the points go where a and b are moderate, however many decades lie beyond.
-    middle = min(least * (1e8 if hub else 1e4), np.sqrt(least))
-    lower = np.geomspace(least, middle, count // 2, endpoint=False)
-    return np.append(lower, np.geomspace(middle, 0.9, count - count // 2))
+def _scales(measure: Measure, hub: bool, count: int, least: float = 1e-4) -> Array:
+    """Shares of the vertices, from an a or b of `least` up to most of the graph.
+
+    They lie closest where a and b are moderate, however many decades there are to cover.
+    """
+    power, unit = (1 if hub else 0.5), np.log(_unit(measure, hub))
+    lowest = max(unit + power * np.log(least), -np.log(measure.n or np.inf))
+    ends = np.arcsinh((np.array([lowest, np.log(0.9)]) - unit) / (6 * power))
+    return np.exp(unit + 6 * power * np.sinh(np.linspace(*ends, count)))
 
 
 def _peaks(values: Array) -> NDArray[np.intp]:
     """The flat indices of the highest few entries that no neighbour along an axis beats."""
     peak = values > -np.inf
+    values = np.maximum(values, -1e300)
     for axis in range(values.ndim):
         along, marks = np.moveaxis(values, axis, 0), np.moveaxis(peak, axis, 0)
-        marks[1:] &= along[1:] > along[:-1]
+        marks[1:] &= along[1:] > along[:-1] + 1e-12 * abs(along[1:])
         marks[:-1] &= along[:-1] >= along[1:]
     found = np.flatnonzero(peak)
     return found[np.argsort(-values.flat[found])[:_PEAKS]]
