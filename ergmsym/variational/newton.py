@@ -42,7 +42,7 @@ def climb(landscape: Landscape, gain: Gain, iterations: int = _ITERATIONS) -> li
             for field, update in zip(here, there, strict=True):
                 field[taken] = update[better]
             damping[rows] = np.where(better, slowed / 6, np.maximum(6 * slowed, 0.05))
-            reach[rows] = np.minimum(reach[rows] * np.where(better, 2, 0.4), _LONGEST_STEP)
+            reach[rows] = np.clip(reach[rows] * np.where(better, 2, 0.5), 1, _LONGEST_STEP)
             # A density between tiny blocks may still be moving when the value no longer is.
             quiet[rows] = (quiet[rows] + np.where(drift < 1e-4, _PATIENCE, 1)) * (promise <= noise)
             converged[rows] = quiet[rows] >= _PATIENCE

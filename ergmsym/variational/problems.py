@@ -12,7 +12,7 @@ from ergmsym.variational.gain import Rounding, h_gain
 from ergmsym.variational.landscape import Landscape
 from ergmsym.variational.newton import climb
 
-_WIDTHS = np.geomspace(0.1, 1e-4, 7)
+_WIDTHS = np.geomspace(0.3, 3e-4, 7)
 _BEFORE_ROUNDING = 40
 
 
