@@ -1,7 +1,8 @@
 """The observed x of a motif, by whichever route keeps a sparse graph sparse."""
 
 import math
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -47,40 +48,37 @@ def observed_x(motif: Motif, graph: Graph, p: float) -> float:
 def _connected_x(motif: Motif, graph: Graph, p: float) -> float:
     if not motif.edges or not graph.edges:
         return float(not motif.edges)
-    n, v, e = graph.vertices, motif.vertices, len(motif.edges)
-    arcs = Arcs(graph)
-
-    def normalised(count: float, maps: int = 0) -> float:
-        return (
-            float(np.exp(math.log(count) - maps * math.log(n) - e * math.log(p))) if count else 0.0
-        )
-
-    def on_edges() -> float:
-        entries = np.full(graph.edges, 1 / p)
-        return float(contract(motif, EdgeMatrix(arcs, entries, entries), np.full(n, 1 / n))[0, 0])
-
-    listing = float(arcs.costs.sum())
-    if e == math.comb(v, 2) and v > 3:
-        return normalised(math.factorial(v) * _cliques(arcs, v), v)
-    routes: list[tuple[float, Callable[[], float]]] = [
-        (_sparse_steps(motif, graph), lambda: normalised(density(motif, graph.to_sparse())))
-    ]
-    if n <= _DENSE_SIDE and e >= v:
-        routes.append(
-            (_dense_steps(motif, n), lambda: normalised(density(motif, graph.to_numpy())))
-        )
-    if _fills_nothing(motif):
-        routes = [*routes[1:], (v * graph.edges + 2 * (e - v + 1) * listing, on_edges)]
-    if v == e == 4 and motif.regular:
-        paths = float(graph.degrees[graph.pairs].min(axis=1).sum())
-        routes.append((paths, lambda: normalised(_closed_walks_of_four(arcs), v)))
-    if v == e == 3:
-        routes.append(
-            (listing / 2, lambda: normalised(6 * arcs.extensions(arcs.pattern, 2, _Meter()), v))
-        )
-    steps, route = min(routes, key=lambda pair: pair[0])
+    steps, route = min(_routes(motif, graph, p), key=lambda pair: pair[0])
     WORK.check(steps)
     return route()
+
+
+def _routes(motif: Motif, graph: Graph, p: float) -> Iterator[tuple[float, Callable[[], float]]]:
+    """The ways to find x of a connected motif, each with an estimate of its steps."""
+    n, v, e = graph.vertices, motif.vertices, len(motif.edges)
+    arcs = Arcs(graph)
+    listing = float(arcs.costs.sum())
+
+    def x(total: float, maps: int = 0) -> float:
+        """From a density, or from a count over n^`maps`, without overflow on the way."""
+        return float(np.exp(np.log(total) - maps * math.log(n) - e * math.log(p))) if total else 0.0
+
+    if v > 3 and e == math.comb(v, 2):
+        yield listing, lambda: x(_cliques(arcs, v) * math.factorial(v), v)
+        return
+    if v == e == 3:
+        yield listing / 2, lambda: x(6.0 * arcs.extensions(arcs.pattern, 2, _Meter()), v)
+    if v == e == 4 and motif.regular:
+        paths = float(graph.degrees[graph.pairs].min(axis=1).sum())
+        yield paths, lambda: x(_closed_walks_of_four(arcs), v)
+    if _fills_nothing(motif):
+        matrix = EdgeMatrix(arcs, *np.full((2, graph.edges), 1 / p))
+        steps = v * graph.edges + 2 * (e - v + 1) * listing
+        yield steps, lambda: float(contract(motif, matrix, np.full(n, 1 / n))[0, 0])
+    else:
+        yield _sparse_steps(motif, graph), lambda: x(density(motif, graph.to_sparse()))
+    if n <= _DENSE_SIDE and e >= v:
+        yield _dense_steps(motif, n), lambda: x(density(motif, graph.to_numpy()))
 
 
 def _fills_nothing(motif: Motif) -> bool:
@@ -96,24 +94,19 @@ def _dense_steps(motif: Motif, side: int) -> float:
 
 
 def _sparse_steps(motif: Motif, graph: Graph) -> float:
-    pinned = [step for step in plan(motif) if step.pinned]
+    n, pinned = graph.vertices, [step for step in plan(motif) if step.pinned]
+    if pinned and len(pinned[0].neighbours) < motif.vertices - 1:
+        return _dense_steps(motif, n) * _DENSE_PRODUCTS_A_STEP
     if pinned:
         # A vertex that is joined to all the others confines them to its image's neighbours.
-        confined = len(pinned[0].neighbours) == motif.vertices - 1
-        sides, copies = np.unique(
-            graph.degrees if confined else [graph.vertices], return_counts=True
-        )
-        branches = sum(
-            _dense_steps(motif, int(s)) / s * c for s, c in zip(sides, copies, strict=True) if s
-        )
-        return float(
-            branches * (1 if confined else graph.vertices) + graph.vertices**2 * motif.vertices / 4
-        )
+        sides = Counter(graph.degrees[graph.degrees > 0].tolist())
+        inside = sum(_dense_steps(motif, side) / side * copies for side, copies in sides.items())
+        return inside + n * n * motif.vertices / 2
     adjacency, walks, steps = graph.to_sparse(), graph.degrees.astype(float), 0.0
     for _ in range(motif.vertices - 2):
         walks = np.minimum(adjacency @ walks, 2 * graph.edges)
         steps += walks.sum()
-    return steps + np.minimum(adjacency @ walks, graph.vertices).sum()
+    return float(steps + np.minimum(adjacency @ walks, n).sum())
 
 
 def _cliques(arcs: Arcs, size: int) -> float:

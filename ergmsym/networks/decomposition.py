@@ -1,6 +1,5 @@
 """A − p as a few cut matrices and a residual that is small in the B* norm."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal
 
@@ -27,8 +26,10 @@ from ergmsym.support.result import PYTHON_ONLY, Result
 VERTICES = Limit("vertices to decompose", 10_000, "take a part of the graph, or use `structure`")
 CUTS = Limit("cuts", 500, "ask for fewer, with a larger epsilon")
 
-# A cut that holds less of the operator norm than this is fitted to noise.
-_WORTHWHILE = 0.7
+# Cuts can bring the operator norm down to about this multiple of that of pure noise.
+_ABOVE_NOISE = 1.05
+# The proved bound lies a little above the estimated norm.
+_MARGIN = 1.001
 
 
 @dataclass(frozen=True)
@@ -119,48 +120,42 @@ def decompose_graph(
 def _remove_cuts(
     residual: Residual, blocks: Blocks, floor: float, target: float, most_cuts: int
 ) -> tuple[Residual, tuple[float, float, Rectangle]]:
-    """Add cuts until the target is met, or no cut is called for, or there is no room for one."""
+    """Add cuts while a pair of sets refutes the target, or while they may lead to a proof."""
     small = residual.shape[0] <= ENUMERATED
-    offered = list(_block_cuts(blocks))
     with progress("Removing cuts", None) as advance:
         while True:
             norm, vector = top_singular(residual)
-            lower, witness = (
-                enumerate_cuts(residual.dense(), floor)
-                if small
-                else find_witness(residual, floor, vector)
-            )
-            refuted = lower > target
-            if not refuted and (small or norm * 1.001 <= target * floor):
+            if small:
+                lower, witness = enumerate_cuts(residual.dense(), floor)
+            else:
+                lower, witness = find_witness(residual, floor, vector, enough=target)
+            provable = _ABOVE_NOISE * residual.noise() < target * floor < _MARGIN * norm
+            if lower <= target and (small or not provable):
                 break
-            strength, cut = _next_cut(residual, offered, [witness[1], vector > 0, vector < 0], norm)
+            cut = _block_cut(residual, blocks, norm) or _strongest_cut(residual, witness, vector)
             larger = residual.subtracting(*cut, 0.0)
-            if len(larger.cuts) > most_cuts or not (refuted or strength > _WORTHWHILE * norm):
+            if len(larger.cuts) > most_cuts:
                 break
             residual = larger.refitted()
             advance(1)
+    if lower > target and not small:  # The search for it stopped early.
+        lower, witness = find_witness(residual, floor, vector)
     upper = lower if small else upper_bound(residual.dense(), floor, norm)
     return residual, (min(lower, upper), upper, witness)
 
 
-def _block_cuts(blocks: Blocks) -> Iterator[Rectangle]:
-    if blocks.clique.any():
-        yield blocks.clique, blocks.clique
-    if blocks.hub.any():
-        yield from ((blocks.hub, ~blocks.hub), (blocks.hub, blocks.hub))
+def _block_cut(residual: Residual, blocks: Blocks, norm: float) -> Rectangle | None:
+    """The cut from the clique or the hub that holds most of the `norm`, if one holds much."""
+    best, found = norm / 4, None
+    clique, hub = blocks.clique, blocks.hub
+    for rows, columns in ((clique, clique), (hub, ~hub), (hub, hub)):
+        total = abs(rows @ (residual @ columns.astype(float)))
+        if total and (strength := total / np.sqrt(rows.sum() * columns.sum())) > best:
+            best, found = strength, (rows, columns)
+    return found
 
 
-def _next_cut(
-    residual: Residual, offered: list[Rectangle], starts: list[Any], norm: float
-) -> tuple[float, Rectangle]:
-    """A cut, and its strength |1_Sᵀ M 1_T|/√(|S||T|); the clique and the hub come first."""
-    strengths = [
-        (
-            abs(rows @ (residual @ columns.astype(float))) / np.sqrt(rows.sum() * columns.sum()),
-            (rows, columns),
-        )
-        for rows, columns in offered
-    ]
-    if not any(strength > norm / 4 for strength, _ in strengths):
-        strengths = [climb(residual, start, np.sqrt) for start in starts]
-    return max(strengths, key=lambda pair: pair[0])
+def _strongest_cut(residual: Residual, witness: Rectangle, vector: Floats) -> Rectangle:
+    """The cut that takes most from the sum of squares: |1_Sᵀ M 1_T|²/(|S||T|) is what it takes."""
+    found = (climb(residual, start, np.sqrt) for start in (witness[1], vector > 0, vector < 0))
+    return max(found, key=lambda pair: pair[0])[1]

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.sparse import issparse
 
 from ergmsym.networks.hubs import Mask
 from ergmsym.networks.residuals import Rectangle
@@ -109,12 +108,18 @@ def enumerate_cuts(matrix: Floats, floor: float) -> tuple[float, Rectangle]:
     return best, (rows, _best_set(rows @ matrix, lambda size: np.maximum(size, floor))[1])
 
 
-def find_witness(matrix: Operator, floor: float, vector: Floats) -> tuple[float, Rectangle]:
-    """The best pair that is reached from the signs of a singular `vector`, or from random sets."""
+def find_witness(
+    matrix: Operator, floor: float, vector: Floats, enough: float = np.inf
+) -> tuple[float, Rectangle]:
+    """The best pair reached from a singular `vector` or random sets; the first above `enough`."""
     rng = np.random.default_rng(0)
     starts = [vector > 0, vector < 0, np.abs(vector) == np.abs(vector).max()]
     starts += [rng.random(len(vector)) < 0.5 for _ in range(_RANDOM_STARTS)]
-    found = (climb(matrix, start, lambda size: np.maximum(size, floor)) for start in starts)
+    found = []
+    for start in starts:
+        found.append(climb(matrix, start, lambda size: np.maximum(size, floor)))
+        if found[-1][0] > enough:
+            break
     return max(found, key=lambda pair: pair[0])
 
 
@@ -154,12 +159,13 @@ def _best_set(sums: Floats, divisor: Divisor) -> tuple[float, Mask]:
 
 
 def _square(matrix: Any) -> Floats:
+    SIDE.check(max(getattr(matrix, "shape", ()), default=0))
     try:
-        SIDE.check(max(np.shape(matrix), default=0))
-        entries = np.asarray(matrix.toarray() if issparse(matrix) else matrix)
-    except ValueError as error:
-        raise error if isinstance(error, InputError) else InputError(_NOT_SQUARE) from None
+        entries = np.asarray(matrix.toarray() if hasattr(matrix, "toarray") else matrix)
+    except ValueError:
+        raise InputError(_NOT_SQUARE) from None
     square = entries.ndim == 2 and 0 < len(entries) == entries.shape[1]
     if not square or entries.dtype.kind not in "biuf" or not np.isfinite(entries).all():
         raise InputError(_NOT_SQUARE)
+    SIDE.check(len(entries))
     return entries.astype(np.float64, copy=False)

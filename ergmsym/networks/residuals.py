@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -41,6 +42,13 @@ class Residual:
         matrix[self.adjacency.nonzero()] += 1
         return matrix
 
+    def noise(self) -> float:
+        """The operator norm that independent entries of this size would have."""
+        left, right = self._factors
+        crossed = (left * (self.adjacency @ right)).sum()
+        squares = self.adjacency.nnz - 2 * crossed + ((left.T @ left) * (right.T @ right)).sum()
+        return 2 * math.sqrt(max(squares, 0) / self.shape[0])
+
     def subtracting(self, rows: Mask, columns: Mask, weight: float) -> Residual:
         cuts = [(rows, columns), (columns, rows)][: 1 if np.array_equal(rows, columns) else 2]
         return replace(self, cuts=(*self.cuts, *cuts), weights=self.weights + (weight,) * len(cuts))
@@ -51,10 +59,8 @@ class Residual:
         overlaps = (rows.T @ rows) * (columns.T @ columns)
         sums = (rows * (Residual(self.adjacency, self.p) @ columns)).sum(axis=0)
         weights = np.linalg.lstsq(overlaps, sums, rcond=1e-10)[0]
-        mirrors = [
-            [np.array_equal(s, v) and np.array_equal(t, u) for u, v in self.cuts].index(True)
-            for s, t in self.cuts
-        ]
+        position = {(s.tobytes(), t.tobytes()): k for k, (s, t) in enumerate(self.cuts)}
+        mirrors = [position[t.tobytes(), s.tobytes()] for s, t in self.cuts]
         return replace(self, weights=tuple(((weights + weights[mirrors]) / 2).tolist()))
 
     @cached_property

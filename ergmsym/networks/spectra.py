@@ -13,6 +13,8 @@ Floats = NDArray[np.float64]
 Operator = Any
 
 _SMALL = 100
+# ARPACK stops at a product that is exactly zero.
+_SHIFT = 1e-30
 _ROUNDOFF = 2.0**-53
 
 
@@ -26,11 +28,9 @@ def top_singular(matrix: Operator, tolerance: float = 1e-3) -> tuple[float, Floa
         _, values, vectors = np.linalg.svd(matrix @ np.eye(n))
         return float(values[0]), vectors[0]
     start = np.random.default_rng(0).standard_normal(n)
-    if not (matrix @ start).any():
-        return 0.0, start
-    gram = LinearOperator((n, n), matvec=lambda x: matrix.T @ (matrix @ x), dtype=np.float64)
+    gram = LinearOperator((n, n), lambda x: matrix.T @ (matrix @ x) + _SHIFT * x, dtype=np.float64)
     squares, vectors = eigsh(gram, k=1, which="LA", v0=start, tol=tolerance)
-    return math.sqrt(max(squares[0], 0)), vectors[:, 0]
+    return math.sqrt(max(squares[0] - _SHIFT, 0)), vectors[:, 0]
 
 
 def operator_norm_bound(matrix: Floats, estimate: float) -> float:

@@ -98,7 +98,8 @@ class EdgeMatrix:
 
     def __matmul__(self, other: EdgeMatrix | Floats) -> EdgeMatrix | Floats:
         if not isinstance(other, EdgeMatrix):
-            return self.arcs.matrix(self.up) @ other + self.arcs.matrix(self.down).T @ other
+            upper, lower = self.arcs.matrix(self.up), self.arcs.matrix(self.down).T
+            return np.asarray(upper @ other + lower @ other)
         up, down = np.zeros_like(self.up), np.zeros_like(self.up)
         for uv, uw, vw in self.arcs.triangles():
             for total, left, right in ((up, self, other), (down, other.T, self.T)):

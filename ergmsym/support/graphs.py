@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count, islice
@@ -149,7 +149,7 @@ def as_graph(source: object, n: int | None = None) -> Graph:
         graph = source
     elif hasattr(source, "is_multigraph"):
         graph = from_networkx(source)
-    elif isinstance(source, list | tuple | set) and all(map(_is_pair, source)):
+    elif isinstance(source, list | tuple | Set) and all(map(_is_pair, source)):
         graph = _from_pairs(list(source))
     else:
         graph = from_array(source)
@@ -180,7 +180,7 @@ def from_array(source: Any) -> Graph:
             f"not this {type(source).__name__}"
         )
     rows, columns = array.shape
-    if rows != columns == 2 and array.dtype.kind in "iuU" and not issparse(array):
+    if columns == 2 and not issparse(array) and _holds_pairs(array):
         return _from_pairs(array.tolist())
     if rows != columns:
         raise InputError(f"the matrix is {rows} × {columns}; an adjacency matrix is square")
@@ -203,6 +203,13 @@ def _from_entries(u: NDArray[Any], v: NDArray[Any], n: int) -> Graph:
     if np.array_equal(upper.pairs, lower.pairs):
         return upper
     return Graph.of(u, v, range(n), directed=True)
+
+
+def _holds_pairs(array: NDArray[Any]) -> bool:
+    """Two edges also make a square, but not one that is hollow, or all zeros and ones."""
+    if array.dtype.kind not in "iu":
+        return array.dtype.kind == "U"
+    return bool(len(array) != 2 or (array.diagonal().any() and array.max() > 1))
 
 
 def _is_pair(item: object) -> bool:

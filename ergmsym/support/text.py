@@ -1,4 +1,4 @@
-"""The bytes of a user's file as text."""
+"""The bytes of a user's file as text, with plain line ends."""
 
 from ergmsym.support.errors import InputError
 
@@ -12,4 +12,5 @@ def decode(data: bytes) -> str:
     readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=100)
     if not readings:
         raise InputError("the file is not text in a known encoding; save it as UTF-8")
-    return str(min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding)))
+    text = str(min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding)))
+    return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -22,7 +22,7 @@ def decompose(
     by a pair of sets, above by a proved bound. The `status` is "proved" if the bracket lies below
     εp, "not refuted" if it holds εp, and "not reached" if it is above εp after `max_cuts` cuts.
 
-    Raises InputError unless ε > 0, and LimitError past 10,000 vertices.
+    Raises InputError unless 10⁻⁹ ≤ ε ≤ 10⁹, and LimitError past 10,000 vertices.
 
     >>> import ergmsym as es
     >>> result = es.decompose(es.planted_graph(900, 0.3, a=1), epsilon=0.5, p=0.3)
@@ -32,8 +32,8 @@ def decompose(
     Each cut takes about a hundred products of A with a vector, and the proof takes n³ operations
     and two dense matrices. Reference: Cook, Dembo and Pham, arXiv:2102.09100.
     """
-    if not 0 < (tolerance := read_float(epsilon, "epsilon")) < 1e100:
-        raise InputError(f"epsilon must be positive and below 1e100, not {epsilon}; try 0.5")
+    if not 1e-9 <= (tolerance := read_float(epsilon, "epsilon")) <= 1e9:
+        raise InputError(f"epsilon must be positive, from 1e-9 to 1e9, not {epsilon}; try 0.5")
     return decompose_graph(
         as_graph(graph, n),
         tolerance,

@@ -16,8 +16,8 @@ def draw(result: Decomposition, ax: Axes | None) -> Figure:
     # The rows of the first cut come first, then those of the second, and so on.
     order = np.lexsort([np.arange(n), *(~rows for rows, _ in reversed(remainder.cuts))])
     pool = pooling(np.array_split(order, min(n, PIXELS)))
-    whole = (pool @ remainder.adjacency @ pool.T).toarray()
-    residual = pool @ (remainder @ pool.T.toarray())
+    whole = np.asarray((pool @ remainder.adjacency @ pool.T).toarray())
+    residual = np.asarray(pool @ (remainder @ pool.T.toarray()))
     cuts = "1 cut" if len(result.cuts) == 1 else f"{len(result.cuts)} cuts"
     parts = [
         ("adjacency matrix $A$", whole),

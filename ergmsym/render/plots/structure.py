@@ -22,7 +22,7 @@ def draw(result: Structure, ax: Axes | None) -> Figure:
     figure, (main, *others) = panels(ax, 1, 2, size=(9.5, 4.2))
     clique, hub = result.blocks.clique, result.blocks.hub
     sets = {Phase.HUB: hub, Phase.CLIQUE: clique, Phase.UNIFORM: ~hub & ~clique}
-    groups = [
+    groups: list[Group] = [
         ("rest" if phase is Phase.UNIFORM else phase, PHASE_COLOURS[phase], np.flatnonzero(chosen))
         for phase, chosen in sets.items()
         if chosen.any()

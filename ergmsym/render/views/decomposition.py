@@ -1,5 +1,6 @@
 """A graph's cuts, and what is known of its residual."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 from ergmsym.networks.decomposition import Decomposition
@@ -32,6 +33,9 @@ def describe(result: Decomposition) -> Iterator[Block]:
     ]
     yield Facts(rows, "Decomposition")
     yield Note(_VERDICTS[result.status])
+    size = result.vertices * result.p ** (result.degree + 1)
+    if result.status != "proved" and size < math.log(result.vertices):
+        yield Note(("The theorem needs n·p^(Δ+1) well above log n, and here it is ", size, "."))
 
 
 def _side(labels: Sequence[object]) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from ergmsym.networks.decomposition import Decomposition
 from ergmsym.networks.structure import Structure
 from ergmsym.render.document import Cell, Facts
+from ergmsym.support.graphs import Graph
 
 _LABELS_SHOWN = 20
 
@@ -20,12 +21,23 @@ def describe_graph(result: Structure | Decomposition) -> Facts:
     isolated = int((result.graph.degrees == 0).sum())
     source = "estimated from the background" if result.p_estimated else "given"
     rows: list[tuple[str, Cell]] = [
-        ("vertices", (result.vertices, f" ({isolated} isolated)" if isolated else "")),
+        (
+            "vertices",
+            (result.vertices, f" ({isolated} isolated)" if isolated else _gaps(result.graph)),
+        ),
         ("edges", result.edges),
         *((name, count) for name, count in counts.items() if count),
         ("p", (result.p, f" ({source})")),
     ]
     return Facts(rows, f"Graph, Δ = {result.degree}")
+
+
+def _gaps(graph: Graph) -> str:
+    """A few numbers that an edge list skips are likely to be vertices without an edge."""
+    numbers = [label for label in graph.labels if isinstance(label, int)]
+    if len(numbers) == graph.vertices < max(numbers) + (0 in numbers) < 2 * graph.vertices:
+        return f" (numbered up to {max(numbers)}; --n adds those that have no edge)"
+    return ""
 
 
 def label_list(labels: Sequence[object], most: int = _LABELS_SHOWN) -> str:

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ergmsym.support.errors import InputError
-from ergmsym.support.graph_files.columns import choose_columns, split_header
+from ergmsym.support.graph_files.columns import choose_columns
+from ergmsym.support.graph_files.headers import split_header
 from ergmsym.support.graph_files.names import label_ends
 from ergmsym.support.graph_files.table import BLANK, Table
 from ergmsym.support.graphs import Graph
@@ -26,7 +27,7 @@ def read_edge_list(
     table: Table, *, header: bool | None, columns: Sequence[str] | None, exact_names: bool
 ) -> Graph:
     n = stated_vertices(table)
-    if table.width == 1:
+    if len(table) and table.width == 1:
         raise table.error(0, _lone_field(table, 0))
     names, rows = split_header(table, header) if len(table) else (None, table)
     if not len(rows):
@@ -39,7 +40,7 @@ def read_edge_list(
         raise rows.error(incomplete.argmax(), _lone_field(rows, int(incomplete.argmax())))
     if names is None and header is None:
         _check_no_size_line(rows)
-    _check_no_hidden_edges(rows, ends)
+    _check_comments(rows, ends)
     weights = None if chosen.weight is None else _weights(rows, chosen.weight, names is None)
     labels, positions = label_ends(rows, ends, exact_names)
     if n is not None and n < len(labels):
@@ -48,7 +49,7 @@ def read_edge_list(
 
 
 def _lone_field(rows: Table, row: int) -> str:
-    text = rows.separator.join(rows.row(row)).strip()[:60]
+    text = rows.separator.join(rows.row(row)[: rows.widths[row]])[:60]
     return (
         f"{text!r} does not give the two ends of an edge; separate them as on the other lines, "
         "by spaces, tabs, commas or semicolons, or begin the line with #"
@@ -77,14 +78,18 @@ def _check_no_size_line(rows: Table) -> None:
         )
 
 
-def _check_no_hidden_edges(rows: Table, ends: NDArray[np.int32]) -> None:
-    """Where names begin with #, as hashtags do, a line that begins with one may be an edge."""
-    suspects = [comment for comment in rows.comments if re.match(r"[#%][^\s#%]", comment)]
-    for mark in {comment[0] for comment in suspects}:
-        marked = np.array([word.startswith(mark) for word in rows.words])[ends].any(axis=1)
-        if marked.any():
-            raise rows.error(
-                marked.argmax(),
-                f"a name begins with {mark}, so the lines that begin with {mark} may be edges or "
-                "comments; put quotes around each name",
+def _check_comments(rows: Table, ends: NDArray[np.int32]) -> None:
+    """Refuse comments that may be edges between hashtags, or that change what the numbers mean."""
+    if any(comment.startswith("% bip") for comment in rows.comments):
+        raise InputError("the two sides of this bipartite graph share numbers; renumber one side")
+    suspects = [comment for comment in rows.comments if re.match(r"[#%][^\W\d]", comment)]
+    names = {rows.words[code] for code in np.unique(ends)} if suspects else set()
+    marks = {name[0] for name in names}
+    for comment in suspects:
+        first, *others = map(str.strip, comment.split(rows.separator.strip(" ") or None))
+        like_an_edge = 0 < len(others) < rows.width and others[0] in names
+        if comment[0] in marks or (like_an_edge and first[1:] not in names):
+            raise InputError(
+                f"{comment[:60]!r} may be a comment or an edge; put a space after the "
+                f"{comment[0]}, or quotes around each name"
             )

@@ -13,7 +13,7 @@ from ergmsym.support.graphs import VERTICES, Graph, from_array, from_networkx
 from ergmsym.support.text import decode
 
 _ONE_GRAPH = "graphs; save the one to read in a file of its own"
-_MARKET_NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+_MARKET_NUMBER = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
 
 
 def read_graphml(data: bytes) -> Graph:
@@ -61,7 +61,7 @@ def read_graph6(data: bytes) -> Graph:
 def read_matrix_market(data: bytes) -> Graph:
     from scipy.io import mminfo, mmread
 
-    text = decode(data).strip().replace("\r\n", "\n").replace("\r", "\n") + "\n"
+    text = decode(data).strip() + "\n"
     *_, entries, _, field, _ = mminfo(io.BytesIO(text.encode()))
     if entries > 2 * len(text):
         raise InputError(f"the file is too short for its {entries:,} entries; save it again")

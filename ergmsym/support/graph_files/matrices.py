@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ergmsym.support.errors import InputError
+from ergmsym.support.graph_files.headers import named_ends
 from ergmsym.support.graph_files.names import label_ends
 from ergmsym.support.graph_files.table import BLANK, Table
 from ergmsym.support.graphs import Graph, from_array
@@ -20,9 +21,12 @@ _SAY_WHICH = "give --matrix for an adjacency matrix, or --columns 1,2 for an edg
 
 def read_matrix(table: Table, *, certain: bool) -> Graph | None:
     """The graph of an adjacency matrix; None if the table is not one, and need not be."""
+    if not certain and (not len(table) or named_ends(table.row(0), in_words=True)):
+        return None
     framed = _frame(table, certain)
     if framed is None:
-        _check_not_a_broken_matrix(table, certain)
+        if certain or _is_like_a_matrix(table):
+            raise _what_is_amiss(table)
         return None
     body, labels = framed
     graph = from_array(_entries(body) != 0)
@@ -39,15 +43,15 @@ def _frame(table: Table, certain: bool) -> tuple[Table, Codes | None] | None:
     if abs(rows - width) > 1 or width < 2:
         return None
     top, side = table.cells[0], table.cells[:, 0]
-    if rows == width and (np.isnan(table.values[top[0]]) or _counts(table, top[1:])):
+    inner = table.cells[1:, 1:]
+    entries = rows > 2 and (np.isfinite(table.values[inner]) | (inner == BLANK)).mean() >= 0.5
+    if rows == width and entries and (np.isnan(table.values[top[0]]) or _counts(table, top[1:])):
         top = top[:-1] if top[-1] == BLANK else top[1:]  # R writes no corner.
         order = _column_order(table, top, side[1:])
         if order is not None:
-            if np.isfinite(table.values[side[0]]) and table.cells[0, -1] != BLANK and not certain:
-                raise table.error(0, f"these may be labels or entries; {_SAY_WHICH} with labels")
-            return replace(table.take(slice(1, None)), cells=table.cells[1:, 1:][:, order]), side[
-                1:
-            ]
+            if np.isfinite(table.values[side[0]]) and table.cells[0, -1] != BLANK:
+                raise table.error(0, "these may be labels or entries; leave the corner cell empty")
+            return replace(table.take(slice(1, None)), cells=inner[:, order]), side[1:]
     if rows == width:
         return (table, None) if certain or _is_matrix(table) else None
     if rows > width:
@@ -75,8 +79,10 @@ def _column_order(table: Table, top: Codes, side: Codes) -> list[int] | None:
     columns, rows = ([table.words[code] for code in codes] for codes in (top, side))
     if set(columns) != set(rows):
         # R calls the columns of rows 1, 2, … V1, V2, … or X1, X2, …, and turns spaces to points.
-        columns = [re.sub(r"\W", ".", re.sub(r"^[VX](?=\d)", "", name)) for name in columns]
-        rows = [re.sub(r"\W", ".", name) for name in rows]
+        columns = [
+            re.sub(r"\W", ".", re.sub(r"^[VX](?=\d)", "", name)).casefold() for name in columns
+        ]
+        rows = [re.sub(r"\W", ".", name).casefold() for name in rows]
     position = {name: k for k, name in enumerate(columns)}
     if len(position) < len(rows) or position.keys() != set(rows):
         return None
@@ -84,17 +90,13 @@ def _column_order(table: Table, top: Codes, side: Codes) -> list[int] | None:
 
 
 def _is_plainly_matrix(body: Table) -> bool:
+    """A small one must be all zeros and ones, or symmetric with an empty diagonal."""
     values = np.where(body.cells == BLANK, 0, body.values[body.cells])
-    hollow = not np.nan_to_num(values.diagonal()).any()
-    np.fill_diagonal(values, 0)
-    symmetric = np.array_equal(values, values.T)
-    if len(values) > _LIST_WIDTH:
-        return bool(np.isfinite(values).mean() > 0.9 and (hollow or symmetric or values.max() <= 1))
-    binary = (
-        len(values) > 2
-        and np.isin(values, (0, 1)).all()
-        and np.isin(body.values[body.cells].diagonal(), (0, 1)).all()
-    )
+    np.fill_diagonal(values, np.nan_to_num(values.diagonal()))
+    hollow, symmetric = not values.diagonal().any(), np.array_equal(values, values.T)
+    binary = len(values) > 2 and np.isin(values, (0, 1)).all()
+    if len(values) > _LIST_WIDTH and np.isfinite(values).mean() > 0.9:
+        return bool(hollow or symmetric or binary)
     return bool(binary or (hollow and symmetric and np.isfinite(body.values[body.cells]).any()))
 
 
@@ -128,24 +130,39 @@ def _entries(body: Table) -> NDArray[np.float64]:
     return values
 
 
-def _check_not_a_broken_matrix(table: Table, certain: bool) -> None:
-    """A matrix with a row missing, a title or the wrong labels must not pass for an edge list."""
-    if not certain and (table.width < 3 or len(table) < 2 or len(table) > 10 * table.width + 30):
-        return
-    inner = table.values[table.cells[len(table) // 2 :]]
-    numeric = np.isfinite(inner[:, 1:]).mean() > 0.5 if inner[:, 1:].size else False
-    binary = numeric and np.isin(inner[:, 1:][np.isfinite(inner[:, 1:])], (0, 1)).all()
-    ends = table.values[table.cells[:, :2]]
-    looped = np.isin(ends, (0, 1)).all() and len(table) > 2
-    wide = table.width > _LIST_WIDTH and numeric and (inner[:, 1:] == 0).any(axis=0).mean() > 0.5
-    if certain or looped or wide or (binary and (table.width > 3 or table.cells[0, 0] == BLANK)):
-        widths = table.widths
-        if (odd := np.flatnonzero(widths != widths[-1])).size and odd[0] > 0:
-            raise table.error(
-                odd[0], "the rows of the matrix differ in length; give each vertex one entry"
-            )
-        raise InputError(
-            f"this table of {len(table)} × {table.width} cells is not a square matrix with the "
-            "same labels on its rows and columns; remove any title or totals, or give "
-            "--columns 1,2 if it is an edge list"
+def _is_like_a_matrix(table: Table) -> bool:
+    """Few rows, of zeros and ones or with zeros in most columns."""
+    if table.width < 3 or not 1 < len(table) <= 10 * table.width + 30:
+        return False
+    values = table.values[table.cells]
+    ends = values[np.isfinite(values[:, :2]).all(axis=1), :2]
+    if len(ends) > 2 and np.isin(ends, (0, 1)).all():
+        return True
+    lower = values[len(table) // 2 :, 1:]
+    if np.isfinite(lower).mean() <= 0.5:
+        return False
+    if table.width > _LIST_WIDTH and (lower == 0).any(axis=0).mean() > 0.5:
+        return True
+    binary = np.isin(lower[np.isfinite(lower)], (0, 1)).all()
+    return bool(binary and (table.width > 3 or table.cells[0, 0] == BLANK))
+
+
+def _what_is_amiss(table: Table) -> InputError:
+    remedy = "or give --columns 1,2 if this is an edge list"
+    if not len(table):
+        return InputError("the file holds no matrix; check that it was saved whole")
+    widths = table.widths
+    usual = np.bincount(widths).argmax()
+    for row in np.flatnonzero(widths != usual)[:1]:
+        return table.error(
+            row, f"{widths[row]} fields, where other rows have {usual}; correct the row, {remedy}"
         )
+    if table.cells[0, 0] == BLANK:
+        for row in np.flatnonzero(~np.isin(table.cells[:, 0], table.cells[0]))[:1]:
+            return table.error(
+                row, f"no column is labelled {table.row(row)[0][:60]!r}; correct it, {remedy}"
+            )
+    return InputError(
+        f"a table of {len(table)} × {table.width} cells is not a square matrix, with or without "
+        f"labels; give each vertex one row and one column, {remedy}"
+    )

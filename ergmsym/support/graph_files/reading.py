@@ -85,7 +85,9 @@ def read_graph(
             graph = read_edge_list(table, header=header, columns=chosen, exact_names=exact_names)
         return graph.with_vertices(n)
     except InputError as error:
-        raise type(error)(f"{file}: {error}") from None
+        # A library's message may quote the file's control characters.
+        cause = "".join(char if char.isprintable() else repr(char)[1:-1] for char in str(error))
+        raise type(error)(f"{file}: {cause}") from None
 
 
 def format_suffix(file: Path) -> str:

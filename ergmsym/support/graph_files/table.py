@@ -1,13 +1,13 @@
 """Text as a table of cells, whatever its separator, comments and quoting."""
 
 import csv
+import io
 import re
 import unicodedata
 from array import array
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import count
 from typing import Any
 
@@ -21,24 +21,32 @@ CELLS = Limit("cells in a text file", 200_000_000, "save the graph as .npz or .m
 BLANK = 0
 
 _SEPARATORS = "\t;,|"
-_COMMENT_LINE = re.compile(r'^[ \t]*(?:[#%]|//|```|"#\s|sep=.$).*', re.MULTILINE)
-# Quoted text is matched first, so that a # inside it is kept.
+# A spreadsheet's errors, such as #N/A and #REF!, are not comments.
+_COMMENT_LINE = re.compile(
+    r'^[ \t]*(?:#(?!N/A|[A-Z/0]+[!?]).*|(?:%|//|```).*|"#\s[^"\n]*"[,;\t]*$|sep=.$)', re.MULTILINE
+)
+# Quoted text is matched first, so that a # inside it is kept. #5 may be part of a name.
 _TRAILING_COMMENT = re.compile(
-    r'("[^"]*")|[ \t]#(?:[ \t].*)?$|(?<=[ \t,;]\d)[ \t]#.*', re.MULTILINE
+    r'("[^"]*")|^([-+.\d \t,;]*\d)[ \t]*#.*|[ \t]#(?:[ \t].*)?$', re.MULTILINE
 )
 # networkx ends each line of an edge list with a dictionary of attributes.
 _ATTRIBUTES = re.compile(r"([ \t,;])\{(?:'.*)?\}[ \t]*$", re.MULTILINE)
 _WEIGHT_ATTRIBUTE = re.compile(r"'weight': (?:np\.\w+\()?'?([^,')}]*)")
 _DECIMAL_MARK = re.compile(r"(?<=\d)[,.'\s](?=\d)")
-_NUMBER = re.compile(r"[-+−]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?")
+_NUMBER = re.compile(r"[-+−]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d{1,3})?")
 _TRUTH = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
 
 
 @dataclass(frozen=True)
 class Table:
-    """`cells` index `words`, so that each distinct word is examined once, however long the file."""
+    """Rows of `cells`, from the given `lines` of a file.
+
+    A cell is an index into `words` and `values` (the word as a number, or nan), so that each
+    distinct word is examined once, however long the file.
+    """
 
     words: list[str]
+    values: NDArray[np.float64]
     cells: NDArray[np.int32]
     lines: NDArray[np.int32]
     separator: str
@@ -51,11 +59,6 @@ class Table:
     def width(self) -> int:
         return int(self.cells.shape[1])
 
-    @cached_property
-    def values(self) -> NDArray[np.float64]:
-        """Each word as a number, or nan."""
-        return np.fromiter(map(_value, self.words), np.float64, len(self.words))
-
     @property
     def widths(self) -> NDArray[np.int64]:
         """The length of each row, up to its last cell that is not blank."""
@@ -65,22 +68,14 @@ class Table:
         return [self.words[code] for code in self.cells[index]]
 
     def take(self, rows: Any) -> "Table":
-        table = replace(self, cells=self.cells[rows], lines=self.lines[rows])
-        table.__dict__["values"] = self.values
-        return table
+        return replace(self, cells=self.cells[rows], lines=self.lines[rows])
 
     def error(self, row: int | np.integer[Any], message: str) -> InputError:
         return InputError(f"line {self.lines[row]}: {message}")
 
 
 def read_table(text: str) -> Table:
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
-    comments: list[str] = []
-    if any(mark in text for mark in ("#", "%", "//", "```", "sep=")):
-        comments = [comment.strip().strip('",;') for comment in _COMMENT_LINE.findall(text)]
-        text = _COMMENT_LINE.sub("", text)
-    if "#" in text:
-        text = _TRAILING_COMMENT.sub(r"\1", text)
+    text, comments = _take_comments(text)
     if "{" in text:
         text = _ATTRIBUTES.sub(_weight_alone, text)
     separator = _separator(text)
@@ -99,14 +94,27 @@ def read_table(text: str) -> Table:
     filled = cells.any(axis=1)
     used = np.flatnonzero(cells.any(axis=0))
     cells = cells[filled, used[0] : used[-1] + 1] if len(used) else cells[filled]
-    return Table(list(words), cells, np.asarray(lines)[filled], separator, comments)
+    values = np.fromiter(map(_value, words), np.float64, len(words))
+    return Table(list(words), values, cells, np.asarray(lines)[filled], separator, comments)
+
+
+def _take_comments(text: str) -> tuple[str, list[str]]:
+    """The text without its comments, line for line, and those that were whole lines."""
+    comments = []
+
+    def take(comment: re.Match[str]) -> str:
+        comments.append(comment[0].strip().strip('",;'))
+        return ""
+
+    text = _COMMENT_LINE.sub(take, text)
+    return _TRAILING_COMMENT.sub(r"\1\2", text) if "#" in text else text, comments
 
 
 def _records(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
     if separator == " " and '"' not in text:
         yield from enumerate(map(str.split, text.split("\n")), 1)
         return
-    lines = (text.replace("\t", " ") if separator == " " else text).splitlines(keepends=True)
+    lines = io.StringIO(text.replace("\t", " ") if separator == " " else text)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     line = 1
     try:
@@ -120,7 +128,7 @@ def _records(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
 def _separator(text: str) -> str:
     """The first separator that cuts two whole names from most lines at the start of the text."""
     sample = re.sub(r'"[^"]*"', "name", text[:200_000]).split("\n", 500)[:500]
-    lines = [line for line in sample if line.strip(" " + _SEPARATORS)]
+    lines = [line for line in sample if re.search(r"[^\s;,|]", line)]
     splitting = []
     for separator in [*_SEPARATORS, " "]:
         rows = [line.split(separator.strip(" ") or None) for line in lines]

@@ -1,8 +1,8 @@
 """Writing a graph so that it reads back with the same edges and the same number of vertices."""
 
-import csv
 import io
 import os
+from numbers import Integral
 from pathlib import Path
 from typing import IO, Any
 
@@ -40,6 +40,8 @@ def write_graph(graph: object, path: str | os.PathLike[str]) -> None:
     """
     simple = as_graph(graph)
     file = check_graph_path(path, simple.vertices)
+    if len(set(map(str, simple.labels))) < simple.vertices:
+        raise InputError("two vertices would be written alike, as 1 and '1' are; rename one")
     opener = OPENERS.get(file.suffix.lower(), open)
     content = io.BytesIO()
     _write(simple, format_suffix(file), content)
@@ -77,13 +79,12 @@ def _write_with_networkx(graph: Graph, suffix: str, stream: Any) -> None:
 
 
 def _edge_list(graph: Graph, separator: str) -> str:
-    text = io.StringIO()
+    names = np.array([_quoted(label) for label in graph.labels], dtype=object)
     # Readers of CSV expect a header, and readers of plain edge lists expect none.
-    text.write(
-        f"# vertices: {graph.vertices}\n{'# ' * (separator == ' ')}source{separator}target\n"
-    )
-    writer = csv.writer(
-        text, delimiter=separator, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC
-    )
-    writer.writerows((graph.labels[u], graph.labels[v]) for u, v in graph.pairs.tolist())
-    return text.getvalue()
+    header = f"{'# ' * (separator == ' ')}source{separator}target"
+    edges = map(separator.join, zip(*names[graph.pairs.T], strict=True))
+    return "\n".join([f"# vertices: {graph.vertices}", header, *edges, ""])
+
+
+def _quoted(label: object) -> str:
+    return str(label) if isinstance(label, Integral) else '"' + str(label).replace('"', '""') + '"'
