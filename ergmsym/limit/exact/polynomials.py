@@ -97,7 +97,7 @@ def _times(first: fmpq_mpoly, second: fmpq_mpoly) -> fmpq_mpoly:
 
 
 def _power(base: fmpq_mpoly, exponent: int) -> fmpq_mpoly:
-    if exponent > 1000:
+    if exponent > 10_000:
         raise TooLargeError
     if exponent == 1:
         return base

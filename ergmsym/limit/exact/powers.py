@@ -1,5 +1,6 @@
 """Products of powers, whose exponents may hold symbols."""
 
+import math
 from collections.abc import Callable, Iterable
 from fractions import Fraction
 
@@ -7,6 +8,7 @@ from flint import fmpz
 
 from ergmsym.expressions.algebra import ONE, monomial
 from ergmsym.expressions.nodes import Call, Constant, Expr, Product, Rational, Sum
+from ergmsym.expressions.transform import terms_of
 
 # The proved sign of an expression, wherever its symbols are meant to lie; None if unknown.
 Sign = Callable[[Expr], int | None]
@@ -40,7 +42,7 @@ def spread(base: Expr, exponent: Expr, sign: Sign) -> Powers:
         return [(inner, power * exponent) for inner, power in powers_of(base)]
     apart: Powers = []
     rest: Powers = []
-    for inner, power in powers_of(base):
+    for inner, power in (part for pair in powers_of(base) for part in _without_content(*pair)):
         if isinstance(inner, Constant) and inner.value:
             primes = _primes(abs(Fraction(inner.value)))
             apart += [(prime, count * power * exponent) for prime, count in primes]
@@ -50,6 +52,16 @@ def spread(base: Expr, exponent: Expr, sign: Sign) -> Powers:
         else:
             rest.append((inner, power))
     return [*apart, (product_of(rest), exponent)] if rest else apart
+
+
+def _without_content(base: Expr, exponent: Expr) -> Powers:
+    """4s + 4 is 4 times s + 1."""
+    if not isinstance(base, Sum):
+        return [(base, exponent)]
+    weights = [weight for _, weight in terms_of(base)]
+    above = math.gcd(*(weight.numerator for weight in weights))
+    content = Fraction(above, math.lcm(*(weight.denominator for weight in weights)))
+    return [(Constant(content), exponent), (base / content, exponent)]
 
 
 def _unnested(base: Expr, exponent: Expr) -> tuple[Expr, Expr]:
@@ -63,6 +75,5 @@ def _primes(number: Rational) -> list[tuple[Expr, Rational]]:
     return [
         (Constant(int(prime)), Fraction(side * count))
         for side, part in ((1, number.numerator), (-1, number.denominator))
-        for prime, count in (fmpz(part).factor_smooth(15) if part < 10**100 else [(part, 1)])
-        if prime != 1
+        for prime, count in fmpz(part).factor(trial_limit=1000)
     ]

@@ -76,7 +76,7 @@ class Simplifier:
         ring, converted = _opaque_ring(above / below)
         factors: list[tuple[Expr, int]] = []
         for side, part in zip((1, -1), ring.quotient(converted), strict=True):
-            if part.total_degree() > 200:
+            if part.total_degree() > 1500:
                 raise TooLargeError
             content, irreducibles = part.factor()
             factors.append((Constant(as_rational(content)), side))
@@ -123,7 +123,7 @@ def _whole_part(exponent: Expr) -> int:
     if isinstance(exponent, Constant):
         return math.floor(exponent.value)
     symbols = sorted(exponent.symbols, key=lambda symbol: symbol.name)
-    sample = substitute(exponent, {s: Fraction(1, 1009 + 4 * k) for k, s in enumerate(symbols)})
+    sample = substitute(exponent, {s: Fraction(617, 1009 + 4 * k) for k, s in enumerate(symbols)})
     with working_precision(64):
         ball = constant_ball(sample)
         return math.floor(to_fraction(ball.mid())) if abs(ball) < 2**40 else 0

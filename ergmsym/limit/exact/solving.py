@@ -38,6 +38,10 @@ def collected(expression: Expr, unknown: Symbol, algebra: Simplifier) -> dict[Ex
     return {part: coefficient for part, coefficient in tidied.items() if coefficient is not ZERO}
 
 
+def _length(formulas: object) -> int:
+    return len(repr(formulas))
+
+
 class _Solver:
     def __init__(self, unknown: Symbol, algebra: Simplifier) -> None:
         self._unknown, self._algebra, self._sign = unknown, algebra, algebra.sign
@@ -61,9 +65,8 @@ class _Solver:
             return self._equal(part, ZERO) if part is not ONE and self._sign(coefficient) else None
         if len(groups) > 3:
             return None
-        for lowest in sorted(groups, key=lambda part: part is not ONE):
-            if not self._sign(lowest):
-                continue
+        found = []
+        for lowest in sorted(filter(self._sign, groups), key=lambda part: part is not ONE):
             ratios = {self._algebra.merged(part / lowest): c for part, c in groups.items()}
             constant = ratios.pop(ONE)
             for y, linear in ratios.items():
@@ -71,8 +74,9 @@ class _Solver:
                     return self._equal(y, -constant / linear)
                 square = ratios.get(self._algebra.merged(y * y))
                 if square is not None and self._sign(square):
-                    return self._quadratic(y, square, linear, constant)
-        return None
+                    found.append(self._quadratic(y, square, linear, constant))
+        # A quadratic in y is one in 1/y too.
+        return min((each for each in found if each is not None), key=_length, default=None)
 
     def _quadratic(self, y: Expr, a: Expr, b: Expr, c: Expr) -> list[Solution] | None:
         discriminant = self._algebra.factored(b * b - 4 * a * c)
@@ -109,7 +113,8 @@ class _Solver:
             case Call("exp", (inner,)), _:
                 if self._sign(value) in (-1, 0):
                     return []
-                return self._joined([self._equal(inner, call("log", value))], value)
+                logs = call("log", value), -call("log", ONE / value)
+                return self._joined([self._equal(inner, min(logs, key=_length))], value)
             case _, [(base, exponent)] if base is not part:
                 return self._root(base, exponent, value)
             case _, powers if len(powers) > 1 and value is ZERO:

@@ -1,0 +1,145 @@
+"""Signs that hold for all positive values of the symbols, within some bounds."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+
+from ergmsym.certified.signs import constant_sign
+from ergmsym.expressions.algebra import ONE, ZERO, UndefinedError, linear
+from ergmsym.expressions.nodes import Call, Constant, Expr, Product, Sum, Symbol
+from ergmsym.expressions.transform import postorder, substitute, terms_of
+from ergmsym.limit.exact.powers import is_whole, powers_of, product_of
+from ergmsym.limit.exact.simplify import Simplifier
+from ergmsym.limit.exact.solving import collected
+
+# What `Region.at_zero` returns for a limit of +∞.
+INFINITY = Symbol("∞", True)
+
+
+class Region:
+    """The points at which every symbol, and each of `bounds`, is positive."""
+
+    def __init__(self, bounds: tuple[Expr, ...] = ()) -> None:
+        self.bounds = bounds
+        self.algebra = Simplifier(self.sign)
+        self._known: dict[Expr, int | None] = {}
+
+    def sign(self, expression: Expr) -> int | None:
+        """The one sign that the expression has inside the set where it is defined, if proved."""
+        if expression not in self._known:
+            # Factoring asks for the signs of the factors, and this may be one of them.
+            self._known[expression] = None
+            self._known[expression] = self._decide(expression)
+        return self._known[expression]
+
+    def at_zero(self, expression: Expr, variable: Symbol) -> Expr | None:
+        """The limit as the variable falls to 0: a formula, `INFINITY`, or None if unknown."""
+        limits = []
+        for part, coefficient in collected(expression, variable, self.algebra).items():
+            powers = dict(powers_of(part))
+            order = self.sign(powers.pop(variable, ZERO))
+            try:
+                rest = coefficient * substitute(product_of(powers.items()), {variable: 0})
+            except UndefinedError:
+                return None
+            if order is None or (order < 0 and self.sign(rest) != 1):
+                return None
+            limits.append((INFINITY, rest, ZERO)[order + 1])
+        return INFINITY if INFINITY in limits else linear((limit, 1) for limit in limits)
+
+    def _decide(self, node: Expr) -> int | None:
+        match node:
+            case _ if not node.symbols:
+                return constant_sign(node)
+            case Symbol():
+                return 1 if node.nonnegative else None
+            case Sum():
+                return self._termwise(node) or self._by_bounds(node) or self._rewritten(node)
+            case Product() | Call("pow"):
+                signs = [self._of_power(*power) for power in powers_of(node)]
+                return None if None in signs else math.prod(sign or 0 for sign in signs)
+            case Call("log", (argument,)):
+                return self.sign(argument - 1)
+            case Call("exp"):
+                return 1
+            case Call("tanh", (argument,)):
+                return self.sign(argument)
+            case Call("min" | "max", arguments):
+                signs = [self.sign(argument) for argument in arguments]
+                winner = 1 if node.name == "max" else -1
+                return winner if winner in signs else _common(signs)
+        return None
+
+    def _of_power(self, base: Expr, exponent: Expr) -> int | None:
+        sign = self.sign(base)
+        if isinstance(exponent, Constant) and is_whole(exponent):
+            if exponent.value < 0 and exponent.value % 2 == 0:
+                return 1
+            return sign and sign ** (int(exponent.value) % 2)
+        return 1 if sign == 1 or (sign is None and not base.kinked) else None
+
+    def _termwise(self, total: Expr) -> int | None:
+        signs = [(self.sign(term), weight) for term, weight in terms_of(total)]
+        return _common(sign and (sign if weight > 0 else -sign) for sign, weight in signs)
+
+    def _by_bounds(self, total: Expr) -> int | None:
+        """Take away from each coefficient the multiple of a bound that cancels one of its terms."""
+        bounded = frozenset().union(*(bound.symbols for bound in self.bounds))
+        if not bounded & total.symbols:
+            return None
+        groups: dict[Expr, Expr] = {}
+        for term, weight in terms_of(total):
+            powers = powers_of(term)
+            inside = [power for power in powers if product_of([power]).symbols <= bounded]
+            part = product_of(power for power in powers if power not in inside)
+            groups[part] = groups.get(part, ZERO) + weight * product_of(inside)
+        signs = [(self.sign(part), self._against_bounds(c)) for part, c in groups.items()]
+        return _common(first and second and first * second for first, second in signs)
+
+    def _against_bounds(self, total: Expr) -> int | None:
+        if sign := self._termwise(total):
+            return sign
+        own = dict(terms_of(total))
+        for bound in self.bounds:
+            for term, weight in terms_of(bound):
+                multiple = own.get(term, 0) * (ONE / weight)
+                sign = self.sign(multiple)
+                if sign and self._termwise(total - multiple * bound) in (0, sign):
+                    return sign
+        return None
+
+    def _rewritten(self, total: Sum) -> int | None:
+        factored = self.algebra.factored(total)
+        if factored is not total and (sign := self.sign(factored)) is not None:
+            return sign
+        for node in postorder([total]):
+            if isinstance(node, Call) and node.name == "tanh" and self.sign(node) == 1:
+                odds = Symbol(f"#odds{node.rank}", True)
+                below_one: dict[Expr, Expr] = {node: odds / (1 + odds)}
+                return self.sign(substitute(total, below_one))
+        return self._without_a_root(total)
+
+    def _without_a_root(self, total: Sum) -> int | None:
+        """The sign of u^(1/q) − v is that of u − v^q."""
+        roots = [(term, weight) for term, weight in total.terms if _root_order(term) > 1]
+        if len(roots) != 1 or (order := _root_order(roots[0][0])) > 12:
+            return None
+        root = roots[0][1] * roots[0][0]
+        sign = self.sign(root)
+        if not sign or self.sign(root - total) != sign:
+            return None
+        powers = (sign * root) ** order - (sign * (root - total)) ** order
+        larger = self.sign(self.algebra.factored(powers))
+        return larger and sign * larger
+
+
+def _root_order(term: Expr) -> int:
+    """The power that clears the roots of sums from a term."""
+    factors = term.factors if isinstance(term, Product) else ()
+    return math.lcm(*(exponent.denominator for base, exponent in factors if isinstance(base, Sum)))
+
+
+def _common(signs: Iterable[int | None]) -> int | None:
+    distinct = set(signs)
+    return distinct.pop() if len(distinct) == 1 else None

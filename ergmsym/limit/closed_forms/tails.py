@@ -1,0 +1,103 @@
+"""One motif's upper tail rate φ, as a function of the excess s."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
+
+import sympy
+
+from ergmsym.certified.number import Number
+from ergmsym.certified.strata import faces
+from ergmsym.expressions.algebra import ONE, ZERO
+from ergmsym.expressions.nodes import Symbol
+from ergmsym.expressions.transform import substitute
+from ergmsym.limit.closed_forms.branches import branches_of
+from ergmsym.limit.closed_forms.comparison import Outcome, compare, phase_of
+from ergmsym.limit.closed_forms.formulas import Formulas
+from ergmsym.limit.closed_forms.inequalities import Inequality
+from ergmsym.limit.closed_forms.region import Region
+from ergmsym.limit.closed_forms.switch import SIZE, hub_to_clique
+from ergmsym.limit.exact.numbers import number_of
+from ergmsym.limit.exact.values import ImplicitValue
+from ergmsym.motifs.family import sparse_degree
+from ergmsym.motifs.limit_density import A, B, LimitDensity, limit_density
+from ergmsym.motifs.motif import Motif
+from ergmsym.support.phase import Phase
+from ergmsym.support.result import PYTHON_ONLY, Result
+
+_EXCESS, _THRESHOLD = Symbol("s", True), Symbol("#threshold", True)
+
+
+@dataclass(frozen=True)
+class TailPiece:
+    """Wherever `when` holds, (`a`, `b`) is an optimiser and φ is `phi`.
+
+    A size without a closed form stays a symbol, and is the positive solution of `equations`; if
+    they have several, it is the one with the least `phi`.
+    """
+
+    when: Any
+    phase: Phase
+    phi: sympy.Expr
+    a: sympy.Expr
+    b: sympy.Expr
+    equations: tuple[Any, ...]
+
+
+@dataclass(frozen=True)
+class TailRate(Result):
+    """φ(s) for s > 0. The hub is optimal up to `threshold`, and the clique from there on."""
+
+    view = "tail_rate"
+
+    motif: Motif = field(metadata=PYTHON_ONLY)
+    pieces: tuple[TailPiece, ...]
+    threshold: Number | None
+
+
+def tail_rate(motif: Motif, *, digits: int = 15) -> TailRate:
+    return TailRate(motif, *_derived(limit_density(motif, sparse_degree([motif])), digits))
+
+
+@lru_cache(maxsize=256)
+def _derived(density: LimitDensity, digits: int) -> tuple[tuple[TailPiece, ...], Number | None]:
+    region = Region()
+    first, count = density.factors[0], len(density.factors)
+    alike = set(density.factors) == {first}
+    level = density.expression - 1 - _EXCESS
+    if alike:
+        level = first.expression - (1 + _EXCESS) ** (ONE / count)
+    # One convex density is always reached most cheaply on an axis.
+    strata = [
+        leaf
+        for face in faces(-A / 2 - B, (B, A), [level])
+        for leaf in face.leaves()
+        if leaf.crests and (len(leaf.variables) == 1 or (not alike and A in level.symbols))
+    ]
+    branches, threshold = branches_of(strata, region), None
+    if alike and first.clique:
+        root = hub_to_clique(first)
+        excess = substitute(density.expression, {A: SIZE**2, B: ZERO}) - 1
+        threshold = number_of(ImplicitValue(excess, root.system.equations, [SIZE], root.at), digits)
+        sides = {branch: 1 if phase_of(branch) is Phase.CLIQUE else -1 for branch in branches}
+        conditions = {
+            branch: [(Inequality(_EXCESS, side, _THRESHOLD, False),), *((n,) for n in branch.needs)]
+            for branch, side in sides.items()
+        }
+        outcome = Outcome(conditions, thresholds={_THRESHOLD: threshold})
+    else:
+        outcome = compare(branches, region)
+    formulas = Formulas(outcome, region)
+    pieces = tuple(
+        TailPiece(
+            formulas.condition(condition),
+            phase_of(branch),
+            formulas.of(-branch.value, branch),
+            *formulas.sizes(branch),
+            formulas.definition(branch),
+        )
+        for branch, condition in outcome.conditions.items()
+    )
+    return pieces, threshold

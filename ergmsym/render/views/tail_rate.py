@@ -1,0 +1,21 @@
+"""φ as a function of the excess."""
+
+from collections.abc import Iterator
+
+from ergmsym.limit.closed_forms.tails import TailRate
+from ergmsym.render.document import Block, Cell, Facts, Note
+from ergmsym.render.views.pieces import describe_pieces
+
+
+def describe(result: TailRate) -> Iterator[Block]:
+    motif = result.motif
+    rows: list[tuple[str, Cell]] = [
+        ("x", f"{motif.name} ({motif.vertices} vertices, {len(motif.edges)} edges)"),
+        ("event", "x ≥ 1 + s, for s > 0"),
+    ]
+    yield Facts(rows, f"Upper tail, Δ = {motif.max_degree}")
+    yield from describe_pieces(result.pieces, "φ")
+    if (threshold := result.threshold) is not None:
+        exact = threshold.exact
+        form = () if exact is None or exact.is_Integer else (exact, " = ")
+        yield Note(("The clique takes over from the hub at s = ", *form, threshold))
