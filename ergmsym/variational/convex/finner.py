@@ -79,7 +79,8 @@ class Finner:
         self._slopes = interval_function(slopes, variables)
         box = tuple((ZERO, x.upper()) for x in self._largest)
         self.rising = [
-            positive_on(slope, variables, box, strictly=False).proved for slope in slopes
+            positive_on(slope, variables, box, strictly=False, budget=_MOST_CUTS).proved
+            for slope in slopes
         ]
         root = contact_root(logit_p, self.degree)
         self.contacts = root and root.enclosure
