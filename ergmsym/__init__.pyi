@@ -21,6 +21,7 @@ from .verbs.census import census as census
 from .verbs.decompose import decompose as decompose
 from .verbs.formula import formula as formula
 from .verbs.meanfield import meanfield as meanfield
+from .verbs.sample import sample as sample
 from .verbs.solve import solve as solve
 from .verbs.structure import structure as structure
 from .verbs.table import table as table

@@ -1,0 +1,89 @@
+"""A sample: its means, its basins, and whatever should give pause."""
+
+import math
+from collections.abc import Iterator
+
+from ergmsym.render.document import Block, Cell, Facts, Note, Table
+from ergmsym.render.views.model import describe_measure
+from ergmsym.sampling.diagnostics import Estimate, Summary
+from ergmsym.sampling.result import Basin, Sample
+
+
+def describe(result: Sample) -> Iterator[Block]:
+    measure = result.measure
+    constant = "log Z" if measure.dense else "Λ"
+    names = [variable.name for variable in measure.model.variables]
+    settings: list[tuple[str, Cell]] = [("draws", f"{result.chains} chains × {result.draws}")]
+    settings += [("seed", result.seed)] + [("start", result.start)] * (result.start is not None)
+    yield describe_measure(measure, *settings)
+
+    facts: list[tuple[str, Cell]] = [("phase", result.phase)]
+    if result.log_partition is not None:
+        facts.append((constant, _with_error(result.log_partition)))
+    yield Facts(facts, "Sampled, with standard errors")
+    means = zip([*names, "edges"], [*result.x, result.edges], strict=True)
+    yield Table(("", "mean", "ESS", "R-hat"), [_mean_row(*pair) for pair in means])
+
+    if len(result.basins) > 1 or len(result.basins[0].sizes) > 1:
+        rows = []
+        for basin in result.basins:
+            rows.append(_basin_row(basin, basin.phase))
+            rows += [_basin_row(part, "") for part in basin.by_size]
+        columns = ("phase", "block sizes", "weight", constant, *names, "R-hat", "")
+        yield Table(columns, rows, "Basins")
+    yield from map(Note, _notes(result))
+
+
+def _mean_row(name: str, summary: Summary) -> list[Cell]:
+    return [name, _with_error(summary), _rounded(summary.ess, 0), _rounded(summary.rhat, 3)]
+
+
+def _basin_row(basin: Basin, name: str) -> list[Cell]:
+    flags = {
+        "metastable": basin.metastable and bool(name),
+        "frozen": basin.frozen,
+        "not converged": not (basin.converged or basin.frozen),
+    }
+    rhats = [each.rhat for each in (*basin.x, basin.edges) if not math.isnan(each.rhat)]
+    uncertain = basin.weight_stderr >= 5e-4
+    return [
+        name,
+        "as below" if basin.by_size else " + ".join(f"{size:.5g}" for size in basin.sizes[::-1]),
+        f"{basin.weight:.3f}" + f" ± {basin.weight_stderr:.3f}" * uncertain,
+        basin.log_partition and _with_error(basin.log_partition),
+        *map(_with_error, basin.x),
+        _rounded(max(rhats, default=math.nan), 2),
+        ", ".join(flag for flag, raised in flags.items() if raised),
+    ]
+
+
+def _notes(result: Sample) -> Iterator[str]:
+    if result.interrupted:
+        yield f"Interrupted: these are the {result.draws} draws a chain that had been made."
+    if result.frozen:
+        yield (
+            "Frozen: no chain changed its graph, so the standard errors mean nothing. "
+            "The model may put all its weight on one graph; compare `meanfield`."
+        )
+    elif not result.converged:
+        yield "Not converged: do not rely on these numbers. Ask for more draws."
+    if result.start is not None:
+        yield "Only the basin of this start was explored; leave the start out to weigh them all."
+    if 3 * result.basins[0].weight_stderr > max(result.basins[0].weight - 0.5, 0.1):
+        yield "The free energies do not settle which basin leads; more draws sharpen them."
+
+
+def _with_error(estimate: Estimate) -> str:
+    """The mean, to the second digit of its standard error."""
+    mean, error = estimate.mean, estimate.stderr
+    if not error > 1e-12 * abs(mean):
+        return f"{mean:.8g}"
+    places = 1 - math.floor(math.log10(error))
+    if -6 < places < 10:
+        return f"{mean:.{max(places, 0)}f} ± {error:.{max(places, 0)}f}"
+    digits = max(math.floor(math.log10(max(abs(mean), error))) + places, 1)
+    return f"{mean:.{digits}e} ± {error:.1e}"
+
+
+def _rounded(value: float, places: int) -> str | None:
+    return None if math.isnan(value) else f"{value:.{places}f}"

@@ -1,0 +1,106 @@
+"""A control variate for thermodynamic integration, with triangles and 2-stars.
+
+Let σ_ij be the chance of the edge ij given the rest of the graph A. For any f_ij that does not
+depend on A_ij, Σ (σ_ij − A_ij) f_ij has mean zero. Take for f the gradient of the linearised
+integrand U, averaged along the segment from the block model Q to A. Then Σ (A_ij − Q_ij) f_ij is
+U(A) − U(Q), which carries nearly all the noise and is known from the counts. What is left,
+Σ (σ_ij − Q_ij) f_ij, has small terms mostly of one sign, and a sample of the pairs estimates it.
+"""
+
+from itertools import combinations_with_replacement
+
+import numpy as np
+from scipy.special import expit
+
+from ergmsym.sampling import rows as bits
+from ergmsym.sampling.chains import logit, ordered_pairs
+from ergmsym.sampling.counts import Triangle
+from ergmsym.sampling.exponent import Floats
+from ergmsym.sampling.rows import Indices
+from ergmsym.sampling.runs import Run
+
+_PAIRS_AT_ONCE = 2**13
+
+
+def has_control(run: Run) -> bool:
+    counters = run.law.target.counters[1:]
+    return all(each.motif.vertices == 3 for each in counters)
+
+
+def control(run: Run) -> Floats:
+    """One value for each chain. All must have the same labels, in increasing order."""
+    segment = _Segment(run)
+    chains, sizes = run.chains, segment.sizes
+    excess = chains.block_edges(len(sizes)) - segment.pairs * segment.q
+    total = (excess * segment.tilt).sum(axis=(1, 2)) / 2
+    total -= (chains.counts - segment.expected_counts()) @ run.tuning.slopes
+    # About a third as many pairs as a sweep visits.
+    budget = int(segment.pairs.ravel() @ np.minimum(segment.q, 1 - segment.q).ravel() / 3) + 8
+    for a, b in combinations_with_replacement(range(len(sizes)), 2):
+        if pairs := segment.pairs[a, b] / (2 if a == b else 1):
+            wanted = int(min(pairs, budget * np.sqrt(2 * pairs) / sizes.sum() + 1))
+            parts = -(-wanted * len(chains) // _PAIRS_AT_ONCE)
+            terms = [segment.terms(a, b, -(-wanted // parts)).mean(axis=1) for _ in range(parts)]
+            total += pairs * np.mean(terms, axis=0)
+    return total  # type: ignore[no-any-return]
+
+
+class _Segment:
+    """The segment from Q to each chain's graph."""
+
+    def __init__(self, run: Run) -> None:
+        assert run.law.reference is not None
+        self.run, self.q = run, run.law.reference
+        q, self.sizes = self.q, run.chains.sizes(run.law.blocks)[0]
+        self.pairs = ordered_pairs(self.sizes)
+        self.tilt = logit(q) - run.law.target.measure.logit
+        self.q_degrees = q @ self.sizes - q.diagonal()
+        self.q_paths = (q * self.sizes) @ q - q * (q.diagonal() + q.diagonal()[:, None])
+        neighbours = run.chains.block_degrees(len(q)).reshape(-1, len(q))
+        self.degrees = neighbours.sum(axis=1).astype(np.intp)
+        self.mixed_paths = (neighbours @ q).T
+
+    def expected_counts(self) -> Floats:
+        q, pairs = self.q, self.pairs
+        triangles = (pairs * q * self.q_paths).sum()
+        stars = self.sizes @ self.q_degrees**2 + (pairs * q * (1 - q)).sum()
+        counters = self.run.law.target.counters[1:]
+        rest = [triangles if isinstance(each, Triangle) else stars for each in counters]
+        return np.array([(pairs * q).sum(), *rest])
+
+    def terms(self, a: int, b: int, number: int) -> Floats:
+        """(σ − Q) f at that many random pairs between two blocks, in each chain."""
+        law, chains, q = self.run.law, self.run.chains, self.q
+        chain = np.repeat(np.arange(len(chains)), number)
+        vertices = self._random_pairs(a, b, len(chain))
+        ends = vertices + chain * law.target.n
+        words, masks = bits.locate(chains.rows, ends, vertices)
+        present = chains.rows.take(words[0]) & masks[0] != 0
+
+        gains, averages = [np.full(len(chain), 2.0)], [np.full(len(chain), 2.0)]
+        for counter in law.target.counters[1:]:
+            gains.append(gain := counter.gains(chains.rows, ends, present).astype(np.float64))
+            if isinstance(counter, Triangle):
+                mixed = self.mixed_paths[b].take(ends[0]) + self.mixed_paths[a].take(ends[1])
+                mixed -= present * (q[a, a] + q[b, b])
+                averages.append(2 * self.q_paths[a, b] + mixed + gain / 3)
+            else:
+                averages.append(gain / 2 + 1 + self.q_degrees[a] + self.q_degrees[b] - 2 * q[a, b])
+        gradient = self.run.tuning.slopes @ averages - self.tilt[a, b]
+
+        sign = 1 - 2 * present
+        flipped = chains.counts.T.take(chain, axis=1) + sign * np.array(gains)
+        change = law.target.exponent(flipped.T) - law.target.exponent(chains.counts).take(chain)
+        for pins, degree in zip(law.pins[[a, b]], self.degrees.take(ends), strict=True):
+            change += pins.take(degree + sign) - pins.take(degree)
+        field = law.fields(chains.power)[:, a, b].take(chain)
+        chance = expit(field + chains.power.take(chain) * sign * change)
+        return ((chance - q[a, b]) * gradient).reshape(len(chains), number)  # type: ignore[no-any-return]
+
+    def _random_pairs(self, a: int, b: int, number: int) -> Indices:
+        first = np.cumsum(self.sizes) - self.sizes
+        u = self.run.random.integers(self.sizes[a], size=number)
+        v = self.run.random.integers(self.sizes[b] - (a == b), size=number)
+        if a == b:
+            v += v >= u
+        return np.stack([u + first[a], v + first[b]])

@@ -1,0 +1,139 @@
+"""The draws from each stratum that matters, spaced more widely until they pass their checks."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ergmsym.sampling import effort
+from ergmsym.sampling.diagnostics import summarise
+from ergmsym.sampling.exponent import Floats
+from ergmsym.sampling.labelling import labels_hold
+from ergmsym.sampling.result import Snapshot
+from ergmsym.sampling.runs import Run
+from ergmsym.sampling.strata import Stratum
+from ergmsym.support.parallel import parallel_map
+from ergmsym.support.progress import progress
+
+_SEGMENT_SECONDS, _PATIENCE_SECONDS = 0.5, 10
+_FEWEST_ATTEMPTS = 3
+_RHAT, _ESS = 1.05, 100
+
+
+@dataclass(eq=False)
+class Batch:
+    """Chains that one worker advances, and what they have drawn."""
+
+    run: Run
+    counts: list[Floats] = field(default_factory=list)
+    snapshots: list[Snapshot] = field(default_factory=list)
+
+
+@dataclass(eq=False)
+class Draws:
+    """`wanted` draws a chain, `spacing` sweeps apart; every `stride`-th keeps its graph."""
+
+    batches: list[Batch]
+    wanted: int
+    spacing: int
+    stride: int
+    burn_in: int
+
+    @classmethod
+    def plan(cls, stratum: Stratum, chains: int, wanted: int, stride: int) -> Draws:
+        source, size = stratum.run, effort.batch_size(stratum.run.law.target.n)
+        source.revive()
+        every = np.arange(chains) % len(source.chains)
+        parts = np.array_split(every, math.ceil(chains / size))
+        batches = [Batch(source.branch(source.chains[part])) for part in parts]
+        # Copies of one chain must drift apart first.
+        burn_in = stratum.stage if chains > len(source.chains) else 0
+        return cls(batches, wanted, max(stratum.stage // 16, 1), stride, burn_in)
+
+    def respaced(self) -> Draws:
+        """A fresh start from where the chains are, with twice the spacing."""
+        batches = [Batch(batch.run) for batch in self.batches]
+        return Draws(batches, self.wanted, 2 * self.spacing, self.stride, 0)
+
+    @property
+    def done(self) -> int:
+        return min(len(batch.counts) for batch in self.batches)
+
+    @property
+    def seconds(self) -> float:
+        return self.wanted * self.spacing * sum(batch.run.seconds() for batch in self.batches)
+
+    @property
+    def counts(self) -> Floats:
+        return np.vstack([np.stack(batch.counts[: self.done], axis=1) for batch in self.batches])
+
+    def snapshots(self) -> list[tuple[list[Snapshot], int]]:
+        """For each chain, its batch's graphs at draws 0, stride, …, and its place in the batch."""
+        return [(b.snapshots, k) for b in self.batches for k in range(len(b.run.chains))]
+
+    @property
+    def converged(self) -> bool:
+        counts, run = self.counts, self.batches[0].run
+        chains, draws = counts.shape[:2]
+        if frozen(counts) or draws < 4:
+            return False
+        if not labels_hold(run.law, run.chains):
+            return False
+        # R-hat is noisy on short chains.
+        bound, enough = max(_RHAT, 1 + 3 / draws), min(_ESS, chains * draws / 8)
+        summaries = map(summarise, np.moveaxis(counts, -1, 0))
+        return not any(each.rhat > bound or each.ess < enough for each in summaries)
+
+
+def frozen(counts: Floats) -> bool:
+    """Whether no chain ever changed its number of edges."""
+    return counts.shape[1] > 1 and not np.ptp(counts[..., 0], axis=1).any()
+
+
+def draw(plans: list[Draws], executor: Executor | None) -> None:
+    """Fill the plans. An interruption leaves in the list the draws that were made."""
+    _fill(plans, executor)
+    for k in range(len(plans)):
+        attempts = 1
+        while not (plans[k].converged or frozen(plans[k].counts)) and (
+            attempts < _FEWEST_ATTEMPTS or 2 * plans[k].seconds < _PATIENCE_SECONDS
+        ):
+            again = plans[k].respaced()
+            _fill([again], executor)
+            plans[k], attempts = again, attempts + 1
+
+
+def _fill(plans: Sequence[Draws], executor: Executor | None) -> None:
+    """Advance all the plans together, a short segment at a time."""
+    batches = sum(len(plan.batches) for plan in plans)
+    segments = math.ceil(sum(plan.seconds for plan in plans) / (_SEGMENT_SECONDS * batches))
+    with progress("Drawing", segments) as advance:
+        for segment in range(1, segments + 1):
+            owners, tasks = [], []
+            for plan in plans:
+                numbers = range(plan.done, math.ceil(plan.wanted * segment / segments))
+                for batch in plan.batches if numbers else ():
+                    owners.append(batch)
+                    tasks.append((batch.run, numbers, plan.spacing, plan.stride, plan.burn_in))
+            results = parallel_map(_advance, tasks, executor if len(tasks) > 1 else None)
+            for batch, more in zip(owners, results, strict=True):
+                batch.run = more.run
+                batch.snapshots += more.snapshots
+                batch.counts += more.counts
+            advance(1)
+
+
+def _advance(task: tuple[Run, range, int, int, int]) -> Batch:
+    run, numbers, spacing, stride, burn_in = task
+    batch = Batch(run)
+    for number in numbers:
+        for _ in range(spacing if number else spacing + burn_in):
+            run.sweep()
+        batch.counts.append(run.chains.counts.copy())
+        if number % stride == 0:
+            batch.snapshots.append((run.chains.rows.copy(), run.chains.labels.astype(np.uint8)))
+    return batch

@@ -1,0 +1,73 @@
+"""Blocks, as the graphs themselves show them.
+
+Blocks are told apart by degree where they can be, which gives every graph a law for its labels,
+and so counts it once. Blocks of like degree, such as the sides of a bipartite graph, are kept only
+while every vertex plainly belongs to its own.
+"""
+
+import numpy as np
+
+from ergmsym.sampling import rows as bits
+from ergmsym.sampling.chains import Chains, Law, logit
+from ergmsym.sampling.exponent import Floats
+from ergmsym.sampling.rows import Indices
+from ergmsym.sampling.target import Target
+
+# In standard deviations of degree: a gap that splits a block, and a distance that keeps two apart.
+_GAP, _APART = 5.0, 3.0
+_MOST_BLOCKS = 4
+
+
+def fit_law(target: Target, chains: Chains) -> Law:
+    """Split and merge the chains' blocks in place, and return the law that goes with them."""
+    degrees, labels = bits.degrees(chains.rows), chains.labels
+    _split_at_gaps(labels, degrees)
+    while True:
+        sizes, means, variance = _renumber_by_degree(labels, degrees)
+        blocks, distances = len(sizes), np.diff(means) / np.sqrt(variance)
+        if (distances >= _APART).all():
+            scores = np.log(sizes)[:, None] - (np.arange(target.n) - means[:, None]) ** 2 / (
+                2 * variance
+            )
+            return Law(target, scores - np.logaddexp.reduce(scores), np.zeros(blocks, bool))
+        if _plainly_labelled(chains, blocks):
+            return Law(target, np.zeros((blocks, target.n)), np.ones(blocks, bool))
+        labels[labels == distances.argmin()] += 1
+
+
+def labels_hold(law: Law, chains: Chains) -> bool:
+    """False if blocks that have no pins have lost their members."""
+    return law.blocks == 1 or law.pinned or _plainly_labelled(chains, law.blocks)
+
+
+def _plainly_labelled(chains: Chains, blocks: int) -> bool:
+    """Whether each vertex's edges are far likelier in its own block than in any other."""
+    densities, members = chains.densities(blocks), chains.members(blocks).mT
+    others = chains.sizes(blocks)[:, None] - members
+    scores = chains.block_degrees(blocks) @ logit(densities) + others @ np.log1p(-densities)
+    margins = scores[members] - np.where(members, -np.inf, scores).max(axis=-1).ravel()
+    return bool(np.exp(-np.maximum(margins, 0)).mean() * members.shape[1] < 0.2)
+
+
+def _split_at_gaps(labels: Indices, degrees: Indices) -> None:
+    n = labels.shape[1]
+    for block in np.unique(labels):
+        inside = labels == block
+        values = np.sort(degrees[inside])
+        for at in np.flatnonzero(np.diff(values) > _GAP)[::-1]:
+            larger = max(values[: at + 1], values[at + 1 :], key=len)
+            binomial = np.median(larger) * (1 - np.median(larger) / n)
+            wide = values[at + 1] - values[at] > _GAP * np.sqrt(binomial)
+            if wide and len(np.unique(labels)) < _MOST_BLOCKS:
+                labels[(labels == block) & (degrees > values[at])] = labels.max() + 1
+
+
+def _renumber_by_degree(labels: Indices, degrees: Indices) -> tuple[Floats, Floats, float]:
+    """Number the blocks by mean degree; return their sizes, means and common variance."""
+    compact = np.unique(labels, return_inverse=True)[1].ravel()
+    sizes = np.bincount(compact).astype(float)
+    means = np.bincount(compact, degrees.ravel()) / sizes
+    order = np.argsort(means)
+    labels[...] = np.argsort(order)[compact].reshape(labels.shape)
+    variance = max(float(np.mean((degrees.ravel() - means[compact]) ** 2)), 0.25)
+    return sizes[order], means[order], variance

@@ -1,0 +1,136 @@
+"""What `sample` returns."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ergmsym.model.measure import Measure
+from ergmsym.sampling import rows as bits
+from ergmsym.sampling.diagnostics import Estimate, Summary
+from ergmsym.sampling.exponent import Floats
+from ergmsym.sampling.rows import Indices, Rows
+from ergmsym.support.graphs import Graph
+from ergmsym.support.phase import Phase
+from ergmsym.support.result import PYTHON_ONLY, Result
+
+# The rows of a batch of graphs, and the blocks of their vertices.
+Snapshot = tuple[Rows, Indices]
+
+
+@dataclass(frozen=True)
+class Basin:
+    """A part of the measure that chains do not leave, with its share and its own diagnostics.
+
+    `sizes` and `densities` describe its blocks, by increasing degree. Where the sizes were
+    compared by their free energies, `by_size` lists each that was tried. `log_partition` is None
+    where there was nothing to compare it with.
+    """
+
+    phase: Phase
+    weight: float
+    weight_stderr: float
+    metastable: bool
+    log_partition: Estimate | None
+    sizes: tuple[float, ...]
+    densities: tuple[tuple[float, ...], ...]
+    x: tuple[Summary, ...]
+    edges: Summary
+    converged: bool
+    frozen: bool
+    by_size: tuple[Basin, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """Equally weighted draws: `x` is (chains, draws, motifs), the others (chains, draws).
+
+    `basin` is the position in `Sample.basins` of the basin that each draw came from.
+    """
+
+    x: Floats
+    edges: NDArray[np.int64]
+    basin: Indices
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Graphs(Sequence[Graph]):
+    """The drawn graphs, unpacked on demand; `positions` holds the (chain, draw) of each.
+
+    The measure is exchangeable, so unless there are `labels` to keep, each graph's vertices come
+    in a random order.
+    """
+
+    positions: Indices
+    _sources: Indices
+    _stores: Mapping[int, Sequence[tuple[Sequence[Snapshot], int]]]
+    _seed: int
+    labels: Sequence[Hashable] | None = None
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    @overload
+    def __getitem__(self, index: int) -> Graph: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Graph]: ...
+    def __getitem__(self, index: int | slice) -> Any:
+        if isinstance(index, slice):
+            return [self[k] for k in range(len(self))[index]]
+        rows, _ = self._snapshot(index)
+        u, v = self._names(index)[np.array(bits.edge_list(rows[None]))]
+        return Graph.of(u, v, self.labels or range(len(rows)))
+
+    def blocks(self, index: int) -> Indices:
+        """The block of each vertex of one graph; blocks are numbered by increasing degree."""
+        return self._snapshot(index)[1][np.argsort(self._names(index))]
+
+    def _snapshot(self, index: int) -> Snapshot:
+        stratum, turn = self._sources[index]
+        snapshots, place = self._stores[stratum][self.positions[index, 0]]
+        rows, blocks = snapshots[turn]
+        return rows[place], blocks[place]
+
+    def _names(self, index: int) -> Indices:
+        n = len(self._snapshot(index)[0])
+        if self.labels is not None:
+            return np.arange(n)
+        return np.random.default_rng([self._seed, *self.positions[index]]).permutation(n)
+
+    def __repr__(self) -> str:
+        return f"Graphs({len(self)} draws)"
+
+
+@dataclass(frozen=True, eq=False)
+class Sample(Result):
+    """Draws from the measure, and the estimates made from them.
+
+    `log_partition` is Λ, or log Z if the model is dense; it is None for a run from one `start`,
+    which says nothing of the other basins. `basins` come heaviest first.
+    """
+
+    view = "sample"
+
+    measure: Measure = field(metadata=PYTHON_ONLY, repr=False)
+    phase: Phase
+    x: tuple[Summary, ...]
+    edges: Summary
+    log_partition: Estimate | None
+    basins: tuple[Basin, ...]
+    converged: bool
+    frozen: bool
+    interrupted: bool
+    chains: int
+    draws: int
+    seed: int
+    start: str | None
+    trace: Trace = field(metadata=PYTHON_ONLY, repr=False)
+    graphs: Graphs = field(metadata=PYTHON_ONLY, repr=False)
+
+    @property
+    def succeeded(self) -> bool:
+        return self.converged and not self.interrupted

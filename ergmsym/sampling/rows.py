@@ -1,0 +1,99 @@
+"""Batches of graphs as bit-packed rows, of shape (chains, n, words).
+
+A vertex of the batch is known by its *place*, chain · n + vertex.
+"""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Rows = NDArray[np.uint64]
+Indices = NDArray[Any]
+
+_BITS_AT_ONCE = 2**24
+
+
+def empty_rows(chains: int, n: int) -> Rows:
+    return np.zeros((chains, n, -(-n // 64)), "<u8")
+
+
+def pack(bits: NDArray[np.bool_]) -> Rows:
+    """Pack the last axis into words."""
+    n = bits.shape[-1]
+    octets = np.zeros((*bits.shape[:-1], 8 * -(-n // 64)), np.uint8)
+    octets[..., : -(-n // 8)] = np.packbits(bits, axis=-1, bitorder="little")
+    return octets.view("<u8")
+
+
+def unpack(words: Rows, n: int | None = None) -> NDArray[np.bool_]:
+    return np.unpackbits(words.view(np.uint8), axis=-1, count=n, bitorder="little").view(bool)
+
+
+def by_place(rows: Rows) -> Rows:
+    """A view with one row a place."""
+    return rows.reshape(-1, rows.shape[-1])
+
+
+def ones(words: Rows) -> NDArray[np.float32]:
+    """The number of set bits along the last axis."""
+    counts = np.bitwise_count(words).astype(np.float32)
+    # A product with BLAS is three times as fast as a sum along a short axis.
+    totals = counts.reshape(-1, words.shape[-1]).dot(_unit_vector(words.shape[-1]))
+    return totals.reshape(words.shape[:-1])  # type: ignore[no-any-return]
+
+
+def degrees(rows: Rows) -> Indices:
+    return ones(rows).astype(np.intp)
+
+
+def set_bits(words: Rows) -> tuple[Indices, Indices]:
+    """The row and the column of each set bit of a matrix of words."""
+    occupied = np.flatnonzero(words != 0)
+    row = occupied // words.shape[1]
+    first_column = (occupied - row * words.shape[1]) << 6
+    bits = np.flatnonzero(unpack(words.take(occupied)))
+    word = bits >> 6
+    return row.take(word), first_column.take(word) + (bits & 63)
+
+
+def edge_list(rows: Rows) -> tuple[Indices, Indices]:
+    """For each edge, the place of its lower end, and the vertex at its upper end."""
+    return set_bits(by_place(rows & _above_diagonal(rows.shape[1])))
+
+
+def locate(rows: Rows, ends: Indices, vertices: Indices) -> tuple[Indices, Rows]:
+    """The two words that hold each pair, and its bit in each, given its places and vertices."""
+    across = vertices[::-1]
+    return ends * rows.shape[-1] + (across >> 6), np.uint64(1) << (across & 63).astype(np.uint64)
+
+
+def from_edges(n: int, pairs: Indices) -> Rows:
+    rows = empty_rows(1, n)
+    np.bitwise_or.at(rows.reshape(-1), *locate(rows, pairs.T, pairs.T))
+    return rows
+
+
+def block_graphs(labels: Indices, densities: NDArray[Any], random: np.random.Generator) -> Rows:
+    """One graph for each row of `labels`, with independent edges at the blocks' densities."""
+    chains, n = labels.shape
+    rows = empty_rows(chains, n)
+    strip = 64 * max(1, _BITS_AT_ONCE // (64 * chains * n))
+    for low in range(0, n, strip):
+        chance = densities[labels[:, low : low + strip, None], labels[:, None, low:]]
+        upper = np.triu(random.random(chance.shape) < chance, 1)
+        rows[:, low : low + strip, low // 64 :] |= pack(upper)
+        rows[:, low:, low // 64 : (low + strip) // 64] |= pack(upper.mT)
+    return rows
+
+
+@lru_cache(maxsize=2)
+def _above_diagonal(n: int) -> Rows:
+    skipped = np.clip(np.arange(1, n + 1)[:, None] - np.arange(0, n, 64), 0, 64)
+    return ~np.uint64(0) << skipped.astype(np.uint64)
+
+
+@lru_cache(maxsize=8)
+def _unit_vector(length: int) -> NDArray[np.float32]:
+    return np.ones(length, np.float32)

@@ -1,0 +1,97 @@
+"""The one driver: chains, their law, their tuning and their random numbers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ergmsym.sampling import effort
+from ergmsym.sampling.chains import Chains, Law, Tuning
+from ergmsym.sampling.edge_moves import sweep_edges
+from ergmsym.sampling.exponent import Floats
+from ergmsym.sampling.marks import layout
+from ergmsym.sampling.vertex_moves import move_vertex, relabel
+
+# Where a test is cheap, longer rounds than this only fall out of the cache.
+_LONGEST_CHEAP_ROUND = 5
+_SHORT_ROUND = 2
+
+
+@dataclass(eq=False)
+class Run:
+    law: Law
+    tuning: Tuning
+    chains: Chains
+    random: np.random.Generator
+
+    @classmethod
+    def of(cls, law: Law, chains: Chains, random: np.random.Generator) -> Run:
+        return cls(law, Tuning.of(law, chains), chains, random)
+
+    def branch(self, chains: Chains) -> Run:
+        """Other chains under the same law and tuning, with random numbers of their own."""
+        return replace(self, chains=chains, random=self.random.spawn(1)[0])
+
+    @property
+    def density(self) -> float:
+        return float(self.chains.counts[:, 0].mean()) / self.law.target.n**2
+
+    def seconds(self, chains: int | None = None) -> float:
+        """The nominal cost of a sweep, of these chains or of that many."""
+        width, _, span = layout(self.tuning, self.law.target.n)
+        number, tests = chains or len(self.chains), 2 ** (width - span)
+        return effort.sweep_seconds(self.law.target, self.density, number, tests)
+
+    def sweep(self) -> float:
+        """Apply every kind of move; return the share of the edge rounds that were accepted."""
+        law, size = self.law, effort.batch_size(self.law.target.n)
+        vertex_moves = min(1 + law.target.n // 64, 32 if law.target.additive else 8)
+        tuning, accepted = self.tuning, []
+        if tuning.pace < _SHORT_ROUND and self.random.random() < 0.5:
+            # Beside a kink the mean slope suits neither side.
+            tuning = replace(tuning, slopes=self.random.choice(tuning.seen_slopes))
+        for first in range(0, len(self.chains), size):
+            batch = self.chains[first : first + size]
+            accepted.append(sweep_edges(law, tuning, batch, self.random))
+            if len(law.open_blocks):
+                relabel(law, batch, self.random)
+                for _ in range(vertex_moves):
+                    move_vertex(law, tuning, batch, self.random)
+        return float(np.mean(accepted))
+
+    def adapt(self, sweeps: int) -> None:
+        """Sweep while retuning. This does not keep the law exactly, so nothing is recorded."""
+        target = self.law.target
+        width = (target.n - 1).bit_length()
+        longest = _LONGEST_CHEAP_ROUND if target.additive else width
+        slopes = []
+        for _ in range(sweeps):
+            accepted, pace = self.sweep(), self.tuning.pace
+            # A refused round wastes its flips, which matters where they cost more than its test.
+            wanted = 0.8 if target.additive and pace > 1 else 0.4
+            pace += (accepted - wanted) * (3 if accepted < wanted else 1.5 / (1 - wanted))
+            self.tuning = Tuning.of(self.law, self.chains, np.clip(pace, -width, longest))
+            slopes.append(self.tuning.seen_slopes)
+        seen = np.vstack(slopes[sweeps // 2 :])
+        self.tuning = replace(self.tuning, slopes=seen.mean(axis=0), seen_slopes=seen)
+
+    def revive(self) -> bool:
+        """Replace chains of weight zero by copies of the others; False if there are no others."""
+        alive = self.law.energy(self.chains) > -np.inf
+        if alive.any() and not alive.all():
+            donors = np.where(
+                alive, np.arange(len(alive)), self.random.choice(np.flatnonzero(alive), len(alive))
+            )
+            self.chains = replace(self.chains[donors], power=self.chains.power)
+        return bool(alive.any())
+
+    def record(self, observe: Callable[[Run], Floats], draws: int, spacing: int = 1) -> Floats:
+        """What `observe` sees at each draw, with chains on the first axis and draws on the next."""
+        seen = []
+        for _ in range(draws):
+            for _ in range(spacing):
+                self.sweep()
+            seen.append(np.array(observe(self)))
+        return np.stack(seen, axis=1)
