@@ -87,6 +87,8 @@ p = click.option("--p", metavar="P", help="The edge probability.")
 seed = click.option("--seed", default=0, show_default=True, help="Seed of the random numbers.")
 jobs = click.option("--jobs", default=1, show_default=True, help="Processes to share the work.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+grid = click.option("--grid", type=int, metavar="N", help="Grid nodes along each range.")
+csv = click.option("--csv", metavar="FILE", callback=writable, help="Write the boundaries as CSV.")
 plot = click.option("--plot", metavar="FILE", callback=_picture, help="Draw a PNG, PDF or SVG.")
 
 

@@ -30,7 +30,7 @@ MOST_DEGREE = 24
 SHORT, LONGEST = 80, 1000
 FORM_WORK, PROOF_WORK = 10**7, 10**9
 
-_GIVING_UP = (TooLargeError, LimitError, ArithmeticError)
+GIVING_UP = (TooLargeError, LimitError, ArithmeticError)
 
 
 def exact_value(value: ImplicitValue) -> sympy.Expr | None:
@@ -45,7 +45,7 @@ def exact_value(value: ImplicitValue) -> sympy.Expr | None:
     with working_precision(BITS):
         try:
             return _Forms(Zero([value], FORM_WORK)).exact()
-        except _GIVING_UP:
+        except GIVING_UP:
             return None
 
 
@@ -55,7 +55,7 @@ def proved_equal(first: ImplicitValue, second: ImplicitValue) -> bool:
         try:
             zero = Zero([first, second], PROOF_WORK)
             return _equal(zero, *zero.expressions)
-        except _GIVING_UP:
+        except GIVING_UP:
             return False
 
 

@@ -1,0 +1,110 @@
+"""The boundaries and junctions in a plane of two parameters."""
+
+from collections import defaultdict
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ergmsym.boundaries.axes import Floats, points_at
+from ergmsym.boundaries.crossings import Crossings, find_crossings, places
+from ergmsym.boundaries.curves import Cell, Curve, link
+from ergmsym.boundaries.exclusions import excluded_nodes
+from ergmsym.boundaries.grid import as_grid
+from ergmsym.boundaries.problem import Branches, Problem, exists
+from ergmsym.boundaries.results import Boundary, Junction, Kind, PhaseDiagram, as_float
+from ergmsym.boundaries.survey import all_branches, mesh_points, survey
+from ergmsym.boundaries.work import Work
+from ergmsym.support.phase import Phase
+
+
+def diagram(work: Work, grid: int, digits: int) -> PhaseDiagram:
+    problem = work.problem
+    nodes, marks, winners = _surveyed(work, grid)
+    shown = as_grid(problem, nodes, marks, winners)
+    if grid < problem.least_mesh:
+        nodes, marks, winners = _surveyed(work, problem.least_mesh)
+    fractions, winners = _inset(work, winners, marks == "")
+    crossings = find_crossings(work, fractions, winners)
+    curves = link(crossings)
+    junctions = _junctions(problem, crossings, curves, exists(winners), digits)
+    boundaries = [_boundary(problem, crossings[curve.path], curve, junctions) for curve in curves]
+    distinct = {str(junction.at): junction for junction in junctions.values()}
+    resolution = {
+        axis.name: float(np.diff(line).max())
+        for axis, line in zip(problem.axes, nodes, strict=True)
+    }
+    return PhaseDiagram(boundaries, list(distinct.values()), resolution, shown, problem)
+
+
+def _surveyed(work: Work, count: int) -> tuple[list[Floats], NDArray[np.str_], Branches]:
+    nodes = [axis.nodes(count) for axis in work.problem.axes]
+    marks = excluded_nodes(work.problem, nodes)
+    return nodes, marks, survey(work, mesh_points(nodes), marks == "")
+
+
+def _inset(work: Work, winners: Branches, wanted: NDArray[np.bool_]) -> tuple[Floats, Branches]:
+    """The mesh with the rim of its wanted part moved slightly inwards, and the winners on it."""
+    fractions = mesh_points([np.linspace(0, 1, count) for count in wanted.shape])
+    padded = np.pad(wanted, 1).astype(int)
+    inwards = np.stack(np.gradient(padded), axis=-1)[1:-1, 1:-1] * 2 * work.problem.inset
+    moved = wanted & inwards.any(axis=-1)
+    fractions[moved] += inwards[moved]
+    winners = winners.copy()
+    winners[moved] = all_branches(work, points_at(work.problem.axes, fractions[moved]))[:, 0]
+    return fractions, winners
+
+
+def _junctions(
+    problem: Problem,
+    crossings: Crossings,
+    curves: list[Curve],
+    solved: NDArray[np.bool_],
+    digits: int,
+) -> dict[Cell, Junction]:
+    """A junction lies in each cell in which a boundary ends, unless the mesh ends there too."""
+    arriving: dict[Cell, list[int]] = defaultdict(list)
+    for curve in curves:
+        for cell, index in zip(curve.ends, (curve.path[0], curve.path[-1]), strict=False):
+            row, column = cell
+            if min(cell) >= 0 and solved[row : row + 2, column : column + 2].sum() == 4:
+                arriving[cell].append(index)
+    return {
+        cell: _junction(problem, crossings[indices], digits)
+        for cell, indices in sorted(arriving.items())
+        if len(indices) > 1 or crossings["jump"][indices[0]]
+    }
+
+
+def _junction(problem: Problem, ends: Crossings, digits: int) -> Junction:
+    estimate = places(problem, ends).mean(axis=0).tolist()
+    at = problem.pinpoint(ends, digits) or {
+        axis.name: value for axis, value in zip(problem.axes, estimate, strict=True)
+    }
+    present = {problem.pieces[piece].phase for piece in ends["sides"]["piece"].flat}
+    if not ends["jump"].any():
+        kind = "multicritical point"
+    elif len(ends) > 2 and ends["jump"].all():
+        kind = "triple point"
+    else:
+        kind = "tricritical point" if len(ends) == 2 else "critical end point"
+    return Junction(at, [phase for phase in Phase if phase in present], kind)
+
+
+def _boundary(
+    problem: Problem, path: Crossings, curve: Curve, junctions: dict[Cell, Junction]
+) -> Boundary:
+    points = places(problem, path).tolist()
+    for cell, position in zip(curve.ends, (0, len(points) + 1), strict=False):
+        if cell in junctions:
+            points.insert(position, list(map(as_float, junctions[cell].at.values())))
+    first, second = sorted(
+        (problem.pieces[piece] for piece in path["sides"]["piece"][0]),
+        key=lambda piece: (list(Phase).index(piece.phase), piece.detail),
+    )
+    return Boundary(
+        (first.phase, second.phase),
+        Kind.of(jump=path["jump"][0]),
+        np.array(points),
+        (str(first), str(second)),
+        problem.formula(path),
+    )

@@ -1,0 +1,1 @@
+"""Problems that are given by formulas, whose branches can be solved for and proved."""

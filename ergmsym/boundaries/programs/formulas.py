@@ -1,0 +1,74 @@
+"""A boundary's equation, solved for one parameter in terms of the other."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from fractions import Fraction
+from typing import TYPE_CHECKING
+
+import numpy as np
+import sympy
+from flint import arb
+
+from ergmsym.boundaries.crossings import Crossings, places
+from ergmsym.boundaries.programs.systems import meeting_of
+from ergmsym.certified.newton import System
+from ergmsym.certified.precision import working_precision
+from ergmsym.expressions.floats import float_function
+from ergmsym.expressions.nodes import Expr, Symbol
+from ergmsym.expressions.symbolic import to_sympy
+from ergmsym.expressions.transform import substitute
+from ergmsym.limit.closed_forms.printing import compact_sympy, gathered
+from ergmsym.limit.exact.values import BITS, FORM_WORK, GIVING_UP, ImplicitValue
+from ergmsym.limit.exact.zeros import Zero
+
+if TYPE_CHECKING:
+    from ergmsym.boundaries.programs.problem import ProgramProblem
+
+LONGEST = 300
+# A formula must pass this near every traced point, as a fraction of the range.
+AGREEMENT = 1e-7
+
+
+def boundary_formula(problem: ProgramProblem, boundary: Crossings) -> sympy.Eq | None:
+    """Derived by elimination at one point of the curve, and kept if it fits all the others."""
+    points = places(problem, boundary)
+    fitting = []
+    for solved in (1, 0):
+        axis, given = problem.axes[solved], problem.axes[1 - solved].symbol
+        with working_precision(BITS), suppress(*GIVING_UP):
+            for form in _forms(problem, boundary[len(boundary) // 2], 1 - solved):
+                (values,) = float_function([form], [given])([points[:, 1 - solved]])
+                if np.abs(values - points[:, solved]).max() < AGREEMENT * np.ptp(axis.ends):
+                    fitting.append((len(repr(form)), axis.symbol, form))
+    length, symbol, form = min(fitting, key=lambda fit: fit[0], default=(LONGEST, None, None))
+    if not symbol or not form or length >= LONGEST:
+        return None
+    return sympy.Eq(to_sympy(symbol), compact_sympy(form), evaluate=False)
+
+
+class _Curve(Zero):
+    """A point on a curve of zeros. Its last coordinate stays free, and is never solved for."""
+
+    def variable(self, ball: arb) -> Symbol:
+        self.free = super().variable(ball)
+        return self.free
+
+    def solve(self, equation: Expr, unknown: Symbol) -> Expr | None:
+        return None if unknown is self.free else super().solve(equation, unknown)
+
+
+def _forms(problem: ProgramProblem, crossing: Crossings, given: int) -> Iterator[Expr]:
+    meeting = meeting_of(*problem.sheets_at(crossing), jump=bool(crossing["jump"]))
+    solved, free = (problem.program.parameters[k] for k in (1 - given, given))
+    at = places(problem, crossing)[[1 - given, given]].tolist()
+    guess = [*(crossing["sides"]["state"][source] for source in meeting.sources), *at]
+    variables = (*meeting.unknowns, solved, free)
+    system = System((*meeting.equations, free - Fraction(at[1])), variables)
+    if root := system.root_near([arb(float(value)) for value in guess]):
+        curve = _Curve([ImplicitValue(solved, meeting.equations, variables, root.at)], FORM_WORK)
+        form = curve.explicit(curve.expressions[0])
+        if form.symbols <= {curve.free}:
+            for shape in (curve.algebra.shortest(form), form):
+                yield substitute(gathered(shape, curve.algebra), {curve.free: free})

@@ -1,0 +1,65 @@
+"""Junctions of a program's boundaries, as proved Numbers."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from flint import arb
+
+from ergmsym.boundaries.crossings import Crossings, places
+from ergmsym.boundaries.programs.numbers import number_at
+from ergmsym.boundaries.programs.systems import Meeting, junction_systems
+from ergmsym.boundaries.results import Location
+from ergmsym.certified.balls import ball_function
+from ergmsym.certified.newton import Root, System
+from ergmsym.certified.precision import working_precision
+from ergmsym.certified.rationals import to_fraction
+from ergmsym.expressions.nodes import Constant
+
+if TYPE_CHECKING:
+    from ergmsym.boundaries.programs.problem import ProgramProblem
+
+BITS = 128
+# How far from where its boundaries end, as a fraction of each range, a junction may be.
+REACH = 0.05
+AGREEMENT = 1e-13
+
+
+def pinpoint(problem: ProgramProblem, ends: Crossings, digits: int) -> Location | None:
+    """The root of the junction's equations, if the certified search finds nothing better there."""
+    pairs = [problem.sheets_at(crossing) for crossing in ends]
+    for meetings in junction_systems(pairs, ends["jump"].tolist()):
+        with working_precision(BITS):
+            root = _root(problem, ends, meetings)
+            if root and _is_global(problem, root, [meeting for _, meeting in meetings]):
+                return {axis.name: number_at(axis.symbol, root, digits) for axis in problem.axes}
+    return None
+
+
+def _root(
+    problem: ProgramProblem, ends: Crossings, meetings: list[tuple[int, Meeting]]
+) -> Root | None:
+    states = ends["sides"]["state"]
+    if len(ends) == 1:
+        # The two sides of a jump merge, at its end, about half way between them.
+        states = np.broadcast_to(states.mean(axis=1, keepdims=True), states.shape)
+    guess = [states[k][source] for k, meeting in meetings for source in meeting.sources]
+    system = System(
+        tuple(f for _, meeting in meetings for f in meeting.equations),
+        (*(x for _, meeting in meetings for x in meeting.unknowns), *problem.program.parameters),
+    )
+    start = [*guess, *places(problem, ends).mean(axis=0)]
+    root = system.root_near([arb(float(value)) for value in start], iterations=30)
+    if root is None:
+        return None
+    found = [a.fraction(float(x)) for a, x in zip(problem.axes, root.enclosure[-2:], strict=True)]
+    return root.refined() if np.abs(ends["at"].mean(axis=(0, 1)) - found).max() < REACH else None
+
+
+def _is_global(problem: ProgramProblem, root: Root, meetings: list[Meeting]) -> bool:
+    optimum = problem.solve([Constant(to_fraction(ball.mid())) for ball in root.enclosure[-2:]])
+    values = ball_function([m.value for m in meetings], root.system.variables)(root.enclosure)
+    return optimum is not None and all(
+        abs(value - optimum.value.ball) < AGREEMENT * (1 + abs(value)) for value in values
+    )

@@ -1,0 +1,28 @@
+"""Values at the root that locates a transition or a junction."""
+
+from ergmsym.certified.balls import ball_function
+from ergmsym.certified.newton import Root
+from ergmsym.certified.number import Number
+from ergmsym.certified.precision import working_precision
+from ergmsym.expressions.algebra import ZERO
+from ergmsym.expressions.nodes import Expr
+from ergmsym.limit.exact.numbers import number_of
+from ergmsym.limit.exact.values import ImplicitValue, proved_equal
+
+
+def number_at(expression: Expr, root: Root, digits: int) -> Number:
+    value = ImplicitValue(expression, root.system.equations, root.system.variables, root.at)
+    zero = ImplicitValue(ZERO)
+    vanishes = not side_of(expression, root) and (expression is ZERO or proved_equal(value, zero))
+    return number_of(zero if vanishes else value, digits)
+
+
+def side_of(expression: Expr, root: Root) -> int:
+    """The sign of the value; 0 if it is zero, or too near zero to tell."""
+    function = ball_function([expression], root.system.variables)
+    for bits in (64, 1024, 16384):
+        with working_precision(bits):
+            (ball,) = function(root.at(bits))
+            if ball > 0 or ball < 0 or ball.is_zero():
+                break
+    return (ball > 0) - (ball < 0)

@@ -1,0 +1,124 @@
+"""A `Program` as a problem for the tracer: floats to find the boundaries, and Arb to prove them."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import sympy
+
+from ergmsym.boundaries.axes import Axis, Floats
+from ergmsym.boundaries.crossings import Crossings
+from ergmsym.boundaries.problem import (
+    Branches,
+    Piece,
+    Problem,
+    as_branches,
+    exists,
+    no_branches,
+    ranked,
+)
+from ergmsym.boundaries.programs.estimates import estimator
+from ergmsym.boundaries.programs.formulas import boundary_formula
+from ergmsym.boundaries.programs.junctions import pinpoint
+from ergmsym.boundaries.programs.sheets import Program, Sheet, sheets_of
+from ergmsym.boundaries.programs.transitions import settle
+from ergmsym.boundaries.results import Findings, Location, as_float
+from ergmsym.certified.number import Number
+from ergmsym.expressions.nodes import Expr
+from ergmsym.model.reading import read_number
+from ergmsym.support.phase import Phase
+
+
+class Optimum(NamedTuple):
+    """A proved maximum, and one of its maximisers."""
+
+    value: Number
+    place: Sequence[Number]
+    phase: Phase
+
+
+class ProgramProblem(Problem):
+    """A branch's state is its place, then the index of its sheet."""
+
+    def __init__(self, program: Program, axes: tuple[Axis, ...]) -> None:
+        self.program, self.axes = program, axes
+        # A kink inside the side of a min or max that is not taken changes nothing.
+        shapes = [(s.stratum.objective, s.stratum.pinned, s.stratum.crests) for s in self.sheets]
+        distinct = list(dict.fromkeys(shapes))
+        self.piece_of = [distinct.index(shape) for shape in shapes]
+        self.pieces = [self.describe(self.sheets[shapes.index(shape)]) for shape in distinct]
+
+    @property
+    def sheets(self) -> tuple[Sheet, ...]:
+        return sheets_of(self.program)
+
+    @abstractmethod
+    def describe(self, sheet: Sheet) -> Piece:
+        """The phase of the points on a sheet."""
+
+    @abstractmethod
+    def solve(self, values: Sequence[Expr]) -> Optimum | None:
+        """The proved optimum at exact values of the parameters, if it can be established."""
+
+    def floors(self, span: Axis) -> Sequence[int]:
+        """For each variable, a proved bound under its positive values at any maximiser."""
+        return [0] * len(self.program.variables)
+
+    def branches(self, points: Floats) -> Branches:
+        found, owners, seen = [], [], np.full(len(points), -np.inf)
+        for sheet in self.sheets:
+            rows, starts, best = estimator(sheet).seeds(points)
+            reached = self._maxima(sheet, starts, points[rows])
+            found.append(reached[exists(reached)])
+            owners.append(rows[exists(reached)])
+            seen = np.maximum(seen, best)
+        table = ranked(self, np.concatenate(owners), np.concatenate(found), len(points))
+        # Floats have failed where they find nothing, or less than a point that they passed.
+        best = table["value"][:, 0]
+        with np.errstate(invalid="ignore"):
+            failed = ~exists(table[:, 0]) | (seen - best > self.noise * (1 + np.abs(best)))
+        for row in np.flatnonzero(failed):
+            table[row] = np.insert(table[row, :-1], 0, self._proved(points[row]))
+        return table
+
+    def follow(self, starts: Branches, points: Floats) -> Branches:
+        reached = no_branches(starts.shape, starts["state"].shape[-1])
+        places, indices = starts["state"][:, :-1], starts["state"][:, -1]
+        for index in np.unique(indices[exists(starts)]):
+            rows = indices == index
+            reached[rows] = self._maxima(self.sheets[int(index)], places[rows], points[rows])
+        return reached
+
+    def settle(self, found: Crossings, span: Axis, digits: int) -> Findings:
+        return settle(self, found, span, digits)
+
+    def pinpoint(self, ends: Crossings, digits: int) -> Location | None:
+        return pinpoint(self, ends, digits)
+
+    def formula(self, boundary: Crossings) -> sympy.Eq | None:
+        return boundary_formula(self, boundary)
+
+    def sheets_at(self, crossing: Crossings) -> tuple[Sheet, Sheet]:
+        first, second = crossing["sides"]["state"][:, -1].astype(int)
+        return self.sheets[first], self.sheets[second]
+
+    def _maxima(self, sheet: Sheet, starts: Floats, points: Floats) -> Branches:
+        places, values = estimator(sheet).maxima(starts, points)
+        states = np.insert(places, places.shape[1], sheet.index, axis=1)
+        branches = as_branches(values, self.piece_of[sheet.index], states)
+        branches[~exists(branches)] = no_branches((), states.shape[1])
+        return branches
+
+    def _proved(self, point: Floats) -> Branches:
+        """The winner by the certified search. What is past the range of floats becomes infinite."""
+        optimum = self.solve([read_number(value, "a node") for value in point.tolist()])
+        if optimum is None:
+            return no_branches((), len(self.program.variables) + 1)
+        value, *place = map(as_float, (optimum.value, *optimum.place))
+        sheets = [sheet for sheet in self.sheets if self.describe(sheet).phase == optimum.phase]
+        for sheet in sheets:
+            (branch,) = self._maxima(sheet, np.array([place]), point[None])
+            if np.allclose(branch["state"][:-1], place, rtol=1e-9, atol=0):
+                return as_branches(value, branch["piece"], branch["state"])
+        return as_branches(value, self.piece_of[sheets[-1].index], [*place, sheets[-1].index])

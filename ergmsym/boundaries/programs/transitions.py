@@ -1,0 +1,117 @@
+"""The transitions of a program along one parameter, as proved Numbers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from typing import TYPE_CHECKING
+
+from ergmsym.boundaries.axes import Axis
+from ergmsym.boundaries.crossings import Crossings, places
+from ergmsym.boundaries.programs.numbers import number_at, side_of
+from ergmsym.boundaries.programs.sweep import Gap, Sweep
+from ergmsym.boundaries.programs.switches import Switch
+from ergmsym.boundaries.results import Findings, Kind, Location, Transition, as_float
+from ergmsym.boundaries.scan import estimated_transition
+from ergmsym.certified.balls import to_ball
+from ergmsym.certified.number import Number
+from ergmsym.certified.precision import bits_for, working_precision
+from ergmsym.expressions.algebra import ZERO
+from ergmsym.expressions.nodes import Constant, Expr
+from ergmsym.support.phase import Phase
+
+if TYPE_CHECKING:
+    from ergmsym.boundaries.programs.problem import ProgramProblem
+
+# How far, as a fraction of the range, floats may misplace a transition.
+DOUBT = 2.0**-30
+# The most digits to seek by bisection, where no equations locate a transition.
+MOST_BISECTED = 100
+
+
+def settle(problem: ProgramProblem, found: Crossings, span: Axis, digits: int) -> Findings:
+    """Those that the sweep proves, and those that floats found in the gaps that it left."""
+    sweep = Sweep(problem.program, span, problem.branches, problem.floors(span))
+    gaps = sweep.run(bits_for(min(max(digits, 15), MOST_BISECTED)) + 12)
+    proved = (_proved(problem, switch, span, digits) for switch in _distinct(sweep.switches))
+    transitions, unproved = list(filter(None, proved)), []
+    doubt = DOUBT * (span.ends[1] - span.ends[0])
+    estimates = [estimated_transition(problem, crossing) for crossing in found]
+    positions = places(problem, found)[:, 0].tolist()
+    for gap in gaps:
+        low, high = map(float, gap.ends)
+        known = [as_float(transition.at[span.name]) for transition in transitions]
+        inside = [
+            (at, estimate)
+            for at, estimate in zip(positions, estimates, strict=True)
+            if low - doubt <= at <= high + doubt and all(abs(at - x) > doubt for x in known)
+        ]
+        if len(inside) == 1 and high - low < doubt and _changes(problem, gap):
+            with working_precision(max(end.bits() for end in gap.ends) + 8):
+                enclosure = Number.enclosing(*gap.ends, digits=digits)
+            transitions.append(replace(inside[0][1], at={span.name: enclosure}))
+        else:
+            unproved.append((low, high))
+            transitions += [_bracketed(problem, *pair, doubt, digits) for pair in inside]
+    transitions.sort(key=lambda transition: as_float(transition.at[span.name]))
+    return Findings(transitions, unproved)
+
+
+def _changes(problem: ProgramProblem, gap: Gap) -> bool:
+    """Whether different pieces are proved to win on its two sides."""
+    return len({problem.piece_of[sheet.index] for sheet in (gap.below, gap.above) if sheet}) == 2
+
+
+def _distinct(switches: list[Switch]) -> Iterator[Switch]:
+    for count, switch in enumerate(switches):
+        if not any(switch.at.overlaps(earlier.at) for earlier in switches[:count]):
+            yield switch
+
+
+def _proved(problem: ProgramProblem, switch: Switch, span: Axis, digits: int) -> Transition | None:
+    """None if the switch changes nothing inside the range."""
+    order = (switch.lower, 1 - switch.lower)
+    below, above = (problem.piece_of[switch.sheets[side].index] for side in order)
+    before, after = (switch.meeting.places[side] for side in order)
+    steps = [new - old for old, new in zip(before, after, strict=True)]
+    jump = any(side_of(step, switch.root) for step in steps)
+    margins = span.symbol - span.low, span.high - span.symbol
+    margin = min(side_of(distance, switch.root) for distance in margins)
+    if margin < 0 or (not jump and (margin == 0 or below == above)):
+        return None
+
+    def numbers(values: Sequence[Expr]) -> Location:
+        found = [number_at(value, switch.root, digits) for value in values]
+        return dict(zip(problem.coordinates, found, strict=True))
+
+    return Transition(
+        {span.name: number_at(span.symbol, switch.root, digits)},
+        Kind.of(jump=jump),
+        problem.pieces[below].phase,
+        problem.pieces[above].phase,
+        numbers(before),
+        numbers(after),
+        numbers(steps if jump else [ZERO] * len(steps)),
+    )
+
+
+def _bracketed(
+    problem: ProgramProblem, at: float, estimate: Transition, doubt: float, digits: int
+) -> Transition:
+    """Bisect a change of phase with proved optima; anything else stays an estimate."""
+
+    def phase(value: Fraction) -> Phase | None:
+        optimum = problem.solve([Constant(value)])
+        return optimum and optimum.phase
+
+    low, high = Fraction(at - doubt), Fraction(at + doubt)
+    sides = estimate.below, estimate.above
+    if estimate.below == estimate.above or (phase(low), phase(high)) != sides:
+        return estimate
+    bits = bits_for(min(digits, MOST_BISECTED))
+    while (high - low) * 2**bits > max(abs(at), doubt) and (there := phase((low + high) / 2)):
+        low, high = ((low + high) / 2, high) if there == estimate.below else (low, (low + high) / 2)
+    with working_precision(bits + 64):
+        enclosure = Number.enclosing(to_ball(low), to_ball(high), digits=digits)
+    return replace(estimate, at={problem.axes[0].name: enclosure})

@@ -1,0 +1,184 @@
+"""What `phases` returns. A Number is proved, and a float is an estimate."""
+
+from __future__ import annotations
+
+import csv
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
+
+from numpy.typing import NDArray
+
+from ergmsym.boundaries.axes import Floats
+from ergmsym.boundaries.problem import Problem
+from ergmsym.certified.number import Number
+from ergmsym.support.output import whole_file
+from ergmsym.support.phase import Phase
+from ergmsym.support.result import PYTHON_ONLY, Result
+
+if TYPE_CHECKING:
+    import sympy
+
+Location: TypeAlias = dict[str, Number | float]
+
+
+def as_float(value: Number | float) -> float:
+    """The middle of an enclosure, however wide; infinite if it is past the range of floats."""
+    return float((value.lower + value.upper) / 2) if isinstance(value, Number) else value
+
+
+class _Name(StrEnum):
+    def __repr__(self) -> str:
+        return repr(self.value)
+
+
+class Kind(_Name):
+    FIRST_ORDER = "first-order"
+    CONTINUOUS = "continuous"
+
+    @classmethod
+    def of(cls, *, jump: bool) -> Kind:
+        return cls.FIRST_ORDER if jump else cls.CONTINUOUS
+
+
+class Exclusion(_Name):
+    """What a grid holds in place of a phase."""
+
+    OUTSIDE = "outside"
+    UNBOUNDED = "unbounded"
+    UNDEFINED = "undefined"
+    UNRESOLVED = "unresolved"
+
+
+@dataclass(frozen=True)
+class Transition:
+    """`before` and `after` are the optimiser's limits from below and above; `jump` is the step."""
+
+    at: Location
+    kind: Kind
+    below: Phase
+    above: Phase
+    before: Location
+    after: Location
+    jump: Location
+
+
+@dataclass(frozen=True)
+class Findings:
+    """The transitions in a span, and the parts of it that are not proved to hold no other."""
+
+    transitions: list[Transition]
+    unproved: list[tuple[float, float]]
+
+
+@dataclass(frozen=True)
+class ExcludedRange:
+    low: float
+    high: float
+    reason: Exclusion
+
+
+@dataclass(frozen=True, eq=False)
+class Boundary:
+    """A curve, as rows of the two parameters. `regions` tells apart the parts of one phase."""
+
+    between: tuple[Phase, Phase]
+    kind: Kind
+    points: Floats = field(repr=False)
+    regions: tuple[str, str]
+    formula: sympy.Eq | None
+
+
+@dataclass(frozen=True)
+class Junction:
+    at: Location
+    phases: list[Phase]
+    kind: str
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Grid:
+    """`phase`, the optimum and the optimiser's coordinates, as attributes and by name.
+
+    Each array is indexed in the order of `axes`. `piece` indexes the problem's pieces.
+    """
+
+    axes: dict[str, Floats]
+    arrays: dict[str, NDArray[Any]]
+    piece: NDArray[Any]
+
+    def __getattr__(self, name: str) -> NDArray[Any]:
+        if name not in vars(self).get("arrays", ()):
+            raise AttributeError(f"the grid has no array {name!r}")
+        return self.arrays[name]
+
+    def __json__(self) -> dict[str, Any]:
+        return {"axes": self.axes, **self.arrays}
+
+    def __repr__(self) -> str:
+        return f"Grid({', '.join(self.arrays)} on {' × '.join(self.axes)})"
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """One branch along the only axis, for as long as it is a local optimum, or the winner."""
+
+    phase: Phase
+    at: Floats
+    arrays: dict[str, Floats]
+    wins: bool
+
+
+@dataclass(frozen=True, eq=False)
+class PhaseScan(Result):
+    """The transitions along one parameter.
+
+    If `complete`, it is proved that there is no other. If not, the ranges in `unproved` may
+    hide a phase narrower than `resolution`.
+    """
+
+    view: ClassVar[str] = "phase_scan"
+
+    transitions: list[Transition]
+    complete: bool
+    resolution: float | None
+    unproved: list[tuple[float, float]]
+    excluded: list[ExcludedRange]
+    grid: Grid
+    tracks: list[Track] = field(metadata=PYTHON_ONLY, repr=False)
+    problem: Problem = field(metadata=PYTHON_ONLY, repr=False)
+
+    def to_csv(self, file: str | os.PathLike[str]) -> None:
+        """Write the transitions, one a row."""
+        rows = [[*t.at.values(), t.kind, t.below, t.above] for t in self.transitions]
+        _write_csv(file, [[*self.grid.axes, "kind", "below", "above"], *rows])
+
+
+@dataclass(frozen=True, eq=False)
+class PhaseDiagram(Result):
+    """The phases in a plane; one that fits in a cell of size `resolution` may be missed."""
+
+    view: ClassVar[str] = "phase_diagram"
+
+    boundaries: list[Boundary]
+    junctions: list[Junction]
+    resolution: dict[str, float]
+    grid: Grid
+    problem: Problem = field(metadata=PYTHON_ONLY, repr=False)
+
+    def to_csv(self, file: str | os.PathLike[str]) -> None:
+        """Write the boundaries, one point a row; pgfplots lifts its pen at the blank lines."""
+        rows: list[Sequence[object]] = [[*self.grid.axes, "boundary", "between", "kind"]]
+        for number, boundary in enumerate(self.boundaries):
+            if number:
+                rows.append([])
+            labels = number, "/".join(boundary.between), boundary.kind
+            rows += [[*point, *labels] for point in boundary.points.tolist()]
+        _write_csv(file, rows)
+
+
+def _write_csv(file: str | os.PathLike[str], rows: Iterable[Sequence[object]]) -> None:
+    with whole_file(file) as draft, draft.open("w", encoding="utf-8", newline="") as stream:
+        csv.writer(stream, lineterminator="\n").writerows(rows)

@@ -1,0 +1,78 @@
+"""The transitions along one parameter."""
+
+import numpy as np
+
+from ergmsym.boundaries.axes import Axis, points_at
+from ergmsym.boundaries.crossings import Crossings, find_crossings, places
+from ergmsym.boundaries.exclusions import excluded_nodes, stretches
+from ergmsym.boundaries.grid import as_grid
+from ergmsym.boundaries.problem import Problem, no_branches
+from ergmsym.boundaries.results import (
+    ExcludedRange,
+    Findings,
+    Kind,
+    PhaseScan,
+    Track,
+    Transition,
+)
+from ergmsym.boundaries.survey import all_branches
+from ergmsym.boundaries.tracks import local_tracks, winning_tracks
+from ergmsym.boundaries.work import Work
+
+
+def scan(work: Work, grid: int, digits: int) -> PhaseScan:
+    problem = work.problem
+    (axis,) = problem.axes
+    mesh = axis.nodes(max(grid, problem.least_mesh))
+    marks = excluded_nodes(problem, [mesh])
+    transitions, unproved, excluded, tracks = [], [], [], []
+    for span, exclusion in stretches(problem, mesh, marks):
+        if exclusion:
+            excluded.append(ExcludedRange(*span.ends, exclusion))
+            continue
+        findings, curves = _scan_span(work, span, len(mesh), digits)
+        transitions += findings.transitions
+        unproved += findings.unproved
+        tracks += curves
+    complete = not unproved and not excluded
+    resolution = None if complete else float(np.diff(mesh).max())
+
+    nodes = axis.nodes(grid)
+    if grid < len(mesh):
+        marks = excluded_nodes(problem, [nodes])
+    found = all_branches(work, nodes[marks == "", None])[:, 0]
+    winners = no_branches(nodes.shape, found["state"].shape[-1])
+    winners[marks == ""] = found
+    shown = as_grid(problem, [nodes], marks, winners)
+    return PhaseScan(transitions, complete, resolution, unproved, excluded, shown, tracks, problem)
+
+
+def estimated_transition(problem: Problem, crossing: Crossings) -> Transition:
+    below, above = (problem.pieces[piece].phase for piece in crossing["sides"]["piece"])
+    before, after = (
+        dict(zip(problem.coordinates, state, strict=False))
+        for state in crossing["sides"]["state"].tolist()
+    )
+    jump = bool(crossing["jump"])
+    return Transition(
+        {problem.axes[0].name: float(places(problem, crossing)[0])},
+        Kind.of(jump=jump),
+        below,
+        above,
+        before,
+        after,
+        {name: after[name] - before[name] if jump else 0.0 for name in before},
+    )
+
+
+def _scan_span(work: Work, span: Axis, count: int, digits: int) -> tuple[Findings, list[Track]]:
+    problem = work.problem
+    low, high = map(problem.axes[0].fraction, span.ends)
+    fractions = np.linspace(low + problem.inset, high - problem.inset, count)
+    rivals = all_branches(work, points_at(problem.axes, fractions[:, None]))
+    crossings = find_crossings(work, fractions[:, None], rivals[:, 0])
+    findings = problem.settle(crossings, span, digits) or Findings(
+        [estimated_transition(problem, crossing) for crossing in crossings], [span.ends]
+    )
+    tracks = local_tracks(work, fractions, rivals)
+    return findings, tracks + winning_tracks(problem, fractions, rivals[:, 0], crossings)

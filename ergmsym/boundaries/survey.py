@@ -1,0 +1,69 @@
+"""The winning branch at every node of a mesh."""
+
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ergmsym.boundaries.axes import Floats
+from ergmsym.boundaries.problem import SAME_BRANCH, Branches, Problem, best_of, exists, no_branches
+from ergmsym.boundaries.work import Work
+
+
+def mesh_points(nodes: Sequence[Floats]) -> Floats:
+    return np.stack(np.meshgrid(*nodes, indexing="ij"), axis=-1)
+
+
+def all_branches(work: Work, points: Floats) -> Branches:
+    return work.map("Comparing branches", type(work.problem).branches, points)
+
+
+def survey(work: Work, points: Floats, wanted: NDArray[np.bool_]) -> Branches:
+    """The winners at the `wanted` points of a mesh.
+
+    A coarse mesh gets the problem's global search. A point between its nodes is reached by
+    continuation from all the corners around it, and is searched too unless they agree.
+    """
+    lines = [
+        np.unique([*range(0, count, work.problem.stride), count - 1]) for count in wanted.shape
+    ]
+    coarse = np.ix_(*lines)
+    searched = all_branches(work, points[coarse][wanted[coarse]])
+    width = searched["state"].shape[-1]
+    rivals = no_branches((*wanted[coarse].shape, searched.shape[1]), width)
+    rivals[wanted[coarse]] = searched
+    winners = no_branches(wanted.shape, width)
+    winners[coarse] = rivals[..., 0]
+
+    between = wanted.copy()
+    between[coarse] = False
+    deepest = exists(searched).sum(axis=1).max(initial=1)
+    starts = _corners(rivals[..., :deepest], lines, np.nonzero(between))
+    winners[between] = work.map("Filling the grid", _agreed, starts, points[between])
+    between &= winners["piece"] < 0
+    winners[between] = all_branches(work, points[between])[:, 0]
+    return winners
+
+
+def _corners(
+    rivals: Branches, lines: Sequence[NDArray[np.intp]], nodes: Sequence[NDArray[np.intp]]
+) -> Branches:
+    """For each node, the branches at each corner of the coarse cell that holds it."""
+    around = [
+        (np.searchsorted(line, index, "right") - 1, np.searchsorted(line, index, "left"))
+        for line, index in zip(lines, nodes, strict=True)
+    ]
+    return np.stack([rivals[corner] for corner in itertools.product(*around)], axis=1)
+
+
+def _agreed(problem: Problem, starts: Branches, points: Floats) -> Branches:
+    """The best continuation, where it is that of every corner's winner; else no branch."""
+    live = exists(starts)
+    reached = no_branches(starts.shape, starts["state"].shape[-1])
+    reached[live] = problem.follow(starts[live], points[np.nonzero(live)[0]])
+    best = best_of(best_of(reached))
+    agreed = problem.gap(reached[..., 0], best[:, None]) <= SAME_BRANCH
+    agreed &= reached["piece"][..., 0] == best["piece"][:, None]
+    best["piece"][~agreed.all(axis=1)] = -1
+    return best

@@ -1,0 +1,53 @@
+"""The optimum and the optimiser along one parameter, with the losing branches dashed."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from ergmsym.boundaries.results import PhaseScan, as_float
+from ergmsym.render.plots.phase_parts import LINES, blank_style, lay_out, quantity_label
+from ergmsym.render.style import PHASE_COLOURS, panels
+
+# A quantity that grows this far past its median is drawn on a logarithmic scale.
+STEEP = 1e3
+
+
+def draw(result: PhaseScan, ax: Axes | None) -> Figure:
+    problem = result.problem
+    names = (problem.optimum, *problem.coordinates)
+    figure, axes = panels(ax, len(names), size=(5.5, 0.9 + 1.75 * len(names)))
+    for panel, name in zip(axes, names, strict=False):
+        _draw_quantity(result, name, panel)
+        if ax is None:
+            panel.label_outer()
+    handles, labels = axes[0].get_legend_handles_labels()
+    legend = dict(zip(labels, handles, strict=True))
+    legend["local optimum"] = Line2D([], [], color="0.4", linewidth=1, linestyle="dashed")
+    entries = list(legend.values()), list(legend)
+    if ax is None:
+        figure.legend(
+            *entries, loc="outside upper center", ncols=5, fontsize="small", columnspacing=1
+        )
+    else:
+        ax.legend(*entries, fontsize="small")
+    return figure
+
+
+def _draw_quantity(result: PhaseScan, name: str, ax: Axes) -> None:
+    (axis,) = result.problem.axes
+    for track in result.tracks:
+        style = {"linewidth": 2, "label": track.phase} if track.wins else {"linestyle": "dashed"}
+        colour = PHASE_COLOURS[track.phase]
+        ax.plot(track.at, track.arrays[name], **{"color": colour, "linewidth": 1, **style})  # type: ignore[arg-type]
+    for transition in result.transitions:
+        position = as_float(transition.at[axis.name])
+        ax.axvline(position, color="black", linewidth=0.6, linestyle=LINES[transition.kind])
+    for part in result.excluded:
+        ax.axvspan(part.low, part.high, **blank_style(part.reason))
+    values = np.concatenate([[], *(track.arrays[name] for track in result.tracks)])
+    sizes = values[np.isfinite(values) & (values > 0)]
+    if len(sizes) and sizes.max() > STEEP * max(1, np.median(sizes)):
+        ax.set_yscale("symlog", linthresh=1)
+    lay_out(ax, axis, "x")
+    ax.set_ylabel(quantity_label(name))

@@ -1,0 +1,44 @@
+"""The boundaries and junctions in a plane."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ergmsym.boundaries.axes import Floats
+from ergmsym.boundaries.results import PhaseDiagram
+from ergmsym.render.document import Block, Facts, Note, Table
+from ergmsym.render.views.phase_parts import describe_grid, describe_problem, with_exact_form
+
+
+def describe(result: PhaseDiagram) -> Iterator[Block]:
+    yield describe_problem(result.problem)
+    names, counts = np.unique(result.grid.phase, return_counts=True)
+    shares = [
+        (str(n), f"{100 * c / counts.sum():.3g}%") for n, c in zip(names, counts, strict=True)
+    ]
+    yield Facts(shares, "Share of the {} × {} grid".format(*result.grid.phase.shape))
+    if result.boundaries:
+        rows = [
+            [*b.regions, b.kind, _point(b.points[0]), _point(b.points[-1])]
+            for b in result.boundaries
+        ]
+        yield Table(["between", "and", "kind", "from", "to"], rows, "Boundaries")
+    formulas = {
+        (" | ".join(b.regions), (b.formula.lhs, " = ", b.formula.rhs)): None
+        for b in result.boundaries
+        if b.formula is not None
+    }
+    if formulas:
+        yield Facts(list(formulas), "Formulas")
+    for junction in result.junctions:
+        yield Facts(
+            [(name, with_exact_form(value)) for name, value in junction.at.items()],
+            f"{junction.kind.capitalize()} ({', '.join(junction.phases)})",
+        )
+    yield from describe_grid(result.problem, result.grid)
+    cell = " × ".join(f"{size:.2g}" for size in result.resolution.values())
+    yield Note(f"The curves and the grid are floats. A phase inside one {cell} cell may be missed.")
+
+
+def _point(point: Floats) -> str:
+    return "({:.6g}, {:.6g})".format(*point)

@@ -1,0 +1,48 @@
+"""What the views of a scan and of a diagram share."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ergmsym.boundaries.problem import Problem
+from ergmsym.boundaries.results import Exclusion, Grid
+from ergmsym.certified.number import Number
+from ergmsym.render.document import Cell, Facts, Note
+from ergmsym.render.views.model import describe_model
+
+LONGEST_FORM = 80
+
+_MEANINGS = {
+    Exclusion.OUTSIDE: "a hypothesis of the theorem fails; --outside-theorem maps it all the same",
+    Exclusion.UNBOUNDED: "the supremum is infinite",
+    Exclusion.UNDEFINED: "h is not defined",
+    Exclusion.UNRESOLVED: "no optimum could be established",
+}
+
+
+def describe_problem(problem: Problem) -> Facts:
+    ranges = [(axis.name, (axis.low, " to ", axis.high)) for axis in problem.axes]
+    if problem.model:
+        return describe_model(problem.model, *problem.settings, *ranges)
+    motifs = ", ".join(motif.name for motif in problem.motifs)
+    return Facts([("motifs", motifs), *problem.settings, *ranges], "Upper tail")
+
+
+def describe_grid(problem: Problem, grid: Grid) -> Iterator[Note]:
+    for reason, meaning in _MEANINGS.items():
+        if (grid.phase == reason).any():
+            yield Note(f"Where it says {reason}, {meaning}.")
+    sizes = np.array([grid.arrays[name] for name in (problem.optimum, *problem.coordinates)])
+    if count := (np.isinf(sizes).any(axis=0) & (grid.piece >= 0)).sum():
+        yield Note(
+            f"At {count} nodes a finite value is past the range of floats, and the grid holds"
+            " inf (null in JSON); solve gives its digits."
+        )
+
+
+def with_exact_form(value: Number | float) -> Cell:
+    if not isinstance(value, Number):
+        return value, " (estimate)"
+    form = str(value.exact)
+    shown = value.exact is not None and form != str(value) and len(form) <= LONGEST_FORM
+    return (value, " = ", value.exact) if shown else value

@@ -1,0 +1,46 @@
+"""The transitions along one parameter."""
+
+from collections.abc import Iterator
+
+from ergmsym.boundaries.results import Kind, PhaseScan
+from ergmsym.render.document import Block, Note, Table
+from ergmsym.render.views.phase_parts import describe_grid, describe_problem, with_exact_form
+
+
+def describe(result: PhaseScan) -> Iterator[Block]:
+    problem = result.problem
+    name = problem.axes[0].name
+    yield describe_problem(problem)
+    if result.transitions:
+        yield Table(
+            [name, "kind", "below", "above"],
+            [[with_exact_form(t.at[name]), t.kind, t.below, t.above] for t in result.transitions],
+            "Transitions",
+        )
+    else:
+        phases = dict.fromkeys(track.phase for track in result.tracks if track.wins)
+        yield Note(f"No transition{'' if result.complete else ' found'}: {', '.join(phases)}.")
+    if jumps := [t for t in result.transitions if t.kind == Kind.FIRST_ORDER]:
+        yield Table(
+            [name, "of", "before", "after"],
+            [[t.at[name], key, t.before[key], t.after[key]] for t in jumps for key in t.jump],
+            "Jumps",
+        )
+    if result.excluded:
+        rows = [[part.low, part.high, part.reason] for part in result.excluded]
+        yield Table(["from", "to", "reason"], rows, "Left out")
+    yield from describe_grid(problem, result.grid)
+    yield Note(_assurance(result))
+
+
+def _assurance(result: PhaseScan) -> str:
+    if result.complete:
+        return "Complete: it is proved that the range holds no other transition."
+    if not result.unproved:
+        return "It is proved that there is no other transition, but for the ranges left out."
+    ranges = ", ".join(f"[{low:.13g}, {high:.13g}]" for low, high in result.unproved)
+    widest = max(high - low for low, high in result.unproved)
+    return (
+        f"Not proved complete in {ranges}:"
+        f" a phase narrower than {min(widest, result.resolution or widest):.2g} may hide there."
+    )
