@@ -115,14 +115,14 @@ def _junction(first: Arc, second: Arc, region: Region) -> ImplicitValue:
 def _tie(first: Arc, second: Arc, near: arb) -> ImplicitValue:
     """The parameter at which two arcs have equal peaks."""
     moving = [arc for arc in (first, second) if arc.stratum.variables]
-    own = {arc: Symbol(f"#t{index}", True) for index, arc in enumerate(moving)}
+    own = {first: Symbol("#first", True), second: Symbol("#second", True)}
 
     def renamed(arc: Arc, expression: Expr) -> Expr:
         return substitute(expression, dict.fromkeys(arc.stratum.variables, own[arc]))
 
     gap = renamed(first, first.stratum.objective) - renamed(second, second.stratum.objective)
     slopes = [renamed(arc, arc.stratum.equations[0]) for arc in moving]
-    system = System((gap, *slopes), (first.parameter, *own.values()))
+    system = System((gap, *slopes), (first.parameter, *(own[arc] for arc in moving)))
     root = system.root_near([near, *(arc.peak(near.mid()) for arc in moving)])
     if root is None or not all(map(Arc.surrounds, moving, root.enclosure[1:])):
         raise UnresolvedError("a tie between two branches was not isolated")

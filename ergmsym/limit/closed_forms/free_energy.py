@@ -4,27 +4,25 @@ from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import dataclass, field
-from fractions import Fraction
 from functools import lru_cache
 from itertools import islice
 from typing import Any
 
 import sympy
 
+from ergmsym.certified.precision import bits_for
 from ergmsym.certified.strata import faces
 from ergmsym.expressions.algebra import ZERO
-from ergmsym.expressions.nodes import Constant, Expr, Symbol
-from ergmsym.expressions.transform import derivative, substitute
-from ergmsym.limit.closed_forms.admissible import Admissible
 from ergmsym.limit.closed_forms.boundaries import Boundary, boundaries_of
 from ergmsym.limit.closed_forms.branches import branches_of
 from ergmsym.limit.closed_forms.comparison import Outcome, compare, phase_of
 from ergmsym.limit.closed_forms.envelope import envelope
 from ergmsym.limit.closed_forms.formulas import Formulas
 from ergmsym.limit.closed_forms.inequalities import Inequality, clause, exceeds, simplified
+from ergmsym.limit.closed_forms.problem import Problem
 from ergmsym.limit.closed_forms.region import Region
 from ergmsym.model.models import Model
-from ergmsym.motifs.limit_density import A, B, Factor, LimitDensity, limit_density
+from ergmsym.motifs.limit_density import A, B
 from ergmsym.support.errors import LimitError, UnresolvedError
 from ergmsym.support.phase import Phase
 from ergmsym.support.result import PYTHON_ONLY, Result
@@ -64,9 +62,10 @@ class ClosedForm(Result):
 
 
 def closed_form(model: Model, *, digits: int = 15, outside_theorem: bool = False) -> ClosedForm:
-    """Derive the pieces, or raise `UnresolvedError`."""
+    """Derive the pieces. Raises `HypothesisError` or `UnresolvedError` if there are none."""
+    bits_for(digits)
     try:
-        return ClosedForm(model, *_derived(_Problem.of(model, outside_theorem), digits))
+        return ClosedForm(model, *_derived(Problem.of(model, outside_theorem), digits))
     except (UnresolvedError, ArithmeticError, LimitError) as error:
         name = model.unset[0].name
         raise UnresolvedError(
@@ -75,49 +74,9 @@ def closed_form(model: Model, *, digits: int = 15, outside_theorem: bool = False
         ) from None
 
 
-@dataclass(frozen=True)
-class _Problem:
-    """All that the derivation depends on, which many motifs of a table share.
-
-    `factors` are those of the densities that h uses. `driver` is the only parameter, if h is
-    linear in it with a coefficient that never falls.
-    """
-
-    objective: Expr
-    parameters: tuple[Symbol, ...]
-    bounds: tuple[Expr, ...]
-    factors: frozenset[Factor]
-    driver: Symbol | None
-
-    @classmethod
-    def of(cls, model: Model, outside_theorem: bool) -> _Problem:
-        positive = {symbol: Symbol(symbol.name, True) for symbol in model.unset}
-        densities, rates = {}, {}
-        for x, motif in zip(model.variables, model.motifs, strict=True):
-            densities[x] = limit_density(motif, model.degree)
-            within = Fraction(len(motif.edges), model.degree)
-            rates[x] = Constant(_degree(densities[x]) if outside_theorem else within)
-        # From here on, each x stands for its excess over 1.
-        h = model.formula.at({**positive, **{x: 1 + x for x in model.variables}})
-        admissible = Admissible(h, rates, monotone=not outside_theorem)
-        planted = substitute(h.expression, {x: T.expression - 1 for x, T in densities.items()})
-        first, *others = parameters = tuple(positive.values())
-        gain = derivative(h.expression, first)
-        drives = not others and first not in gain.symbols and admissible.trend(gain) == 1
-        used = [T for x, T in densities.items() if x in h.expression.symbols]
-        factors = frozenset(factor for T in used for factor in T.factors)
-        bounds = admissible.region.bounds
-        return cls(planted - A / 2 - B, parameters, bounds, factors, first if drives else None)
-
-
-def _degree(density: LimitDensity) -> Fraction:
-    degrees = (max(2 * len(f.hub) - 2, f.clique or 0) for f in density.factors)
-    return Fraction(sum(degrees), 2)
-
-
 @lru_cache(maxsize=256)
 def _derived(
-    problem: _Problem, digits: int
+    problem: Problem, digits: int
 ) -> tuple[Any, tuple[Piece, ...], tuple[Boundary, ...] | None]:
     region = Region(problem.bounds)
     outcome = _outcome(problem, region, digits)
@@ -139,7 +98,7 @@ def _derived(
     return domain, pieces, boundaries_of(outcome, formulas, region, digits)
 
 
-def _outcome(problem: _Problem, region: Region, digits: int) -> Outcome:
+def _outcome(problem: Problem, region: Region, digits: int) -> Outcome:
     # One convex density is always reached most cheaply on an axis.
     most = 1 if len(problem.factors) <= 1 else 2
     leaves = (
