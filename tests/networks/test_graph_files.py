@@ -118,6 +118,7 @@ def test_a_first_edge_is_not_a_header_and_two_edges_are_not_a_matrix(read, text)
         ("from,to,weight\n0,1,1\n1,2,\n", "line 3: the weight '' is not a number"),
         ("from,to,calls\n0,1,1\n1,2,0\n", "line 3: 'calls' is zero"),
         ("Ann,Eve\nAl,Bo\nBo,Di\n", "line 1: .*a header or an edge"),
+        (",Ann,Eve,Al\n", "line 1: .*a header or an edge"),
         ("from,to\nto,be\nbe,or\n", "line 1: .*a header or an edge"),
         ("0,1\nAl,Bo\nBo,Di\n", "line 1: .*a header or an edge"),
         ("4 3\n1 2\n2 3\n3 4\n", "line 1: .*numbers of vertices and edges"),

@@ -110,7 +110,7 @@ def _is_unnamed_header(table: Table) -> bool:
         return False
     if _heads_numbers(table, 0) or all(_NOUNS.fullmatch(plain(name)) for name in names[:2]):
         return True
-    if not len(rest) or _resembles_rest(table, 0, [0, 1]):
+    if table.cells.size == 2 or _resembles_rest(table, 0, [0, 1]):
         return False
     raise _header_or_edge(table, 0)
 
