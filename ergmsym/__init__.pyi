@@ -17,10 +17,12 @@ from .support.errors import UnresolvedError as UnresolvedError
 from .support.graph_files.reading import read_graph as read_graph
 from .support.graph_files.writing import write_graph as write_graph
 from .support.graphs import Graph as Graph
+from .verbs.bounds import bounds as bounds
 from .verbs.census import census as census
 from .verbs.decompose import decompose as decompose
 from .verbs.formula import formula as formula
 from .verbs.meanfield import meanfield as meanfield
+from .verbs.phases import phases as phases
 from .verbs.sample import sample as sample
 from .verbs.solve import solve as solve
 from .verbs.structure import structure as structure

@@ -9,6 +9,7 @@ from flint import arb
 from ergmsym.certified.precision import working_precision
 from ergmsym.expressions.nodes import Expr
 from ergmsym.model.models import Model
+from ergmsym.model.verdicts import Hypotheses
 from ergmsym.support.errors import UnresolvedError
 from ergmsym.support.result import PYTHON_ONLY, Result
 from ergmsym.variational.convex.boxes import BITS, Bracket
@@ -30,15 +31,23 @@ class Bounds(Result):
     a: float
     b: float
     programs: int
+    hypotheses: Hypotheses | None
     model: Model = field(metadata=PYTHON_ONLY)
     excess: tuple[Expr, ...] | None = field(metadata=PYTHON_ONLY)
 
     @classmethod
-    def of(cls, found: Bracket, model: Model, excess: tuple[Expr, ...] | None = None) -> "Bounds":
+    def of(
+        cls,
+        found: Bracket,
+        model: Model,
+        *,
+        hypotheses: Hypotheses | None = None,
+        excess: tuple[Expr, ...] | None = None,
+    ) -> "Bounds":
         with working_precision(BITS):
             lower, upper = _rounded(found.lower, -1), _rounded(found.upper, 1)
         quantity: Literal["psi", "phi"] = "psi" if excess is None else "phi"
-        return cls(quantity, lower, upper, *found.point, found.programs, model, excess)
+        return cls(quantity, lower, upper, *found.point, found.programs, hypotheses, model, excess)
 
 
 def _rounded(number: arb, direction: int) -> float:

@@ -9,19 +9,23 @@ from flint import arb
 
 from ergmsym.certified.balls import ZERO, constant_ball
 from ergmsym.certified.precision import working_precision
+from ergmsym.certified.signs import constant_sign
 from ergmsym.expressions.nodes import Expr
-from ergmsym.motifs.limit_density import LimitDensity
+from ergmsym.motifs.limit_density import LimitDensity, limit_density
+from ergmsym.motifs.motif import Motif
 from ergmsym.support.errors import UnresolvedError
 from ergmsym.variational.convex.boxes import BITS, LARGEST, Box, Bracket, Point, Relaxation, cost
 from ergmsym.variational.convex.program import propose
 
 
-def bracket_tail(densities: Sequence[LimitDensity], excess: Sequence[Expr]) -> Bracket:
-    """The least cost at which each T is at least 1 + its positive `excess`."""
-    if not excess:
+def bracket_tail(motifs: Sequence[Motif], degree: int, excess: Sequence[Expr]) -> Bracket:
+    """The least cost at which each T is at least 1 + its `excess`."""
+    asked = [k for k, s in enumerate(excess) if constant_sign(s)]
+    if not asked:
         return Bracket(ZERO, ZERO, (0.0, 0.0), 0)
     with working_precision(BITS):
-        relaxation = _Tail(densities, [constant_ball(s) for s in excess])
+        densities = [limit_density(motifs[k], degree) for k in asked]
+        relaxation = _Tail(densities, [constant_ball(excess[k]) for k in asked])
         found = relaxation.maximise(relaxation.radius())
         return Bracket(-found.upper, -found.lower, found.point, found.programs)
 

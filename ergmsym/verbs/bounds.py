@@ -1,0 +1,42 @@
+"""`bounds`: ψ or φ between two bounds from convex programs."""
+
+from ergmsym.limit.tails import tail_degree
+from ergmsym.model.excess import read_excess
+from ergmsym.model.hypotheses import check_hypotheses
+from ergmsym.model.models import BaseModel, Model
+from ergmsym.support.errors import InputError
+from ergmsym.variational.convex.free_energy import bracket_free_energy
+from ergmsym.variational.convex.result import Bounds
+from ergmsym.variational.convex.tails import bracket_tail
+
+
+def bounds(model: object, *, excess: object = None, outside_theorem: bool = False) -> Bounds:
+    """A lower and an upper bound on ψ of a sparse model, or on φ of motifs with their `excess`.
+
+    They come from convex programs on boxes of (a, b), and share no search with `solve` and
+    `tail`, which they are there to check. They are proved, whatever the solver returns, and
+    normally meet within a relative 1e−6.
+
+    Raises UnresolvedError if cvxpy's rules do not show h to be concave and non-decreasing on
+    x ≥ 1, or if the optimum is past the range of floats; and HypothesisError as `solve` does.
+
+    >>> from ergmsym import Model
+    >>> result = bounds(Model(["K3"], "3*pos(x-1)^(1/3)"))
+    >>> round(result.lower, 4), round(result.upper, 4)
+    (4.5, 4.5)
+    >>> round(bounds(["K3"], excess="27/8").lower, 4)
+    1.125
+
+    A usual model takes some tens of small programs. See Cook and Dembo, arXiv:2208.06397.
+    """
+    if isinstance(model, Model) and excess is None:
+        hypotheses = check_hypotheses(model)
+        if not outside_theorem:
+            hypotheses.refuse_failure()
+        return Bounds.of(bracket_free_energy(model), model, hypotheses=hypotheses)
+    if isinstance(model, BaseModel) or excess is None:
+        raise InputError("bounds takes a sparse Model for ψ, or motifs and their excess for φ")
+    plain = Model(model, 0)
+    wanted = tuple(read_excess(excess, plain.motifs))
+    found = bracket_tail(plain.motifs, tail_degree(plain.motifs), wanted)
+    return Bounds.of(found, plain, excess=wanted)
