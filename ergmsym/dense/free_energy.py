@@ -1,0 +1,114 @@
+"""The free energy of a dense model: a sharp number where symmetry is shown, else a bracket."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from flint import arb
+
+from ergmsym.certified.intervals import Interval
+from ergmsym.certified.number import Number
+from ergmsym.certified.precision import bits_for, working_precision
+from ergmsym.dense.constants import BestConstants, Density, best_constants, search_halves
+from ergmsym.dense.mixing import FixedPoint, Mixing, fixed_points, regime
+from ergmsym.dense.objective import alpha_of
+from ergmsym.dense.symmetry import Symmetry
+from ergmsym.dense.theorems import ferromagnetic, symmetry_theorem
+from ergmsym.model.models import DenseModel
+from ergmsym.support.errors import UnresolvedError
+from ergmsym.support.result import PYTHON_ONLY, Result
+
+if TYPE_CHECKING:
+    from ergmsym.dense.witness import Witness
+
+_BRACKET_TOLERANCE = 1e-13
+
+
+@dataclass(frozen=True)
+class DenseSolution(Result):
+    """`psi` is the limit of n⁻² log Z, and `reason` says what decided the `symmetry`.
+
+    `best_constant` is the most that a constant density gives, and `optimizers` are the densities
+    that give it. They solve the model only if it is symmetric; if it is broken, the `witness`
+    beats them. `mixing` is None, and there are no `fixed_points`, unless h is linear with no
+    negative coefficient.
+    """
+
+    view = "dense_solution"
+
+    psi: Number
+    symmetry: Symmetry
+    reason: str
+    optimizers: tuple[Density, ...]
+    status: Literal["certified", "enclosed"]
+    best_constant: Number
+    witness: Witness | None
+    mixing: Mixing | None
+    fixed_points: tuple[FixedPoint, ...]
+    model: DenseModel = field(metadata=PYTHON_ONLY, repr=False)
+
+
+class _Verdict(NamedTuple):
+    symmetry: Symmetry
+    reason: str
+    psi: Interval
+    witness: Witness | None = None
+
+
+def dense_free_energy(model: DenseModel, *, digits: int = 15) -> DenseSolution:
+    model.require_values()
+    if model.formula.restrictions:
+        _check_domain(model)
+    classical = ferromagnetic(model)
+    halves = search_halves(model, digits, prune=not classical)
+    constants = best_constants(halves, digits)
+    if theorem := symmetry_theorem(model):
+        verdict = _Verdict(Symmetry.SYMMETRIC, theorem, constants.value)
+    else:
+        verdict = _by_bounds(model, constants, digits)
+    points = fixed_points(model, halves, digits) if classical else ()
+    certified = constants.isolated and verdict.symmetry is Symmetry.SYMMETRIC
+    return DenseSolution(
+        psi=Number.enclosing(*verdict.psi, digits=digits),
+        symmetry=verdict.symmetry,
+        reason=verdict.reason,
+        optimizers=constants.maximizers,
+        status="certified" if certified else "enclosed",
+        best_constant=Number.enclosing(*constants.value, digits=digits),
+        witness=verdict.witness,
+        mixing=regime(points) if classical else None,
+        fixed_points=points,
+        model=model,
+    )
+
+
+def _check_domain(model: DenseModel) -> None:
+    import numpy as np
+
+    from ergmsym.model.finite_domain import check_finite_domain
+
+    check_finite_domain(model, np.zeros(len(model.motifs)))
+
+
+def _by_bounds(model: DenseModel, constants: BestConstants, digits: int) -> _Verdict:
+    """Finner's bound from above, and block matrices from below. Only this route needs numpy."""
+    from ergmsym.dense.witness import find_witness
+    from ergmsym.model.measure import Measure
+    from ergmsym.variational.convex.finner import Finner, bits_for_finner
+
+    low, high = constants.value
+    with working_precision(bits_for(digits) + bits_for_finner(model, Measure.of(model).logit)):
+        finner = Finner(model, -alpha_of(model))
+        upper = finner.supremum(arb(_BRACKET_TOLERANCE), constants=low)
+        if upper < low:
+            reason = "closed gap: Finner's upper bound is attained by a constant"
+            return _Verdict(Symmetry.SYMMETRIC, reason, constants.value)
+        if not upper.is_finite():
+            raise UnresolvedError("h was not shown to be bounded above on [0, 1]; simplify h")
+        upper = max(upper, high)
+        if witness := find_witness(model, constants, finner.contacts or (), digits):
+            reason = "a block matrix beats every constant"
+            return _Verdict(Symmetry.BROKEN, reason, (witness.value.ball, upper), witness)
+    reason = "no theorem applies, the gap stays open, and no block matrix found beats the constants"
+    return _Verdict(Symmetry.UNDECIDED, reason, (low, upper))

@@ -1,0 +1,69 @@
+"""Block matrices whose free energy is proved, to set against the best constant."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from flint import arb
+
+from ergmsym.certified.balls import ONE, ball_function, constant_ball
+from ergmsym.certified.number import Number
+from ergmsym.dense.constants import BestConstants
+from ergmsym.dense.objective import alpha_of
+from ergmsym.model.measure import Measure
+from ergmsym.model.models import DenseModel
+from ergmsym.motifs.densities import block_density
+from ergmsym.variational.convex.chord import logistic_ball
+from ergmsym.variational.reduced import local_optima
+
+
+@dataclass(frozen=True)
+class Witness:
+    """A block matrix, rounded for display, and its free energy."""
+
+    sizes: tuple[float, ...]
+    densities: tuple[tuple[float, ...], ...]
+    value: Number
+
+
+def find_witness(
+    model: DenseModel, constants: BestConstants, contacts: Sequence[arb], digits: int
+) -> Witness | None:
+    """A block matrix that provably beats every constant, if one is found."""
+    measure = Measure.of(model)
+    best = local_optima(measure)[0]
+    logits = [[arb(measure.logit) + tilt for tilt in row] for row in best.tilts]
+    trials = [([*map(arb, best.sizes)], logits), *_thin_hubs(constants, contacts)]
+    valued = [(_free_energy(model, *trial), *trial) for trial in trials]
+    winners = [trial for trial in valued if trial[0] > constants.value[1]]
+    if not winners:
+        return None
+    value, sizes, logits = max(winners, key=lambda trial: trial[0].lower())
+    densities = tuple(tuple(float(logistic_ball(z)) for z in row) for row in logits)
+    return Witness(tuple(map(float, sizes)), densities, Number.enclosing(value, digits=digits))
+
+
+def _thin_hubs(
+    constants: BestConstants, contacts: Sequence[arb]
+) -> Iterator[tuple[list[arb], list[list[arb]]]]:
+    """A sliver of vertices joined to the rest at a contact point, as in Lubetzky and Zhao.
+
+    Near the boundary of the broken region its gain is too small for floating point to see.
+    """
+    for best in constants.maximizers:
+        background = (best.density.ball.mid() / best.complement.ball.mid()).log().mid()
+        for joined in contacts:
+            for bits in range(4, 64, 4):
+                sliver = arb(2) ** -bits
+                yield [sliver, ONE - sliver], [[background, joined], [joined, background]]
+
+
+def _free_energy(model: DenseModel, sizes: Sequence[arb], logits: Sequence[Sequence[arb]]) -> arb:
+    shares = np.array(sizes, dtype=object) / sum(sizes)
+    z = np.array(logits, dtype=object)
+    q = np.frompyfunc(logistic_ball, 1, 1)(z)
+    softplus = np.frompyfunc(lambda logit: logit.exp().log1p(), 1, 1)(z)
+    x = [block_density(motif, shares, q) for motif in model.motifs]
+    (h,) = ball_function([model.expression], model.variables)(x)
+    per_pair = softplus - (z + constant_ball(alpha_of(model))) * q
+    return h + arb(shares @ per_pair @ shares) / 2

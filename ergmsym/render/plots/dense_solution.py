@@ -1,0 +1,55 @@
+"""The free energy of each constant density, against ψ; and the map that decides mixing."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from ergmsym.dense.constants import Density
+from ergmsym.dense.free_energy import DenseSolution
+from ergmsym.dense.objective import LOGIT, field, objective
+from ergmsym.dense.symmetry import Symmetry
+from ergmsym.expressions.floats import float_function
+from ergmsym.render.style import PHASE_COLOURS, panels
+from ergmsym.support.phase import Phase
+from ergmsym.variational.convex.minorant import logistic
+
+_LOGITS = np.sinh(np.linspace(-3.5, 3.5, 1201))
+
+
+def draw(result: DenseSolution, ax: Axes | None) -> Figure:
+    columns = 2 if result.fixed_points else 1
+    figure, (main, *others) = panels(ax, columns=columns, size=(1 + 4.2 * columns, 4))
+    values, odds = float_function([objective(result.model), field(result.model)], [LOGIT])(
+        [_LOGITS]
+    )
+    u = logistic(_LOGITS)
+    main.plot(u, values, color="black", label="constant density")
+    low, high = float(result.psi.lower), float(result.psi.upper)
+    if result.symmetry is Symmetry.SYMMETRIC:
+        main.axhline(low, color=PHASE_COLOURS[Phase.UNIFORM], linestyle="--", label=r"$\psi$")
+    else:
+        colour = PHASE_COLOURS[Phase.BROKEN if result.witness else Phase.UNIFORM]
+        main.axhspan(low, high, color=colour, alpha=0.6, label=r"bracket on $\psi$")
+    best = _places(result.optimizers)
+    main.plot(best, [float(result.best_constant.lower)] * len(best), "ko", clip_on=False)
+    # A logarithm in h would otherwise flatten everything but its pole.
+    depth = 2 * (high - np.nanpercentile(np.interp(np.linspace(0, 1, 101), u, values), 25))
+    if np.nanmin(values) < high - depth:
+        main.set_ylim(high - depth, high + depth / 15)
+    main.set(xlim=(0, 1), xlabel="$u$", ylabel="free energy", title=f"Symmetry: {result.symmetry}")
+    main.legend()
+    for axes in others:
+        axes.plot([0, 1], [0, 1], color=PHASE_COLOURS[Phase.UNIFORM], linewidth=1)
+        axes.plot(u, logistic(np.broadcast_to(odds, u.shape)), color="black")
+        for point, place in zip(result.fixed_points, _places(result.fixed_points), strict=True):
+            face = "black" if point.slope.upper < 1 else "white"
+            axes.plot(place, place, "ko", markerfacecolor=face, clip_on=False)
+        axes.set(xlim=(0, 1), ylim=(0, 1), xlabel="$u$", ylabel="chance of an edge, $f(u)$")
+        axes.set_title(f"Mixing: {result.mixing}")
+    return figure
+
+
+def _places(points: Sequence[Density]) -> list[float]:
+    return [float(point.density.lower + point.density.upper) / 2 for point in points]
