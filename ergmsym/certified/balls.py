@@ -21,7 +21,7 @@ def to_ball(number: Rational) -> arb:
     return arb(fmpq(number.numerator, number.denominator))
 
 
-def _whole_power(base: arb, exponent: int) -> arb:
+def whole_power(base: arb, exponent: int) -> arb:
     power = base**exponent
     if power.is_finite() or exponent < 0:
         return power
@@ -30,7 +30,7 @@ def _whole_power(base: arb, exponent: int) -> arb:
 
 
 def _select(switch: arb, above: arb, below: arb) -> arb:
-    return above if switch > ZERO else below if switch <= ZERO else above.union(below)
+    return above if switch > ZERO else below if switch < ZERO else above.union(below)
 
 
 _FUNCTIONS: dict[str, Callable[..., arb]] = {
@@ -55,7 +55,7 @@ class Balls(Arithmetic[arb]):
         if exponent == -1:
             return lambda base: ONE / base
         if isinstance(exponent, int):
-            return lambda base: _whole_power(base, exponent)
+            return lambda base: whole_power(base, exponent)
         if exponent.denominator == 2:
             odd = arb(exponent.numerator)
             return arb.sqrt if exponent.numerator == 1 else lambda base: base.sqrt() ** odd

@@ -12,6 +12,9 @@ from ergmsym.support.limits import Limit, whole_number
 
 DIGITS = Limit("digits", 10_000, "ask for fewer")
 
+# Enough for the search and for 30 digits, so that most work happens at one precision.
+BASE_BITS = 192
+
 _owner = threading.RLock()
 
 

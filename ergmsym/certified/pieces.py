@@ -1,0 +1,129 @@
+"""A stratum compiled for the search: what can be proved about it on one box."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from flint import arb
+
+from ergmsym.certified.balls import NAN, ZERO
+from ergmsym.certified.boxes import Box, as_balls, centre
+from ergmsym.certified.corners import Corner
+from ergmsym.certified.intervals import Interval, has_sign, interval_function
+from ergmsym.certified.newton import Root, System
+from ergmsym.certified.problem import Equality
+from ergmsym.certified.ranges import Range
+from ergmsym.certified.strata import Stratum
+
+TAYLOR_ORDER = 12
+_NEWTON_RATIO, _NEWTON_FROM_ZERO = arb(2.1), arb(0.02)
+
+
+class View(NamedTuple):
+    """A bound on the objective; whether the box lies within the stratum; which switches keep a sign."""
+
+    upper: arb
+    inside: bool
+    decided: list[bool]
+
+
+class Piece:
+    def __init__(self, stratum: Stratum, equal: Equality) -> None:
+        self.stratum, self._equal = stratum, equal
+        self.visits = 0
+        self.roots: list[Root] = []
+        self.smooth = not stratum.switches
+        self._conditions = (*stratum.sides, *stratum.constraints, *stratum.pending)
+        self._zeros = stratum.equations if self.smooth else stratum.crests
+        outputs = [stratum.objective, *self._conditions, *self._zeros, *stratum.switches]
+        self._bounds = interval_function(outputs, stratum.variables)
+        self._system = System(self._zeros, stratum.variables)
+
+    @cached_property
+    def children(self) -> list[Piece]:
+        return [Piece(child, self._equal) for child in self.stratum.children]
+
+    @cached_property
+    def _ranges(self) -> list[Range]:
+        return [Range(f, self.stratum.variables) for f in (self.stratum.objective, *self._zeros)]
+
+    @cached_property
+    def _corners(self) -> list[Corner]:
+        planar = len(self.stratum.variables) == len(self._zeros) == 2
+        return [Corner(self._system, axis, self._equal) for axis in range(2 * planar)]
+
+    def look(self, box: Box) -> View | None:
+        """The natural bounds on a box; None if it holds no solution in the stratum."""
+        bounds = self._bounds(box)
+        zeros_from = 1 + len(self._conditions)
+        switches_from = zeros_from + len(self._zeros)
+        if any(map(has_sign, bounds[zeros_from:switches_from])):
+            return None
+        inside = not self.stratum.crests
+        for low, high in bounds[1:zeros_from]:
+            if high < ZERO:
+                return None
+            inside &= low > ZERO
+        return View(bounds[0][1], inside, [*map(has_sign, bounds[switches_from:])])
+
+    def isolate(self, box: Box) -> bool:
+        """Whether every solution in the box is proved to be among `roots`, which may grow."""
+        if len(self._zeros) != len(box) or not all(map(_suits_newton, box)):
+            return False
+        balls = as_balls(box)
+        image = self._system.step(balls) if box else []
+        if image is None:
+            return False
+        if not _overlap(image, balls):
+            return True
+        root = next((known for known in self.roots if _overlap(known.enclosure, image)), None)
+        if root is None:
+            guess = [new.intersection(old) for new, old in zip(image, balls, strict=True)]
+            if (root := self._system.root_near(guess)) is None:
+                return False
+            if not any(map(root.is_same, self.roots)):
+                self.roots.append(root)
+        pairs = list(zip(balls, root.enclosure, strict=True))
+        if all(outer.contains(inner) for outer, inner in pairs):
+            return True
+        return self._system.step([outer.union(inner) for outer, inner in pairs]) is not None
+
+    def looks_flat(self, box: Box) -> bool:
+        """A guess that the equations vanish identically; it only steers the work."""
+        point = tuple((middle, middle) for middle in centre(box))
+        return not any(has_sign(equation.natural(point)) for equation in self._ranges[1:])
+
+    def is_empty(self, box: Box, view: View) -> bool:
+        """The costlier proofs that the box holds no solution."""
+        equations = self._ranges[1:]
+        if len(box) == 1:
+            return any(has_sign(f.taylor(box, TAYLOR_ORDER)) for f in equations)
+        if any(corner.empties(box) for corner in self._corners):
+            return True
+        return view.inside and any(has_sign(f.centred(box)) for f in equations)
+
+    def sharp_upper(self, box: Box, view: View, order: int) -> arb:
+        objective = self._ranges[0]
+        uppers = [view.upper]
+        if view.inside:
+            uppers += [objective.centred(box)[1], objective.taylor(box, order)[1]]
+        return min((upper.upper() for upper in uppers if upper.is_finite()), default=NAN)
+
+    def only_useful_axis(self, box: Box) -> int | None:
+        """The axis to cut, if every other is negligible in the objective and in each equation."""
+        useful = set()
+        for influences in (function.influences(box) for function in self._ranges):
+            total = sum(influences, ZERO)
+            useful |= {axis for axis, own in enumerate(influences) if not 1000 * own <= total}
+        return useful.pop() if len(useful) == 1 else None
+
+
+def _suits_newton(side: Interval) -> bool:
+    low, high = side
+    return high <= _NEWTON_RATIO * low or (low.is_zero() and high < _NEWTON_FROM_ZERO)
+
+
+def _overlap(first: Sequence[arb], second: Sequence[arb]) -> bool:
+    return all(one.overlaps(other) for one, other in zip(first, second, strict=True))

@@ -1,0 +1,106 @@
+"""A maximisation over the non-negative orthant, and the points at which it may be solved."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property
+from itertools import product
+from typing import Any, TypeAlias
+
+from flint import arb
+
+from ergmsym.certified.balls import NAN, ZERO, Compiled, to_ball
+from ergmsym.certified.boxes import Box, as_box
+from ergmsym.certified.intervals import Interval, interval_function
+from ergmsym.certified.newton import Root
+from ergmsym.certified.strata import Stratum
+from ergmsym.expressions.algebra import UndefinedError
+from ergmsym.expressions.nodes import Expr, Symbol
+from ergmsym.expressions.transform import substitute
+from ergmsym.support.errors import LimitError
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Maximise a continuous `objective` over variables ≥ 0, with every constraint ≥ 0."""
+
+    objective: Expr
+    variables: tuple[Symbol, ...]
+    constraints: tuple[Expr, ...] = ()
+
+    @cached_property
+    def _bounds(self) -> Compiled[Interval]:
+        return interval_function([self.objective, *self.constraints], self.variables)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Problem, (self.objective, self.variables, self.constraints)
+
+    def attained_in(self, box: Box) -> arb:
+        """A value that some feasible point in or beside a tiny box reaches; nan if none is found."""
+        value, *slacks = self._bounds(box)
+        if all(low >= ZERO for low, _ in slacks):
+            return value[0]
+        outskirts = [(max(2 * low - high, ZERO).mid(), (2 * high - low).mid()) for low, high in box]
+        for corner in product(*outskirts):
+            value, *slacks = self._bounds([(end, end) for end in corner])
+            if all(low >= ZERO for low, _ in slacks):
+                return value[0]
+        return NAN
+
+
+@dataclass(frozen=True, eq=False)
+class Peak:
+    """An isolated solution of a stratum's equations, with `rationals` if they are known to be it.
+
+    It may yet lie outside the stratum, or be no maximum.
+    """
+
+    stratum: Stratum
+    root: Root
+    rationals: dict[Symbol, Fraction] | None = None
+
+    def refined(self) -> Peak:
+        if self.rationals is not None:
+            return self
+        root = self.root.refined()
+        return replace(self, root=root, rationals=root.as_rationals())
+
+    def reduced(self, expression: Expr) -> Expr:
+        """The expression with the coordinates that are known exactly put in."""
+        pinned = substitute(expression, dict.fromkeys(self.stratum.pinned, 0))
+        try:
+            return substitute(pinned, self.rationals) if self.rationals else pinned
+        except (UndefinedError, LimitError):
+            return pinned
+
+    def bounds(self, expressions: Sequence[Expr]) -> list[Interval]:
+        function = interval_function(list(map(self.reduced, expressions)), self.stratum.variables)
+        return function([(ball, ball) if ball.is_exact() else _ends(ball) for ball in self._balls])
+
+    def box(self, variables: Sequence[Symbol]) -> Box:
+        """The coordinates in the whole problem's variables."""
+        return embed(as_box(self._balls), self.stratum, variables)
+
+    @property
+    def _balls(self) -> Sequence[arb]:
+        return [*map(to_ball, self.rationals.values())] if self.rationals else self.root.enclosure
+
+
+# Whether an expression at one peak provably equals another at a second. False means unknown.
+Equality: TypeAlias = Callable[[Expr, Peak, Expr, Peak], bool]
+
+
+def never_equal(first: Expr, one: Peak, second: Expr, other: Peak) -> bool:
+    return False
+
+
+def embed(box: Box, stratum: Stratum, variables: Sequence[Symbol]) -> Box:
+    """A box in a stratum's own variables, with the pinned ones put back."""
+    sides = dict(zip(stratum.variables, box, strict=True))
+    return tuple(sides.get(variable, (ZERO, ZERO)) for variable in variables)
+
+
+def _ends(ball: arb) -> Interval:
+    return ball.lower(), ball.upper()

@@ -1,0 +1,179 @@
+"""Branch and bound over the strata of a problem.
+
+A box is discarded only on proof that it holds no maximiser of its stratum: the objective is
+below a value attained elsewhere, a side fails, or an equation has no zero. Every maximiser is
+therefore one of the peaks found, or lies in a leftover box.
+"""
+
+from __future__ import annotations
+
+import heapq
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import count
+from typing import NamedTuple
+
+from flint import arb, ctx
+
+from ergmsym.certified.balls import NAN, ZERO
+from ergmsym.certified.boxes import (
+    Box,
+    as_box,
+    bisect,
+    centre,
+    depth,
+    is_narrow,
+    log2,
+    power_of_two,
+)
+from ergmsym.certified.pieces import TAYLOR_ORDER, Piece, View
+from ergmsym.certified.precision import BASE_BITS, working_precision
+from ergmsym.certified.problem import Equality, Peak, Problem, embed, never_equal
+from ergmsym.certified.strata import Stratum
+
+# Boxes examined, with the costly ones counted several times over.
+WORK = 40_000
+# After this many boxes for each dimension squared, a stratum earns the costlier bounds.
+_PATIENCE = 30
+_DEEP_BITS = 32 * BASE_BITS
+_INFINITY = arb("inf")
+
+
+class Leftover(NamedTuple):
+    """A box that may hold maximisers, and a bound on the objective there."""
+
+    box: Box
+    upper: arb
+
+
+@dataclass
+class Findings:
+    """`attained` is a proved lower bound on the maximum; nan if no feasible point was met."""
+
+    attained: arb = field(default_factory=arb.nan)
+    peaks: list[Peak] = field(default_factory=list)
+    leftovers: list[Leftover] = field(default_factory=list)
+
+
+def search(
+    problem: Problem,
+    strata: Sequence[Stratum],
+    radius: arb,
+    bits: int,
+    *,
+    equal: Equality = never_equal,
+    prune: bool = True,
+) -> Findings:
+    """Search the strata up to `radius` along every axis; without `prune`, keep the losers too."""
+    with working_precision(BASE_BITS):
+        return _Search(problem, bits, prune).run([Piece(s, equal) for s in strata], radius)
+
+
+class _Search:
+    def __init__(self, problem: Problem, bits: int, prune: bool) -> None:
+        self._problem, self._bits, self._prune = problem, bits, prune
+        self._findings = Findings()
+        self._queue: list[tuple[arb, int, Piece, Box, View]] = []
+        self._ticket = count()
+        self._work = 0.0
+
+    def run(self, pieces: Sequence[Piece], radius: arb) -> Findings:
+        for piece in pieces:
+            self._offer(piece, ((ZERO, radius),) * len(piece.stratum.variables))
+        # Best first, so no box is cut that the maximum, once known, would have discarded.
+        while self._queue:
+            _, _, piece, box, view = heapq.heappop(self._queue)
+            if self._is_beaten(view.upper):
+                continue
+            if self._work > WORK and box:
+                self._leave(piece, box, view.upper)
+                continue
+            piece.visits += 1
+            stubborn = piece.visits > _PATIENCE * len(box) ** 2 > 0
+            wanted = max(min(64 + 4 * depth(box), _DEEP_BITS), stubborn * (2 * self._bits + 64))
+            ctx.prec = BASE_BITS << max(math.ceil(math.log2(max(wanted, 1) / BASE_BITS)), 0)
+            if not piece.smooth:
+                self._cut_at_switch(piece, box, view)
+            elif self._isolate(piece, box):
+                continue
+            elif stubborn:
+                self._try_harder(piece, box, view)
+            else:
+                self._halve(piece, box)
+        return self._findings
+
+    def _is_beaten(self, upper: arb) -> bool:
+        return self._prune and upper < self._findings.attained
+
+    def _spend(self, boxes: float) -> None:
+        self._work += boxes * (1 + (ctx.prec / 1000) ** 1.5)
+
+    def _offer(self, piece: Piece, box: Box, ceiling: arb = NAN) -> None:
+        self._spend(1)
+        view = piece.look(box)
+        if view is None or self._is_beaten(view.upper):
+            return
+        if ceiling.is_finite() and not view.upper < ceiling:
+            view = view._replace(upper=ceiling)
+        promise = -view.upper.mid() if view.upper.is_finite() else -_INFINITY
+        heapq.heappush(self._queue, (promise, next(self._ticket), piece, box, view))
+
+    def _halve(self, piece: Piece, box: Box, ceiling: arb = NAN, axis: int | None = None) -> None:
+        for half in bisect(box, axis):
+            self._offer(piece, half, ceiling)
+
+    def _leave(self, piece: Piece, box: Box, upper: arb) -> None:
+        whole = embed(box, piece.stratum, self._problem.variables)
+        self._findings.leftovers.append(Leftover(whole, upper))
+
+    def _note(self, piece: Piece, tiny: Box) -> None:
+        whole = embed(tiny, piece.stratum, self._problem.variables)
+        value = self._problem.attained_in(whole).lower()
+        if value.is_finite() and not value <= self._findings.attained:
+            self._findings.attained = value
+
+    def _cut_at_switch(self, piece: Piece, box: Box, view: View) -> None:
+        """Many undecided kinks would make exponentially many pieces, so shrink the box first."""
+        if view.decided[0] or view.decided.count(False) <= 3 or depth(box) > 12:
+            for child in piece.children:
+                self._offer(child, box)
+        else:
+            self._note(piece, tuple((middle, middle) for middle in centre(box)))
+            self._halve(piece, box)
+
+    def _isolate(self, piece: Piece, box: Box) -> bool:
+        known = len(piece.roots)
+        accounted = piece.isolate(box)
+        for root in piece.roots[known:]:
+            self._findings.peaks.append(Peak(piece.stratum, root))
+            self._note(piece, as_box(root.enclosure))
+        return accounted
+
+    def _try_harder(self, piece: Piece, box: Box, view: View) -> None:
+        self._note(piece, tuple((middle, middle) for middle in centre(box)))
+        flat = piece.looks_flat(box)
+        order = TAYLOR_ORDER + flat * min(self._bits // 2, 400)
+        self._spend(4 + (order / 20) ** 2)
+        if not flat and piece.is_empty(box, view):
+            return
+        upper = piece.sharp_upper(box, view, order)
+        if self._is_beaten(upper):
+            return
+        if self._is_final(box, upper, flat and view.inside):
+            self._leave(piece, box, upper)
+        else:
+            self._halve(piece, box, upper, piece.only_useful_axis(box) if len(box) > 1 else 0)
+
+    def _is_final(self, box: Box, upper: arb, flat: bool) -> bool:
+        """Whether cutting the box further would improve neither the maximum nor its place."""
+        attained = self._findings.attained
+        negligible = power_of_two(-self._bits - 2) * abs(attained)
+        if flat or any(not low.is_zero() for low, _ in box):
+            size = max(high for _, high in box)
+            negligible = negligible.max(power_of_two(-2 * self._bits - 64) * size)
+        if self._prune and not upper - attained <= negligible:
+            return depth(box) > 2**32
+        return flat or all(
+            is_narrow(side, min(self._bits, 64) + 2) or log2(side[1]) < -1024 for side in box
+        )

@@ -1,0 +1,151 @@
+"""The free energy ψ = sup h(T(a, b)) − a/2 − b, certified."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import partial
+from typing import ClassVar
+
+from flint import arb
+
+from ergmsym.certified.balls import ZERO
+from ergmsym.certified.boxes import touch
+from ergmsym.certified.local import local_maxima as certified_local_maxima
+from ergmsym.certified.maximum import Maximum, maximize
+from ergmsym.certified.number import Number
+from ergmsym.certified.precision import BASE_BITS, bits_for, working_precision
+from ergmsym.certified.problem import Problem
+from ergmsym.certified.search import search
+from ergmsym.certified.strata import Stratum
+from ergmsym.limit.objective import SIZES, contending_faces, objective
+from ergmsym.limit.optimizers import (
+    Optimizer,
+    equal_at_peaks,
+    maximum_value,
+    optimizer_at,
+    optimizers_of,
+)
+from ergmsym.limit.reach import escape_path, radius_of_local_maxima, radius_of_optimisers
+from ergmsym.model.hypotheses import check_hypotheses
+from ergmsym.model.models import Model
+from ergmsym.model.verdicts import Hypotheses, Verdict
+from ergmsym.support.errors import UnresolvedError
+from ergmsym.support.result import PYTHON_ONLY, Result
+
+_SCOUTING_RADIUS = arb(2) ** 64
+
+
+class Status(StrEnum):
+    """`certified`: every optimiser is listed and isolated. `enclosed`: each lies in a listed box."""
+
+    CERTIFIED = "certified"
+    ENCLOSED = "enclosed"
+    UNBOUNDED = "unbounded"
+
+    @classmethod
+    def of(cls, maximum: Maximum) -> "Status":
+        return cls.CERTIFIED if maximum.isolated else cls.ENCLOSED
+
+    def __repr__(self) -> str:
+        return repr(self.value)
+
+
+@dataclass(frozen=True)
+class LocalMaximum(Optimizer):
+    """A strict local maximum of height `value`, which loses to ψ by `gap`."""
+
+    value: Number
+    gap: Number
+
+
+@dataclass(frozen=True)
+class Solution(Result):
+    """The supremum `psi`, which is None if it is infinite, and where it is attained.
+
+    `is_free_energy` is True if every hypothesis holds, False if one fails, and else None.
+    `local_maxima` are the losers, best first; None unless they were asked for.
+    """
+
+    view: ClassVar[str] = "solution"
+
+    psi: Number | None
+    optimizers: list[Optimizer]
+    status: Status
+    hypotheses: Hypotheses
+    is_free_energy: bool | None
+    model: Model = field(metadata=PYTHON_ONLY)
+    local_maxima: list[LocalMaximum] | None = None
+    unbounded_along: str | None = None
+
+
+def free_energy(
+    model: Model, *, digits: int = 15, outside_theorem: bool = False, local_maxima: bool = False
+) -> Solution:
+    bits = bits_for(digits)
+    hypotheses = check_hypotheses(model)
+    if not outside_theorem:
+        hypotheses.refuse_failure()
+    covered = False if hypotheses.named(Verdict.FAILS) else hypotheses.hold or None
+    solution = partial(Solution, hypotheses=hypotheses, is_free_energy=covered, model=model)
+    problem = Problem(objective(model), SIZES)
+    strata = contending_faces(model, problem.objective)
+    with working_precision(BASE_BITS):
+        if hypotheses.growth is not Verdict.HOLDS and (path := escape_path(problem.objective)):
+            return solution(None, [], Status.UNBOUNDED, unbounded_along=path)
+        radius = _radius(problem, strata, monotone=hypotheses.monotone is Verdict.HOLDS)
+    maximum = maximize(problem, radius, bits, strata=strata, equal=equal_at_peaks)
+    return solution(
+        maximum_value(maximum, digits),
+        optimizers_of(maximum, digits),
+        Status.of(maximum),
+        local_maxima=_losers(problem, strata, radius, maximum, digits) if local_maxima else None,
+    )
+
+
+def _radius(problem: Problem, strata: list[Stratum], *, monotone: bool) -> arb:
+    at_origin = problem.attained_in(((ZERO, ZERO),) * len(SIZES))
+    if not at_origin.is_finite():
+        raise UnresolvedError("h is too large to evaluate at x = 1; use smaller constants")
+    radius = radius_of_optimisers(problem.objective, at_origin, monotone=monotone)
+    if radius is None:
+        # The objective may level off above its value at the origin, yet below a nearby peak.
+        scouted = search(problem, strata, _SCOUTING_RADIUS, 64).attained
+        radius = radius_of_optimisers(problem.objective, scouted, monotone=False)
+    if radius is None:
+        raise UnresolvedError(
+            "no bound on the optimisers could be proved: h(T(a, b)) keeps pace with the cost a/2 + b"
+            " as they grow, so the supremum may be approached only at infinity; let h grow more slowly"
+        )
+    return radius
+
+
+def _losers(
+    problem: Problem, strata: list[Stratum], radius: arb, best: Maximum, digits: int
+) -> list[LocalMaximum]:
+    bits = bits_for(digits)
+    with working_precision(BASE_BITS):
+        radius = max(radius, radius_of_local_maxima(problem.objective) or ZERO)
+    losers = []
+    for found in certified_local_maxima(problem, strata, radius, bits, equal_at_peaks):
+        if not any(touch(found.boxes[0], box) for box in (*best.boxes, *best.regions)):
+            place = optimizer_at(found.boxes[0], digits, found.peaks[0])
+            value, gap = maximum_value(found, digits), _gap(best, found, digits)
+            losers.append(LocalMaximum(place.phase, place.a, place.b, value, gap))
+    return sorted(losers, key=lambda loser: -loser.value.lower)
+
+
+def _gap(best: Maximum, loser: Maximum, digits: int) -> Number:
+    """A near tie cancels many digits, so both heights are refined until their gap is sharp."""
+    for guard in (64, 512, 4096, 32768):
+        with working_precision(bits_for(digits) + guard):
+            (top_low, top_high), (low, high) = (_refined_value(found) for found in (best, loser))
+            gap = Number.enclosing(top_low - high, top_high - low, digits=digits)
+        if gap.sharp or not best.isolated:
+            break
+    return gap
+
+
+def _refined_value(found: Maximum) -> tuple[arb, arb]:
+    if not found.isolated:
+        return found.value
+    peak = found.peaks[0].refined()
+    return peak.bounds([peak.stratum.objective])[0]

@@ -1,0 +1,67 @@
+"""The rate of the joint upper tail, φ(s) = min {a/2 + b : T_k(a, b) ≥ 1 + s_k}, certified."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+from ergmsym.certified.balls import ONE, constant_ball
+from ergmsym.certified.boxes import log2, power_of_two
+from ergmsym.certified.maximum import maximize
+from ergmsym.certified.number import Number
+from ergmsym.certified.precision import BASE_BITS, bits_for, working_precision
+from ergmsym.certified.problem import Problem
+from ergmsym.expressions.nodes import Expr
+from ergmsym.limit.free_energy import Status
+from ergmsym.limit.objective import COST, SIZES, planted_density
+from ergmsym.limit.optimizers import Optimizer, equal_at_peaks, maximum_value, optimizers_of
+from ergmsym.motifs.family import sparse_degree
+from ergmsym.motifs.motif import Motif
+from ergmsym.support.errors import HypothesisError
+from ergmsym.support.result import PYTHON_ONLY, Result
+
+
+@dataclass(frozen=True)
+class Tail(Result):
+    """P(x_k ≥ 1 + s_k for all k) = exp(−(phi + o(1))·n² p^Δ log(1/p))."""
+
+    view: ClassVar[str] = "tail"
+
+    phi: Number
+    optimizers: list[Optimizer]
+    status: Status
+    motifs: tuple[Motif, ...] = field(metadata=PYTHON_ONLY)
+    excess: tuple[Expr, ...] = field(metadata=PYTHON_ONLY)
+
+
+def tail_degree(motifs: Sequence[Motif]) -> int:
+    """The family's Δ, which every motif must reach."""
+    degree = sparse_degree(motifs)
+    for motif in motifs:
+        if motif.max_degree < degree:
+            raise HypothesisError(
+                f"same_degree fails: {motif.name} has maximum degree {motif.max_degree}, not"
+                f" Δ = {degree}, so its tail is far costlier than the others'; take it separately"
+            )
+    return degree
+
+
+def tail_problem(motifs: Sequence[Motif], excess: Sequence[Expr]) -> Problem:
+    """Minus the cost, under the tail's constraints; the excesses may hold parameters."""
+    degree = tail_degree(motifs)
+    slacks = (
+        planted_density(motif, degree) - 1 - s for motif, s in zip(motifs, excess, strict=True)
+    )
+    return Problem(-COST, SIZES, tuple(slacks))
+
+
+def joint_tail(motifs: Sequence[Motif], excess: Sequence[Expr], *, digits: int = 15) -> Tail:
+    bits = bits_for(digits)
+    problem = tail_problem(motifs, excess)
+    with working_precision(BASE_BITS):
+        # T_k ≥ 1 + b, so a hub of the largest excess is feasible, and no optimiser costs more.
+        largest = max(ONE, *(constant_ball(s).upper() for s in excess))
+        radius = power_of_two(math.ceil(log2(largest)) + 2)
+    maximum = maximize(problem, radius, bits, equal=equal_at_peaks)
+    phi, optimizers = maximum_value(maximum, digits, -1), optimizers_of(maximum, digits)
+    return Tail(phi, optimizers, Status.of(maximum), tuple(motifs), tuple(excess))

@@ -1,0 +1,23 @@
+"""The excesses s_k of a joint upper tail, x_k ≥ 1 + s_k."""
+
+from collections.abc import Iterable, Sequence
+
+from ergmsym.certified.signs import constant_sign
+from ergmsym.expressions.nodes import Expr
+from ergmsym.model.reading import read_number
+from ergmsym.motifs.motif import Motif
+from ergmsym.support.errors import InputError
+
+
+def read_excess(excess: object, motifs: Sequence[Motif]) -> tuple[Expr, ...]:
+    """One exact number ≥ 0 for each motif, from a sequence, or from one number for one motif."""
+    many = isinstance(excess, Iterable) and not isinstance(excess, str)
+    given = list(excess) if many else [excess]  # type: ignore[call-overload]
+    if len(given) != len(motifs):
+        names = ", ".join(motif.name for motif in motifs)
+        raise InputError(f"the number of excesses, {len(given)}, must be one a motif: {names}")
+    values = tuple(read_number(s, f"s{k}") for k, s in enumerate(given, 1))
+    for k, value in enumerate(values, 1):
+        if constant_sign(value) in (-1, None):
+            raise InputError(f"s{k} = {value} must be at least 0; lower tails are not covered")
+    return values

@@ -1,0 +1,57 @@
+"""What is known of each hypothesis of the limit theorem."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import NamedTuple
+
+from ergmsym.support.errors import HypothesisError
+from ergmsym.support.result import PYTHON_ONLY
+
+
+class Verdict(StrEnum):
+    HOLDS = "holds"
+    FAILS = "fails"
+    UNDECIDED = "undecided"
+
+    def __repr__(self) -> str:
+        return repr(self.value)
+
+
+class Finding(NamedTuple):
+    verdict: Verdict
+    reason: str
+
+
+@dataclass(frozen=True)
+class Hypotheses:
+    """A verdict on each hypothesis, and under the same name in `reasons`, why."""
+
+    continuous: Verdict
+    monotone: Verdict
+    growth: Verdict
+    same_degree: Verdict
+    reasons: dict[str, str] = field(metadata=PYTHON_ONLY)
+
+    @classmethod
+    def of(cls, **findings: Finding) -> "Hypotheses":
+        verdicts = {name: finding.verdict for name, finding in findings.items()}
+        return cls(**verdicts, reasons={name: found.reason for name, found in findings.items()})
+
+    def __getitem__(self, name: str) -> Verdict:
+        verdict: Verdict = getattr(self, name)
+        return verdict
+
+    def named(self, verdict: Verdict) -> list[str]:
+        return [name for name in self.reasons if self[name] is verdict]
+
+    @property
+    def hold(self) -> bool:
+        return len(self.named(Verdict.HOLDS)) == len(self.reasons)
+
+    def refuse_failure(self) -> None:
+        if failed := self.named(Verdict.FAILS):
+            causes = "; ".join(f"{name} fails: {self.reasons[name]}" for name in failed)
+            raise HypothesisError(
+                f"{causes}. The supremum is then not the free energy;"
+                " --outside-theorem computes it anyway"
+            )

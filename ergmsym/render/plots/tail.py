@@ -1,0 +1,40 @@
+"""The tail's level curves, its feasible region, and the cheapest corner of it."""
+
+from itertools import cycle
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from ergmsym.expressions.algebra import call
+from ergmsym.limit.tails import Tail, tail_problem
+from ergmsym.render.plots.quadrant import Quadrant
+from ergmsym.render.style import panels, plain_label
+
+_LINE_STYLES = ("solid", "dashed", "dashdot", "dotted")
+
+
+def draw(result: Tail, ax: Axes | None) -> Figure:
+    figure, (ax,) = panels(ax)
+    quadrant = Quadrant(ax, result.optimizers, margin=1.7)
+    constraints = tail_problem(result.motifs, result.excess).constraints
+    slacks = []
+    for motif, s, constraint, style in zip(
+        result.motifs, result.excess, constraints, cycle(_LINE_STYLES), strict=False
+    ):
+        if constraint.nonnegative:
+            continue
+        slacks.append(quadrant.values(call("tanh", constraint / s), in_units=False))
+        ax.contour(quadrant.a, quadrant.b, slacks[-1], [0], colors="black", linestyles=style)
+        ax.plot(
+            [], [], color="black", linestyle=style, label=f"{plain_label(motif.name)}, $s$ = {s}"
+        )
+    feasible = np.min([np.ones((len(quadrant.b), len(quadrant.a))), *slacks], axis=0)
+    ax.contourf(quadrant.a, quadrant.b, feasible, [0, 2], colors="0.88")
+    ax.fill([], [], color="0.88", label="feasible")
+    cost = quadrant.scaled(result.phi.upper)
+    ax.plot([0, 2 * cost], [cost, 0], color="#56B4E9", label=r"$a/2 + b = \varphi$")
+    for optimizer in result.optimizers:
+        quadrant.mark(optimizer, "optimiser")
+    ax.legend(loc="upper right", frameon=True)
+    return figure

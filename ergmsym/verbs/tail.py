@@ -1,0 +1,60 @@
+"""The `tail` verb."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ergmsym.limit.tails import joint_tail
+from ergmsym.model.excess import read_excess
+from ergmsym.motifs.family import as_family
+from ergmsym.support.errors import InputError
+
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from concurrent.futures import Executor
+
+    from ergmsym.boundaries.results import PhaseDiagram, PhaseScan
+    from ergmsym.limit.closed_forms.tails import TailRate
+    from ergmsym.limit.tails import Tail
+
+
+def tail(
+    motifs: object,
+    *,
+    excess: object = None,
+    vary: Mapping[str, tuple[object, object]] | None = None,
+    grid: int | None = None,
+    digits: int = 15,
+    jobs: int = 1,
+    executor: Executor | None = None,
+) -> Tail | TailRate | PhaseScan | PhaseDiagram:
+    """The rate φ of the upper tail: P(x_k ≥ 1 + s_k for all k) = exp(−(φ + o(1))·n² p^Δ log(1/p)).
+
+    `excess` holds the s_k. The rate φ = min {a/2 + b : T_k(a, b) ≥ 1 + s_k} and its optimisers
+    are proved to `digits` digits. Without an excess, φ of one motif comes as a function of s.
+    With `vary`, one or two of s1, s2, … are mapped as by `phases`, and `excess` gives the others.
+
+    Raises InputError for a negative excess or a wrong number of them, and HypothesisError if the
+    motifs' maximum degrees differ.
+
+    >>> import ergmsym as es
+    >>> es.tail(["P3", "K3", "C4"], excess=[2, 24, 100]).phi.exact
+    2 + sqrt(21)
+
+    Three motifs take a few milliseconds. See Cook and Dembo, arXiv:2208.06397.
+    """
+    family = as_family(motifs)
+    if vary:
+        from ergmsym.boundaries.excesses import read_varied_excess
+        from ergmsym.boundaries.limit_problems import TailProblem
+        from ergmsym.boundaries.tracer import trace
+
+        problem = TailProblem(family, *read_varied_excess(family, excess, vary))
+        return trace(problem, grid=grid, digits=digits, jobs=jobs, executor=executor)
+    if excess is not None:
+        return joint_tail(family, read_excess(excess, family), digits=digits)
+    if len(family) > 1:
+        raise InputError("several motifs need their excesses; give them with --excess S1,S2,…")
+    from ergmsym.limit.closed_forms.tails import tail_rate
+
+    return tail_rate(family[0], digits=digits)
