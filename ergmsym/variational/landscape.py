@@ -43,8 +43,7 @@ class Landscape:
     """The objective around a batch. Fractional sizes below `held` do not move."""
 
     def __init__(self, measure: Measure, blocks: Blocks, held: float = 0.0) -> None:
-        self._movable = blocks.sizes >= held
-        self.measure, self._blocks = measure, blocks
+        self.measure, self._blocks, self._movable = measure, blocks, blocks.sizes >= held
         self.free_sizes = 0 if blocks.whole else blocks.order
         self._floor = 1 / measure.n if measure.n else 0.0
         self._log_unit = measure.log_p if measure.dense else 0.0

@@ -87,7 +87,7 @@ def _newton_step(
 def _moved(
     landscape: Landscape, points: Array, step: Array, reach: NDArray[np.float64]
 ) -> tuple[Array, Array]:
-    """The points after a step cut to `reach`, and how far it meant to move an active density.
+    """The points after a step cut to `reach`, and how far it meant to move a density.
 
     Travel among saturated densities changes nothing, and is free.
     """
@@ -99,5 +99,7 @@ def _moved(
     most = np.where(tilts > high, high + _SATURATED, np.maximum(tilts, low) + reach)
     moved = points + np.minimum(np.maximum(step, -reach), reach)
     moved[:, k:] = np.minimum(np.maximum(wanted, least), most)
-    drift = abs(wanted.clip(low, high) - tilts.clip(low, high)).max(axis=1)
+    # A density near 1 prints as 1, but one near 0 shows its digits.
+    shown = low - _SATURATED / 2, high
+    drift = abs(wanted.clip(*shown) - tilts.clip(*shown)).max(axis=1)
     return moved, drift

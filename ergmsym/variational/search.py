@@ -12,6 +12,7 @@ from ergmsym.variational.landscape import Landscape
 from ergmsym.variational.merging import distinct, simpler
 from ergmsym.variational.problems import Problem
 from ergmsym.variational.starts import (
+    biclique_starts,
     constant,
     grown_starts,
     mixed_starts,
@@ -70,7 +71,7 @@ def _explore(
         elif not whole or (measure.n or 0) <= _SMALL_N:
             starts.append(shaped_starts(measure, order, whole, rng))
             if order == 3:
-                starts.append(mixed_starts(problem, whole))
+                starts += [mixed_starts(problem, whole), biclique_starts(problem, whole)]
         bases = [point.blocks for point in found if point.blocks.order == order - 1][:_GROWN]
         if order == 2:
             bases = [constant(measure, [0], whole), *(b for b in bases if abs(b.tilts) > 1e-3)]

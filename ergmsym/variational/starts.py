@@ -19,6 +19,7 @@ from ergmsym.variational.problems import Problem
 _PEAKS = 4
 _TINY = 1e-24
 _RANDOM = 10
+_FEW = 12
 # Logits of the densities of a planted part: nearly complete, and loose.
 _FULL, _LOOSE = 5.0, 1.0
 
@@ -49,6 +50,12 @@ def grown_starts(problem: Problem, base: Blocks) -> Iterator[Blocks]:
         for kept in (0.7, 0.2) if problem.constrained and base.order > 1 else (1,):
             line = planted(measure, _shrunk(base, kept), shares, hub=hub)
             yield line.take(_peaks(problem.values(line)))
+        if base.whole:
+            # A few vertices cannot be tuned in number, so their density may have to be.
+            few = np.arange(1, _FEW + 1) / base.sizes.max()
+            for logit in (_LOOSE, -_LOOSE):
+                line = planted(measure, base, few[few < 1], hub=hub, logit=logit)
+                yield line.take(_peaks(problem.values(line))[:1])
         # The best hub or clique at finite p may be too loose to show as a peak.
         modest = np.minimum(_unit(measure, hub) * np.array([0.1, 1.0]), [0.05, 0.3])
         yield planted(measure, base, modest, hub=hub, logit=_LOOSE)
@@ -64,6 +71,16 @@ def mixed_starts(problem: Problem, whole: bool) -> Blocks:
     grid = _sized(measure, Blocks(sizes, np.tile(tilts, (len(sizes), 1))), whole)
     values = problem.values(grid)
     return grid.take(_peaks(values.reshape(side, side) if len(values) == side**2 else values))
+
+
+def biclique_starts(problem: Problem, whole: bool) -> Blocks:
+    """The peaks among two equal sides joined to each other: even cycles without odd ones."""
+    measure = problem.measure
+    sides = _scales(measure, False, 30)[:, None] / 2
+    tilts = _tilt(measure, _FULL) * np.array([0.0, 1, 0, 0, 0, 0])
+    line = Blocks(np.hstack([sides, sides, 1 - 2 * sides]), np.tile(tilts, (len(sides), 1)))
+    line = _sized(measure, line, whole)
+    return line.take(_peaks(problem.values(line))[:1])
 
 
 def shaped_starts(measure: Measure, order: int, whole: bool, rng: np.random.Generator) -> Blocks:

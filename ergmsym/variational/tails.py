@@ -53,17 +53,17 @@ class FiniteTail(Result):
 
 
 def finite_tail(
-    motifs: object, excess: Sequence[Expr], *, p: object, n: object = None, blocks: int = 3
+    motifs: object, excess: Sequence[Expr], *, p: object, n: object = None
 ) -> FiniteTail:
     """The tail problem over block matrices, for one exact excess a motif."""
     measure = Measure.of(Model(motifs, 0), n=n, p=p)
-    found = tail_optima(measure, excess, blocks=blocks)
+    found = _tail_optima(measure, excess)
     phi = found[0].value
     best = tuple(optimum for optimum in found if optimum.value <= phi * (1 + _TIE))
     return FiniteTail(phi, best, tuple(found), measure.n, measure.p, tuple(excess), measure)
 
 
-def tail_optima(measure: Measure, excess: Sequence[Expr], *, blocks: int = 3) -> list[Optimum]:
+def _tail_optima(measure: Measure, excess: Sequence[Expr]) -> list[Optimum]:
     """The local optima, cheapest first; the `value` of each is its cost over r."""
     targets = np.log1p([to_float(s) for s in excess])
     ends = constant(measure, [0, 40 + abs(measure.logit)], measure.n is not None)
@@ -79,7 +79,7 @@ def tail_optima(measure: Measure, excess: Sequence[Expr], *, blocks: int = 3) ->
     if (targets >= complete - 2 * _SLACK).any():
         return [Optimum.at(measure, Point(ends.take([1]), 0, dearest, complete, 0, True), dearest)]
     problem = TailProblem(measure, targets, at_p)
-    points = [point for point in search(problem, blocks, 0) if point.converged]
+    points = [point for point in search(problem, blocks=3, seed=0) if point.converged]
     if not points:
         raise UnresolvedError("no ascent met the constraints; try a slightly smaller excess")
     return [Optimum.at(measure, point, point.cost) for point in points]

@@ -1,7 +1,10 @@
 """`meanfield`: the variational problem at finite n and p."""
 
+from ergmsym.model.hypotheses import check_hypotheses
 from ergmsym.model.measure import Measure
-from ergmsym.model.models import BaseModel
+from ergmsym.model.models import BaseModel, Model
+from ergmsym.model.verdicts import Finding, Hypotheses, Verdict
+from ergmsym.support.errors import InputError
 from ergmsym.variational.convex.checks import cross_check
 from ergmsym.variational.full import check_full, full_optimum
 from ergmsym.variational.reduced import local_optima
@@ -57,6 +60,8 @@ def meanfield(
         x=best.x,
         upper_bound=checks.upper_bound,
         candidates=tuple(candidates),
+        hypotheses=_hypotheses(model),
+        blocks=blocks,
         n=measure.n,
         p=measure.p,
         full=unreduced,
@@ -64,3 +69,17 @@ def meanfield(
         notes=checks.notes,
         measure=measure,
     )
+
+
+def _hypotheses(model: BaseModel) -> Hypotheses | None:
+    if not isinstance(model, Model):
+        return None
+    try:
+        return check_hypotheses(model)
+    except InputError as error:
+        # h is defined on every graph at this p, but not on all of x ≥ 1.
+        unknown = Finding(Verdict.UNDECIDED, "h has no limit problem")
+        undefined = Finding(Verdict.FAILS, str(error).partition(";")[0])
+        return Hypotheses.of(
+            continuous=undefined, monotone=unknown, growth=unknown, same_degree=unknown
+        )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ergmsym.model.verdicts import Hypotheses, Verdict
 from ergmsym.render.document import Block, Facts, Note, Table
 from ergmsym.render.views.blocks import (
     block_table,
@@ -26,6 +27,8 @@ def describe(result: MeanField) -> Iterator[Block]:
     yield block_table(best)
     if others:
         yield other_optima(label, others)
+    if result.hypotheses is not None:
+        yield from _caveats(result.hypotheses)
     if not best.converged:
         yield Note(
             "The best ascent had not converged; its value is attained, but may not be the top."
@@ -42,6 +45,13 @@ def describe(result: MeanField) -> Iterator[Block]:
     yield from map(Note, result.notes)
     if result.full is not None:
         yield from _describe_full(label, result.full)
+
+
+def _caveats(hypotheses: Hypotheses) -> Iterator[Note]:
+    for verdict, verb in (Verdict.FAILS, "does not apply"), (Verdict.UNDECIDED, "may not apply"):
+        if reasons := [hypotheses.reasons[name] for name in hypotheses.named(verdict)]:
+            yield Note(f"The limit theorem {verb}: {'; '.join(reasons)}.")
+            return
 
 
 def _describe_full(label: str, full: FullOptimum) -> Iterator[Block]:
