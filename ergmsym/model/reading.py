@@ -28,6 +28,8 @@ _SYMPY_FUNCTIONS = {
 def read_formula(source: object) -> Formula:
     if isinstance(source, str):
         return parse_formula(source)
+    if isinstance(source, Expr):
+        return Builder(source.symbols).finish(source)
     builder = Builder()
     if hasattr(source, "free_symbols"):
         return builder.finish(_from_sympy(source, builder, 0))

@@ -11,7 +11,7 @@ from itertools import islice
 from flint import arb, arb_mat
 
 from ergmsym.boundaries.programs.sheets import Program, Sheet
-from ergmsym.certified.balls import ZERO, Compiled
+from ergmsym.certified.balls import ONE, ZERO, Compiled
 from ergmsym.certified.boxes import (
     Box,
     as_balls,
@@ -45,6 +45,10 @@ class Cell:
     def free(self) -> Box:
         return tuple(self.box[k] for k in self.sheet.free)
 
+    @property
+    def is_far(self) -> bool:
+        return all(low >= ONE for low, _ in self.free)
+
     def with_free(self, sides: Sequence[Interval]) -> Cell:
         moved = dict(zip(self.sheet.free, sides, strict=True))
         return replace(self, box=tuple(moved.get(k, side) for k, side in enumerate(self.box)))
@@ -59,8 +63,9 @@ class Cell:
 
     def holds_one_point(self, slab: Interval) -> bool:
         """True only if it has at most one stationary point for each value in the slab."""
-        stratum, inputs = self.sheet.stratum, self.sheet.program.inputs
-        return is_regular(stratum.equations, stratum.variables, inputs, (*self.box, slab))
+        stratum = self.sheet.far if self.is_far else self.sheet.stratum
+        box = (*self.box, slab)
+        return is_regular(stratum.equations, stratum.variables, self.sheet.program.inputs, box)
 
 
 @dataclass(frozen=True)
@@ -95,7 +100,7 @@ class Pruner:
         while pending:
             cell, cuts = pending.popleft()
             self.budget -= 1
-            tests = _tests(cell.sheet)
+            tests = _tests(cell.sheet, cell.is_far)
             if (narrowed := tests.narrowed(cell, slab, rival)) is None:
                 continue
             has_room = cuts < DEEPEST_CUT and len(kept) + len(pending) < MOST_CELLS
@@ -150,8 +155,8 @@ def _jacobian(
 
 
 class _Tests:
-    def __init__(self, sheet: Sheet) -> None:
-        stratum, program = sheet.stratum, sheet.program
+    def __init__(self, sheet: Sheet, far: bool) -> None:
+        stratum, program = sheet.far if far else sheet.stratum, sheet.program
         functions = (stratum.objective, *stratum.equations)
         self._values = interval_function(functions, program.inputs)
         self._slopes = _jacobian(functions, stratum.variables + program.parameters, program.inputs)

@@ -16,9 +16,9 @@ from ergmsym.boundaries.programs.systems import meeting_of
 from ergmsym.certified.newton import System
 from ergmsym.certified.precision import working_precision
 from ergmsym.expressions.floats import float_function
-from ergmsym.expressions.nodes import Expr, Symbol
+from ergmsym.expressions.nodes import Call, Expr, Symbol
 from ergmsym.expressions.symbolic import to_sympy
-from ergmsym.expressions.transform import substitute
+from ergmsym.expressions.transform import postorder, substitute
 from ergmsym.limit.closed_forms.printing import compact_sympy, gathered
 from ergmsym.limit.exact.values import BITS, FORM_WORK, GIVING_UP, ImplicitValue
 from ergmsym.limit.exact.zeros import Zero
@@ -56,7 +56,19 @@ class _Curve(Zero):
         return self.free
 
     def solve(self, equation: Expr, unknown: Symbol) -> Expr | None:
-        return None if unknown is self.free else super().solve(equation, unknown)
+        if unknown is self.free or _is_transcendental(equation, unknown):
+            return None
+        return super().solve(equation, unknown)
+
+
+def _is_transcendental(equation: Expr, unknown: Symbol) -> bool:
+    """Whether the unknown is both inside a function and outside, as in y + log y."""
+    inside: dict[Expr, Expr] = {
+        node: Symbol(f"#{count}", False)
+        for count, node in enumerate(postorder([equation]))
+        if isinstance(node, Call) and node.name != "pow" and unknown in node.symbols
+    }
+    return bool(inside) and unknown in substitute(equation, inside).symbols
 
 
 def _forms(problem: ProgramProblem, crossing: Crossings, given: int) -> Iterator[Expr]:

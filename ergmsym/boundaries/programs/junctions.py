@@ -61,5 +61,6 @@ def _is_global(problem: ProgramProblem, root: Root, meetings: list[Meeting]) -> 
     optimum = problem.solve([Constant(to_fraction(ball.mid())) for ball in root.enclosure[-2:]])
     values = ball_function([m.value for m in meetings], root.system.variables)(root.enclosure)
     return optimum is not None and all(
-        abs(value - optimum.value.ball) < AGREEMENT * (1 + abs(value)) for value in values
+        abs(problem.sign * value - optimum.value.ball) < AGREEMENT * (1 + abs(value))
+        for value in values
     )

@@ -25,13 +25,13 @@ from ergmsym.boundaries.programs.sheets import Program, Sheet, sheets_of
 from ergmsym.boundaries.programs.transitions import settle
 from ergmsym.boundaries.results import Findings, Location, as_float
 from ergmsym.certified.number import Number
-from ergmsym.expressions.nodes import Expr
+from ergmsym.expressions.nodes import Expr, Symbol
 from ergmsym.model.reading import read_number
 from ergmsym.support.phase import Phase
 
 
 class Optimum(NamedTuple):
-    """A proved maximum, and one of its maximisers."""
+    """A proved optimum, with the sign that is reported, and one of its optimisers."""
 
     value: Number
     place: Sequence[Number]
@@ -39,10 +39,15 @@ class Optimum(NamedTuple):
 
 
 class ProgramProblem(Problem):
-    """A branch's state is its place, then the index of its sheet."""
+    """A branch's state is its place, then the index of its sheet.
 
-    def __init__(self, program: Program, axes: tuple[Axis, ...]) -> None:
-        self.program, self.axes = program, axes
+    If only some `faces` can hold a local maximum, list the variables that are positive on each.
+    """
+
+    def __init__(
+        self, program: Program, axes: tuple[Axis, ...], faces: Sequence[tuple[Symbol, ...]] = ()
+    ) -> None:
+        self.program, self.axes, self._faces = program, axes, faces
         # A kink inside the side of a min or max that is not taken changes nothing.
         shapes = [(s.stratum.objective, s.stratum.pinned, s.stratum.crests) for s in self.sheets]
         distinct = list(dict.fromkeys(shapes))
@@ -52,6 +57,10 @@ class ProgramProblem(Problem):
     @property
     def sheets(self) -> tuple[Sheet, ...]:
         return sheets_of(self.program)
+
+    @property
+    def contenders(self) -> list[Sheet]:
+        return [s for s in self.sheets if not self._faces or s.stratum.variables in self._faces]
 
     @abstractmethod
     def describe(self, sheet: Sheet) -> Piece:
@@ -67,7 +76,7 @@ class ProgramProblem(Problem):
 
     def branches(self, points: Floats) -> Branches:
         found, owners, seen = [], [], np.full(len(points), -np.inf)
-        for sheet in self.sheets:
+        for sheet in self.contenders:
             rows, starts, best = estimator(sheet).seeds(points)
             reached = self._maxima(sheet, starts, points[rows])
             found.append(reached[exists(reached)])
@@ -115,7 +124,7 @@ class ProgramProblem(Problem):
         optimum = self.solve([read_number(value, "a node") for value in point.tolist()])
         if optimum is None:
             return no_branches((), len(self.program.variables) + 1)
-        value, *place = map(as_float, (optimum.value, *optimum.place))
+        value, place = self.sign * as_float(optimum.value), list(map(as_float, optimum.place))
         sheets = [sheet for sheet in self.sheets if self.describe(sheet).phase == optimum.phase]
         for sheet in sheets:
             (branch,) = self._maxima(sheet, np.array([place]), point[None])

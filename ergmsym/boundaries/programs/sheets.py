@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import islice
 
+from ergmsym.boundaries.programs.rewriting import led_by, with_plain_powers
 from ergmsym.certified.strata import Stratum, faces
 from ergmsym.expressions.algebra import UndefinedError, linear
-from ergmsym.expressions.nodes import Call, Expr, Product, Symbol
-from ergmsym.expressions.transform import derivative, postorder, substitute
+from ergmsym.expressions.nodes import Expr, Symbol
+from ergmsym.expressions.transform import derivative, substitute
 from ergmsym.support.limits import Limit
 
 SHEETS = Limit("smooth pieces of a phase problem", 600, "use fewer motifs, or fewer min and max")
@@ -42,7 +43,15 @@ class Sheet:
     exits: dict[int, Expr]
     conditions: tuple[tuple[Expr, ...], ...]
 
-    @property
+    @cached_property
+    def far(self) -> Stratum:
+        """The stratum in the form that is best where its variables are at least 1."""
+        stratum = self.stratum
+        if len(stratum.variables) != 1:
+            return stratum
+        return replace(stratum, objective=led_by(stratum.variables[0], stratum.objective))
+
+    @cached_property
     def free(self) -> list[int]:
         """The places of the stratum's variables among the program's."""
         return [self.program.variables.index(variable) for variable in self.stratum.variables]
@@ -52,7 +61,7 @@ class Sheet:
 def sheets_of(program: Program) -> tuple[Sheet, ...]:
     """All the sheets, those with the least freedom first."""
     on_faces = (
-        replace(face, objective=_with_plain_powers(face.objective))
+        replace(face, objective=with_plain_powers(face.objective))
         for face in faces(program.objective, program.variables, program.constraints)
     )
     strata = list(islice((leaf for face in on_faces for leaf in face.leaves()), SHEETS.most + 1))
@@ -83,16 +92,6 @@ def slope_along(function: Expr, direction: Sequence[Expr], variables: Sequence[S
 def tangent(level: Expr, variables: Sequence[Symbol]) -> tuple[Expr, Expr]:
     """The direction, in a plane, in which `level` stays constant."""
     return derivative(level, variables[1]), -derivative(level, variables[0])
-
-
-def _with_plain_powers(expression: Expr) -> Expr:
-    """(y^k)^γ as y^(kγ), whose slope names y once and so has tight bounds at any size."""
-    plain: dict[Expr, Expr] = {}
-    for node in postorder([expression]):
-        match node:
-            case Call("pow", (Product(((base, power),)), exponent)) if base.nonnegative:
-                plain[node] = base ** (power * exponent)
-    return substitute(expression, plain)
 
 
 def _wall(stratum: Stratum, other: Stratum) -> Expr | None:

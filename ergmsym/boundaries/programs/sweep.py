@@ -17,7 +17,7 @@ from ergmsym.boundaries.axes import Axis, Floats
 from ergmsym.boundaries.problem import Branches
 from ergmsym.boundaries.programs.cells import PINNED, Cell, Pruner, Rival, clusters, hull_of
 from ergmsym.boundaries.programs.onset import is_one_branch
-from ergmsym.boundaries.programs.sheets import Program, Sheet, sheets_of
+from ergmsym.boundaries.programs.sheets import Program, Sheet
 from ergmsym.boundaries.programs.switches import Switch, only_switch
 from ergmsym.certified.balls import constant_ball
 from ergmsym.certified.envelopes import Term
@@ -61,9 +61,13 @@ class _Slab:
 
 @dataclass
 class Sweep:
-    """`branches` estimates the winners, and a positive variable is at least its `floor`."""
+    """Every maximiser lies on one of `sheets`, with each positive variable at least its floor.
+
+    `branches` estimates the winners; the proof uses it only to choose rivals.
+    """
 
     program: Program
+    sheets: Sequence[Sheet]
     span: Axis
     branches: Callable[[Floats], Branches]
     floors: Sequence[int]
@@ -142,7 +146,7 @@ class Sweep:
             Cell(sheet, (PINNED,) * len(program.variables)).with_free(
                 [(arb(self.floors[k]), radius) for k in sheet.free]
             )
-            for sheet in sheets_of(program)
+            for sheet in self.sheets
         ]
 
 

@@ -32,7 +32,7 @@ MOST_BISECTED = 100
 
 def settle(problem: ProgramProblem, found: Crossings, span: Axis, digits: int) -> Findings:
     """Those that the sweep proves, and those that floats found in the gaps that it left."""
-    sweep = Sweep(problem.program, span, problem.branches, problem.floors(span))
+    sweep = Sweep(problem.program, problem.contenders, span, problem.branches, problem.floors(span))
     gaps = sweep.run(bits_for(min(max(digits, 15), MOST_BISECTED)) + 12)
     proved = (_proved(problem, switch, span, digits) for switch in _distinct(sweep.switches))
     transitions, unproved = list(filter(None, proved)), []

@@ -1,0 +1,142 @@
+"""The limit's two problems for the tracer: the free energy ψ, and the tail's rate φ."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from ergmsym.boundaries.axes import Axis
+from ergmsym.boundaries.problem import Piece
+from ergmsym.boundaries.programs.problem import Optimum, ProgramProblem
+from ergmsym.boundaries.programs.sheets import Program, Sheet
+from ergmsym.boundaries.results import Exclusion
+from ergmsym.certified.balls import NAN, ZERO, constant_ball
+from ergmsym.certified.precision import BASE_BITS, working_precision
+from ergmsym.certified.signs import positive_on
+from ergmsym.expressions.fractions import numerator
+from ergmsym.expressions.nodes import Expr, Symbol
+from ergmsym.expressions.transform import derivative, substitute
+from ergmsym.limit.free_energy import free_energy
+from ergmsym.limit.objective import SIZES, contending_faces, objective
+from ergmsym.limit.reach import escape_path
+from ergmsym.limit.tails import joint_tail, tail_problem
+from ergmsym.model.domain import in_excess
+from ergmsym.model.hypotheses import check_hypotheses
+from ergmsym.model.models import Model
+from ergmsym.model.verdicts import Verdict
+from ergmsym.motifs.limit_density import A, B
+from ergmsym.motifs.motif import Motif
+from ergmsym.support.errors import InputError, UnresolvedError
+from ergmsym.support.phase import Phase
+
+if TYPE_CHECKING:
+    from ergmsym.certified.number import Number
+    from ergmsym.limit.optimizers import Optimizer
+
+# A clique with a ≤ 1 raises no T_F more than the cheaper hub with b = 3a/8 does. So wherever
+# larger densities do no harm, an optimiser's a is 0 or above 1.
+_MONOTONE_FLOORS = (1, 0)
+_FLOAT_DIGITS = 17
+
+
+class FreeEnergyProblem(ProgramProblem):
+    model: Model
+
+    def __init__(self, model: Model, axes: tuple[Axis, ...], *, outside_theorem: bool) -> None:
+        self.model, self.outside_theorem = model, outside_theorem
+        function = objective(model)
+        faces = [face.variables for face in contending_faces(model, function)]
+        super().__init__(Program(function, SIZES, tuple(a.symbol for a in axes)), axes, faces)
+
+    def describe(self, sheet: Sheet) -> Piece:
+        return Piece(_phase(sheet))
+
+    def solve(self, values: Sequence[Expr]) -> Optimum | None:
+        with suppress(InputError, UnresolvedError):
+            found = free_energy(self._at(values), digits=_FLOAT_DIGITS, outside_theorem=True)
+            return found.psi and _optimum(found.psi, found.optimizers)
+        return None
+
+    def excluded(self, point: Sequence[float]) -> Exclusion | None:
+        try:
+            model = self._at(point)
+            hypotheses = check_hypotheses(model)
+        except InputError:
+            return Exclusion.UNDEFINED
+        with working_precision(BASE_BITS):
+            if hypotheses.growth is not Verdict.HOLDS and escape_path(objective(model)):
+                return Exclusion.UNBOUNDED
+        fails = hypotheses.named(Verdict.FAILS) and not self.outside_theorem
+        return Exclusion.OUTSIDE if fails else None
+
+    def refuse_centre(self) -> None:
+        """Raise what `solve` would in the middle of the ranges."""
+        hypotheses = check_hypotheses(self._at([(a.low + a.high) / 2 for a in self.axes]))
+        if not self.outside_theorem:
+            hypotheses.refuse_failure()
+
+    def floors(self, span: Axis) -> Sequence[int]:
+        variables, offset = self.model.variables, Symbol("(offset)", True)
+        h = in_excess(
+            substitute(self.model.expression, {span.symbol: span.low + offset}), variables
+        )
+        with working_precision(BASE_BITS):
+            width = constant_ball(span.high - span.low).upper()
+            box = (*[(ZERO, NAN)] * len(variables), (ZERO, width))
+            monotone = all(
+                any(
+                    positive_on(form, (*variables, offset), box, strictly=False, budget=60).proved
+                    for form in (slope, numerator(slope))
+                )
+                for slope in (derivative(h, variable) for variable in variables)
+            )
+        return _MONOTONE_FLOORS if monotone else super().floors(span)
+
+    def _at(self, values: Sequence[object]) -> Model:
+        return self.model.at({a.name: value for a, value in zip(self.axes, values, strict=True)})
+
+
+class TailProblem(ProgramProblem):
+    """Each of `excess` is a constant, or the symbol of an axis."""
+
+    optimum = "phi"
+    sign = -1
+
+    def __init__(
+        self, motifs: Sequence[Motif], excess: dict[str, Expr], axes: tuple[Axis, ...]
+    ) -> None:
+        self.motifs, self.excess = motifs, list(excess.values())
+        self.settings = [(name, value) for name, value in excess.items() if not value.symbols]
+        stated, parameters = tail_problem(motifs, self.excess), tuple(a.symbol for a in axes)
+        super().__init__(Program(stated.objective, SIZES, parameters, stated.constraints), axes)
+
+    def describe(self, sheet: Sheet) -> Piece:
+        """With several motifs, a phase has a region for each set of those that bind."""
+        on_face = dict.fromkeys(sheet.stratum.pinned, 0)
+        binding = [
+            motif.name
+            for motif, slack in zip(self.motifs, self.program.constraints, strict=True)
+            if substitute(slack, on_face) in sheet.stratum.crests
+        ]
+        return Piece(_phase(sheet), ", ".join(binding) if len(self.motifs) > 1 else "")
+
+    def solve(self, values: Sequence[Expr]) -> Optimum | None:
+        point = dict(zip(self.program.parameters, values, strict=True))
+        with suppress(UnresolvedError):
+            excess = [substitute(s, point) for s in self.excess]
+            found = joint_tail(self.motifs, excess, digits=_FLOAT_DIGITS)
+            return _optimum(found.phi, found.optimizers)
+        return None
+
+    def floors(self, span: Axis) -> Sequence[int]:
+        return _MONOTONE_FLOORS
+
+
+def _phase(sheet: Sheet) -> Phase:
+    return Phase.of(clique=A in sheet.stratum.variables, hub=B in sheet.stratum.variables)
+
+
+def _optimum(value: Number, optimizers: Sequence[Optimizer]) -> Optimum:
+    best = optimizers[0]
+    return Optimum(value, (best.a, best.b), best.phase)
