@@ -22,8 +22,9 @@ def draw(result: Structure, ax: Axes | None) -> Figure:
     figure, (main, *others) = panels(ax, 1, 2, size=(9.5, 4.2))
     clique, hub = result.blocks.clique, result.blocks.hub
     sets = {Phase.HUB: hub, Phase.CLIQUE: clique, Phase.UNIFORM: ~hub & ~clique}
+    rest = "all" if result.phase is Phase.UNIFORM else "rest"
     groups: list[Group] = [
-        ("rest" if phase is Phase.UNIFORM else phase, PHASE_COLOURS[phase], np.flatnonzero(chosen))
+        (rest if phase is Phase.UNIFORM else phase, PHASE_COLOURS[phase], np.flatnonzero(chosen))
         for phase, chosen in sets.items()
         if chosen.any()
     ]
@@ -48,8 +49,10 @@ def _draw_matrix(result: Structure, groups: list[Group], ax: Axes) -> None:
         ticks.append(start + share / 2)
     pool = pooling(pixels)
     means = (pool @ result.graph.to_sparse() @ pool.T).toarray()
+    # Against a scale that ends at 1, a sparse graph with no clique or hub would be blank.
+    darkest = min(1, 2 * means.max()) or 1
     mesh = ax.pcolormesh(
-        borders, borders, means, cmap="Greys", norm=PowerNorm(0.6, 0, 1), rasterized=True
+        borders, borders, means, cmap="Greys", norm=PowerNorm(0.6, 0, darkest), rasterized=True
     )
     ax.set(xlim=(0, borders[-1]), ylim=(borders[-1], 0), aspect="equal", xticks=[])
     ax.set_yticks(ticks, [f"{name} ({len(vertices):,})" for name, _, vertices in groups])
