@@ -59,6 +59,20 @@ def reciprocal(x: Interval) -> Interval:
     return negate(reciprocal(negate(x))) if high <= ZERO else (NAN, NAN)
 
 
+def _fractional_power(exponent: arb) -> Callable[[Interval], Interval]:
+    def rising(x: Interval) -> Interval:
+        low, high = x
+        if low > ZERO:
+            return low**exponent, high**exponent
+        return ZERO, ZERO if high <= ZERO else high.upper() ** exponent
+
+    def falling(x: Interval) -> Interval:
+        low, high = x
+        return high**exponent if high > ZERO else ZERO, low**exponent if low > ZERO else NAN
+
+    return rising if exponent > ZERO else falling
+
+
 def _log(x: Interval) -> Interval:
     low, high = x
     return low.log(), (high if high > ZERO else high.upper()).log()
@@ -125,16 +139,12 @@ class Intervals(Arithmetic[Interval]):
     def power(self, exponent: Rational) -> Callable[[Interval], Interval]:
         if exponent == -1:
             return reciprocal
+        if exponent.denominator > 1:
+            return _fractional_power(to_ball(exponent))
         if exponent < 0:
             positive = self.power(-exponent)
             return lambda x: reciprocal(positive(x))
         raised = Balls().power(exponent)
-
-        def fractional(x: Interval) -> Interval:
-            low, high = x
-            if low > ZERO:
-                return raised(low), raised(high)
-            return ZERO, ZERO if high <= ZERO else raised(high.upper())
 
         def even(x: Interval) -> Interval:
             low, high = negate(x) if x[1] <= ZERO else x
@@ -142,8 +152,6 @@ class Intervals(Arithmetic[Interval]):
                 return raised(low), raised(high)
             return ZERO, raised(low).max(raised(high))
 
-        if exponent.denominator > 1:
-            return fractional
         return even if exponent % 2 == 0 else lambda x: (raised(x[0]), raised(x[1]))
 
     def sum(self, offset: Rational, terms: Slots) -> Step[Interval]:

@@ -42,7 +42,7 @@ class Problem:
         value, *slacks = self._bounds(box)
         if all(low >= ZERO for low, _ in slacks):
             return value[0]
-        outskirts = [(max(2 * low - high, ZERO).mid(), (2 * high - low).mid()) for low, high in box]
+        outskirts = as_box([(2 * low - high).union(2 * high - low) for low, high in box])
         for corner in product(*outskirts):
             value, *slacks = self._bounds([(end, end) for end in corner])
             if all(low >= ZERO for low, _ in slacks):

@@ -25,6 +25,7 @@ from ergmsym.limit.optimizers import (
     optimizers_of,
 )
 from ergmsym.limit.reach import escape_path, radius_of_local_maxima, radius_of_optimisers
+from ergmsym.model.domain import check_defined
 from ergmsym.model.hypotheses import check_hypotheses
 from ergmsym.model.models import Model
 from ergmsym.model.verdicts import Hypotheses, Verdict
@@ -84,6 +85,13 @@ def free_energy(
     hypotheses = check_hypotheses(model)
     if not outside_theorem:
         hypotheses.refuse_failure()
+    if hypotheses.continuous is not Verdict.HOLDS and not check_defined(
+        model.formula, model.variables
+    ):
+        raise UnresolvedError(
+            "h could not be proved to be defined on all of x ≥ 1, and a pole would void the search;"
+            " write the arguments of its roots, logarithms and divisions so that their sign is plain"
+        )
     covered = False if hypotheses.named(Verdict.FAILS) else hypotheses.hold or None
     solution = partial(Solution, hypotheses=hypotheses, is_free_energy=covered, model=model)
     problem = Problem(objective(model), SIZES)

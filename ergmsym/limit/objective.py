@@ -39,7 +39,7 @@ def contending_faces(model: Model, function: Expr) -> list[Stratum]:
         for motif, variable in zip(model.motifs, model.variables, strict=True)
         if variable in model.expression.symbols
     ]
-    factors = [factor for density in used for factor in density]
+    factors = {factor for density in used for factor in density}
     strata = faces(function, SIZES)
     if not any(factor.clique for factor in factors):
         return [stratum for stratum in strata if A in stratum.pinned]

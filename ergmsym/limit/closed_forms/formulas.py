@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import sympy
@@ -32,8 +33,9 @@ _RELATIONS = {
 class Formulas:
     def __init__(self, outcome: Outcome, region: Region) -> None:
         self._outcome, self._region, self._algebra = outcome, region, region.algebra
+        self.of = cache(self._of)
 
-    def of(self, expression: Expr, branch: Branch | None = None) -> sympy.Expr:
+    def _of(self, expression: Expr, branch: Branch | None = None) -> sympy.Expr:
         """The expression in its shortest form, with the branch's unknowns under their names."""
         names = self._outcome.names.get(branch, {}) if branch else {}
         named = substitute(expression, names)

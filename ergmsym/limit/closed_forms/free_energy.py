@@ -11,7 +11,6 @@ from typing import Any
 import sympy
 
 from ergmsym.certified.precision import bits_for
-from ergmsym.certified.strata import faces
 from ergmsym.expressions.algebra import ZERO
 from ergmsym.limit.closed_forms.boundaries import Boundary, boundaries_of
 from ergmsym.limit.closed_forms.branches import branches_of
@@ -22,12 +21,11 @@ from ergmsym.limit.closed_forms.inequalities import Inequality, clause, exceeds,
 from ergmsym.limit.closed_forms.problem import Problem
 from ergmsym.limit.closed_forms.region import Region
 from ergmsym.model.models import Model
-from ergmsym.motifs.limit_density import A, B
 from ergmsym.support.errors import LimitError, UnresolvedError
 from ergmsym.support.phase import Phase
 from ergmsym.support.result import PYTHON_ONLY, Result
 
-MOST_STRATA = 40
+MOST_STRATA, MOST_BRANCHES = 40, 12
 
 
 @dataclass(frozen=True)
@@ -99,18 +97,11 @@ def _derived(
 
 
 def _outcome(problem: Problem, region: Region, digits: int) -> Outcome:
-    # One convex density is always reached most cheaply on an axis.
-    most = 1 if len(problem.factors) <= 1 else 2
-    leaves = (
-        leaf
-        for face in faces(problem.objective, (B, A))
-        if len(face.variables) <= most
-        for leaf in face.leaves()
-    )
+    leaves = (leaf for face in problem.faces for leaf in face.leaves())
     strata = list(islice(leaves, MOST_STRATA + 1))
-    if len(strata) > MOST_STRATA:
+    if len(strata) > MOST_STRATA or len(branches := branches_of(strata, region)) > MOST_BRANCHES:
         raise UnresolvedError("its mins and maxes make too many cases")
-    outcome = compare(branches_of(strata, region), region)
+    outcome = compare(branches, region)
     if problem.driver and len(problem.factors) == 1 and not outcome.is_solved:
         (factor,) = problem.factors
         with suppress(UnresolvedError):

@@ -79,7 +79,8 @@ def simplified(condition: Sequence[Clause], region: Region) -> list[Clause] | No
     """The condition without the parts that the others imply; None if it is seen never to hold."""
 
     def implies(first: Inequality, second: Inequality) -> bool:
-        if first[:2] != second[:2]:
+        comparable = isinstance(first.subject, Symbol) or first.limit is second.limit
+        if first[:2] != second[:2] or not comparable:
             return False
         margin = region.sign(region.algebra.factored(first.side * (first.limit - second.limit)))
         return margin == 1 or (margin == 0 and (first.strict or not second.strict))

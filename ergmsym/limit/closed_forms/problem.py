@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from ergmsym.certified.signs import constant_sign
+from ergmsym.certified.strata import Stratum
 from ergmsym.expressions.nodes import Constant, Expr, Symbol
 from ergmsym.expressions.transform import derivative, substitute
 from ergmsym.limit.closed_forms.admissible import Admissible
+from ergmsym.limit.objective import COST, contending_faces
 from ergmsym.model.hypotheses import check_hypotheses
 from ergmsym.model.models import Model
 from ergmsym.motifs.limit_density import A, B, Factor, LimitDensity, limit_density
@@ -25,7 +27,7 @@ class Problem:
     linear in it with a coefficient that never falls.
     """
 
-    objective: Expr
+    faces: tuple[Stratum, ...]
     parameters: tuple[Symbol, ...]
     bounds: tuple[Expr, ...]
     factors: frozenset[Factor]
@@ -54,7 +56,12 @@ class Problem:
         drives = not others and first not in gain.symbols and admissible.trend(gain) == 1
         used = [T for x, T in densities.items() if x in h.expression.symbols]
         factors = frozenset(factor for T in used for factor in T.factors)
-        return cls(planted - A / 2 - B, parameters, bounds, factors, first if drives else None)
+        faces = tuple(sorted(contending_faces(model, planted - COST), key=_hub_first))
+        return cls(faces, parameters, bounds, factors, first if drives else None)
+
+
+def _hub_first(face: Stratum) -> tuple[bool, bool]:
+    return A in face.variables, B in face.variables
 
 
 def _degree(density: LimitDensity) -> Fraction:

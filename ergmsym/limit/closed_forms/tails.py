@@ -21,6 +21,7 @@ from ergmsym.limit.closed_forms.region import Region
 from ergmsym.limit.closed_forms.switch import SIZE, hub_to_clique
 from ergmsym.limit.exact.numbers import number_of
 from ergmsym.limit.exact.values import ImplicitValue
+from ergmsym.limit.objective import COST
 from ergmsym.motifs.family import sparse_degree
 from ergmsym.motifs.limit_density import A, B, LimitDensity, limit_density
 from ergmsym.motifs.motif import Motif
@@ -72,7 +73,7 @@ def _derived(density: LimitDensity, digits: int) -> tuple[tuple[TailPiece, ...],
     # One convex density is always reached most cheaply on an axis.
     strata = [
         leaf
-        for face in faces(-A / 2 - B, (B, A), [level])
+        for face in faces(-COST, (B, A), [level])
         for leaf in face.leaves()
         if leaf.crests and (len(leaf.variables) == 1 or (not alike and A in level.symbols))
     ]

@@ -25,8 +25,10 @@ class Simplifier:
         self.sign = sign
         self.merged = cache(self._merged)
         self.factored = cache(self._factored)
+        self.quotient = cache(self._quotient)
+        self.shortest = cache(self._shortest)
 
-    def quotient(self, expression: Expr) -> tuple[Expr, Expr]:
+    def _quotient(self, expression: Expr) -> tuple[Expr, Expr]:
         """Numerator and denominator, both multiplied out."""
         ring, converted = _opaque_ring(self.merged(expression))
         above, below = (self.merged(ring.expression(part)) for part in ring.quotient(converted))
@@ -40,7 +42,7 @@ class Simplifier:
         tidied = ((base, self.factored(total)) for base, total in totals.items())
         return [(base, total) for base, total in tidied if total is not ZERO]
 
-    def shortest(self, expression: Expr) -> Expr:
+    def _shortest(self, expression: Expr) -> Expr:
         """The expression factored, multiplied out or as it is, whichever is shortest."""
         forms = []
         for form in dict.fromkeys([expression, self._logarithms_apart(expression)]):
@@ -59,6 +61,10 @@ class Simplifier:
 
     def _merged(self, node: Expr) -> Expr:
         """Powers spread over their bases' factors and collected; sums are not multiplied out."""
+        if isinstance(node, Call) and node.name in ("min", "max"):
+            first, second = node.children
+            if (sign := self.sign(first - second)) is not None:
+                return self.merged(first if (sign > 0) == (node.name == "max") else second)
         if not isinstance(node, Product) and not (isinstance(node, Call) and node.name == "pow"):
             inner = self.merged if isinstance(node, Sum) else self.factored
             return rebuild(node, [inner(child) for child in node.children])

@@ -125,7 +125,7 @@ class _Solver:
         rising = self._sign(exponent)
         if self._unknown in exponent.symbols or not rising:
             return None
-        if value is ZERO:
+        if self._sign(value) == 0:
             return self._equal(base, ZERO) if rising == 1 else []
         sides = [1, -1] if is_whole(exponent) and not base.nonnegative else [1]
         found = []

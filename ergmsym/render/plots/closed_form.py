@@ -1,0 +1,33 @@
+"""ψ against the one free parameter."""
+
+import sympy
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from ergmsym.certified.number import Number
+from ergmsym.limit.closed_forms.free_energy import ClosedForm
+from ergmsym.limit.free_energy import free_energy
+from ergmsym.render.plots.pieces import draw_pieces
+from ergmsym.support.errors import InputError
+from ergmsym.support.phase import Phase
+
+
+def draw(result: ClosedForm, ax: Axes | None) -> Figure:
+    parameter, *others = result.model.parameters
+    if others:
+        raise InputError("a picture needs one free parameter; --set the others, or use phases")
+
+    def optimum(value: float) -> tuple[Phase, Number] | None:
+        exact = sympy.Rational(f"{value:.9g}")
+        if not result.domain.subs(parameter, exact):
+            return None
+        model = result.model.at({parameter.name: exact})
+        solution = free_energy(model, digits=6, outside_theorem=True)
+        return None if solution.psi is None else (solution.optimizers[0].phase, solution.psi)
+
+    changes = [boundary.at for boundary in result.boundaries or () if boundary.at]
+    end = 2 * float(changes[-1]) if changes else 4
+    ceilings = [bound.rhs for bound in result.domain.atoms(sympy.StrictLessThan)]
+    # ψ blows up at the edge of the growth condition.
+    end = min([end, *(0.9 * float(ceiling) for ceiling in ceilings)])
+    return draw_pieces(optimum, changes, end, (parameter.name, "psi"), ax)

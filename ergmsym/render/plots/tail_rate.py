@@ -1,0 +1,21 @@
+"""φ against the excess."""
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from ergmsym.certified.number import Number
+from ergmsym.limit.closed_forms.tails import TailRate
+from ergmsym.limit.tails import joint_tail
+from ergmsym.model.reading import read_number
+from ergmsym.render.plots.pieces import draw_pieces
+from ergmsym.support.phase import Phase
+
+
+def draw(result: TailRate, ax: Axes | None) -> Figure:
+    def optimum(excess: float) -> tuple[Phase, Number]:
+        tail = joint_tail([result.motif], [read_number(f"{excess:.9g}", "s")], digits=6)
+        return tail.optimizers[0].phase, tail.phi
+
+    changes = [result.threshold] if result.threshold else []
+    end = 3 * float(changes[0]) if changes else 50
+    return draw_pieces(optimum, changes, end, ("s", "varphi"), ax)
