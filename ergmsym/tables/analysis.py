@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ergmsym.expressions.nodes import Expr
+from ergmsym.motifs.family import as_motif
 from ergmsym.support.errors import InputError
 
 if TYPE_CHECKING:
@@ -16,13 +17,15 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Analysis:
-    """What was asked for. `model` is h with its values, on a stand-in for each row's motif."""
+    """What was asked for. `free` names the parameter of `h` that has none of the `values`."""
 
     tail: bool = False
     excess: Expr | None = None
-    model: Model | None = None
+    h: object = None
+    values: Mapping[str, object] = field(default_factory=dict)
     digits: int = 6
     outside_theorem: bool = False
+    free: str | None = None
 
     @classmethod
     def of(
@@ -34,32 +37,43 @@ class Analysis:
         digits: int,
         outside_theorem: bool,
     ) -> Analysis:
+        """The request, checked before any row is made."""
         if h is None and (values or outside_theorem):
             raise InputError('h is missing; give it as in -H "beta*pos(x-1)^(1/3)"')
         if not tail and excess is None and h is None:
             return cls()
         from ergmsym.certified.precision import bits_for
-        from ergmsym.model.models import Model
-        from ergmsym.model.reading import read_number
+        from ergmsym.model.excess import read_excess
 
         bits_for(digits)
-        model = None if h is None else Model("K3", h).at(values)
-        if model is not None and len(model.unset) > 1:
-            names = ", ".join(symbol.name for symbol in model.unset)
-            raise InputError(f"{names} have no values; give all but one of them with --set")
-        number = None if excess is None else read_number(excess, "excess")
-        return cls(tail or number is not None, number, model, digits, outside_theorem)
+        number = None if excess is None else read_excess(excess, (as_motif("K3"),))[0]
+        request = cls(tail or number is not None, number, h, values or {}, digits, outside_theorem)
+        unset = [] if h is None else [symbol.name for symbol in request.model().unset]
+        if len(unset) > 1:
+            raise InputError(
+                f"{', '.join(unset)} have no values; give all but one of them with --set"
+            )
+        return replace(request, free=unset[0]) if unset else request
+
+    def model(self, motif: object = "K3") -> Model:
+        """h reads the same on every motif, so any will do for that."""
+        from ergmsym.model.models import Model
+
+        return Model([motif], self.h).at(self.values)
 
     @cached_property
     def keys(self) -> tuple[str, ...]:
         """The fields of `Row` that it fills."""
-        keys = ("phi", "threshold") if self.tail else ()
-        if self.model is None:
-            return keys
-        return (*keys, *(("critical",) if self.model.unset else ("psi",)), "phase", "note")
+        keys = ["phi", "threshold"] if self.tail else []
+        if self.h is not None:
+            keys += ["critical" if self.free else "psi", "phase"]
+        return (*keys, "note") if keys else ()
 
-    @property
+    @cached_property
     def settings(self) -> dict[str, Expr]:
         """The request as it was understood, for the head of the table."""
-        stated = {} if self.model is None else {"h": self.model.template, **self.model.values}
-        return stated if self.excess is None else {**stated, "s": self.excess}
+        stated = {} if self.excess is None else {"s": self.excess}
+        if self.h is None:
+            return stated
+        model = self.model()
+        return {"h": model.template, **model.values, **stated}

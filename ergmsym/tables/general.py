@@ -43,6 +43,23 @@ def general_rows(text: str) -> list[Row] | None:
     return [_row(name, size, size - 1, 2, larger / root - smaller / root, size >= 3)]
 
 
+def general_tail(row: Row) -> dict[str, sympy.Expr]:
+    """The family's `phi` and `threshold`, as far as they have formulas in its size."""
+    import sympy
+
+    s, b = sympy.symbols("s b")
+    if sympy.sympify(row.vertices).has(s) and row.regular:
+        return {}
+    slope = sympy.diff(row.independence_polynomial, b)
+    hub = sympy.Symbol("theta") if slope.has(b) else s / slope
+    if not row.regular:
+        return {"phi": hub}
+    cells = {"phi": sympy.Min(hub, s ** (2 / row.vertices) / 2, evaluate=False)}
+    if not slope.has(b):
+        cells["threshold"] = (slope / 2) ** (row.vertices / (row.vertices - 2))
+    return cells
+
+
 def _bipartite(name: str, small: sympy.Expr, large: sympy.Expr) -> list[Row]:
     """An independent set lies within one side, and only the smaller side has the top degree."""
     import sympy

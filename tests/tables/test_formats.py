@@ -71,3 +71,9 @@ def test_a_fragment_fits_a_plain_article(tmp_path):
         f"\\documentclass{{article}}{packages}\\begin{{document}}\n{fragment}\\end{{document}}"
     )
     assert "Overfull" not in compiled(document, tmp_path)
+
+
+@needs_latex
+def test_solved_columns_compile(tmp_path):
+    table = es.table(["K3", "C4", "C6", "K7", "K_ℓ"], tail=True, h="β_1*pos(x-1)^(1/3)")
+    assert "Overfull" not in compiled(table.written("latex", standalone=True), tmp_path)

@@ -6,13 +6,15 @@ put the terms in the order that papers use.
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import lru_cache
 from typing import Any
 
 from ergmsym.motifs.limit_density import Factor, LimitDensity
 from ergmsym.render.text import cell_text
+
+_SHORT = 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +64,15 @@ def as_text(value: Any) -> str:
         return density_text(value, TEXT)
     if isinstance(value, tuple):
         return ", ".join(map(as_text, value)) or "none"
+    if (exact := _short_form(value)) is not None:
+        return cell_text(exact) if exact.is_Rational else cell_text((exact, " ≈ ", value))
     return cell_text(value)
+
+
+def _short_form(value: Any) -> Any:
+    """The exact form of a Number, if it fits in a cell."""
+    exact = getattr(value, "exact", None)
+    return exact if exact is not None and len(str(exact)) <= _SHORT else None
 
 
 def as_math(value: Any) -> str | None:
@@ -76,7 +86,13 @@ def as_math(value: Any) -> str | None:
     if isinstance(value, tuple):
         return r",\ ".join(filter(None, map(as_math, value))) or None
     if hasattr(value, "latex"):
-        return str(value.latex())
+        digits = str(replace(value, derive=None).latex())
+        if (exact := _short_form(value)) is None:
+            return digits
+        return as_math(exact) if exact.is_Rational else rf"{as_math(exact)} \approx {digits}"
     import sympy
 
-    return str(sympy.latex(value, fold_frac_powers=True, fold_short_frac=True))
+    if isinstance(value, sympy.Min):
+        # sympy's \left and \right would keep the line from breaking.
+        return r"\min\{{{}\}}".format(r",\allowbreak ".join(map(str, map(as_math, value.args))))
+    return str(sympy.latex(value, fold_frac_powers=True))

@@ -7,7 +7,8 @@ from typing import Any
 from ergmsym.motifs.graph6 import to_graph6
 from ergmsym.motifs.limit_density import Factor, LimitDensity
 from ergmsym.render.data import to_data
-from ergmsym.render.tables.cells import SYMPY, as_text, density_text
+from ergmsym.render.tables.cells import SYMPY, as_math, as_text, density_text
+from ergmsym.tables.analysis import Analysis
 from ergmsym.tables.rows import Row
 
 RECORD_KEYS = (
@@ -47,14 +48,31 @@ _ON_REQUEST = (
     Column("phi", "φ(s)", r"\varphi(s)", 5),
     Column("threshold", "threshold", None, 3),
     Column("psi", "ψ", r"\psi", 3),
-    Column("phase", "phase", None, 2),
     Column("critical", "critical value", None, 3),
-    Column("note", "note", None, 3),
+    Column("phase", "phase", None, 2),
+    Column("note", "note", None, 4),
 )
 
 
 def columns_after_name(requested: Sequence[str]) -> list[Column]:
     return [*_ALWAYS, *(column for column in _ON_REQUEST if column.key in requested)]
+
+
+def legend(analysis: Analysis) -> list[tuple[str, str]]:
+    """What the table's symbols stand for, each as text and in LaTeX."""
+    if not analysis.keys:
+        return []
+    import sympy
+
+    from ergmsym.expressions.symbolic import to_sympy
+
+    entries = [
+        (f"{name} = {value!r}", f"{as_math(sympy.Symbol(name))} = {as_math(to_sympy(value))}")
+        for name, value in analysis.settings.items()
+    ]
+    if analysis.tail and analysis.excess is None:
+        entries.append(("P_F*(theta) = 1 + s", r"P_{F^*}(\theta) = 1 + s"))
+    return entries
 
 
 def name_text(row: Row) -> str:

@@ -9,7 +9,7 @@ from itertools import chain, islice
 from typing import Any
 
 from ergmsym.render.tables.cells import as_math, as_text
-from ergmsym.render.tables.columns import RECORD_KEYS, columns_after_name, name_text, record
+from ergmsym.render.tables.columns import RECORD_KEYS, columns_after_name, legend, name_text, record
 from ergmsym.render.tables.latex import latex_lines, name_math
 from ergmsym.tables.analysis import Analysis
 from ergmsym.tables.result import Layout
@@ -34,8 +34,8 @@ def table_lines(rows: Iterable[Row], analysis: Analysis, layout: Layout) -> Iter
 
 
 def _text(rows: Iterator[Row], analysis: Analysis) -> Iterator[str]:
-    if analysis.settings:
-        yield ", ".join(f"{name} = {value!r}" for name, value in analysis.settings.items())
+    if entries := legend(analysis):
+        yield ", ".join(text for text, _ in entries)
         yield ""
     columns = columns_after_name(analysis.keys)
     lines = chain(
@@ -54,19 +54,29 @@ def _markdown(rows: Iterator[Row], analysis: Analysis) -> Iterator[str]:
         return f"| {' | '.join(cells)} |"
 
     def cell(math: str | None, text: str) -> str:
-        return f"${math}$" if math else _MARKUP.sub(r"\\\g<0>", text)
+        return f"${_for_markdown(math)}$" if math else _MARKUP.sub(r"\\\g<0>", text)
 
     def shown(value: Any) -> str:
         return str(value) if type(value) is int else cell(as_math(value), as_text(value))
 
-    if analysis.settings:
-        yield ", ".join(f"`{name} = {value!r}`" for name, value in analysis.settings.items())
+    if entries := legend(analysis):
+        yield ", ".join(f"${math}$" for _, math in entries)
         yield ""
     columns = columns_after_name(analysis.keys)
     yield line(["motif", *(cell(column.math, column.heading) for column in columns)])
     yield line(["---"] * (1 + len(columns)))
     for row in rows:
         yield line([cell(name_math(row), name_text(row)), *(shown(c.value(row)) for c in columns)])
+
+
+def _for_markdown(math: str) -> str:
+    """Markdown may take the backslash from a brace, and its mathematics breaks no lines."""
+    return (
+        math.replace(r"\allowbreak", "")
+        .replace(r"\{", r"\lbrace ")
+        .replace(r"\}", r"\rbrace ")
+        .strip()
+    )
 
 
 def _csv(rows: Iterator[Row], analysis: Analysis) -> Iterator[str]:

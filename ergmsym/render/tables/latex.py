@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from ergmsym.motifs.graph6 import PREFIX
 from ergmsym.render.tables.cells import as_math, as_text
-from ergmsym.render.tables.columns import Column, columns_after_name, name_text
+from ergmsym.render.tables.columns import Column, columns_after_name, legend, name_text
 from ergmsym.render.tables.drawing import drawing
 from ergmsym.tables.analysis import Analysis
 from ergmsym.tables.result import Layout
@@ -27,12 +27,14 @@ _NAMED_SIGNS = {
     "–": "endash",
     "—": "emdash",
 }
+_MATH_SIGNS = {"≥": "geq", "≤": "leq", "→": "to", "∞": "infty", "×": "times", "ℓ": "ell"}
 _ESCAPED = {
     **{sign: rf"\text{name}{{}}" for sign, name in _NAMED_SIGNS.items()},
     **{sign: f"\\{sign}" for sign in "#$%&_{}"},
     # These would join a neighbour in a ligature, or in the argument of a command.
     **{sign: f"{{{sign}}}{{}}" for sign in "-*[]"},
     **{sign: rf"{sign}\allowbreak{{}}" for sign in ",/"},
+    **{sign: f"$\\{name}$" for sign, name in _MATH_SIGNS.items()},
     '"': r"\texttt{\symbol{34}}",
 }
 _GREEK = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ"
@@ -54,20 +56,22 @@ def latex_lines(
     else:
         yield rf"% Needs \usepackage{{{packages}}}"
     columns = columns_after_name(analysis.keys)
-    headings = (f"${column.math}$" if column.math else column.heading for column in columns)
+    headings = (_cell(column, column.math, column.heading) for column in columns)
     head = ["motif", *[""] * layout.drawings, *headings]
     yield r"\begingroup\small\setlength{\tabcolsep}{4pt}"
     yield rf"\begin{{longtable}}{{@{{}}{_widths(columns, sample, layout.drawings)}@{{}}}}"
-    if analysis.settings:
-        yield rf"\multicolumn{{{len(head)}}}{{@{{}}l}}{{{_settings(analysis)}}} \\[4pt]"
-    yield rf"\toprule {' & '.join(head)} \\ \midrule \endhead"
+    if entries := ", ".join(_inline(math) for _, math in legend(analysis)):
+        yield rf"\multicolumn{{{len(head)}}}{{@{{}}l}}{{{entries}}} \\[4pt]"
+    yield rf"\toprule {' & '.join(head)} \tabularnewline\midrule \endhead"
     yield r"\bottomrule \endfoot"
     for row in rows:
         name = name_math(row)
-        cells = [rf"\raggedright {f'${name}$' if name else _name_words(row)}"]
+        cells = [rf"\raggedright {_inline(name) if name else _name_words(row)}"]
         if layout.drawings:
-            cells.append(drawing(row.graph) if row.graph else "")
-        cells += [_cell(column, column.value(row)) for column in columns]
+            cells.append(rf"\centering {drawing(row.graph)}" if row.graph else "")
+        for column in columns:
+            value = column.value(row)
+            cells.append(_cell(column, as_math(value), as_text(value)))
         yield " & ".join(cells) + r" \tabularnewline\addlinespace[4pt]"
     yield r"\end{longtable}\endgroup"
     if layout.standalone:
@@ -100,6 +104,12 @@ def _character(character: str) -> str:
     return f"{{[U+{ord(character):04X}]}}"
 
 
+def _inline(math: str) -> str:
+    """A symbol that the user named may hold any letter."""
+    letters = (sign if sign.isascii() else rf"\text{{{escaped(sign)}}}" for sign in math)
+    return f"${''.join(letters)}$"
+
+
 def _name_words(row: Row) -> str:
     name = name_text(row)
     if name.startswith(PREFIX) and name.isascii():
@@ -110,37 +120,32 @@ def _name_words(row: Row) -> str:
 
 
 def _widths(columns: list[Column], sample: Sequence[Row], drawings: bool) -> str:
-    """The formulas share what the gaps, the name, the drawing and the narrow columns leave."""
+    """Every width is fixed, so one run of LaTeX is enough. The formulas share what is spare."""
 
-    def ems(texts: Iterable[str]) -> float:
-        return 0.53 * max(2, *(len(text) - text.count("*") for text in texts))
+    def ems(heading: str, texts: Iterable[str]) -> float:
+        return 0.4 + 0.5 * max(map(len, (heading, *texts)))
 
-    name = min(ems(["motif", *map(name_text, sample)]), _WIDEST_NAME)
-    taken = name + _DRAWING * drawings
-    for column in columns:
-        if not column.share:
-            taken += ems([column.heading, *(as_text(column.value(row)) for row in sample)])
+    first = [min(1 + ems("motif", map(name_text, sample)), _WIDEST_NAME), *[_DRAWING] * drawings]
+    # A family's sizes are stacked fractions, which are no wider than r − 1.
+    narrow = {
+        column: ems(
+            column.heading, (as_text(column.value(row)) if row.graph else "r - 1" for row in sample)
+        )
+        for column in columns
+        if not column.share
+    }
+    taken = sum(first) + sum(narrow.values())
     spare = rf"(\linewidth-{2 * (drawings + len(columns))}\tabcolsep-{taken:.1f}em)"
     total = sum(column.share for column in columns)
-    widths = (
-        rf"p{{\dimexpr{spare}*{column.share}/{total}\relax}}" if column.share else "c"
+    widths = [f"{width:.1f}em" for width in first] + [
+        rf"\dimexpr{spare}*{column.share}/{total}\relax"
+        if column.share
+        else f"{narrow[column]:.1f}em"
         for column in columns
-    )
-    return f"p{{{name:.1f}em}}{'c' * drawings}{''.join(widths)}"
+    ]
+    return "".join(f"p{{{width}}}" for width in widths)
 
 
-def _settings(analysis: Analysis) -> str:
-    import sympy
-
-    from ergmsym.expressions.symbolic import to_sympy
-
-    return ", ".join(
-        f"${sympy.latex(sympy.Symbol(name))} = {as_math(to_sympy(value))}$"
-        for name, value in analysis.settings.items()
-    )
-
-
-def _cell(column: Column, value: object) -> str:
-    math = as_math(value)
-    content = f"${math}$" if math else escaped(as_text(value))
-    return rf"\raggedright {content}" if column.share else content
+def _cell(column: Column, math: str | None, text: str) -> str:
+    alignment = r"\raggedright" if column.share else r"\centering"
+    return f"{alignment} {_inline(math) if math else escaped(text)}"

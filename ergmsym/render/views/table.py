@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
-from ergmsym.render.document import Block, Facts, Table
+from ergmsym.render.document import Block, Note, Table
 from ergmsym.render.tables.cells import as_text
-from ergmsym.render.tables.columns import columns_after_name, name_text
+from ergmsym.render.tables.columns import columns_after_name, legend, name_text
 from ergmsym.tables.result import MotifTable
 
 
 def describe(table: MotifTable) -> Iterator[Block]:
-    if table.analysis.settings:
-        yield Facts(list(table.analysis.settings.items()))
+    if entries := legend(table.analysis):
+        yield Note(", ".join(text for text, _ in entries))
     columns = columns_after_name(table.analysis.keys)
     yield Table(
         ["motif", *(column.heading for column in columns)],
