@@ -7,29 +7,32 @@ in 1 − u.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from fractions import Fraction
+from dataclasses import dataclass, replace
 
 from flint import arb
 
-from ergmsym.certified.balls import ONE
+from ergmsym.certified.balls import NAN, ONE, ZERO
+from ergmsym.certified.boxes import power_of_two
 from ergmsym.certified.intervals import Interval, interval_function
 from ergmsym.certified.maximum import Maximum, settle
 from ergmsym.certified.number import Number
-from ergmsym.certified.precision import bits_for, working_precision
-from ergmsym.certified.problem import Problem
+from ergmsym.certified.precision import BASE_BITS, bits_for, working_precision
+from ergmsym.certified.problem import Problem, never_equal
 from ergmsym.certified.search import Findings, Leftover, search
 from ergmsym.certified.strata import Stratum
 from ergmsym.dense.objective import energy, entropy
 from ergmsym.expressions.nodes import Expr, Symbol
+from ergmsym.expressions.transform import derivative
 from ergmsym.model.models import DenseModel
+from ergmsym.support.errors import UnresolvedError
 
 # The distance of u from its own end of [0, 1].
-_W = Symbol("w'", True)
+DISTANCE = Symbol("w'", True)
+_HALF_ENTROPY = entropy(DISTANCE) / 2
 # The halves meet where no maximiser is likely to be.
-_SEAM = Fraction(509, 1009)
-_RADIUS = 0.5625
+_SEAM = 1 / 2 + 3 / 4096
 _TIE_BITS = 4096
+_END = power_of_two(-(2**32))
 
 
 @dataclass(frozen=True)
@@ -51,17 +54,35 @@ class Half:
 
     @classmethod
     def of(cls, model: DenseModel, bits: int, *, mirrored: bool, prune: bool) -> Half:
-        own = energy(model, 1 - _W if mirrored else _W)
-        inside = (1 - _SEAM if mirrored else _SEAM) - _W
-        problem = Problem(own + entropy(_W) / 2, (_W,), (inside,))
-        stratum = Stratum(problem.objective, (_W,), pending=(inside,))
-        findings = search(problem, [stratum], arb(_RADIUS), bits, prune=prune)
-        with working_precision(bits + 64):
-            findings.leftovers = [_bounded(leftover, own) for leftover in findings.leftovers]
-        return cls(mirrored, own, problem, findings)
+        own = energy(model, 1 - DISTANCE if mirrored else DISTANCE)
+        problem = Problem(own + _HALF_ENTROPY, (DISTANCE,))
+        # The seam is no end of [0, 1], so it needs no stratum of its own.
+        radius = arb(1 - _SEAM if mirrored else _SEAM)
+        found = search(
+            problem, [Stratum(problem.objective, (DISTANCE,))], radius, bits, prune=prune
+        )
+        with working_precision(BASE_BITS):
+            found.peaks = [peak for peak in found.peaks if not peak.root.enclosure[0] > radius]
+            if model.formula.restrictions:
+                _cover_the_end(problem, found)
+            found.leftovers = [_bounded(leftover, own) for leftover in found.leftovers]
+        return cls(mirrored, own, problem, found)
 
-    def maximum(self, bits: int) -> Maximum:
-        return settle(self.problem, self.findings, bits, lambda *_: False)
+    def maximum(self, bits: int, attained: arb) -> Maximum | None:
+        """The best stationary points here, or None if a value `attained` elsewhere beats them."""
+        findings = replace(self.findings, attained=attained)
+        try:
+            return settle(self.problem, findings, bits, never_equal)
+        except UnresolvedError:
+            # Either nothing is left here, or something here has no bound.
+            uppers = [leftover.upper for leftover in findings.leftovers]
+            if self.energy.kinked:
+                with working_precision(BASE_BITS):
+                    peaks = (peak.bounds([peak.stratum.objective]) for peak in findings.peaks)
+                    uppers += [high for ((_, high),) in peaks if not high.is_finite()]
+            if not all(upper < attained for upper in uppers):
+                raise
+            return None
 
     def density(self, side: Interval, digits: int) -> Density:
         low, high = side
@@ -87,21 +108,20 @@ def search_halves(model: DenseModel, digits: int, *, prune: bool) -> list[Half]:
 
 def best_constants(halves: Sequence[Half], digits: int) -> BestConstants:
     bits = bits_for(digits)
-    maxima = [half.maximum(bits) for half in halves]
-    tied = len(_leaders(maxima)) > 1 and _is_mirror_image(*halves)
-    while len(_leaders(maxima)) > 1 and not tied and bits < _TIE_BITS:
+    leaders = _leaders(halves, bits)
+    tied = len(leaders) > 1 and _is_mirror_image(*halves)
+    while len(leaders) > 1 and not tied and bits < _TIE_BITS:
         bits *= 4
-        maxima = [half.maximum(bits) for half in halves]
-    leaders = _leaders(maxima)
+        leaders = _leaders(halves, bits)
     with working_precision(bits + 64):
         found = [
-            halves[k].density(side, digits)
-            for k in leaders
-            for (side,) in (*maxima[k].boxes, *maxima[k].regions)
+            half.density(side, digits)
+            for half, best in leaders
+            for (side,) in (*best.boxes, *best.regions)
         ]
-        low = max(maxima[k].value[0].lower() for k in leaders)
-        high = max(maxima[k].value[1].upper() for k in leaders)
-    isolated = all(maxima[k].isolated for k in leaders) and (len(leaders) == 1 or tied)
+        low = max(best.value[0].lower() for _, best in leaders)
+        high = max(best.value[1].upper() for _, best in leaders)
+    isolated = all(best.isolated for _, best in leaders) and (len(leaders) == 1 or tied)
     return BestConstants((low, high), tuple(sorted(found, key=by_density)), isolated)
 
 
@@ -109,8 +129,18 @@ def by_density(point: Density) -> tuple[object, object]:
     return point.density.lower, -point.complement.upper
 
 
-def _leaders(maxima: Sequence[Maximum]) -> list[int]:
-    return [k for k, own in enumerate(maxima) if not own.value[1] < maxima[1 - k].value[0]]
+def _leaders(halves: Sequence[Half], bits: int) -> list[tuple[Half, Maximum]]:
+    """The halves that may hold a maximiser."""
+    values = [half.findings.attained for half in halves]
+    attained = max(filter(arb.is_finite, values), default=NAN)
+    maxima = [(half, best) for half in halves if (best := half.maximum(bits, attained))]
+    if not maxima:
+        raise UnresolvedError("the search found no best constant density; simplify h")
+    return [
+        (half, best)
+        for half, best in maxima
+        if not any(best.value[1] < other.value[0] for _, other in maxima)
+    ]
 
 
 def _is_mirror_image(first: Half, second: Half) -> bool:
@@ -120,10 +150,20 @@ def _is_mirror_image(first: Half, second: Half) -> bool:
     return bool(to_sympy(first.energy - second.energy).expand() == 0)
 
 
+def _cover_the_end(problem: Problem, found: Findings) -> None:
+    """The entropy's slope is infinite at 0, but a root or a logarithm in h can outweigh it."""
+    box = ((ZERO, _END),)
+    slope = derivative(problem.objective, DISTANCE)
+    if not interval_function([slope], [DISTANCE])(box)[0][0] > 0:
+        found.leftovers.append(Leftover(box, NAN))
+        value = problem.attained_in(((_END, _END),)).lower()
+        found.attained = max(filter(arb.is_finite, (found.attained, value)), default=NAN)
+
+
 def _bounded(leftover: Leftover, own_energy: Expr) -> Leftover:
     """Intervals cannot bound w·log w at 0, but the entropy rises there."""
     ((_, high),) = leftover.box
     if leftover.upper.is_finite() or not high < 0.5:
         return leftover
-    ((_, most),) = interval_function([own_energy], [_W])(leftover.box)
+    ((_, most),) = interval_function([own_energy], [DISTANCE])(leftover.box)
     return leftover._replace(upper=most + high * (1 - high.log()) / 2)

@@ -67,7 +67,7 @@ def dense_free_energy(model: DenseModel, *, digits: int = 15) -> DenseSolution:
         verdict = _Verdict(Symmetry.SYMMETRIC, theorem, constants.value)
     else:
         verdict = _by_bounds(model, constants, digits)
-    points = fixed_points(model, halves, digits) if classical else ()
+    points = fixed_points(halves, digits) if classical else ()
     certified = constants.isolated and verdict.symmetry is Symmetry.SYMMETRIC
     return DenseSolution(
         psi=Number.enclosing(*verdict.psi, digits=digits),

@@ -4,18 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from flint import arb
-
 from ergmsym.certified.balls import ball_function
-from ergmsym.certified.boxes import merged
-from ergmsym.certified.intervals import Interval
+from ergmsym.certified.boxes import Box, as_box, merged
+from ergmsym.certified.newton import Root
 from ergmsym.certified.number import Number
-from ergmsym.certified.precision import bits_for, working_precision
-from ergmsym.dense.constants import Density, Half, by_density
-from ergmsym.dense.objective import LOGIT, field
+from ergmsym.certified.precision import BASE_BITS, bits_for, working_precision
+from ergmsym.dense.constants import DISTANCE, Density, Half, by_density
 from ergmsym.expressions.transform import derivative
-from ergmsym.model.models import DenseModel
-from ergmsym.support.errors import UnresolvedError
 
 Mixing: TypeAlias = Literal["fast", "slow", "critical"]
 
@@ -27,18 +22,10 @@ class FixedPoint(Density):
     slope: Number
 
 
-def fixed_points(model: DenseModel, halves: Sequence[Half], digits: int) -> tuple[FixedPoint, ...]:
+def fixed_points(halves: Sequence[Half], digits: int) -> tuple[FixedPoint, ...]:
     """They are the stationary points of the objective, so `halves` must not have been pruned."""
-    slope_at = ball_function([derivative(field(model), LOGIT)], [LOGIT])
-    points = []
-    with working_precision(bits_for(digits) + 256):
-        for half in halves:
-            for low, high in _stationary(half):
-                w = low.union(high)
-                logit = (w / (1 - w)).log()
-                (slope,) = slope_at([-logit if half.mirrored else logit])
-                place = half.density((low, high), digits)
-                points.append(FixedPoint(**vars(place), slope=_number(slope, digits)))
+    with working_precision(max(bits_for(digits) + 64, BASE_BITS)):
+        points = [point for half in halves for point in _fixed_points_in(half, digits)]
     return tuple(sorted(points, key=by_density))
 
 
@@ -48,17 +35,19 @@ def regime(points: Sequence[FixedPoint]) -> Mixing:
     return "slow" if attracting > 1 else "fast" if attracting == len(points) else "critical"
 
 
-def _stationary(half: Half) -> Iterator[Interval]:
-    for peak in half.findings.peaks:
-        if not peak.stratum.crests:
-            sharp = peak.refined()
-            if not any(high < 0 for _, high in sharp.bounds(half.problem.constraints)):
-                yield from sharp.box(half.problem.variables)
-    for region in merged(leftover.box for leftover in half.findings.leftovers):
-        yield from region
+def _fixed_points_in(half: Half, digits: int) -> Iterator[FixedPoint]:
+    """logit f is twice the slope of the energy, so f′ = 2u(1 − u) times its curvature."""
+    boxes = [_sharp(peak.root, digits) for peak in half.findings.peaks]
+    boxes += merged(leftover.box for leftover in half.findings.leftovers)
+    if not boxes:
+        return
+    curvature = ball_function([derivative(derivative(half.energy, DISTANCE), DISTANCE)], [DISTANCE])
+    for ((low, high),) in boxes:
+        w = low.union(high)
+        slope = Number.enclosing(2 * w * (1 - w) * curvature([w])[0], digits=digits)
+        yield FixedPoint(**vars(half.density((low, high), digits)), slope=slope)
 
 
-def _number(slope: arb, digits: int) -> Number:
-    if not slope.is_finite():
-        raise UnresolvedError("the fixed points could not be isolated; use smaller parameters")
-    return Number.enclosing(slope, digits=digits)
+def _sharp(root: Root, digits: int) -> Box:
+    enough = root.enclosure[0].rel_accuracy_bits() > bits_for(digits) + 32
+    return as_box((root if enough else root.refined()).enclosure)

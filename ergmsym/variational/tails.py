@@ -16,7 +16,7 @@ from ergmsym.expressions.floats import to_float
 from ergmsym.expressions.nodes import Expr
 from ergmsym.model.measure import Measure
 from ergmsym.model.models import Model
-from ergmsym.support.errors import InputError, UnresolvedError
+from ergmsym.support.errors import InputError, LimitError, UnresolvedError
 from ergmsym.support.result import PYTHON_ONLY, Result
 from ergmsym.variational.blocks import Blocks, Point, stacked
 from ergmsym.variational.entropy import Array
@@ -66,6 +66,8 @@ def finite_tail(
 def _tail_optima(measure: Measure, excess: Sequence[Expr]) -> list[Optimum]:
     """The local optima, cheapest first; the `value` of each is its cost over r."""
     targets = np.log1p([to_float(s) for s in excess])
+    if not np.isfinite(targets).all():
+        raise LimitError("an excess is beyond floating point; leave out --p for the limit p → 0")
     ends = constant(measure, [0, 40 + abs(measure.logit)], measure.n is not None)
     (_, dearest), (at_p, complete) = Landscape(measure, ends).terms()
     if (at_p >= targets).all():

@@ -14,25 +14,31 @@ if TYPE_CHECKING:
     from concurrent.futures import Executor
 
     from ergmsym.boundaries.results import PhaseDiagram, PhaseScan
+    from ergmsym.dense.tails import TailSymmetry
     from ergmsym.limit.closed_forms.tails import TailRate
     from ergmsym.limit.tails import Tail
+    from ergmsym.variational.tails import FiniteTail
 
 
 def tail(
     motifs: object,
     *,
     excess: object = None,
+    p: object = None,
+    n: int | None = None,
     vary: Mapping[str, tuple[object, object]] | None = None,
     grid: int | None = None,
     digits: int = 15,
     jobs: int = 1,
     executor: Executor | None = None,
-) -> Tail | TailRate | PhaseScan | PhaseDiagram:
+) -> Tail | TailRate | PhaseScan | PhaseDiagram | FiniteTail | TailSymmetry:
     """The rate φ of the upper tail: P(x_k ≥ 1 + s_k for all k) = exp(−(φ + o(1))·n² p^Δ log(1/p)).
 
     `excess` holds the s_k. The rate φ = min {a/2 + b : T_k(a, b) ≥ 1 + s_k} and its optimisers
     are proved to `digits` digits. Without an excess, φ of one motif comes as a function of s.
     With `vary`, one or two of s1, s2, … are mapped as by `phases`, and `excess` gives the others.
+    With `p`, and perhaps `n`, φ is a float, estimated over block matrices as by `meanfield`; one
+    regular motif without `n` also gets its `symmetry`, which needs no excess.
 
     Raises InputError for a negative excess or a wrong number of them, and HypothesisError if the
     motifs' maximum degrees differ.
@@ -44,6 +50,18 @@ def tail(
     Three motifs take a few milliseconds. See Cook and Dembo, arXiv:2208.06397.
     """
     family = as_family(motifs)
+    if p is not None or n is not None:
+        if vary:
+            raise InputError("excesses can be mapped only in the limit; leave out --p and --n")
+        from ergmsym.dense.tails import tail_symmetry, with_symmetry
+        from ergmsym.variational.tails import finite_tail
+
+        if excess is None and n is None:
+            return tail_symmetry(family, p, digits=digits)
+        if excess is None:
+            raise InputError("the excess is missing; give it with --excess S1,S2,…")
+        found = finite_tail(family, read_excess(excess, family), p=p, n=n)
+        return with_symmetry(found, p, digits=digits)
     if vary:
         from ergmsym.boundaries.excesses import read_varied_excess
         from ergmsym.boundaries.limit_problems import TailProblem

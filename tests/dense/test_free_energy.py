@@ -116,6 +116,13 @@ def test_an_open_gap_is_undecided():
     assert "only a lower bound" in str(result)
 
 
+@pytest.mark.parametrize("h", ["x*log(x)", "x*log(x)/2", "-2*sqrt(x)"])
+def test_a_maximum_at_density_zero_is_not_missed(h):
+    result = solve("K2", h, 2)
+    assert -1e-50 < result.psi.lower <= 0 <= result.psi.upper < 1e-50
+    assert [point.density.lower for point in result.optimizers] == [0]
+
+
 def test_the_field_gives_the_slope_of_the_objective_with_parameters_free():
     model = es.DenseModel(["K3", "C4"], "beta*x1^gamma + log(1+x2)")
     outputs = [derivative(objective(model), LOGIT), field(model)]

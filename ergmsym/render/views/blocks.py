@@ -1,5 +1,6 @@
 """Block models, as the mean-field and finite tail results show them."""
 
+import math
 from collections.abc import Sequence
 
 from ergmsym.model.measure import Measure
@@ -15,7 +16,8 @@ def optimum_facts(measure: Measure, optimum: Optimum) -> list[tuple[str, Cell]]:
     rows: list[tuple[str, Cell]] = [("phase", optimum.phase)]
     if optimum.a is not None:
         rows += [("effective a", optimum.a), ("effective b", optimum.b)]
-    return rows + [(v.name, x) for v, x in zip(measure.model.variables, optimum.x, strict=True)]
+    counts = (x if math.isfinite(x) else "above 1e308" for x in optimum.x)
+    return rows + [(v.name, x) for v, x in zip(measure.model.variables, counts, strict=True)]
 
 
 def block_table(optimum: Optimum) -> Table:

@@ -28,7 +28,7 @@ from ergmsym.variational.convex.chord import contact_root, logistic_ball, relati
 _MOST_CUTS = 600
 _TOLERANCE = 1e-10
 # The bound is set beside floating-point values, whose rounding must not carry them past it.
-_MARGIN = 1e-12
+_MARGIN = 1e-11
 
 
 def finner_bound(measure: Measure) -> float:

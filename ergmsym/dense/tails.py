@@ -1,0 +1,108 @@
+"""Whether G(n,p), conditioned on an upper tail of one regular motif, looks like G(n,u).
+
+It does exactly when u is not strictly between the contact points of the convex minorant
+(Lubetzky and Zhao, arXiv:1210.7013).
+"""
+
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+from ergmsym.certified.balls import constant_ball
+from ergmsym.certified.number import Number
+from ergmsym.certified.precision import bits_for, working_precision
+from ergmsym.certified.signs import constant_sign
+from ergmsym.dense.symmetry import Symmetry
+from ergmsym.expressions.algebra import ZERO, call
+from ergmsym.expressions.nodes import Expr
+from ergmsym.model.measure import Measure
+from ergmsym.model.models import Model
+from ergmsym.model.reading import read_number
+from ergmsym.motifs.motif import Motif
+from ergmsym.support.errors import InputError
+from ergmsym.support.result import PYTHON_ONLY, Result
+from ergmsym.variational.convex.chord import contact_root, critical_logit_exactly, logistic_ball
+from ergmsym.variational.convex.finner import bits_for_finner
+from ergmsym.variational.tails import FiniteTail
+
+
+@dataclass(frozen=True)
+class TailSymmetry(Result):
+    """Symmetry is broken for densities strictly between the `contact_points`, if there are two.
+
+    `contact_excesses` are the same points as excesses. There are none from `critical_p` up.
+    `symmetry` is that at the tail's `density` u; without one, it is `broken` if it ever is.
+    """
+
+    view = "tail_symmetry"
+
+    symmetry: Symmetry
+    density: Number | None
+    contact_points: tuple[Number, ...]
+    contact_excesses: tuple[Number, ...]
+    critical_p: Number
+    p: float
+    motif: Motif = field(metadata=PYTHON_ONLY)
+
+
+@dataclass(frozen=True)
+class RegularTail(FiniteTail):
+    """The tail at finite p, with what the `criterion` proves about it."""
+
+    view = "regular_tail"
+
+    symmetry: Symmetry
+    contact_points: tuple[Number, ...]
+    criterion: TailSymmetry = field(metadata=PYTHON_ONLY, repr=False)
+
+
+def with_symmetry(tail: FiniteTail, p: object, *, digits: int = 15) -> FiniteTail:
+    """Add the criterion where it applies: to one regular motif, as n → ∞. `p` is exact."""
+    motif, *others = tail.measure.model.motifs
+    if others or not motif.regular or tail.n is not None:
+        return tail
+    found = tail_symmetry(motif, p, tail.excess[0], digits=digits)
+    return RegularTail(
+        **vars(tail), symmetry=found.symmetry, contact_points=found.contact_points, criterion=found
+    )
+
+
+def tail_symmetry(
+    motifs: object, p: object, excess: Expr | None = None, *, digits: int = 15
+) -> TailSymmetry:
+    measure = Measure.of(Model(motifs, 0), p=p)
+    motif, *others = measure.model.motifs
+    if others or not motif.regular:
+        raise InputError(
+            "at finite p, give --excess; only one regular motif has an answer without it"
+        )
+    exact, edges = read_number(p, "p"), len(motif.edges)
+    with working_precision(2 * bits_for(digits) + bits_for_finner(measure.model, measure.logit)):
+        root = contact_root(call("log", exact / (1 - exact)), motif.max_degree)
+        contacts = [logistic_ball(z) for z in root.enclosure] if root else []
+        symmetry, density = Symmetry.BROKEN if contacts else Symmetry.SYMMETRIC, None
+        if excess is not None:
+            rise = call("max", 1 + excess, 1) ** Fraction(1, edges)
+            u = constant_ball(exact * rise)
+            density = Number.enclosing(u, digits=digits)
+            if contacts and not contacts[0] < u < contacts[1]:
+                outside = u < contacts[0] or u > contacts[1] or _is_contact(motif, exact, rise)
+                symmetry = Symmetry.SYMMETRIC if outside else Symmetry.UNDECIDED
+        excesses = [(q / constant_ball(exact)) ** edges - 1 for q in contacts]
+        critical = logistic_ball(constant_ball(critical_logit_exactly(motif.max_degree)))
+        return TailSymmetry(
+            symmetry,
+            density,
+            tuple(Number.enclosing(q, digits=digits) for q in contacts),
+            tuple(Number.enclosing(s, digits=digits) for s in excesses),
+            Number.enclosing(critical, digits=digits),
+            measure.p,
+            motif,
+        )
+
+
+def _is_contact(motif: Motif, p: Expr, rise: Expr) -> bool:
+    """For Δ = 2 the contact points have a closed form, which settles an exact tie."""
+    u = p * rise
+    if motif.max_degree != 2 or not constant_sign(2 * u - 1):
+        return False
+    return ((1 - p) / p) ** (2 * u - 1) - u / (1 - u) is ZERO
