@@ -10,7 +10,7 @@ from ergmsym.boundaries.crossings import Crossings, find_crossings, places
 from ergmsym.boundaries.curves import Cell, Curve, link
 from ergmsym.boundaries.exclusions import excluded_nodes
 from ergmsym.boundaries.grid import as_grid
-from ergmsym.boundaries.problem import Branches, Problem, exists
+from ergmsym.boundaries.problem import Branches, Problem, exists, no_branches
 from ergmsym.boundaries.results import Boundary, Junction, Kind, PhaseDiagram, as_float
 from ergmsym.boundaries.survey import all_branches, mesh_points, survey
 from ergmsym.boundaries.work import Work
@@ -46,10 +46,13 @@ def _inset(work: Work, winners: Branches, wanted: NDArray[np.bool_]) -> tuple[Fl
     """The mesh with the rim of its wanted part moved slightly inwards, and the winners on it."""
     fractions = mesh_points([np.linspace(0, 1, count) for count in wanted.shape])
     padded = np.pad(wanted, 1).astype(int)
-    inwards = np.stack(np.gradient(padded), axis=-1)[1:-1, 1:-1] * 2 * work.problem.inset
-    moved = wanted & inwards.any(axis=-1)
-    fractions[moved] += inwards[moved]
-    winners = winners.copy()
+    before = np.stack([padded[:-2, 1:-1], padded[1:-1, :-2]], axis=-1)
+    after = np.stack([padded[2:, 1:-1], padded[1:-1, 2:]], axis=-1)
+    fractions += (after - before) * work.problem.inset
+    # A line of nodes between two excluded regions has no inside.
+    thick = wanted & (before | after).all(axis=-1)
+    moved = thick & (before != after).any(axis=-1)
+    winners = np.where(thick, winners, no_branches((), winners["state"].shape[-1]))
     winners[moved] = all_branches(work, points_at(work.problem.axes, fractions[moved]))[:, 0]
     return fractions, winners
 

@@ -35,7 +35,8 @@ def scan(work: Work, grid: int, digits: int) -> PhaseScan:
         unproved += findings.unproved
         tracks += curves
     complete = not unproved and not excluded
-    resolution = None if complete else float(np.diff(mesh).max())
+    step = float(np.diff(mesh).max())
+    unproved, resolution = _joined(unproved, step), None if complete else step
 
     nodes = axis.nodes(grid)
     if grid < len(mesh):
@@ -63,6 +64,13 @@ def estimated_transition(problem: Problem, crossing: Crossings) -> Transition:
         after,
         {name: after[name] - before[name] if jump else 0.0 for name in before},
     )
+
+
+def _joined(ranges: list[tuple[float, float]], step: float) -> list[tuple[float, float]]:
+    joined: list[tuple[float, float]] = []
+    for low, high in ranges:
+        joined.append((joined.pop()[0] if joined and low - joined[-1][1] < step else low, high))
+    return joined
 
 
 def _scan_span(work: Work, span: Axis, count: int, digits: int) -> tuple[Findings, list[Track]]:

@@ -16,7 +16,7 @@ from ergmsym.cli.report import report
 @options.n
 @options.p
 @options.dense
-@click.option("--draws", default=100, show_default=True, help="Draws from each chain.")
+@click.option("--draws", default=50, show_default=True, help="Draws from each chain.")
 @click.option("--chains", type=int, help="Chains: by default 4, and more where they are cheap.")
 @click.option(
     "--start",

@@ -1,10 +1,13 @@
-"""A control variate for thermodynamic integration, with triangles and 2-stars.
+"""Control variates for thermodynamic integration, with triangles and 2-stars.
 
 Let σ_ij be the chance of the edge ij given the rest of the graph A. For any f_ij that does not
 depend on A_ij, Σ (σ_ij − A_ij) f_ij has mean zero. Take for f the gradient of the linearised
 integrand U, averaged along the segment from the block model Q to A. Then Σ (A_ij − Q_ij) f_ij is
 U(A) − U(Q), which carries nearly all the noise and is known from the counts. What is left,
 Σ (σ_ij − Q_ij) f_ij, has small terms mostly of one sign, and a sample of the pairs estimates it.
+
+The degrees relax more slowly than that choice of f assumes, so the part of f that is linear in
+A − Q serves as a second control, with a coefficient that the caller fits.
 """
 
 from itertools import combinations_with_replacement
@@ -28,19 +31,20 @@ def has_control(run: Run) -> bool:
 
 
 def control(run: Run) -> Floats:
-    """One value for each chain. All must have the same labels, in increasing order."""
+    """Both controls, a row each. All chains must have the same labels, in increasing order."""
     segment = _Segment(run)
     chains, sizes = run.chains, segment.sizes
     excess = chains.block_edges(len(sizes)) - segment.pairs * segment.q
-    total = (excess * segment.tilt).sum(axis=(1, 2)) / 2
-    total -= (chains.counts - segment.expected_counts()) @ run.tuning.slopes
+    whole = (chains.counts - segment.expected_counts()) @ run.tuning.slopes
+    whole -= (excess * segment.tilt).sum(axis=(1, 2)) / 2
+    total = -np.array([whole, segment.linear_sum(excess)])
     # About a third as many pairs as a sweep visits.
     budget = int(segment.pairs.ravel() @ np.minimum(segment.q, 1 - segment.q).ravel() / 3) + 8
     for a, b in combinations_with_replacement(range(len(sizes)), 2):
         if pairs := segment.pairs[a, b] / (2 if a == b else 1):
             wanted = int(min(pairs, budget * np.sqrt(2 * pairs) / sizes.sum() + 1))
             parts = -(-wanted * len(chains) // _PAIRS_AT_ONCE)
-            terms = [segment.terms(a, b, -(-wanted // parts)).mean(axis=1) for _ in range(parts)]
+            terms = [segment.terms(a, b, -(-wanted // parts)).mean(axis=-1) for _ in range(parts)]
             total += pairs * np.mean(terms, axis=0)
     return total  # type: ignore[no-any-return]
 
@@ -59,6 +63,19 @@ class _Segment:
         neighbours = run.chains.block_degrees(len(q)).reshape(-1, len(q))
         self.degrees = neighbours.sum(axis=1).astype(np.intp)
         self.mixed_paths = (neighbours @ q).T
+        # The linear part of f_ij is Σ_k (A − Q)_ik · coupling[z_k, z_j], and the same for j.
+        self.coupling = np.zeros_like(q)
+        for counter, slope in zip(run.law.target.counters[1:], run.tuning.slopes[1:], strict=True):
+            self.coupling += slope * (3 * q if isinstance(counter, Triangle) else 1)
+        expected = q * (self.sizes - np.eye(len(q)))
+        self.deviations = neighbours - expected[run.chains.labels.ravel()]
+        self.pulls = (self.deviations @ self.coupling).T
+
+    def linear_sum(self, excess: Floats) -> Floats:
+        """Σ (A − Q) f for the linear part of f, given each chain's excess of edges over Q."""
+        squares = self.pairs * self.q * (1 - self.q) + excess * (1 - 2 * self.q)
+        quadratic = (self.deviations * self.pulls.T).reshape(len(excess), -1).sum(axis=1)
+        return quadratic - (squares @ self.coupling.diagonal()).sum(axis=1)  # type: ignore[no-any-return]
 
     def expected_counts(self) -> Floats:
         q, pairs = self.q, self.pairs
@@ -69,7 +86,7 @@ class _Segment:
         return np.array([(pairs * q).sum(), *rest])
 
     def terms(self, a: int, b: int, number: int) -> Floats:
-        """(σ − Q) f at that many random pairs between two blocks, in each chain."""
+        """(σ − Q) f at that many random pairs between two blocks, for each f and each chain."""
         law, chains, q = self.run.law, self.run.chains, self.q
         chain = np.repeat(np.arange(len(chains)), number)
         vertices = self._random_pairs(a, b, len(chain))
@@ -87,6 +104,8 @@ class _Segment:
             else:
                 averages.append(gain / 2 + 1 + self.q_degrees[a] + self.q_degrees[b] - 2 * q[a, b])
         gradient = self.run.tuning.slopes @ averages - self.tilt[a, b]
+        linear = self.pulls[b].take(ends[0]) + self.pulls[a].take(ends[1])
+        linear -= (present - q[a, b]) * (self.coupling[a, a] + self.coupling[b, b])
 
         sign = 1 - 2 * present
         flipped = chains.counts.T.take(chain, axis=1) + sign * np.array(gains)
@@ -95,7 +114,7 @@ class _Segment:
             change += pins.take(degree + sign) - pins.take(degree)
         field = law.fields(chains.power)[:, a, b].take(chain)
         chance = expit(field + chains.power.take(chain) * sign * change)
-        return ((chance - q[a, b]) * gradient).reshape(len(chains), number)  # type: ignore[no-any-return]
+        return ((chance - q[a, b]) * [gradient, linear]).reshape(2, len(chains), number)  # type: ignore[no-any-return]
 
     def _random_pairs(self, a: int, b: int, number: int) -> Indices:
         first = np.cumsum(self.sizes) - self.sizes

@@ -23,7 +23,7 @@ from ergmsym.sampling.strata import Stratum, observe_sizes
 from ergmsym.support.errors import UnresolvedError
 
 _ROUGH_DRAWS, _FEWEST_DRAWS = 4, 16
-_DOUBLINGS = 3
+_DOUBLINGS, _SHORTEST_BURN_IN = 3, 12
 _SUPPORT_BATCHES = 16
 
 
@@ -46,8 +46,9 @@ def refined_log_partition(task: tuple[Stratum, int]) -> Estimate:
         run.revive()
         sizes = run.record(observe_sizes, 2 * draws, _spacing(stratum))
     labellings, coarse = _labellings(stratum, sizes), stratum.log_partition
+    burn_in = max(stratum.stage, _SHORTEST_BURN_IN)
     for doubling in range(_DOUBLINGS):
-        path = _integrate(stratum, nodes << doubling, replicas, stratum.stage << doubling, draws)
+        path = _integrate(stratum, nodes << doubling, replicas, burn_in << doubling, draws)
         fine = _sum(path, labellings)
         gap = abs(fine.mean - coarse.mean)
         if gap <= 4 * math.hypot(fine.stderr, coarse.stderr) + 1e-3:
@@ -59,7 +60,7 @@ def refined_log_partition(task: tuple[Stratum, int]) -> Estimate:
 def _grid(stratum: Stratum) -> tuple[int, int]:
     """The nodes of the quadrature, and the chains at each."""
     chains = effort.crowd(stratum.run.law.target, stratum.run.density)
-    nodes = min(max(chains // 2, 6), 32)
+    nodes = min(max(chains // 2, 4), 32)
     return nodes, max(chains // nodes, 1)
 
 
@@ -71,25 +72,43 @@ def _integrate(stratum: Stratum, nodes: int, replicas: int, burn_in: int, draws:
     source, random = stratum.run, stratum.run.random.spawn(1)[0]
     start = BlockStart(stratum.usual_sizes, stratum.usual_densities())
     law = replace(source.law, held=np.ones(source.law.blocks, bool), reference=start.densities)
-    # Gauss's rule in √t: a stiff h makes the integrand steep near t = 0.
-    roots, weights = np.polynomial.legendre.leggauss(nodes)
-    roots = (roots + 1) / 2
+    powers, weights = _quadrature(nodes)
     chains = start.chains(law.target, nodes * replicas, random)
-    run = Run(law, source.tuning, replace(chains, power=np.repeat(roots**2, replicas)), random)
+    run = Run(law, source.tuning, replace(chains, power=np.repeat(powers, replicas)), random)
     support = _log_support(run, start)
     run.adapt(burn_in)
     if not run.revive():
         raise UnresolvedError("h is −∞ on too many graphs to estimate Λ; give a start instead")
-    seen = run.record(_integrand(run), draws, _spacing(stratum))
-    paths = np.tensordot(roots * weights, seen.reshape(nodes, replicas, draws, -1), axes=1)
-    best = min(map(_cautious_mean, np.moveaxis(paths, -1, 0)), key=lambda each: each.stderr)
+    seen = run.record(_integrand(run), draws, _spacing(stratum)).reshape(nodes, replicas, draws, -1)
+    path = _steadiest(*np.moveaxis(np.tensordot(weights, seen, axes=1), -1, 0))
     # Graphs too rare for any draw to have shown can still hold about this share of the weight.
-    unseen = Estimate(0.0, 1 / (replicas * draws))
-    return _sum(_sum(best, support), unseen)
+    unseen = 1 / (replicas * draws)
+    # An allowance for the quadrature, which matters only with two or three nodes.
+    coarseness = np.ptp(seen[..., 0].mean(axis=(1, 2))) / 3.2 ** (2 * nodes)
+    return _sum(Estimate(path.mean, math.hypot(path.stderr, unseen, coarseness)), support)
+
+
+def _quadrature(nodes: int) -> tuple[Floats, Floats]:
+    """Gauss's rule; in √t if there are nodes to spare, as a stiff h is steep near t = 0."""
+    roots, weights = np.polynomial.legendre.leggauss(nodes)
+    roots = (roots + 1) / 2
+    return (roots**2, roots * weights) if nodes >= 8 else (roots, weights / 2)
+
+
+def _steadiest(plain: Floats, *controls: Floats) -> Estimate:
+    """The mean of the draws, with the controls if they lower its error."""
+    options = [plain]
+    if controls:
+        first, second = plain + controls[0], controls[1]
+        options.append(first)
+        if first.size >= _FEWEST_DRAWS and np.ptp(second) > 0:
+            covariance = np.cov(first.ravel(), second.ravel())
+            options.append(first - second * covariance[0, 1] / covariance[1, 1])
+    return min(map(_cautious_mean, options), key=lambda each: each.stderr)
 
 
 def _integrand(run: Run) -> Callable[[Run], Floats]:
-    """U, and where there is a control variate, U plus that."""
+    """U, and its control variates if it has any."""
     law = run.law
     assert law.reference is not None
     per_edge = law.target.measure.logit - logit(law.reference)
@@ -99,7 +118,10 @@ def _integrand(run: Run) -> Callable[[Run], Floats]:
     def observe(run: Run) -> Floats:
         linear = (run.chains.block_edges(law.blocks) * per_edge).sum(axis=(1, 2)) / 2
         ratio = law.energy(run.chains) + linear + constant
-        return np.column_stack([ratio, ratio + control(run)] if has_control(run) else [ratio])
+        if not has_control(run):
+            return ratio[:, None]
+        first, second = control(run)
+        return np.column_stack([ratio, first, second * run.chains.power**2])
 
     return observe
 

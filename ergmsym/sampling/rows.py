@@ -38,10 +38,8 @@ def by_place(rows: Rows) -> Rows:
 
 def ones(words: Rows) -> NDArray[np.float32]:
     """The number of set bits along the last axis."""
-    counts = np.bitwise_count(words).astype(np.float32)
     # A product with BLAS is three times as fast as a sum along a short axis.
-    totals = counts.reshape(-1, words.shape[-1]).dot(_unit_vector(words.shape[-1]))
-    return totals.reshape(words.shape[:-1])  # type: ignore[no-any-return]
+    return np.bitwise_count(words).astype(np.float32) @ _unit_vector(words.shape[-1])
 
 
 def degrees(rows: Rows) -> Indices:

@@ -13,8 +13,11 @@ def progress(description: str, total: float | None) -> Iterator[Callable[[float]
         yield lambda amount: None
         return
     from rich.console import Console
-    from rich.progress import Progress
+    from rich.progress import MofNCompleteColumn, Progress
 
-    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+    # With no total there is no percentage, so the count shows the progress.
+    columns = [*Progress.get_default_columns(), *[MofNCompleteColumn()] * (total is None)]
+    console = Console(stderr=True)
+    with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(description, total=total)
         yield lambda amount: bar.advance(task, amount)

@@ -15,7 +15,7 @@ def sample(
     *,
     n: int,
     p: object = None,
-    draws: int = 100,
+    draws: int = 50,
     chains: int | None = None,
     seed: int = 0,
     start: object = None,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from fractions import Fraction
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,11 +11,10 @@ from flint import arb
 from ergmsym.boundaries.crossings import Crossings, places
 from ergmsym.boundaries.programs.numbers import number_at
 from ergmsym.boundaries.programs.systems import Meeting, junction_systems
-from ergmsym.boundaries.results import Location
+from ergmsym.boundaries.results import Location, as_float
 from ergmsym.certified.balls import ball_function
 from ergmsym.certified.newton import Root, System
 from ergmsym.certified.precision import working_precision
-from ergmsym.certified.rationals import to_fraction
 from ergmsym.expressions.nodes import Constant
 
 if TYPE_CHECKING:
@@ -23,11 +23,12 @@ if TYPE_CHECKING:
 BITS = 128
 # How far from where its boundaries end, as a fraction of each range, a junction may be.
 REACH = 0.05
-AGREEMENT = 1e-13
+ASIDE = np.array([5e-7, 8e-7])
+AGREEMENT = 1e-10
 
 
 def pinpoint(problem: ProgramProblem, ends: Crossings, digits: int) -> Location | None:
-    """The root of the junction's equations, if the certified search finds nothing better there."""
+    """The root of the junction's equations, unless another branch is better there."""
     pairs = [problem.sheets_at(crossing) for crossing in ends]
     for meetings in junction_systems(pairs, ends["jump"].tolist()):
         with working_precision(BITS):
@@ -58,9 +59,16 @@ def _root(
 
 
 def _is_global(problem: ProgramProblem, root: Root, meetings: list[Meeting]) -> bool:
-    optimum = problem.solve([Constant(to_fraction(ball.mid())) for ball in root.enclosure[-2:]])
+    """Whether the meeting branches win at the root, and the certified search agrees beside it.
+
+    At the root itself so many branches tie that the search could not part them.
+    """
+    at = np.array([float(ball) for ball in root.enclosure[-2:]])
+    beside = at + ASIDE * [np.ptp(axis.ends) for axis in problem.axes]
+    there, nearby = problem.branches(np.array([at, beside]))["value"][:, 0]
+    optimum = problem.solve([Constant(Fraction(value)) for value in beside.tolist()])
+    if optimum is None:
+        return False
     values = ball_function([m.value for m in meetings], root.system.variables)(root.enclosure)
-    return optimum is not None and all(
-        abs(problem.sign * value - optimum.value.ball) < AGREEMENT * (1 + abs(value))
-        for value in values
-    )
+    found = [*map(float, values), problem.sign * as_float(optimum.value)]
+    return np.allclose(found, [*[there] * len(values), nearby], rtol=AGREEMENT, atol=AGREEMENT)

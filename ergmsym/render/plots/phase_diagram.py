@@ -63,9 +63,9 @@ def _hatch_blanks(result: PhaseDiagram, ax: Axes) -> list[Artist]:
         if (inside := result.grid.phase == reason).any():
             style = blank_style(reason)
             legend.append(Patch(**style))
-            region = ax.contourf(*result.grid.axes.values(), 1.0 * inside.T, levels=[0.5, 1.5])
-            region.set(facecolor="white", edgecolor=style["edgecolor"], linewidth=0)
-            region.hatches = [style["hatch"]]
+            fill = {"levels": [0.5, 1.5], "colors": "white", "hatches": [style["hatch"]]}
+            region = ax.contourf(*result.grid.axes.values(), 1.0 * inside.T, **fill)
+            region.set(edgecolor=style["edgecolor"], linewidth=0)
     return legend
 
 

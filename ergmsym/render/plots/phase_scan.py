@@ -9,8 +9,9 @@ from ergmsym.boundaries.results import PhaseScan, as_float
 from ergmsym.render.plots.phase_parts import LINES, blank_style, lay_out, quantity_label
 from ergmsym.render.style import PHASE_COLOURS, panels
 
-# A quantity that grows this far past its median is drawn on a logarithmic scale.
+# A quantity that grows this far past its median is drawn on a logarithmic scale, up to a ceiling.
 STEEP = 1e3
+HIGHEST = 1e8
 
 
 def draw(result: PhaseScan, ax: Axes | None) -> Figure:
@@ -49,5 +50,6 @@ def _draw_quantity(result: PhaseScan, name: str, ax: Axes) -> None:
     sizes = values[np.isfinite(values) & (values > 0)]
     if len(sizes) and sizes.max() > STEEP * max(1, np.median(sizes)):
         ax.set_yscale("symlog", linthresh=1)
+        ax.set_ylim(min(np.nanmin(values), 0) - 0.2, min(2 * sizes.max(), HIGHEST))
     lay_out(ax, axis, "x")
     ax.set_ylabel(quantity_label(name))
