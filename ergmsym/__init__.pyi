@@ -1,4 +1,5 @@
 from .certified.number import Number as Number
+from .claims.verify import verify as verify
 from .model.models import DenseModel as DenseModel
 from .model.models import Model as Model
 from .model.symbols import a as a
