@@ -50,9 +50,10 @@ def evolved(measure):
 
 def random_model(motifs, rng):
     blank = es.Model(motifs, 0)
+    powers = [rng.uniform(0.3, 0.7) * blank.degree / len(motif.edges) for motif in blank.motifs]
     terms = [
-        f"{rng.uniform(1, 4):.2f}*pos({x}-1)^{rng.uniform(0.3, 0.7) * blank.degree / len(f.edges):.3f}"
-        for x, f in zip(blank.variables, blank.motifs, strict=True)
+        f"{rng.uniform(1, 4):.2f}*pos({x}-1)^{power:.3f}"
+        for x, power in zip(blank.variables, powers, strict=True)
     ]
     return es.Model(motifs, "+".join(terms))
 

@@ -109,4 +109,4 @@ def _noise(n: int, rng: np.random.Generator, spread: float, mean: float) -> Arra
     """Independent entries average out, so vertices also differ in degree and in community."""
     degrees, sides = rng.normal(size=(2, n))
     half = rng.normal(size=(n, n)) + degrees + np.outer(sides, sides) / 2
-    return mean + spread * (half + half.T)
+    return np.asarray(mean + spread * (half + half.T))

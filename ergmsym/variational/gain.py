@@ -101,7 +101,7 @@ def _compiled(
                 return logs[x]
             case Sum(offset, terms):
                 at_one = offset + sum(weight for term, weight in terms if term in excess)
-                if abs(at_one) < abs(offset) / 2:
+                if 4 * at_one**2 < offset**2:
                     return linear([(excess.get(t, t), weight) for t, weight in terms], at_one)
         return node
 

@@ -39,7 +39,8 @@ def distinct(points: Iterable[Point]) -> list[Point]:
 def _distance(point: Point, cost: Array, log_x: Array) -> Array:
     slack = 1e-6 * point.magnitude + 1e-300
     counts = np.logaddexp(0, log_x) - np.logaddexp(0, point.log_x)
-    return np.maximum(abs(cost - point.cost) / (point.cost + slack), abs(counts).max(axis=1))
+    costs = abs(cost - point.cost) / (point.cost + slack)
+    return np.asarray(np.maximum(costs, abs(counts).max(axis=1)))
 
 
 def simpler(measure: Measure, point: Point) -> Blocks:

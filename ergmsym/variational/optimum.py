@@ -84,7 +84,7 @@ def block_roles(sizes: Array, densities: Array, p: float) -> list[Role]:
     background = densities[rest, rest]
     full = densities > (1 + background) / 2
     roles: list[Role] = ["other"] * len(sizes)
-    for k in np.flatnonzero((sizes < _MINORITY * sizes[rest]) & (background > p / 2)):
+    for k in np.flatnonzero((sizes < _MINORITY * sizes[rest]) & (background > p / 2)).tolist():
         roles[k] = "hub" if full[k, rest] else "clique" if full[k, k] else "other"
     cliques = [k for k, role in enumerate(roles) if role == "clique"]
     for k in cliques:

@@ -165,8 +165,8 @@ def _scales(measure: Measure, hub: bool, count: int, least: float = 1e-4) -> Arr
     """
     power, unit = (1 if hub else 0.5), np.log(_unit(measure, hub))
     lowest = max(unit + power * np.log(least), -np.log(measure.n or np.inf))
-    ends = np.arcsinh((np.array([lowest, np.log(0.9)]) - unit) / (6 * power))
-    return np.exp(unit + 6 * power * np.sinh(np.linspace(*ends, count)))
+    first, last = np.arcsinh((np.array([lowest, np.log(0.9)]) - unit) / (6 * power))
+    return np.asarray(np.exp(unit + 6 * power * np.sinh(np.linspace(first, last, count))))
 
 
 def _peaks(values: Array) -> NDArray[np.intp]:

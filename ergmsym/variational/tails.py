@@ -114,7 +114,7 @@ class TailProblem:
             settled = np.array([end.converged for end in ends])
             for row, end, met in zip(rows, ends, settled & (error <= _SLACK), strict=True):
                 value = -end.cost if met else -np.inf
-                points[row] = end._replace(value=value, magnitude=end.cost, converged=met)
+                points[int(row)] = end._replace(value=value, magnitude=end.cost, converged=met)
             going = settled & (error > _SLACK)
             if not going.any():
                 break
