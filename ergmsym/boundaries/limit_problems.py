@@ -55,7 +55,7 @@ class FreeEnergyProblem(ProgramProblem):
     def solve(self, values: Sequence[Expr]) -> Optimum | None:
         with suppress(InputError, UnresolvedError):
             found = free_energy(self._at(values), digits=_FLOAT_DIGITS, outside_theorem=True)
-            return found.psi and _optimum(found.psi, found.optimizers)
+            return None if found.psi is None else _optimum(found.psi, found.optimizers)
         return None
 
     def excluded(self, point: Sequence[float]) -> Exclusion | None:

@@ -7,12 +7,12 @@ from ergmsym.boundaries.axes import read_axes
 from ergmsym.boundaries.limit_problems import FreeEnergyProblem
 from ergmsym.boundaries.results import PhaseDiagram, PhaseScan
 from ergmsym.boundaries.tracer import trace
-from ergmsym.model.models import Model
+from ergmsym.model.models import BaseModel, Model
 from ergmsym.support.errors import InputError
 
 
 def phases(
-    model: Model,
+    model: BaseModel,
     *,
     vary: Mapping[str, tuple[object, object]] | None = None,
     grid: int | None = None,

@@ -42,9 +42,9 @@ def boundary_formula(problem: ProgramProblem, boundary: Crossings) -> sympy.Eq |
                 (values,) = float_function([form], [given])([points[:, 1 - solved]])
                 if np.abs(values - points[:, solved]).max() < AGREEMENT * np.ptp(axis.ends):
                     fitting.append((len(repr(form)), axis.symbol, form))
-    length, symbol, form = min(fitting, key=lambda fit: fit[0], default=(LONGEST, None, None))
-    if not symbol or not form or length >= LONGEST:
+    if not (short := [fit for fit in fitting if fit[0] < LONGEST]):
         return None
+    _, symbol, form = min(short, key=lambda fit: fit[0])
     return sympy.Eq(to_sympy(symbol), compact_sympy(form), evaluate=False)
 
 

@@ -63,7 +63,11 @@ def _hatch_blanks(result: PhaseDiagram, ax: Axes) -> list[Artist]:
         if (inside := result.grid.phase == reason).any():
             style = blank_style(reason)
             legend.append(Patch(**style))
-            fill = {"levels": [0.5, 1.5], "colors": "white", "hatches": [style["hatch"]]}
+            fill: dict[str, Any] = {
+                "levels": [0.5, 1.5],
+                "colors": "w",
+                "hatches": [style["hatch"]],
+            }
             region = ax.contourf(*result.grid.axes.values(), 1.0 * inside.T, **fill)
             region.set(edgecolor=style["edgecolor"], linewidth=0)
     return legend
