@@ -59,8 +59,8 @@ class Measure:
 
     @property
     def log_normalisers(self) -> NDArray[np.float64]:
-        edges = np.array([len(motif.edges) for motif in self.model.motifs])
-        return edges * (0.0 if self.dense else self.log_p)
+        edges = np.array([len(motif.edges) for motif in self.model.motifs], np.float64)
+        return np.zeros(len(edges)) if self.dense else edges * self.log_p
 
     @property
     def normalisers(self) -> NDArray[np.float64]:
@@ -99,7 +99,7 @@ class Measure:
     def _evaluate(self, x: ArrayLike, *, slopes: bool) -> NDArray[np.float64]:
         function = _compiled(self.model.expression, self.model.variables, slopes)
         point = np.asarray(x, dtype=np.float64)
-        values = function(point)
+        values: NDArray[np.float64] = function(point)
         if np.isnan(values).any():
             # x·log(x) has a limit at 0, though not a value.
             values = np.where(np.isnan(values), function(np.maximum(point, 1e-300)), values)

@@ -67,7 +67,7 @@ class Chains:
 
 
 def ordered_pairs(sizes: Indices) -> Floats:
-    return sizes[..., None] * (sizes[..., None, :] - np.eye(sizes.shape[-1]))  # type: ignore[no-any-return]
+    return sizes[..., None] * (sizes[..., None, :] - np.eye(sizes.shape[-1]))
 
 
 def logit(chance: Floats) -> Floats:
@@ -114,7 +114,8 @@ class Law:
         own = np.full((len(power), self.blocks, self.blocks), self.target.measure.logit)
         if self.reference is None:
             return own
-        return own + (1 - power)[:, None, None] * (logit(self.reference) - own)
+        own += (1 - power)[:, None, None] * (logit(self.reference) - own)
+        return own
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,4 +151,4 @@ def metropolis(
     """
     with np.errstate(invalid="ignore"):
         ratio = power * (after - before) + rest
-    return (ratio > -random.standard_exponential(len(ratio))) | (before == -np.inf)
+    return np.where(before == -np.inf, True, ratio > -random.standard_exponential(len(ratio)))

@@ -53,4 +53,4 @@ def _merge_isomorphic(graphs: Graphs, copies: Copies) -> tuple[Graphs, Copies]:
     orders = np.array(list(permutations(range(n))))
     codes = (graphs[:, u, v].astype(np.float32) @ place[orders[:, u], orders[:, v]].T).min(axis=1)
     _, first, classes = np.unique(codes, return_index=True, return_inverse=True)
-    return graphs[first], np.bincount(classes, copies)
+    return graphs[first], np.bincount(classes, copies).astype(float)

@@ -46,7 +46,7 @@ def control(run: Run) -> Floats:
             parts = -(-wanted * len(chains) // _PAIRS_AT_ONCE)
             terms = [segment.terms(a, b, -(-wanted // parts)).mean(axis=-1) for _ in range(parts)]
             total += pairs * np.mean(terms, axis=0)
-    return total  # type: ignore[no-any-return]
+    return total
 
 
 class _Segment:

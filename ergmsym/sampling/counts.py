@@ -47,7 +47,8 @@ class Counter:
         matrix = bits.unpack(bits.by_place(rows), n).astype(np.float64)
         matrix[first, v] = matrix[second, u] = 0.5
         _, gradient = density_gradient(self.motif, matrix.reshape(-1, n, n))
-        return gradient.reshape(-1, n)[first, v] * float(n) ** self.motif.vertices
+        gains: Floats = gradient.reshape(-1, n)[first, v] * float(n) ** self.motif.vertices
+        return gains
 
     def work(self, n: int, degree: float) -> tuple[float, float]:
         """Rough nanoseconds for each pair that is updated, and for each Metropolis test."""
@@ -93,7 +94,7 @@ class Triangle(Counter):
         ends = np.stack([first, chain * n + vertex])
         parts = np.array_split(ends, 1 + len(first) * words // _WORDS_AT_ONCE, axis=1)
         shared = np.concatenate([_common_neighbours(rows, part) for part in parts])
-        return 2.0 * np.bincount(chain, shared, chains)
+        return 2 * np.bincount(chain, shared, chains).astype(np.float64)
 
     def around(self, rows: Rows, places: Indices) -> Floats:
         own = bits.by_place(rows)[places]

@@ -70,7 +70,9 @@ def rhat(draws: Floats) -> float:
         return math.nan
     halves = _split(draws)
     folded = abs(halves - np.median(halves))
-    return float(np.fmax(*(_variance_ratio(_normal_scores(each)) for each in (halves, folded))))
+    return float(
+        np.fmax.reduce([_variance_ratio(_normal_scores(each)) for each in (halves, folded)])
+    )
 
 
 def plain_rhat(draws: Floats) -> float:
@@ -95,4 +97,4 @@ def _variance_ratio(halves: Floats) -> float:
 def _normal_scores(values: Floats) -> Floats:
     _, position, ties = np.unique(values, return_inverse=True, return_counts=True)
     ranks = np.cumsum(ties) - (ties - 1) / 2
-    return ndtri((ranks - 3 / 8) / (values.size + 1 / 4))[position]  # type: ignore[no-any-return]
+    return ndtri((ranks - 3 / 8) / (values.size + 1 / 4))[position]

@@ -1,4 +1,4 @@
-"""What a run will cost. The seconds are nominal, so every decision that they steer is repeatable."""
+"""What a run will cost, in nominal seconds, so that the decisions they steer are repeatable."""
 
 import math
 

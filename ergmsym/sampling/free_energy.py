@@ -117,7 +117,7 @@ def _integrand(run: Run) -> Callable[[Run], Floats]:
 
     def observe(run: Run) -> Floats:
         linear = (run.chains.block_edges(law.blocks) * per_edge).sum(axis=(1, 2)) / 2
-        ratio = law.energy(run.chains) + linear + constant
+        ratio: Floats = law.energy(run.chains) + linear + constant
         if not has_control(run):
             return ratio[:, None]
         first, second = control(run)

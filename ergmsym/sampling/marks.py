@@ -66,7 +66,7 @@ def rounds(chains: Chains, tuning: Tuning, random: np.random.Generator) -> Itera
     shuffles = random.integers(2**span, size=(len(chains), 2 ** (width - span)), dtype=np.uint32)
 
     def encode(chain: Indices, low: Indices, high: Indices) -> Indices:
-        colour = low ^ high
+        colour: Indices = low ^ high
         colour ^= shuffles.take((chain << width | colour) >> span)
         return (colour << shift | chain << width | low) << 1  # type: ignore[no-any-return]
 
@@ -101,7 +101,7 @@ def between_blocks(tables: Floats, labels: Indices, chain: Indices | int, ends: 
     """Each pair's entry in its chain's table of blocks × blocks."""
     blocks = tables.shape[-1]
     if blocks == 1:
-        return tables.take(chain)
+        return np.asarray(tables.take(chain))
     first, second = labels.take(ends)
     return tables.take((chain * blocks + first) * blocks + second)
 

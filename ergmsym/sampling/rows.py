@@ -89,7 +89,8 @@ def block_graphs(labels: Indices, densities: NDArray[Any], random: np.random.Gen
 @lru_cache(maxsize=2)
 def _above_diagonal(n: int) -> Rows:
     skipped = np.clip(np.arange(1, n + 1)[:, None] - np.arange(0, n, 64), 0, 64)
-    return ~np.uint64(0) << skipped.astype(np.uint64)
+    mask: Rows = ~np.uint64(0) << skipped.astype(np.uint64)
+    return mask
 
 
 @lru_cache(maxsize=8)

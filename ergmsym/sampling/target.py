@@ -60,7 +60,8 @@ class Target:
     def x(self, counts: Floats) -> Floats:
         densities = counts / [float(self.n) ** each.motif.vertices for each in self.counters]
         products = [densities[..., parts].prod(axis=-1) for parts in self.factors]
-        return np.stack(products, axis=-1) / self.measure.normalisers
+        x: Floats = np.stack(products, axis=-1) / self.measure.normalisers
+        return x
 
     def exponent(self, counts: Floats) -> Floats:
         """The log of a graph's weight against G(n,p)."""
