@@ -110,9 +110,8 @@ def compare_solve(rng):
         long_runs.append(timed(solve_text, motifs, as_text(terms), 1000)[0] / seconds)
         disagreements += differ(solution.psi, value)
     summarise("solve, 30 digits", ours, theirs, disagreements)
-    print(
-        f"1,000 digits against 30: median {statistics.median(long_runs):.1f}x, most {max(long_runs):.1f}x"
-    )
+    typical, most = statistics.median(long_runs), max(long_runs)
+    print(f"1,000 digits against 30: median {typical:.1f}x, most {most:.1f}x")
 
 
 def compare_tail(rng):

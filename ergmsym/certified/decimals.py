@@ -29,4 +29,4 @@ def decimal_text(number: mpmath.mpf, digits: int, direction: int = 0) -> str:
         text = "0." + "0" * -point + figures
     else:
         text = f"{figures[:point].ljust(point, '0')}.{figures[point:]}".rstrip(".")
-    return "-" * (number < 0) + text
+    return f"-{text}" if number < 0 else text

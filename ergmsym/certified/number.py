@@ -43,8 +43,7 @@ class Number:
         derive: Callable[[], sympy.Expr | None] | None = None,
     ) -> Number:
         """The Number in the ball `low`, or between the balls `low` and `high`."""
-        ends = _end(low, -1), _end(low if high is None else high, 1)
-        return cls(*map(mpmath.mp.make_mpf, ends), digits, derive)
+        return cls(_end(low, -1), _end(low if high is None else high, 1), digits, derive)
 
     @property
     def ball(self) -> arb:
@@ -67,7 +66,8 @@ class Number:
     @cached_property
     def exact(self) -> sympy.Expr | None:
         """A proved closed form, or None."""
-        if self.lower == self.upper and abs(self.lower._mpf_[2]) < 64 > self.lower._mpf_[3]:
+        _, _, exponent, bits = self.lower._mpf_
+        if self.lower == self.upper and max(abs(exponent), bits) < 64:
             import sympy
 
             return sympy.Rational(*map(int, libmp.to_rational(self.lower._mpf_)))
@@ -119,13 +119,12 @@ class Number:
         return format(Decimal(str(self)), spec) if self.sharp else str(self)
 
 
-def _end(ball: arb, side: int) -> tuple[Any, ...]:
+def _end(ball: arb, side: int) -> mpmath.mpf:
     if not ball.is_finite():
         raise ValueError("a Number needs a finite enclosure")
     with working_precision(max(ctx.prec, ball.bits() + 32)):
         mantissa, exponent = (ball.lower() if side < 0 else ball.upper()).man_exp()
-    end: tuple[Any, ...] = libmp.from_man_exp(int(mantissa), int(exponent))
-    return end
+    return mpmath.mp.make_mpf(libmp.from_man_exp(int(mantissa), int(exponent)))
 
 
 def _latex_decimal(text: str) -> str:

@@ -22,7 +22,7 @@ _NEWTON_RATIO, _NEWTON_FROM_ZERO = arb(2.1), arb(0.02)
 
 
 class View(NamedTuple):
-    """A bound on the objective; whether the box lies within the stratum; which switches keep a sign."""
+    """A bound on the objective; whether the box is in the stratum; which switches keep a sign."""
 
     upper: arb
     inside: bool
@@ -111,13 +111,16 @@ class Piece:
             uppers += [objective.centred(box)[1], objective.taylor(box, order)[1]]
         return min((upper.upper() for upper in uppers if upper.is_finite()), default=NAN)
 
-    def only_useful_axis(self, box: Box) -> int | None:
-        """The axis to cut, if every other is negligible in the objective and in each equation."""
-        useful = set()
+    def best_axis(self, box: Box) -> int | None:
+        """The axis with the largest share in how the objective and equations vary, if bounded."""
+        shares = [0.0] * len(box)
         for influences in (function.influences(box) for function in self._ranges):
             total = sum(influences, ZERO)
-            useful |= {axis for axis, own in enumerate(influences) if not 1000 * own <= total}
-        return useful.pop() if len(useful) == 1 else None
+            if not total.is_finite():
+                return None
+            if total > ZERO:
+                shares = [s + float(own / total) for s, own in zip(shares, influences, strict=True)]
+        return shares.index(max(shares))
 
 
 def _suits_newton(side: Interval) -> bool:

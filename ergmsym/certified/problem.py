@@ -38,7 +38,7 @@ class Problem:
         return Problem, (self.objective, self.variables, self.constraints)
 
     def attained_in(self, box: Box) -> arb:
-        """A value that some feasible point in or beside a tiny box reaches; nan if none is found."""
+        """A value reached by a feasible point in or beside a tiny box; nan if none is found."""
         value, *slacks = self._bounds(box)
         if all(low >= ZERO for low, _ in slacks):
             return value[0]

@@ -34,8 +34,10 @@ from ergmsym.certified.strata import Stratum
 
 # Boxes examined, with the costly ones counted several times over.
 WORK = 40_000
-# After this many boxes for each dimension squared, a stratum earns the costlier bounds.
-_PATIENCE = 30
+# A stratum earns the costlier bounds after this many boxes for each dimension squared, and a box
+# when it is this many bits deep.
+_PATIENCE, _FINE = 30, 24
+_FIRST_BITS = 64
 _DEEP_BITS = 32 * BASE_BITS
 _INFINITY = arb("inf")
 
@@ -66,8 +68,14 @@ def search(
     prune: bool = True,
 ) -> Findings:
     """Search the strata up to `radius` along every axis; without `prune`, keep the losers too."""
-    with working_precision(BASE_BITS):
-        return _Search(problem, bits, prune).run([Piece(s, equal) for s in strata], radius)
+
+    def at(accuracy: int) -> Findings:
+        with working_precision(BASE_BITS):
+            return _Search(problem, accuracy, prune).run([Piece(s, equal) for s in strata], radius)
+
+    # Peaks are refined later, so only leftover boxes need the search itself to be accurate.
+    findings = at(min(bits, _FIRST_BITS))
+    return at(bits) if findings.leftovers and bits > _FIRST_BITS else findings
 
 
 class _Search:
@@ -90,8 +98,9 @@ class _Search:
                 self._leave(piece, box, view.upper)
                 continue
             piece.visits += 1
-            stubborn = piece.visits > _PATIENCE * len(box) ** 2 > 0
-            wanted = max(min(64 + 4 * depth(box), _DEEP_BITS), stubborn * (2 * self._bits + 64))
+            fineness = depth(box)
+            stubborn = bool(box) and (piece.visits > _PATIENCE * len(box) ** 2 or fineness > _FINE)
+            wanted = max(min(64 + 4 * fineness, _DEEP_BITS), stubborn * (2 * self._bits + 64))
             ctx.prec = BASE_BITS << max(math.ceil(math.log2(max(wanted, 1) / BASE_BITS)), 0)
             if not piece.smooth:
                 self._cut_at_switch(piece, box, view)
@@ -163,7 +172,7 @@ class _Search:
         if self._is_final(box, upper, flat and view.inside):
             self._leave(piece, box, upper)
         else:
-            self._halve(piece, box, upper, piece.only_useful_axis(box) if len(box) > 1 else 0)
+            self._halve(piece, box, upper, piece.best_axis(box) if len(box) > 1 else 0)
 
     def _is_final(self, box: Box, upper: arb, flat: bool) -> bool:
         """Whether cutting the box further would improve neither the maximum nor its place."""

@@ -44,7 +44,7 @@ class Verbs(click.Group):
         except KeyboardInterrupt:
             message, status = "interrupted", INTERRUPTED
         click.echo(f"ergmsym: {message}", err=True)
-        ctx.exit(status)
+        raise click.exceptions.Exit(status)
 
 
 @click.group(cls=Verbs, context_settings={"help_option_names": ["-h", "--help"]})

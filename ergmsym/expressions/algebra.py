@@ -109,6 +109,8 @@ def call(name: str, *operands: Operand) -> Expr:
             raise UndefinedError(f"log({value}) is undefined")
         case ("log", (Call("exp", (inner,)),)) | ("exp", (Call("log", (inner,)),)):
             return inner
+        case "min" | "max", (first, second) if second.symbols and not first.symbols:
+            return call(name, second, first)
         case "min" | "max", (first, second):
             for larger, smaller in ((first, second), (second, first)):
                 if (larger - smaller).nonnegative:

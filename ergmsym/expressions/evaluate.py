@@ -52,7 +52,7 @@ class Arithmetic(Generic[Value]):
 
     def product(self, slots: Sequence[int]) -> Step[Value]:
         multiply, pick = self.multiply, operator.itemgetter(*slots)
-        return lambda values: reduce(multiply, pick(values))  # type: ignore[no-any-return]
+        return lambda values: reduce(multiply, pick(values))
 
 
 def evaluator(

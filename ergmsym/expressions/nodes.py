@@ -17,7 +17,7 @@ Rational: TypeAlias = int | Fraction
 Operand: TypeAlias = "Expr | Rational"
 Weighted: TypeAlias = tuple[tuple["Expr", Rational], ...]
 
-_interned: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
+_interned: WeakValueDictionary[tuple[type, tuple[Any, ...]], Any] = WeakValueDictionary()
 _interning = threading.Lock()
 
 
@@ -38,7 +38,7 @@ class Expr:
 
     def __new__(cls, *parts: Any) -> Self:
         key = (cls, parts)
-        node: Self | None = _interned.get(key)
+        node: Self = _interned.get(key)  # type: ignore[assignment]
         if node is None:
             node = super().__new__(cls)
             node._fill(*parts)

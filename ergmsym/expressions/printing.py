@@ -11,7 +11,7 @@ def to_text(expression: Expr) -> str:
             return name
         case Sum(offset, terms):
             ordered = sorted(terms, key=lambda term: (term[1] < 0, _reading_order(term[0])))
-            parts = [(weight < 0, _scaled(term, abs(weight))) for term, weight in ordered]
+            parts = [(weight < 0, _scaled(term, max(weight, -weight))) for term, weight in ordered]
             if offset:
                 leads = offset > 0 and parts[0][0]
                 parts.insert(0 if leads else len(parts), (offset < 0, str(abs(offset))))

@@ -1,9 +1,13 @@
 """Walks that turn one expression into another: substitution, derivatives and expansion."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+from typing import TypeVar
 
 from ergmsym.expressions.algebra import ONE, ZERO, as_expr, call, linear, monomial
 from ergmsym.expressions.nodes import Call, Expr, Operand, Product, Rational, Sum, Symbol
+
+Node = TypeVar("Node", bound=Expr)
 
 
 def postorder(roots: Iterable[Expr]) -> list[Expr]:
@@ -33,7 +37,7 @@ def rebuild(node: Expr, children: Sequence[Expr]) -> Expr:
     return node
 
 
-def substitute(expression: Expr, values: Mapping[Symbol, Operand] | Mapping[Expr, Operand]) -> Expr:
+def substitute(expression: Expr, values: Mapping[Node, Operand]) -> Expr:
     """Replace symbols or whole subexpressions, all at once. May raise `UndefinedError`."""
     done: dict[Expr, Expr] = {old: as_expr(new) for old, new in values.items()}
 
@@ -46,6 +50,7 @@ def substitute(expression: Expr, values: Mapping[Symbol, Operand] | Mapping[Expr
     return visit(expression)
 
 
+@lru_cache(maxsize=1024)
 def derivative(expression: Expr, variable: Symbol) -> Expr:
     """The exact derivative; that of a min or a max is a `select` between its two sides."""
     done: dict[Expr, Expr] = {variable: ONE}

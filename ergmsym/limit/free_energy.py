@@ -36,7 +36,7 @@ _SCOUTING_RADIUS = arb(2) ** 64
 
 
 class Status(StrEnum):
-    """`certified`: every optimiser is listed and isolated. `enclosed`: each lies in a listed box."""
+    """`certified`: each optimiser is listed and isolated. `enclosed`: each is in a listed box."""
 
     CERTIFIED = "certified"
     ENCLOSED = "enclosed"
@@ -90,7 +90,7 @@ def free_energy(
     ):
         raise UnresolvedError(
             "h could not be proved to be defined on all of x ≥ 1, and a pole would void the search;"
-            " write the arguments of its roots, logarithms and divisions so that their sign is plain"
+            " give the arguments of its roots, logarithms and divisions a plain sign"
         )
     covered = False if hypotheses.named(Verdict.FAILS) else hypotheses.hold or None
     solution = partial(Solution, hypotheses=hypotheses, is_free_energy=covered, model=model)
@@ -120,8 +120,9 @@ def _radius(problem: Problem, strata: list[Stratum], *, monotone: bool) -> arb:
         radius = radius_of_optimisers(problem.objective, scouted, monotone=False)
     if radius is None:
         raise UnresolvedError(
-            "no bound on the optimisers could be proved: h(T(a, b)) keeps pace with the cost a/2 + b"
-            " as they grow, so the supremum may be approached only at infinity; let h grow more slowly"
+            "no bound on the optimisers could be proved: h(T(a, b)) keeps pace with the cost"
+            " a/2 + b as they grow, so the supremum may be approached only at infinity;"
+            " let h grow more slowly"
         )
     return radius
 

@@ -15,7 +15,7 @@ from ergmsym.support.phase import Phase
 
 @dataclass(frozen=True)
 class Optimizer:
-    """The size `a` of the clique and `b` of the hub; for a wide one, the phase of its far corner."""
+    """The size `a` of the clique and `b` of the hub. A wide one has its far corner's phase."""
 
     phase: Phase
     a: Number
@@ -58,9 +58,10 @@ def optimizers_of(maximum: Maximum, digits: int) -> list[Optimizer]:
 
 
 def optimizer_at(box: Box, digits: int, peak: Peak | None = None) -> Optimizer:
+    derivations = [partial(exact_at, size, peak) if peak else None for size in SIZES]
     a, b = (
-        Number.enclosing(*side, digits=digits, derive=peak and partial(exact_at, size, peak))
-        for size, side in zip(SIZES, box, strict=True)
+        Number.enclosing(*side, digits=digits, derive=derive)
+        for side, derive in zip(box, derivations, strict=True)
     )
     return Optimizer(Phase.of(clique=a.upper > 0, hub=b.upper > 0), a, b)
 

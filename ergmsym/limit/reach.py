@@ -17,7 +17,7 @@ from ergmsym.motifs.limit_density import A, B
 def radius_of_optimisers(function: Expr, attained: arb, *, monotone: bool) -> arb | None:
     """A bound on a and b past which the objective is below a value that it attains."""
     if monotone:
-        # With t the larger of a and b, the gain is at most that at (t, t), and the cost at least t/2.
+        # With t = max(a, b), the gain is at most that at (t, t), and the cost is at least t/2.
         diagonal = substitute(function + COST, {B: A}) - A / 2
         if radius := escape_radius(lambda beyond: stays_below(diagonal, [A], attained, beyond)):
             return radius

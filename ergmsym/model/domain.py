@@ -80,7 +80,9 @@ def _meets(restriction: Restriction, variables: Sequence[Symbol]) -> bool:
                 raise InputError(f"the formula is undefined: {cause}; change it")
             raise InputError(
                 f"h must be defined wherever every x ≥ 1, but {cause} {preposition}"
-                f" {place(sign.witness, variables)}; shift the argument, or wrap it in pos(…)"
+                f" {place(sign.witness, variables)}; shift the argument"
+                + ", or wrap it in pos(…)"
+                * (need == "nonnegative")
             )
     return all(sign.proved for sign in signs)
 

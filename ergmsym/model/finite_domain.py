@@ -19,7 +19,7 @@ def check_finite_domain(model: BaseModel, log_largest: NDArray[np.float64]) -> N
     above = np.exp(np.outer(np.minimum(log_largest, 700), np.linspace(0, 1, len(_UP_TO_ONE))))
     picks = _grid(len(above))
     x = np.array([np.append(_UP_TO_ONE, high)[k] for high, k in zip(above, picks, strict=True)])
-    positive = (x > 0).all(axis=0)
+    positive = np.asarray((x > 0).all(axis=0))
     for restriction in model.formula.restrictions:
         broken = _violations(restriction, model, x, positive)
         if broken.any():
@@ -56,7 +56,8 @@ def _violations(
         return negative
     if negative.any() and (base > 0).any() and (exponent < 0).any():
         # A divisor that changes sign has a pole.
-        return negative & (base == base[negative].max())
+        nearest: NDArray[np.bool_] = base == base[negative].max()
+        return nearest
     return np.zeros_like(positive)
 
 

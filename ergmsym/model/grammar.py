@@ -103,7 +103,8 @@ class _Parser:
 
     def _call(self, name: str) -> Expr:
         if name not in ARITY:
-            near = _SYNONYMS.get(name.lower()) or "".join(get_close_matches(name.lower(), ARITY, 1))
+            lower = name.lower()
+            near = _SYNONYMS.get(lower) or "".join(get_close_matches(lower, ARITY, 1, 0.75))
             remedy = f"use {near}" if near else f"use {', '.join(ARITY)}, or write {name}*(…)"
             self._fail(f"unknown function {name}; {remedy}")
         start = self._next

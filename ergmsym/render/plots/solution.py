@@ -19,7 +19,7 @@ def draw(result: Solution, ax: Axes | None) -> Figure:
     floor, top = np.nanquantile(heights, [0.05, 1])
     levels = top - (top - floor or 1) * np.linspace(1, 0, 17) ** 2
     shaded = ax.contourf(quadrant.a, quadrant.b, heights, levels, cmap="bone", extend="min")
-    ax.contour(quadrant.a, quadrant.b, heights, levels[:-1], colors="0.3", linewidths=0.3)
+    ax.contour(shaded, levels=levels[:-1], colors="0.3", linewidths=0.3, linestyles="solid")
     name = quadrant.label("(h(T) - a/2 - b)") if quadrant.power else "h(T) - a/2 - b"
     figure.colorbar(shaded, ax=ax, label=f"${name}$", format="%.4g")
     for optimizer in result.optimizers:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ergmsym.model.models import BaseModel, DenseModel
+from ergmsym.model.models import BaseModel, Model
 from ergmsym.render.document import Cell, Facts
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ def describe_model(model: BaseModel, *settings: tuple[str, Cell]) -> Facts:
         for symbol, motif in zip(model.variables, model.motifs, strict=True)
     ]
     rows += [("h", model.template), *model.values.items(), *settings]
-    title = "Dense model" if isinstance(model, DenseModel) else f"Sparse model, Δ = {model.degree}"
+    title = f"Sparse model, Δ = {model.degree}" if isinstance(model, Model) else "Dense model"
     return Facts(rows, title)
 
 

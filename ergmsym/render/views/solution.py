@@ -9,11 +9,12 @@ from ergmsym.model.models import Model
 from ergmsym.model.verdicts import Hypotheses, Verdict
 from ergmsym.motifs.limit_density import limit_density
 from ergmsym.render.document import Block, Cell, Facts, Note, Table
+from ergmsym.render.tables.cells import as_text
 from ergmsym.render.views.model import describe_model
 
 MEANINGS = {
     Status.CERTIFIED: "every optimiser is listed, and every digit is proved",
-    Status.ENCLOSED: "every optimiser lies in a listed box, but they are not isolated or told apart",
+    Status.ENCLOSED: "every optimiser lies in a listed box, but is not isolated or told apart",
 }
 
 
@@ -40,7 +41,7 @@ def describe(result: Solution) -> Iterator[Block]:
 
 
 def describe_densities(model: Model) -> Facts:
-    rows = [(f"T_{m.name}", limit_density(m, model.degree).expression) for m in model.motifs]
+    rows = [(f"T_{m.name}", as_text(limit_density(m, model.degree))) for m in model.motifs]
     return Facts(rows, "Densities with a clique a and a hub b")
 
 
