@@ -57,6 +57,8 @@ def read(tmp_path):
         "0,1,2,3\n0,1,1,0\n1,0,1,0\n1,1,0,1\n0,0,1,0\n",
         ",3,2,1,0\n0,0,1,1,0\n1,0,1,0,1\n2,1,0,1,1\n3,0,1,0,0\n",
         "0\n1,0\n1,1,0\n0,0,1,0\n",
+        "Who met whom,,,,\n,,,,\n,3,2,1,0\n0,0,1,1,0\n1,0,1,0,1\n2,1,0,1,1\n3,0,1,0,0\n",
+        "Friends\nin May\n0;1;1;0\n1;0;1;0\n1;1;0;1\n0;0;1;0\n",
         "FALSE,TRUE,TRUE,FALSE\nTRUE,FALSE,TRUE,FALSE\nTRUE,TRUE,FALSE,TRUE\nFALSE,FALSE,TRUE,FALSE",
     ],
 )

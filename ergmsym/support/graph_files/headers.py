@@ -21,18 +21,18 @@ _NOUNS = re.compile(
     r"first|second|left|right|other|member|student|source|target)(id|name)?|id"
 )
 # A title or export details above the header take at most this many rows.
-_PREAMBLE = 30
+PREAMBLE = 30
 
 
 def split_header(table: Table, header: bool | None) -> tuple[list[str] | None, Table]:
     """The names of the columns, if the file has them, and the rows of edges."""
     if header is False:
         return None, table
-    for row in range(min(len(table), _PREAMBLE)):
+    for row in range(min(len(table), PREAMBLE)):
         if (header and not row and named_ends(table.row(0))) or _is_named_header(table, row):
             repeated = (table.cells == table.cells[row]).all(axis=1)
             return _names(table, row), table.take(~repeated & (np.arange(len(table)) > row))
-    for comment in [] if header else reversed(table.comments[:_PREAMBLE]):
+    for comment in [] if header else reversed(table.comments[:PREAMBLE]):
         names = comment.lstrip("#%/ ").split(table.separator.strip() or None)
         if len(names) == table.width and named_ends(names):
             return [name.strip() for name in names], table
@@ -48,7 +48,7 @@ def plain(name: str) -> str:
 
 def named_ends(names: Sequence[str], *, in_words: bool = False) -> tuple[int, int] | None:
     """The columns whose names make a pair: from_id and to_id, or gene1 and gene2."""
-    keys = [plain(name) for name in names[:_PREAMBLE]]
+    keys = [plain(name) for name in names[:PREAMBLE]]
     for first, second in _WORD_PAIRS if in_words else _WORD_PAIRS + _LETTER_PAIRS:
         pairs = [
             (len(keys[i]), i, j)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ergmsym.support.errors import InputError
-from ergmsym.support.graph_files.headers import named_ends
+from ergmsym.support.graph_files.headers import PREAMBLE, named_ends
 from ergmsym.support.graph_files.names import label_ends
 from ergmsym.support.graph_files.table import BLANK, Table
 from ergmsym.support.graphs import Graph, from_array
@@ -24,6 +24,8 @@ def read_matrix(table: Table, *, certain: bool) -> Graph | None:
     if not certain and (not len(table) or named_ends(table.row(0), in_words=True)):
         return None
     framed = _frame(table, certain)
+    if framed is None and (title := _title_rows(table)):
+        return read_matrix(table.take(slice(title, None)), certain=certain)
     if framed is None:
         if certain or _is_like_a_matrix(table):
             raise _what_is_amiss(table)
@@ -35,6 +37,13 @@ def read_matrix(table: Table, *, certain: bool) -> Graph | None:
     ends = np.column_stack([labels, labels])
     names, positions = label_ends(body, ends, exact_names=True)
     return replace(graph, labels=tuple(names[k] for k in positions[:, 0]))
+
+
+def _title_rows(table: Table) -> int:
+    """How many rows at the top hold a single word or phrase."""
+    top = table.cells[:PREAMBLE]
+    alone = (top[:, 1:] == BLANK).all(axis=1) & np.isnan(table.values[top[:, :1]]).all(axis=1)
+    return int(alone.argmin()) if len(top) else 0
 
 
 def _frame(table: Table, certain: bool) -> tuple[Table, Codes | None] | None:
