@@ -43,7 +43,7 @@ def summarise(draws: Floats) -> Summary:
         return Summary(mean, math.nan, math.nan, math.nan)
     ess = effective_size(scaled)
     spread = float(scaled.std(ddof=1)) * scale
-    return Summary(mean, spread / math.sqrt(ess if ess > 0 else draws.size), ess, rhat(scaled))
+    return Summary(mean, spread / math.sqrt(ess if ess > 0 else draws.size), ess, rhat(draws))
 
 
 def effective_size(draws: Floats) -> float:

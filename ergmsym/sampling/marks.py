@@ -103,7 +103,7 @@ def between_blocks(tables: Floats, labels: Indices, chain: Indices | int, ends: 
     if blocks == 1:
         return np.asarray(tables.take(chain))
     first, second = labels.take(ends)
-    return tables.take((chain * blocks + first) * blocks + second)
+    return np.asarray(tables.take((chain * blocks + first) * blocks + second))
 
 
 def _darts(
