@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ergmsym.boundaries.axes import Floats, points_at
-from ergmsym.boundaries.problem import SAME_BRANCH, Branches, Problem, best_of, exists
+from ergmsym.boundaries.problem import Branches, Problem, best_of, exists
 from ergmsym.boundaries.work import Work
 
 Crossings: TypeAlias = NDArray[np.void]
@@ -44,7 +44,7 @@ def _suspects(problem: Problem, fractions: Floats, winners: Branches, axis: int)
     padded = np.concatenate([0 * gaps[:1], gaps, 0 * gaps[:1]])
     before, after = padded[:-2], padded[2:]
     far = (gaps > 1.25 * np.fmin(before, after)) | (gaps > 1.001 * np.fmax(before, after))
-    suspect = np.moveaxis(far & (gaps > SAME_BRANCH), 0, axis) | _changes_piece(sides)
+    suspect = np.moveaxis(far & (gaps > problem.same_branch), 0, axis) | _changes_piece(sides)
     suspect &= exists(sides).all(axis=-1)
     fields = [
         ("at", float, at.shape[-2:]),
@@ -71,7 +71,9 @@ def _locate(problem: Problem, brackets: Crossings) -> Crossings:
         at, sides = found["at"].reshape(-1, len(problem.axes)), found["sides"].reshape(-1)
         best = problem.branches(points_at(problem.axes, at))[:, 0]
         ahead = best["value"] - sides["value"] > problem.noise * np.abs(sides["value"])
-        beaten = np.flatnonzero(ahead & (problem.gap(best, sides) > SAME_BRANCH) & exists(best))
+        beaten = np.flatnonzero(
+            ahead & (problem.gap(best, sides) > problem.same_branch) & exists(best)
+        )
         redone, first = np.unique(found["origin"][beaten // 2], return_index=True)
         confirmed.append(found[~np.isin(found["origin"], redone)])
         if not len(redone):
@@ -90,7 +92,7 @@ def _narrow(problem: Problem, starts: Crossings) -> Crossings:
     first = starts[found["origin"]]
     # At a continuous transition the gap closes at least as fast as this power of the width.
     closing = (_widths(found) / np.maximum(_widths(first), problem.tolerance)) ** 0.25
-    least = np.maximum(closing * _gaps(problem, first["sides"]), SAME_BRANCH)
+    least = np.maximum(closing * _gaps(problem, first["sides"]), problem.same_branch)
     found["jump"] = _gaps(problem, found["sides"]) >= least
     return found.compress(found["jump"] | _changes_piece(found["sides"]))
 
@@ -105,7 +107,7 @@ def _bisect(problem: Problem, brackets: Crossings) -> Crossings:
         winners[lost] = problem.branches(points[lost])[:, 0]
     halves = _cut(brackets, middle, winners)
     gaps = _gaps(problem, halves["sides"])
-    least = np.maximum(LOPSIDED * _gaps(problem, brackets["sides"]), SAME_BRANCH)
+    least = np.maximum(LOPSIDED * _gaps(problem, brackets["sides"]), problem.same_branch)
     lopsided = (gaps > least[:, None]) & (gaps > gaps[:, ::-1])
     return halves[(lopsided | _changes_piece(halves["sides"])) & exists(winners)[:, None]]
 

@@ -33,7 +33,7 @@ def link(crossings: Crossings) -> list[Curve]:
     neighbours: dict[int, list[int]] = defaultdict(list)
     ends: dict[int, list[Cell]] = defaultdict(list)
     for (cell, _), members in entering.items():
-        for first, second in _nearest_pairs(crossings, members):
+        for first, second in _pairs(crossings, cell, members):
             neighbours[first].append(second)
             neighbours[second].append(first)
             members.remove(first)
@@ -53,12 +53,24 @@ def link(crossings: Crossings) -> list[Curve]:
     return curves
 
 
-def _nearest_pairs(crossings: Crossings, members: list[int]) -> Iterator[tuple[int, int]]:
-    def distance(pair: tuple[int, int]) -> float:
-        return float(np.linalg.norm(crossings["at"][pair[0], 0] - crossings["at"][pair[1], 0]))
+def _pairs(crossings: Crossings, cell: Cell, members: list[int]) -> Iterator[tuple[int, int]]:
+    """The nearest first; but the two sides of a thin band pass through, and do not swap."""
 
-    while len(members) > 1:
-        yield min(itertools.combinations(members, 2), key=distance)
+    def turn(index: int) -> int:
+        """Whether the piece rises or falls here, on the way round the cell."""
+        axis, *corner = crossings["edge"][index].tolist()
+        forwards = (axis == 0) == (tuple(corner) == cell)
+        return int(np.sign(np.diff(crossings["sides"]["piece"][index]))[0]) * (2 * forwards - 1)
+
+    def cost(pair: tuple[int, int]) -> tuple[bool, bool, float]:
+        one, other = crossings[list(pair)]
+        distance = float(np.linalg.norm(one["at"][0] - other["at"][0]))
+        return sum(map(turn, pair)) != 0, bool((one["edge"] == other["edge"]).all()), distance
+
+    while len(members) > 2:
+        yield min(itertools.combinations(members, 2), key=cost)
+    if len(members) == 2:
+        yield members[0], members[1]
 
 
 def _walk(start: int, neighbours: dict[int, list[int]], unvisited: set[int]) -> list[int]:

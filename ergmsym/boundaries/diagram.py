@@ -23,17 +23,21 @@ def diagram(work: Work, grid: int, digits: int) -> PhaseDiagram:
     shown = as_grid(problem, nodes, marks, winners)
     if grid < problem.least_mesh:
         nodes, marks, winners = _surveyed(work, problem.least_mesh)
-    fractions, winners = _inset(work, winners, marks == "")
-    crossings = find_crossings(work, fractions, winners)
+    fractions, inner = _inset(work, winners, marks == "")
+    mesh = as_grid(problem, nodes, marks, np.where(inner["piece"] < 0, winners, inner))
+    crossings = find_crossings(work, fractions, inner)
+    _mend_frame(crossings, inner.shape)
     curves = link(crossings)
-    junctions = _junctions(problem, crossings, curves, exists(winners), digits)
+    junctions = _junctions(problem, crossings, curves, exists(inner), digits)
     boundaries = [_boundary(problem, crossings[curve.path], curve, junctions) for curve in curves]
     distinct = {str(junction.at): junction for junction in junctions.values()}
     resolution = {
         axis.name: float(np.diff(line).max())
         for axis, line in zip(problem.axes, nodes, strict=True)
     }
-    return PhaseDiagram(boundaries, list(distinct.values()), resolution, shown, problem)
+    return PhaseDiagram(
+        boundaries, list(distinct.values()), problem.spinodals(), resolution, shown, mesh, problem
+    )
 
 
 def _surveyed(work: Work, count: int) -> tuple[list[Floats], NDArray[np.str_], Branches]:
@@ -55,6 +59,19 @@ def _inset(work: Work, winners: Branches, wanted: NDArray[np.bool_]) -> tuple[Fl
     winners = np.where(thick, winners, no_branches((), winners["state"].shape[-1]))
     winners[moved] = all_branches(work, points_at(work.problem.axes, fractions[moved]))[:, 0]
     return fractions, winners
+
+
+def _mend_frame(crossings: Crossings, shape: tuple[int, ...]) -> None:
+    """A jump that shrinks to nothing at the frame looks continuous there, but has no junction."""
+    axes, corners = crossings["edge"][:, 0], crossings["edge"][:, 1:]
+    pieces = np.sort(crossings["sides"]["piece"])
+    for k in np.flatnonzero(~crossings["jump"]):
+        if corners[k, 1 - axes[k]] in (0, shape[1 - axes[k]] - 1):
+            beside = (abs(corners - corners[k]).max(axis=1) <= 1) & (pieces == pieces[k]).all(
+                axis=1
+            )
+            beside[k] = False
+            crossings["jump"][k] = beside.any() and crossings["jump"][beside].all()
 
 
 def _junctions(

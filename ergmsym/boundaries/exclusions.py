@@ -14,8 +14,8 @@ from ergmsym.boundaries.results import Exclusion
 from ergmsym.certified.rationals import simplest_between
 from ergmsym.expressions.nodes import Constant
 
-# Blocks of a mesh are first cut to this fraction of each range.
-FIRST_CUT = 1 / 4
+# Along a line every node is looked at; in a plane, blocks are cut to this fraction of each range.
+FIRST_CUT = {1: 0, 2: 1 / 16}
 BISECTIONS = 36
 
 
@@ -32,13 +32,12 @@ def excluded_nodes(problem: Problem, nodes: Sequence[Floats]) -> NDArray[np.str_
     while blocks:
         block = blocks.pop()
         found = {mark(corner) for corner in itertools.product(*block)}
-        small = all(j - i <= FIRST_CUT * n for (i, j), n in zip(block, marks.shape, strict=True))
-        if len(found) == 1 and small:
+        sides = zip(block, marks.shape, strict=True)
+        small = all(j - i <= FIRST_CUT[marks.ndim] * count for (i, j), count in sides)
+        if len(found) == 1 and (small or (problem.convex and found == {""})):
             marks[tuple(slice(i, j + 1) for i, j in block)] = found.pop()
-        elif any(i < j for i, j in block):
-            blocks += itertools.product(*map(_halves, block))
         else:
-            marks[tuple(i for i, _ in block)] = found.pop()
+            blocks += itertools.product(*map(_halves, block))
     return marks
 
 

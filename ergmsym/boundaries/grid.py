@@ -10,19 +10,11 @@ from ergmsym.boundaries.problem import Branches, Problem
 from ergmsym.boundaries.results import Exclusion, Grid
 
 
-def quantities(problem: Problem, branches: Branches) -> dict[str, Floats]:
-    """The optimum and the coordinates by name; nan where there is no branch."""
-    # Adding zero turns −0 into 0.
-    optimum = np.where(branches["piece"] < 0, np.nan, problem.sign * branches["value"] + 0.0)
-    coordinates = {name: branches["state"][..., k] for k, name in enumerate(problem.coordinates)}
-    return {problem.optimum: optimum, **coordinates}
-
-
 def as_grid(
     problem: Problem, nodes: Sequence[Floats], marks: NDArray[np.str_], winners: Branches
 ) -> Grid:
     names = np.array([*(piece.phase for piece in problem.pieces), Exclusion.UNRESOLVED])
-    arrays = quantities(problem, winners)
+    arrays = problem.quantities(winners)
     arrays[problem.optimum][marks == Exclusion.UNBOUNDED] = np.inf
     return Grid(
         {axis.name: line for axis, line in zip(problem.axes, nodes, strict=True)},

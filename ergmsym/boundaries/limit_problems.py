@@ -7,8 +7,9 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from ergmsym.boundaries.axes import Axis
-from ergmsym.boundaries.problem import Piece
+from ergmsym.boundaries.problem import ModelProblem, Piece
 from ergmsym.boundaries.programs.problem import Optimum, ProgramProblem
+from ergmsym.boundaries.programs.rewriting import is_affine
 from ergmsym.boundaries.programs.sheets import Program, Sheet
 from ergmsym.boundaries.results import Exclusion
 from ergmsym.certified.balls import NAN, ZERO, constant_ball
@@ -40,11 +41,11 @@ _MONOTONE_FLOORS = (1, 0)
 _FLOAT_DIGITS = 17
 
 
-class FreeEnergyProblem(ProgramProblem):
-    model: Model
-
+class FreeEnergyProblem(ProgramProblem, ModelProblem[Model]):
     def __init__(self, model: Model, axes: tuple[Axis, ...], *, outside_theorem: bool) -> None:
         self.model, self.outside_theorem = model, outside_theorem
+        # The hypotheses survive mixing two functions h.
+        self.convex = is_affine(model.expression, [axis.symbol for axis in axes])
         function = objective(model)
         faces = [face.variables for face in contending_faces(model, function)]
         super().__init__(Program(function, SIZES, tuple(a.symbol for a in axes)), axes, faces)
@@ -54,13 +55,13 @@ class FreeEnergyProblem(ProgramProblem):
 
     def solve(self, values: Sequence[Expr]) -> Optimum | None:
         with suppress(InputError, UnresolvedError):
-            found = free_energy(self._at(values), digits=_FLOAT_DIGITS, outside_theorem=True)
+            found = free_energy(self.at(values), digits=_FLOAT_DIGITS, outside_theorem=True)
             return None if found.psi is None else _optimum(found.psi, found.optimizers)
         return None
 
     def excluded(self, point: Sequence[float]) -> Exclusion | None:
         try:
-            model = self._at(point)
+            model = self.at(point)
             hypotheses = check_hypotheses(model)
         except InputError:
             return Exclusion.UNDEFINED
@@ -70,9 +71,8 @@ class FreeEnergyProblem(ProgramProblem):
         fails = hypotheses.named(Verdict.FAILS) and not self.outside_theorem
         return Exclusion.OUTSIDE if fails else None
 
-    def refuse_centre(self) -> None:
-        """Raise what `solve` would in the middle of the ranges."""
-        hypotheses = check_hypotheses(self._at([(a.low + a.high) / 2 for a in self.axes]))
+    def check(self, values: Sequence[object]) -> None:
+        hypotheses = check_hypotheses(self.at(values))
         if not self.outside_theorem:
             hypotheses.refuse_failure()
 
@@ -92,9 +92,6 @@ class FreeEnergyProblem(ProgramProblem):
                 for slope in (derivative(h, variable) for variable in variables)
             )
         return _MONOTONE_FLOORS if monotone else super().floors(span)
-
-    def _at(self, values: Sequence[object]) -> Model:
-        return self.model.at({a.name: value for a, value in zip(self.axes, values, strict=True)})
 
 
 class TailProblem(ProgramProblem):

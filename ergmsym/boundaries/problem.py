@@ -17,7 +17,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -34,10 +34,9 @@ if TYPE_CHECKING:
     from ergmsym.motifs.motif import Motif
 
 Branches: TypeAlias = NDArray[np.void]
+AnyModel = TypeVar("AnyModel", bound="BaseModel")
 
 MOST_RIVALS = 6
-# Coordinates nearer than this, by `Problem.gap`, belong to one branch.
-SAME_BRANCH = 1e-7
 
 
 @dataclass(frozen=True)
@@ -69,6 +68,8 @@ class Problem(ABC):
     optimum = "psi"
     sign = 1
     coordinates: tuple[str, ...] = ("a", "b")
+    # False if the branches come from a search that may miss the best.
+    exhaustive = True
 
     # Nodes an axis: by default, and the fewest on which boundaries are traced.
     default_grid = 200
@@ -83,6 +84,10 @@ class Problem(ABC):
     inset = 2.0**-26
     # The relative error of a value; a rival must win by more to displace a branch.
     noise = 1e-11
+    # Branches nearer than this, by `gap`, are one.
+    same_branch = 1e-7
+    # Whether the points that are not `excluded` are known to form a convex set.
+    convex = False
 
     @abstractmethod
     def branches(self, points: Floats) -> Branches:
@@ -103,6 +108,13 @@ class Problem(ABC):
             distance: Floats = np.abs(one - other).max(axis=-1)
         return distance
 
+    def quantities(self, branches: Branches) -> dict[str, NDArray[Any]]:
+        """The optimum and the coordinates by name; nan where there is no branch."""
+        # Adding zero turns −0 into 0.
+        optimum = np.where(branches["piece"] < 0, np.nan, self.sign * branches["value"] + 0.0)
+        coordinates = {name: branches["state"][..., k] for k, name in enumerate(self.coordinates)}
+        return {self.optimum: optimum, **coordinates}
+
     def settle(self, found: Crossings, span: Axis, digits: int) -> Findings | None:
         """The transitions in `span`, a part of the only axis, proved; `found` estimates them."""
         return None
@@ -114,6 +126,26 @@ class Problem(ABC):
     def formula(self, boundary: Crossings) -> sympy.Eq | None:
         """The equation of the boundary through these crossings."""
         return None
+
+    def spinodals(self) -> list[Floats]:
+        """The edge of the region of slow mixing: ranges on a line, and curves in a plane."""
+        return []
+
+
+class ModelProblem(Problem, Generic[AnyModel]):
+    """A problem whose axes are parameters of a model."""
+
+    model: AnyModel
+
+    def __init__(self, model: AnyModel, axes: tuple[Axis, ...]) -> None:
+        self.model, self.axes = model, axes
+
+    def at(self, values: Sequence[object]) -> AnyModel:
+        return self.model.at({a.name: value for a, value in zip(self.axes, values, strict=True)})
+
+    @abstractmethod
+    def check(self, values: Sequence[object]) -> None:
+        """Raise the error that says why a point is `excluded`."""
 
 
 def as_branches(value: ArrayLike, piece: ArrayLike, state: ArrayLike) -> Branches:
@@ -153,7 +185,7 @@ def ranked(problem: Problem, owners: NDArray[np.intp], found: Branches, count: i
     for rank in range(MOST_RIVALS):
         points, first = np.unique(owners, return_index=True)
         table[points, rank] = found[first]
-        distinct = problem.gap(found, table[owners, rank]) > SAME_BRANCH
+        distinct = problem.gap(found, table[owners, rank]) > problem.same_branch
         # On a continuous boundary one branch is found in two pieces; the earlier takes it.
         earlier = ~distinct & (found["piece"] < table["piece"][owners, rank])
         table[owners[earlier], rank] = found[earlier]

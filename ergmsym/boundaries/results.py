@@ -49,6 +49,7 @@ class Exclusion(_Name):
     OUTSIDE = "outside"
     UNBOUNDED = "unbounded"
     UNDEFINED = "undefined"
+    UNDECIDED = "undecided"
     UNRESOLVED = "unresolved"
 
 
@@ -136,7 +137,8 @@ class PhaseScan(Result):
     """The transitions along one parameter.
 
     If `complete`, it is proved that there is no other. If not, the ranges in `unproved` may
-    hide a phase narrower than `resolution`.
+    hide a phase narrower than `resolution`. In a dense model, each of the `spinodals` holds the
+    two ends of a range on which mixing is slow.
     """
 
     view: ClassVar[str] = "phase_scan"
@@ -146,6 +148,7 @@ class PhaseScan(Result):
     resolution: float | None
     unproved: list[tuple[float, float]]
     excluded: list[ExcludedRange]
+    spinodals: list[Floats]
     grid: Grid
     tracks: list[Track] = field(metadata=PYTHON_ONLY, repr=False)
     problem: Problem = field(metadata=PYTHON_ONLY, repr=False)
@@ -158,24 +161,31 @@ class PhaseScan(Result):
 
 @dataclass(frozen=True, eq=False)
 class PhaseDiagram(Result):
-    """The phases in a plane; one that fits in a cell of size `resolution` may be missed."""
+    """The phases in a plane; one that fits in a cell of size `resolution` may be missed.
+
+    In a dense model, the `spinodals` are the curves between which mixing is slow.
+    """
 
     view: ClassVar[str] = "phase_diagram"
 
     boundaries: list[Boundary]
     junctions: list[Junction]
+    spinodals: list[Floats] = field(repr=False)
     resolution: dict[str, float]
     grid: Grid
+    # The nodes between which the boundaries were traced, for the picture.
+    mesh: Grid = field(metadata=PYTHON_ONLY, repr=False)
     problem: Problem = field(metadata=PYTHON_ONLY, repr=False)
 
     def to_csv(self, file: str | os.PathLike[str]) -> None:
         """Write the boundaries, one point a row; pgfplots lifts its pen at the blank lines."""
         rows: list[Sequence[object]] = [[*self.grid.axes, "boundary", "between", "kind"]]
-        for number, boundary in enumerate(self.boundaries):
+        curves = [(b.points, "/".join(b.between), str(b.kind)) for b in self.boundaries]
+        curves += [(points, "fast/slow", "spinodal") for points in self.spinodals]
+        for number, (points, between, kind) in enumerate(curves):
             if number:
                 rows.append([])
-            labels = number, "/".join(boundary.between), boundary.kind
-            rows += [[*point, *labels] for point in boundary.points.tolist()]
+            rows += [[*point, number, between, kind] for point in points.tolist()]
         _write_csv(file, rows)
 
 

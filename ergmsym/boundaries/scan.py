@@ -45,7 +45,17 @@ def scan(work: Work, grid: int, digits: int) -> PhaseScan:
     winners = no_branches(nodes.shape, found["state"].shape[-1])
     winners[marks == ""] = found
     shown = as_grid(problem, [nodes], marks, winners)
-    return PhaseScan(transitions, complete, resolution, unproved, excluded, shown, tracks, problem)
+    return PhaseScan(
+        transitions,
+        complete,
+        resolution,
+        unproved,
+        excluded,
+        problem.spinodals(),
+        shown,
+        tracks,
+        problem,
+    )
 
 
 def estimated_transition(problem: Problem, crossing: Crossings) -> Transition:

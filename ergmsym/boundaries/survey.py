@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ergmsym.boundaries.axes import Floats
-from ergmsym.boundaries.problem import SAME_BRANCH, Branches, Problem, best_of, exists, no_branches
+from ergmsym.boundaries.problem import Branches, Problem, best_of, exists, no_branches
 from ergmsym.boundaries.work import Work
 
 
@@ -63,7 +63,7 @@ def _agreed(problem: Problem, starts: Branches, points: Floats) -> Branches:
     reached = no_branches(starts.shape, starts["state"].shape[-1])
     reached[live] = problem.follow(starts[live], points[np.nonzero(live)[0]])
     best = best_of(best_of(reached))
-    agreed = problem.gap(reached[..., 0], best[:, None]) <= SAME_BRANCH
+    agreed = problem.gap(reached[..., 0], best[:, None]) <= problem.same_branch
     agreed &= reached["piece"][..., 0] == best["piece"][:, None]
     best["piece"][~agreed.all(axis=1)] = -1
     return best

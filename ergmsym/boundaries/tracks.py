@@ -4,7 +4,6 @@ import numpy as np
 
 from ergmsym.boundaries.axes import Floats, points_at
 from ergmsym.boundaries.crossings import Crossings
-from ergmsym.boundaries.grid import quantities
 from ergmsym.boundaries.problem import Branches, Problem, exists
 from ergmsym.boundaries.results import Track
 from ergmsym.boundaries.work import Work
@@ -82,4 +81,4 @@ def _follow(work: Work, starts: Branches, fractions: Floats) -> Branches:
 
 def _track(problem: Problem, fractions: Floats, branches: Branches, *, wins: bool) -> Track:
     phase = problem.pieces[branches["piece"][exists(branches)][0]].phase
-    return Track(phase, problem.axes[0].at(fractions), quantities(problem, branches), wins)
+    return Track(phase, problem.axes[0].at(fractions), problem.quantities(branches), wins)

@@ -14,6 +14,9 @@ from ergmsym.cli.report import report
 @options.h
 @options.vary
 @options.settings
+@options.dense
+@options.p
+@options.n
 @options.grid
 @options.digits
 @options.outside_theorem
@@ -26,6 +29,9 @@ def command(
     h: str | None,
     vary: dict[str, tuple[str, str]],
     settings: dict[str, str],
+    dense: bool,
+    p: str | None,
+    n: int | None,
     grid: int | None,
     digits: int,
     outside_theorem: bool,
@@ -36,14 +42,25 @@ def command(
 ) -> None:
     """The transitions along one parameter, or the phase diagram of two.
 
+    With --p, or --vary p=LO:HI on a log scale, they are mean-field estimates.
+
     \b
     Examples:
       ergmsym phases K3 -H "beta*pos(x-1)^(1/3)" --vary beta=0:4
       ergmsym phases P3 K3 -H "b1*log(x1) + b2*log(x2)" --vary b1=0:1.5 --vary b2=0:4
+      ergmsym phases K3 -H "beta*pos(x-1)^(1/3)" --vary beta=0:4 --vary p=1e-6:0.2
+      ergmsym phases K3 -H "beta*x" --dense --vary alpha=0:4 --vary beta=0:3
     """
-    model = options.build_model(motifs, h, settings)
+    model = options.build_model(motifs, h, settings, dense)
     result = ergmsym.phases(
-        model, vary=vary, grid=grid, digits=digits, outside_theorem=outside_theorem, jobs=jobs
+        model,
+        vary=vary,
+        p=p,
+        n=n,
+        grid=grid,
+        digits=digits,
+        outside_theorem=outside_theorem,
+        jobs=jobs,
     )
     if csv:
         result.to_csv(csv)

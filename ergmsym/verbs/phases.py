@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping
 from concurrent.futures import Executor
+from typing import Any
 
-from ergmsym.boundaries.axes import read_axes
+from ergmsym.boundaries.axes import Axis, read_axes
 from ergmsym.boundaries.limit_problems import FreeEnergyProblem
+from ergmsym.boundaries.problem import ModelProblem
 from ergmsym.boundaries.results import PhaseDiagram, PhaseScan
 from ergmsym.boundaries.tracer import trace
-from ergmsym.model.models import BaseModel, Model
+from ergmsym.model.models import BaseModel, DenseModel, Model
 from ergmsym.support.errors import InputError
 
 
@@ -15,6 +17,8 @@ def phases(
     model: BaseModel,
     *,
     vary: Mapping[str, tuple[object, object]] | None = None,
+    p: object = None,
+    n: int | None = None,
     grid: int | None = None,
     digits: int = 15,
     outside_theorem: bool = False,
@@ -29,6 +33,10 @@ def phases(
     where a hypothesis fails are marked and left out, unless `outside_theorem`. The work is shared
     among `jobs` processes, or any `executor`, with identical results.
 
+    A `DenseModel` has the phases `uniform` and `broken`, and a density in place of a and b. With
+    `p`, or with "p" in `vary` (on a logarithmic scale), and perhaps `n`, the phases are those of
+    `meanfield`, on a coarse grid; these results are floats, and nothing in them is proved.
+
     Raises InputError for a bad range or a parameter that is unknown or has no value, LimitError
     for too fine a grid, and HypothesisError if a hypothesis fails throughout.
 
@@ -40,20 +48,38 @@ def phases(
     A scan takes under a second, and a diagram a few seconds. See Cook and Dembo,
     arXiv:2208.06397.
     """
-    if not isinstance(model, Model):
+    if not isinstance(model, BaseModel):
         raise InputError('phases takes a model, as in Model(["K3"], "beta*pos(x-1)^(1/3)")')
-    axes = read_axes(vary, lambda name: model.parameter(name).name)
-    _check_roles(model, [axis.name for axis in axes])
-    problem = FreeEnergyProblem(model, axes, outside_theorem=outside_theorem)
+    axes = read_axes(
+        vary, lambda name: "p" if name == "p" else model.parameter(name).name, logarithmic=["p"]
+    )
+    _check_roles(model, [axis.name for axis in axes], p)
+    problem = _problem(model, axes, n, p, outside_theorem=outside_theorem)
     result = trace(problem, grid=grid, digits=digits, jobs=jobs, executor=executor)
-    if (result.grid.piece < 0).all():
-        problem.refuse_centre()
+    # A model is often degenerate on the frame, as at beta = 0, so only the inside counts.
+    if (result.grid.piece[(slice(1, -1),) * len(axes)] < 0).all():
+        problem.check([(axis.low + axis.high) / 2 for axis in axes])
     return result
 
 
-def _check_roles(model: Model, varied: list[str]) -> None:
+def _problem(
+    model: BaseModel, axes: tuple[Axis, ...], n: int | None, p: object, *, outside_theorem: bool
+) -> ModelProblem[Any]:
+    if n is not None or p is not None or any(axis.name == "p" for axis in axes):
+        from ergmsym.boundaries.finite_problem import FiniteProblem
+
+        return FiniteProblem(model, axes, n, p)
+    if isinstance(model, Model):
+        return FreeEnergyProblem(model, axes, outside_theorem=outside_theorem)
+    from ergmsym.boundaries.dense.problem import DenseProblem
+
+    assert isinstance(model, DenseModel)
+    return DenseProblem(model, axes)
+
+
+def _check_roles(model: Model, varied: list[str], p: object) -> None:
     for name in varied:
-        if name in model.values:
+        if name in model.values or (name == "p" and p is not None):
             raise InputError(f"{name} is both set and varied; do only one")
     if unset := [symbol.name for symbol in model.unset if symbol.name not in varied]:
         raise InputError(

@@ -1,7 +1,7 @@
 """The local maxima on one sheet, in floats, at many values of the parameters at once."""
 
 from fractions import Fraction
-from functools import lru_cache, reduce
+from functools import lru_cache, partial, reduce
 from typing import Any
 
 import numpy as np
@@ -11,44 +11,44 @@ from ergmsym.boundaries.axes import Floats
 from ergmsym.boundaries.programs.sheets import Sheet, bounds_of
 from ergmsym.expressions.algebra import call, linear
 from ergmsym.expressions.floats import float_function
-from ergmsym.expressions.nodes import Expr
-from ergmsym.expressions.transform import derivative, terms_of
+from ergmsym.expressions.nodes import Expr, Sum
+from ergmsym.expressions.transform import derivative, factors_of, terms_of
 
 ITERATIONS = 40
 # The relative size of rounding errors in a sum.
 ROUNDING = Fraction(1, 10**13)
 
-# Values at which to look for changes of sign: close together near 1, and out to 1e±300.
-_NODES = {
-    1: np.exp(0.5 + 2.5 * np.sinh(np.linspace(-6.31, 6.31, 500))),
-    2: np.exp(0.5 + 2.5 * np.sinh([-5.5, -4, -3, -2.4, *np.arange(-2, 3, 0.16), 3.3, 3.8, 4.4, 5])),
+# By dimension, the steps t at whose exp(0.5 + 2.5·sinh t) to look for changes of sign. These lie
+# close together near 1, and reach 1e±300 on a line. Long doubles go on to 1e±2700.
+_STEPS = {
+    1: np.linspace(-6.31, 6.31, 500),
+    2: np.array([-5.5, -4, -3, -2.4, *np.arange(-2, 3, 0.16), 3.3, 3.8, 4.4, 5]),
 }
+_FAR_STEPS = np.linspace(-8.52, 8.52, 60)
 
 
 class Estimator:
     """`places` are rows of all the program's variables, and `points` rows of its parameters."""
 
-    def __init__(self, sheet: Sheet) -> None:
+    def __init__(self, sheet: Sheet, dtype: type) -> None:
         stratum, inputs = sheet.stratum, sheet.program.inputs
         self._free, self._width = sheet.free, len(sheet.program.variables)
-        self._value = float_function([stratum.objective], inputs)
-        self._scanned = float_function(
-            [stratum.objective, *stratum.equations, *bounds_of(stratum)], inputs
-        )
+        self._dtype, compiled = dtype, partial(float_function, inputs=inputs, dtype=dtype)
+        self._value = compiled([stratum.objective])
+        self._scanned = compiled([stratum.objective, *stratum.equations, *bounds_of(stratum)])
         self._on_crest = bool(stratum.crests)
         self._sizes = [len(alternatives) for alternatives in sheet.conditions]
-        self._conditions = float_function(
-            [_generously(option) for options in sheet.conditions for option in options], inputs
+        self._conditions = compiled(
+            [_generously(option) for options in sheet.conditions for option in options]
         )
-        terms = [[term * weight for term, weight in terms_of(f)] for f in stratum.equations]
+        terms = [_signed_terms(f) for f in stratum.equations]
         self._term_counts = list(map(len, terms))
-        self._terms = float_function(
+        self._terms = compiled(
             [
                 output
                 for term in sum(terms, [])  # noqa: RUF017 (there are at most two lists)
                 for output in (term, *(v * derivative(term, v) for v in stratum.variables))
-            ],
-            inputs,
+            ]
         )
 
     def seeds(self, points: Floats) -> tuple[NDArray[np.intp], Floats, Floats]:
@@ -59,7 +59,8 @@ class Estimator:
         count, dimension = len(points), len(self._free)
         if not dimension:
             return np.arange(count), np.zeros((count, self._width)), np.full(count, -np.inf)
-        nodes = _NODES[dimension]
+        steps = np.union1d(_STEPS[dimension], [] if self._dtype is np.float64 else _FAR_STEPS)
+        nodes = np.exp(0.5 + 2.5 * np.sinh(steps), dtype=self._dtype)
         mesh: list[Any] = [0.0] * self._width
         for k, line in zip(self._free, np.ix_(*[nodes] * dimension), strict=True):
             mesh[k] = line
@@ -67,7 +68,7 @@ class Estimator:
         shape = (count, *[len(nodes)] * dimension)
         value, *rest = (np.broadcast_to(y, shape) for y in self._scanned([*mesh, *columns]))
         owners, *cells = np.nonzero(reduce(np.logical_and, map(_changes_sign, rest[:dimension])))
-        places = np.zeros((len(owners), self._width))
+        places = np.zeros((len(owners), self._width), self._dtype)
         places[:, self._free] = np.transpose(
             [np.sqrt(nodes[k]) * np.sqrt(nodes[k + 1]) for k in cells]
         )
@@ -141,6 +142,19 @@ class Estimator:
 
 
 estimator = lru_cache(maxsize=2048)(Estimator)
+
+
+def _signed_terms(expression: Expr) -> list[Expr]:
+    """Its terms, with each factor that is a difference multiplied out, so that none vanishes."""
+    terms = []
+    for term, weight in terms_of(expression):
+        sums = (base for base, power in factors_of(term) if power == 1 and isinstance(base, Sum))
+        if difference := next((base for base in sums if not base.nonnegative), None):
+            rest = term / difference * weight
+            terms += _signed_terms(linear((rest * t, w) for t, w in terms_of(difference)))
+        else:
+            terms.append(term * weight)
+    return terms
 
 
 def _factors(steps: Floats, sizes: Floats) -> Floats:

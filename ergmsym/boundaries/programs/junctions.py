@@ -9,6 +9,7 @@ import numpy as np
 from flint import arb
 
 from ergmsym.boundaries.crossings import Crossings, places
+from ergmsym.boundaries.problem import Problem
 from ergmsym.boundaries.programs.numbers import number_at
 from ergmsym.boundaries.programs.systems import Meeting, junction_systems
 from ergmsym.boundaries.results import Location, as_float
@@ -50,6 +51,13 @@ def _root(
         tuple(f for _, meeting in meetings for f in meeting.equations),
         (*(x for _, meeting in meetings for x in meeting.unknowns), *problem.program.parameters),
     )
+    return root_beside(problem, ends, system, guess)
+
+
+def root_beside(
+    problem: Problem, ends: Crossings, system: System, guess: list[float]
+) -> Root | None:
+    """A root near these ends. The parameters are the last unknowns; `guess` gives the others."""
     start = [*guess, *places(problem, ends).mean(axis=0)]
     root = system.root_near([arb(float(value)) for value in start], iterations=30)
     if root is None:

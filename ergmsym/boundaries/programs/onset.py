@@ -9,13 +9,13 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from ergmsym.boundaries.programs.cells import Cell, hull_of
+from ergmsym.boundaries.programs.rewriting import is_affine
 from ergmsym.boundaries.programs.switches import reaches_inside
 from ergmsym.certified.balls import ZERO
 from ergmsym.certified.boxes import log2
 from ergmsym.certified.envelopes import CONSTANT, Envelope, Term
 from ergmsym.certified.growth import diverges, envelope, like
 from ergmsym.certified.intervals import Interval
-from ergmsym.expressions import algebra
 from ergmsym.expressions.nodes import Expr, Symbol
 from ergmsym.expressions.transform import derivative, substitute
 
@@ -36,7 +36,7 @@ def is_one_branch(cells: Sequence[Cell], slab: Interval, end: Expr, inside: Expr
     sides = dict(zip(outer.sheet.stratum.variables, outer.free, strict=True))
     (small,) = set(sides) - set(face.stratum.variables)
     beyond = math.floor(-log2(sides[small][1]) - 1e-9)
-    affine = derivative(derivative(objective, parameter), parameter) is algebra.ZERO
+    affine = is_affine(objective, [parameter])
     if beyond < 2 or not affine or not reaches_inside(face, outer, slab):
         return False
     inputs: dict[Symbol, Envelope] = {

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 import sympy
+from numpy.typing import NDArray
 
 from ergmsym.boundaries.axes import Axis, Floats
 from ergmsym.boundaries.crossings import Crossings
@@ -75,20 +76,12 @@ class ProgramProblem(Problem):
         return [0] * len(self.program.variables)
 
     def branches(self, points: Floats) -> Branches:
-        found, owners, seen = [], [], np.full(len(points), -np.inf)
-        for sheet in self.contenders:
-            rows, starts, best = estimator(sheet).seeds(points)
-            reached = self._maxima(sheet, starts, points[rows])
-            found.append(reached[exists(reached)])
-            owners.append(rows[exists(reached)])
-            seen = np.maximum(seen, best)
-        table = ranked(self, np.concatenate(owners), np.concatenate(found), len(points))
-        # Floats have failed where they find nothing, or less than a point that they passed.
-        best = table["value"][:, 0]
-        with np.errstate(invalid="ignore"):
-            failed = ~exists(table[:, 0]) | (seen - best > self.noise * (1 + np.abs(best)))
-        for row in np.flatnonzero(failed):
-            table[row] = np.insert(table[row, :-1], 0, self._proved(points[row]))
+        """In doubles; where they fail, in long doubles; and then by the certified search."""
+        table, failed = self._estimated(points, np.float64)
+        if len(failed):
+            table[failed], again = self._estimated(points[failed], np.longdouble)
+            for row in failed[again]:
+                table[row] = np.insert(table[row, :-1], 0, self._proved(points[row]))
         return table
 
     def follow(self, starts: Branches, points: Floats) -> Branches:
@@ -112,12 +105,32 @@ class ProgramProblem(Problem):
         first, second = crossing["sides"]["state"][:, -1].astype(int)
         return self.sheets[first], self.sheets[second]
 
+    def _estimated(self, points: Floats, dtype: type) -> tuple[Branches, NDArray[np.intp]]:
+        """The branches, and the rows that hold none, or less than a point that was passed."""
+        found, owners = [], []
+        seen, best = np.full((2, len(points)), -np.inf, dtype)
+        for sheet in self.contenders:
+            rows, starts, passed = estimator(sheet, dtype).seeds(points)
+            places, values = estimator(sheet, dtype).maxima(starts, points[rows])
+            kept = values > -np.inf
+            found.append(self._on(sheet, places[kept], values[kept]))
+            owners.append(rows[kept])
+            seen = np.maximum(seen, passed)
+            np.maximum.at(best, rows, values)
+        table = ranked(self, np.concatenate(owners), np.concatenate(found), len(points))
+        with np.errstate(invalid="ignore"):
+            failed = (best == -np.inf) | (seen - best > self.noise * (1 + abs(best)))
+        return table, np.flatnonzero(failed)
+
     def _maxima(self, sheet: Sheet, starts: Floats, points: Floats) -> Branches:
-        places, values = estimator(sheet).maxima(starts, points)
-        states = np.insert(places, places.shape[1], sheet.index, axis=1)
-        branches = as_branches(values, self.piece_of[sheet.index], states)
-        branches[~exists(branches)] = no_branches((), states.shape[1])
+        branches = self._on(sheet, *estimator(sheet, np.float64).maxima(starts, points))
+        branches[~exists(branches)] = no_branches((), starts.shape[1] + 1)
         return branches
+
+    def _on(self, sheet: Sheet, places: Floats, values: Floats) -> Branches:
+        states = np.insert(places, places.shape[1], sheet.index, axis=1)
+        with np.errstate(over="ignore"):
+            return as_branches(values, self.piece_of[sheet.index], states)
 
     def _proved(self, point: Floats) -> Branches:
         """The winner by the certified search. What is past the range of floats becomes infinite."""

@@ -1,8 +1,21 @@
 """Forms of an objective that have the same values, and tighter interval bounds on their slopes."""
 
+from collections.abc import Sequence
+
 from ergmsym.expressions.algebra import ONE, call, linear, monomial
 from ergmsym.expressions.nodes import Call, Expr, Product, Sum, Symbol
-from ergmsym.expressions.transform import factors_of, postorder, rebuild, substitute, terms_of
+from ergmsym.expressions.transform import (
+    derivative,
+    factors_of,
+    postorder,
+    rebuild,
+    substitute,
+    terms_of,
+)
+
+
+def is_affine(expression: Expr, symbols: Sequence[Symbol]) -> bool:
+    return all(derivative(expression, symbol).symbols.isdisjoint(symbols) for symbol in symbols)
 
 
 def with_plain_powers(expression: Expr) -> Expr:

@@ -23,7 +23,7 @@ from ergmsym.certified.balls import constant_ball
 from ergmsym.certified.envelopes import Term
 from ergmsym.certified.growth import escape_radius, stays_below
 from ergmsym.certified.intervals import Interval
-from ergmsym.certified.precision import working_precision
+from ergmsym.certified.precision import bits_for, working_precision
 from ergmsym.certified.rationals import to_fraction
 from ergmsym.expressions.nodes import Constant
 from ergmsym.support.progress import progress
@@ -33,6 +33,8 @@ BUDGET = 40_000
 SLAB_COST = 10
 # Floats suggest rivals for this many halvings of the range; the cells alone do so after that.
 FLOAT_LEVELS = 12
+# The most digits to seek by bisection, where no equations locate a transition.
+MOST_BISECTED = 100
 
 
 class Gap(NamedTuple):
@@ -63,7 +65,8 @@ class _Slab:
 class Sweep:
     """Every maximiser lies on one of `sheets`, with each positive variable at least its floor.
 
-    `branches` estimates the winners; the proof uses it only to choose rivals.
+    `branches` estimates the winners; the proof uses it only to choose rivals. A `radius` that
+    bounds the maximisers is derived from the objective's growth, unless it is given.
     """
 
     program: Program
@@ -71,11 +74,13 @@ class Sweep:
     span: Axis
     branches: Callable[[Floats], Branches]
     floors: Sequence[int]
+    radius: arb | None = None
     switches: list[Switch] = field(default_factory=list)
     pruner: Pruner = field(default_factory=lambda: Pruner(BUDGET))
 
-    def run(self, levels: int) -> list[Gap]:
-        """Collect the `switches`, halving the range at most `levels` times."""
+    def run(self, digits: int) -> list[Gap]:
+        """Collect the `switches`, halving the range until its parts have that many digits."""
+        levels = bits_for(min(max(digits, 15), MOST_BISECTED)) + 12
         with working_precision(2 * levels), progress("Proving the scan complete", 1) as advance:
             whole = constant_ball(self.span.low).lower(), constant_ball(self.span.high).upper()
             slabs, settled = [_Slab(whole)], []
@@ -113,7 +118,8 @@ class Sweep:
         if single == [True]:
             return _Slab(ends, winners=(hulls[0].sheet,) * 2)
         if single == [True, True] and (switch := only_switch(hulls[0], hulls[1], ends)):
-            if not (switch.at < ends[0] or switch.at > ends[1]):
+            known = any(switch.at.overlaps(earlier.at) for earlier in self.switches)
+            if not (known or switch.at < ends[0] or switch.at > ends[1]):
                 self.switches.append(switch)
             return _Slab(ends, winners=(switch.winner(ends[0]), switch.winner(ends[1])))
         for side, end in enumerate((self.span.low, self.span.high)):
@@ -134,7 +140,7 @@ class Sweep:
     def _first_cells(self, slab: Interval, rival: Rival) -> list[Cell]:
         program = self.program
         fixed = {program.parameters[0]: (Term(slab[0]), Term(slab[1]))}
-        radius = escape_radius(
+        radius = self.radius or escape_radius(
             lambda beyond: stays_below(
                 program.objective, program.variables, rival.throughout[0], beyond, fixed
             )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 from typing import TYPE_CHECKING
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from ergmsym.boundaries.axes import Axis
 from ergmsym.boundaries.crossings import Crossings, places
 from ergmsym.boundaries.programs.numbers import number_at, side_of
-from ergmsym.boundaries.programs.sweep import Gap, Sweep
+from ergmsym.boundaries.programs.sweep import MOST_BISECTED, Gap, Sweep
 from ergmsym.boundaries.programs.switches import Switch
 from ergmsym.boundaries.results import Findings, Kind, Location, Transition, as_float
 from ergmsym.boundaries.scan import estimated_transition
@@ -26,15 +26,13 @@ if TYPE_CHECKING:
 
 # How far, as a fraction of the range, floats may misplace a transition.
 DOUBT = 2.0**-30
-# The most digits to seek by bisection, where no equations locate a transition.
-MOST_BISECTED = 100
 
 
 def settle(problem: ProgramProblem, found: Crossings, span: Axis, digits: int) -> Findings:
     """Those that the sweep proves, and those that floats found in the gaps that it left."""
     sweep = Sweep(problem.program, problem.contenders, span, problem.branches, problem.floors(span))
-    gaps = sweep.run(bits_for(min(max(digits, 15), MOST_BISECTED)) + 12)
-    proved = (_proved(problem, switch, span, digits) for switch in _distinct(sweep.switches))
+    gaps = sweep.run(digits)
+    proved = (_proved(problem, switch, span, digits) for switch in sweep.switches)
     transitions, unproved = list(filter(None, proved)), []
     doubt = DOUBT * (span.ends[1] - span.ends[0])
     estimates = [estimated_transition(problem, crossing) for crossing in found]
@@ -61,12 +59,6 @@ def settle(problem: ProgramProblem, found: Crossings, span: Axis, digits: int) -
 def _changes(problem: ProgramProblem, gap: Gap) -> bool:
     """Whether different pieces are proved to win on its two sides."""
     return len({problem.piece_of[sheet.index] for sheet in (gap.below, gap.above) if sheet}) == 2
-
-
-def _distinct(switches: list[Switch]) -> Iterator[Switch]:
-    for count, switch in enumerate(switches):
-        if not any(switch.at.overlaps(earlier.at) for earlier in switches[:count]):
-            yield switch
 
 
 def _proved(problem: ProgramProblem, switch: Switch, span: Axis, digits: int) -> Transition | None:

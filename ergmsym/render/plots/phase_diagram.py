@@ -5,90 +5,94 @@ from typing import Any
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.colors import to_rgb
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from numpy.typing import NDArray
-from scipy import ndimage
 
+from ergmsym.boundaries.axes import Floats
 from ergmsym.boundaries.results import Exclusion, Kind, PhaseDiagram, as_float
-from ergmsym.render.plots.phase_parts import LINES, blank_style, lay_out
-from ergmsym.render.style import PHASE_COLOURS, panels, plain_label
+from ergmsym.render.plots.phase_parts import LINES, SPINODAL, blank_style, lay_out, tint
+from ergmsym.render.plots.phase_regions import nodes_of_pixels, roomiest
+from ergmsym.render.style import panels, plain_label
 from ergmsym.support.phase import Phase
 
-# How much of a phase's colour fills its region, so that lines and names show on it.
-TINT = 0.45
-# A region is named in place if it has this much room, as a fraction of each side.
-ROOM = 0.05
+# A region is named in place if it has this much room, as a fraction of the height.
+ROOM = 0.03
 
 _JUNCTION: dict[str, Any] = {"marker": "o", "markersize": 6, "mec": "black", "mfc": "white"}
+_DENSITIES = LinearSegmentedColormap.from_list("density", ["#F7F7F7", "#8A8A8A"])
 
 
 def draw(result: PhaseDiagram, ax: Axes | None) -> Figure:
     figure, (panel,) = panels(ax, size=(6.2, 4.4))
-    for axis, direction in zip(result.problem.axes, "xy", strict=True):
-        lay_out(panel, axis, direction)
-    legend = [*_fill_phases(result, panel), *_hatch_blanks(result, panel)]
-    _name_regions(result, panel)
+    owners = nodes_of_pixels(result)
+    legend = [*_fill_phases(result, owners, panel), *_hatch_blanks(result, panel)]
+    _name_regions(result, owners, panel)
     for kind in Kind:
-        line: dict[str, Any] = {"color": "black", "linewidth": 1.3, "linestyle": LINES[kind]}
         curves = [boundary.points for boundary in result.boundaries if boundary.kind == kind]
-        for points in curves:
-            panel.plot(*points.T, **line)
-        legend += [Line2D([], [], label=kind, **line)] if curves else []
+        legend += _draw_curves(curves, panel, color="black", lw=1.3, ls=LINES[kind], label=kind)
+    legend += _draw_curves(result.spinodals, panel, **SPINODAL)
     if result.junctions:
         points = np.array([list(map(as_float, j.at.values())) for j in result.junctions])
-        legend += panel.plot(*points.T, linestyle="none", label="junction", **_JUNCTION)
+        kinds = {junction.kind for junction in result.junctions}
+        label = kinds.pop().replace(" point", "\npoint") if len(kinds) == 1 else "junction"
+        legend += panel.plot(*points.T, linestyle="none", label=label, **_JUNCTION)
+    for axis, direction in zip(result.problem.axes, "xy", strict=True):
+        lay_out(panel, axis, direction)
     beside: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "borderaxespad": 0}
     panel.legend(handles=legend, fontsize="small", **(beside if ax is None else {"frameon": True}))
     return figure
 
 
-def _fill_phases(result: PhaseDiagram, ax: Axes) -> list[Artist]:
-    grid = result.grid
-    image, legend = np.ones((*grid.phase.shape, 3)), []
+def _draw_curves(curves: list[Floats], ax: Axes, **style: Any) -> list[Artist]:
+    for points in curves:
+        ax.plot(*points.T, **style)
+    return [Line2D([], [], **style)] if curves else []
+
+
+def _fill_phases(result: PhaseDiagram, owners: NDArray[np.intp], ax: Axes) -> list[Artist]:
+    """A dense model's uniform phase is shaded by its density."""
+    mesh = result.mesh
+    colours = np.ones((*mesh.phase.shape, 3))
+    legend: list[Artist] = []
     for phase in Phase:
-        if (inside := grid.phase == phase).any():
-            colour = 1 - TINT * (1 - np.array(to_rgb(PHASE_COLOURS[phase])))
-            image[inside] = colour
-            legend.append(Patch(facecolor=tuple(colour), label=phase))
-    ax.pcolormesh(*grid.axes.values(), image.swapaxes(0, 1), shading="gouraud", rasterized=True)
-    return [*legend]
+        if not (inside := mesh.phase == phase).any():
+            continue
+        if phase == Phase.UNIFORM and "a" not in mesh.arrays:
+            colours[inside] = _DENSITIES(mesh.density[inside])[:, :3]
+            shades = ScalarMappable(Normalize(0, 1), _DENSITIES)
+            bar = ax.inset_axes((1.04, 0, 0.035, 0.45))
+            ax.figure.colorbar(shades, cax=bar, label="density, where uniform")
+        else:
+            colours[inside] = tint(phase)
+            legend.append(Patch(facecolor=tint(phase), label=phase))
+    image = colours.reshape(-1, 3)[owners.T]
+    ax.imshow(image, origin="lower", extent=(0, 1, 0, 1), transform=ax.transAxes, aspect="auto")
+    return legend
 
 
 def _hatch_blanks(result: PhaseDiagram, ax: Axes) -> list[Artist]:
     legend: list[Artist] = []
     for reason in Exclusion:
-        if (inside := result.grid.phase == reason).any():
+        if (inside := result.mesh.phase == reason).any():
             style = blank_style(reason)
             legend.append(Patch(**style))
-            fill: dict[str, Any] = {
-                "levels": [0.5, 1.5],
-                "colors": "w",
-                "hatches": [style["hatch"]],
-            }
-            region = ax.contourf(*result.grid.axes.values(), 1.0 * inside.T, **fill)
+            fill: dict[str, Any] = {"colors": "white", "hatches": [style["hatch"]]}
+            region = ax.contourf(*result.mesh.axes.values(), 1.0 * inside.T, [0.5, 1.5], **fill)
             region.set(edgecolor=style["edgecolor"], linewidth=0)
     return legend
 
 
-def _name_regions(result: PhaseDiagram, ax: Axes) -> None:
-    grid = result.grid
-    for index, piece in enumerate(result.problem.pieces):
-        if spot := _roomiest(grid.piece == index):
-            x, y = (line[k] for line, k in zip(grid.axes.values(), spot, strict=True))
-            name = plain_label(str(piece)).replace(" (", "\n(", 1)
-            ax.text(
-                x, y, name, ha="center", va="center", fontsize="small" if piece.detail else None
-            )
-
-
-def _roomiest(inside: NDArray[np.bool_]) -> tuple[int, ...] | None:
-    """The node farthest from the region's edge, unless no name would fit there."""
-    steps = [1 / count for count in inside.shape]
-    room = np.asarray(ndimage.distance_transform_edt(np.pad(inside, 1), steps))[1:-1, 1:-1]
-    if room.max() < ROOM:
-        return None
-    widest = np.argwhere(room > 0.98 * room.max())
-    return tuple(widest[len(widest) // 2])
+def _name_regions(result: PhaseDiagram, owners: NDArray[np.intp], ax: Axes) -> None:
+    mesh = result.mesh
+    regions = [(str(piece), mesh.piece == k) for k, piece in enumerate(result.problem.pieces)]
+    if "mixing" in mesh.arrays and (mesh.mixing == "slow").any():
+        regions = [(f"{speed} mixing", mesh.mixing == speed) for speed in ("fast", "slow")]
+    for name, inside in regions:
+        text = plain_label(name).replace(" (", "\n(", 1)
+        if spot := roomiest(inside.flat[owners], ROOM * (1 + text.count("\n"))):
+            size = "small" if "\n" in text else None
+            ax.text(*spot, text, ha="center", va="center", size=size, transform=ax.transAxes)

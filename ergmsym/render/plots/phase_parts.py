@@ -3,18 +3,24 @@
 from typing import Any
 
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
 
 from ergmsym.boundaries.axes import Axis
+from ergmsym.boundaries.problem import Problem
 from ergmsym.boundaries.results import Exclusion, Kind
-from ergmsym.render.style import math_label
+from ergmsym.render.style import PHASE_COLOURS, math_label
 
 LINES = {Kind.FIRST_ORDER: "solid", Kind.CONTINUOUS: (0, (4, 2.5))}
+SPINODAL: dict[str, Any] = {"color": "black", "lw": 1, "ls": "dotted", "label": "spinodal"}
+# How much of a phase's colour fills its region, so that lines and names show on it.
+TINT = 0.45
 
 # A hatch and a legend's label for each reason to leave a region blank.
 _BLANKS = {
     Exclusion.OUTSIDE: ("///", "hypotheses fail"),
     Exclusion.UNBOUNDED: ("xxx", r"$\psi = \infty$"),
     Exclusion.UNDEFINED: ("...", "$h$ undefined"),
+    Exclusion.UNDECIDED: ("\\\\\\", "undecided"),
     Exclusion.UNRESOLVED: ("ooo", "unresolved"),
 }
 
@@ -30,8 +36,15 @@ def blank_style(reason: Exclusion) -> dict[str, Any]:
     }
 
 
-def quantity_label(name: str) -> str:
-    return r"$\varphi$" if name == "phi" else math_label(name)
+def tint(phase: str) -> tuple[float, float, float]:
+    red, green, blue = (1 - TINT * (1 - part) for part in to_rgb(PHASE_COLOURS[phase]))
+    return red, green, blue
+
+
+def quantity_label(name: str, problem: Problem) -> str:
+    if name == "psi" and "a" in problem.coordinates and not problem.exhaustive:
+        return r"$\Psi/r$"
+    return {"phi": r"$\varphi$", "density": "density"}.get(name) or math_label(name)
 
 
 def lay_out(ax: Axes, axis: Axis, direction: str) -> None:

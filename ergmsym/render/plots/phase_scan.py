@@ -6,8 +6,16 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from ergmsym.boundaries.results import PhaseScan, as_float
-from ergmsym.render.plots.phase_parts import LINES, blank_style, lay_out, quantity_label
+from ergmsym.render.plots.phase_parts import (
+    LINES,
+    SPINODAL,
+    blank_style,
+    lay_out,
+    quantity_label,
+    tint,
+)
 from ergmsym.render.style import PHASE_COLOURS, panels
+from ergmsym.support.phase import Phase
 
 # A quantity that grows this far past its median is drawn on a logarithmic scale, up to a ceiling.
 STEEP = 1e3
@@ -38,9 +46,15 @@ def draw(result: PhaseScan, ax: Axes | None) -> Figure:
 def _draw_quantity(result: PhaseScan, name: str, ax: Axes) -> None:
     (axis,) = result.problem.axes
     for track in result.tracks:
-        style = {"linewidth": 2, "label": track.phase} if track.wins else {"linestyle": "dashed"}
         colour = PHASE_COLOURS[track.phase]
-        ax.plot(track.at, track.arrays[name], **{"color": colour, "linewidth": 1, **style})  # type: ignore[arg-type]
+        if not track.wins:
+            ax.plot(track.at, track.arrays[name], color=colour, linewidth=1, linestyle="dashed")
+        elif track.phase == Phase.BROKEN:
+            ax.axvspan(*track.at[[0, -1]], color=tint(track.phase), lw=0, label=track.phase)
+        else:
+            ax.plot(track.at, track.arrays[name], color=colour, linewidth=2, label=track.phase)
+    for position in np.ravel(result.spinodals):
+        ax.axvline(position, **SPINODAL)
     for transition in result.transitions:
         position = as_float(transition.at[axis.name])
         ax.axvline(position, color="black", linewidth=0.6, linestyle=LINES[transition.kind])
@@ -52,4 +66,4 @@ def _draw_quantity(result: PhaseScan, name: str, ax: Axes) -> None:
         ax.set_yscale("symlog", linthresh=1)
         ax.set_ylim(min(np.nanmin(values), 0) - 0.2, min(2 * sizes.max(), HIGHEST))
     lay_out(ax, axis, "x")
-    ax.set_ylabel(quantity_label(name))
+    ax.set_ylabel(quantity_label(name, result.problem))

@@ -7,7 +7,12 @@ import numpy as np
 from ergmsym.boundaries.axes import Floats
 from ergmsym.boundaries.results import PhaseDiagram
 from ergmsym.render.document import Block, Facts, Note, Table
-from ergmsym.render.views.phase_parts import describe_grid, describe_problem, with_exact_form
+from ergmsym.render.views.phase_parts import (
+    describe_grid,
+    describe_problem,
+    spacing,
+    with_exact_form,
+)
 
 
 def describe(result: PhaseDiagram) -> Iterator[Block]:
@@ -16,6 +21,8 @@ def describe(result: PhaseDiagram) -> Iterator[Block]:
     shares = [
         (str(n), f"{100 * c / counts.sum():.3g}%") for n, c in zip(names, counts, strict=True)
     ]
+    if "mixing" in result.grid.arrays and (slow := (result.grid.mixing == "slow").mean()):
+        shares.append(("slow mixing", f"{100 * slow:.3g}%"))
     yield Facts(shares, "Share of the {} × {} grid".format(*result.grid.phase.shape))
     if result.boundaries:
         rows = [
@@ -36,7 +43,7 @@ def describe(result: PhaseDiagram) -> Iterator[Block]:
             f"{junction.kind.capitalize()} ({', '.join(junction.phases)})",
         )
     yield from describe_grid(result.problem, result.grid)
-    cell = " × ".join(f"{size:.2g}" for size in result.resolution.values())
+    cell = " × ".join(spacing(axis, result.mesh) for axis in result.problem.axes)
     yield Note(f"The curves and the grid are floats. A phase inside one {cell} cell may be missed.")
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ergmsym.boundaries.axes import Axis
 from ergmsym.boundaries.problem import Problem
 from ergmsym.boundaries.results import Exclusion, Grid
 from ergmsym.certified.number import Number
@@ -16,6 +17,7 @@ _MEANINGS = {
     Exclusion.OUTSIDE: "a hypothesis of the theorem fails; --outside-theorem maps it all the same",
     Exclusion.UNBOUNDED: "the supremum is infinite",
     Exclusion.UNDEFINED: "h is not defined",
+    Exclusion.UNDECIDED: "no theorem decides the symmetry; solve --dense tries block matrices too",
     Exclusion.UNRESOLVED: "no optimum could be established",
 }
 
@@ -29,6 +31,8 @@ def describe_problem(problem: Problem) -> Facts:
 
 
 def describe_grid(problem: Problem, grid: Grid) -> Iterator[Note]:
+    if not problem.exhaustive:
+        yield Note("These are mean-field estimates, from a search over three blocks.")
     for reason, meaning in _MEANINGS.items():
         if (grid.phase == reason).any():
             yield Note(f"Where it says {reason}, {meaning}.")
@@ -38,6 +42,11 @@ def describe_grid(problem: Problem, grid: Grid) -> Iterator[Note]:
             f"At {count} nodes a finite value is past the range of floats, and the grid holds"
             " inf (null in JSON); solve gives its digits."
         )
+
+
+def spacing(axis: Axis, mesh: Grid) -> str:
+    first, second = mesh.axes[axis.name][:2]
+    return f"(factor {second / first:.2g})" if axis.log else f"{second - first:.2g}"
 
 
 def with_exact_form(value: Number | float) -> Cell:

@@ -26,6 +26,8 @@ def describe(result: PhaseScan) -> Iterator[Block]:
             [[t.at[name], key, t.before[key], t.after[key]] for t in jumps for key in t.jump],
             "Jumps",
         )
+    if result.spinodals:
+        yield Table(["from", "to"], [ends.tolist() for ends in result.spinodals], "Slow mixing")
     if result.excluded:
         rows = [[part.low, part.high, part.reason] for part in result.excluded]
         yield Table(["from", "to", "reason"], rows, "Left out")

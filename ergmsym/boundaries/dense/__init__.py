@@ -1,0 +1,1 @@
+"""The dense model as a problem for the tracer."""

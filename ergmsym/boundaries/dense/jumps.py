@@ -1,0 +1,90 @@
+"""Every jump of the best constant density along one parameter, by the sweep."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from flint import arb
+
+from ergmsym.boundaries.axes import Axis, Floats
+from ergmsym.boundaries.problem import Branches
+from ergmsym.boundaries.programs.numbers import number_at, side_of
+from ergmsym.boundaries.programs.sheets import Program, Sheet
+from ergmsym.boundaries.programs.sweep import Sweep
+from ergmsym.boundaries.programs.switches import Switch
+from ergmsym.boundaries.results import Findings, Kind, Transition
+from ergmsym.certified.balls import ONE, ZERO, constant_ball
+from ergmsym.certified.intervals import interval_function
+from ergmsym.certified.precision import BASE_BITS, working_precision
+from ergmsym.certified.strata import Stratum
+from ergmsym.dense.objective import DENSITY, LOGIT, energy, objective
+from ergmsym.expressions import algebra
+from ergmsym.expressions.nodes import Expr, Symbol
+from ergmsym.expressions.transform import derivative, substitute
+from ergmsym.support.phase import Phase
+
+if TYPE_CHECKING:
+    from ergmsym.boundaries.dense.problem import DenseProblem
+
+# A density, and its logit plus a constant that makes it positive.
+U, _SHIFTED = Symbol("(density)", True), Symbol("(shifted logit)", True)
+
+
+@dataclass(frozen=True)
+class _Line(Stratum):
+    """The objective's slope vanishes towards both ends; `pull` has its sign, and does not."""
+
+    pull: Expr = algebra.ZERO
+
+    @property
+    def equations(self) -> tuple[Expr, ...]:
+        return (self.pull,)
+
+
+def constant_jumps(problem: DenseProblem, span: Axis, digits: int) -> Findings:
+    """They are the model's own wherever it is symmetric."""
+    shift = _logit_bound(problem, span)
+    if shift is None:
+        return Findings([], [span.ends])
+    moved = {LOGIT: _SHIFTED - shift}
+    value, pull, density = (
+        substitute(f, moved) for f in (objective(problem.model), problem.pull, DENSITY)
+    )
+    program = Program(value, (_SHIFTED,), problem.parameters)
+    falling = ((-derivative(pull, _SHIFTED),),)
+    sheet = Sheet(program, 0, _Line(value, (_SHIFTED,), pull=pull), {}, falling)
+
+    def shifted(points: Floats) -> Branches:
+        found = problem.branches(points)
+        found["state"][..., 0] = found["state"][..., 1] + shift
+        return found
+
+    sweep = Sweep(program, [sheet], span, shifted, [0], radius=arb(2 * shift))
+    gaps = sweep.run(digits)
+    margins = span.symbol - span.low, span.high - span.symbol
+    inside = [s for s in sweep.switches if min(side_of(m, s.root) for m in margins) >= 0]
+    jumps = [_jump(switch, density, span, digits) for switch in inside]
+    return Findings(jumps, [(float(gap.ends[0]), float(gap.ends[1])) for gap in gaps])
+
+
+def _logit_bound(problem: DenseProblem, span: Axis) -> int | None:
+    """A stationary logit equals the field; None unless that is continuous and bounded."""
+    field = 2 * derivative(energy(problem.model, U), U)
+    with working_precision(BASE_BITS):
+        values = constant_ball(span.low).lower(), constant_ball(span.high).upper()
+        (ends,) = interval_function([field], [U, span.symbol])([(ZERO, ONE), values])
+        if problem.energy.kinked or not all(end.is_finite() for end in ends):
+            return None
+        return math.ceil(max(abs(float(end)) for end in ends)) + 1
+
+
+def _jump(switch: Switch, density: Expr, span: Axis, digits: int) -> Transition:
+    places = (switch.meeting.places[side][0] for side in (switch.lower, 1 - switch.lower))
+    old, new = (substitute(density, {_SHIFTED: place}) for place in places)
+    before, after, step = (
+        {"density": number_at(f, switch.root, digits)} for f in (old, new, new - old)
+    )
+    at = {span.name: number_at(span.symbol, switch.root, digits)}
+    return Transition({**at}, Kind.FIRST_ORDER, Phase.UNIFORM, Phase.UNIFORM, before, after, step)

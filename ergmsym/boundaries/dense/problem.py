@@ -1,0 +1,119 @@
+"""A dense model's branches are its locally best constant densities."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit
+
+from ergmsym.boundaries.axes import Axis, Floats
+from ergmsym.boundaries.crossings import Crossings
+from ergmsym.boundaries.dense.chords import Chord, chord_of
+from ergmsym.boundaries.dense.peaks import PeakFinder, peak_finder
+from ergmsym.boundaries.dense.proofs import critical_point, settle
+from ergmsym.boundaries.dense.spinodals import spinodal_curves, spinodal_points
+from ergmsym.boundaries.problem import Branches, ModelProblem, Piece, as_branches, ranked
+from ergmsym.boundaries.programs.rewriting import is_affine
+from ergmsym.boundaries.results import Exclusion, Findings, Location
+from ergmsym.certified.balls import ONE, ZERO
+from ergmsym.certified.precision import BASE_BITS, working_precision
+from ergmsym.certified.signs import positive_on
+from ergmsym.dense.objective import DENSITY, LOGIT, energy, field
+from ergmsym.dense.theorems import symmetry_theorem
+from ergmsym.model.finite_domain import check_finite_domain
+from ergmsym.model.models import DenseModel
+from ergmsym.support.errors import InputError
+from ergmsym.support.phase import Phase
+
+BROKEN = 1
+
+
+class DenseProblem(ModelProblem[DenseModel]):
+    """A branch's state is its density, its logit, and a count of the peaks at its point.
+
+    The count is 0 unless h is linear with no negative coefficient, where it tells the mixing.
+    """
+
+    coordinates = ("density",)
+    pieces = (Piece(Phase.UNIFORM), Piece(Phase.BROKEN))
+    stride = 1
+    batch = 4096
+
+    def __init__(self, model: DenseModel, axes: tuple[Axis, ...]) -> None:
+        super().__init__(model, axes)
+        self.parameters = tuple(axis.symbol for axis in axes)
+        self.energy, self.pull = energy(model, DENSITY), field(model) - LOGIT
+        self.linear = is_affine(self.chord.h, self.chord.variables)
+
+    @property
+    def chord(self) -> Chord:
+        return chord_of(self.model, self.parameters)
+
+    @property
+    def finder(self) -> PeakFinder:
+        return peak_finder(self.energy, self.pull, (LOGIT, *self.parameters))
+
+    def branches(self, points: Floats) -> Branches:
+        owners, logits, values = self.finder.find(points)
+        classical = self.linear and self.chord.rises(logits, points[owners])
+        states = np.column_stack([expit(logits), logits, np.bincount(owners)[owners] * classical])
+        # The best constant of a linear model is never under the chord, but a losing one may be.
+        broken = not self.linear and self.chord.breaks(logits, points[owners])
+        return ranked(self, owners, as_branches(values, broken, states), len(points))
+
+    def follow(self, starts: Branches, points: Floats) -> Branches:
+        distinct, rows = np.unique(points, axis=0, return_inverse=True)
+        table = self.branches(distinct)[rows]
+        gaps = np.nan_to_num(self.gap(table, starts[:, None]), nan=np.inf)
+        return table[np.arange(len(table)), gaps.argmin(axis=1)]
+
+    def gap(self, first: Branches, second: Branches) -> Floats:
+        """Where symmetry is broken, a jump of the best constant means nothing."""
+        gaps = np.abs(np.arcsinh(first["state"][..., 1]) - np.arcsinh(second["state"][..., 1]))
+        return np.where((first["piece"] == BROKEN) & (second["piece"] == BROKEN), 0, gaps)
+
+    def excluded(self, point: Sequence[float]) -> Exclusion | None:
+        try:
+            self.check(point)
+        except InputError:
+            return Exclusion.UNDEFINED
+        if symmetry_theorem(model := self.at(point)):
+            return None
+        best = self.branches(np.array([point]))[0, 0]
+        if best["piece"] == BROKEN:
+            return None
+        closed = _is_rising(model) and not self.chord.rivals(best["value"], np.array(point))
+        return None if closed else Exclusion.UNDECIDED
+
+    def check(self, values: Sequence[object]) -> None:
+        model = self.at(values)
+        if model.formula.restrictions:
+            check_finite_domain(model, np.zeros(len(model.motifs)))
+
+    def quantities(self, branches: Branches) -> dict[str, NDArray[Any]]:
+        """The best constant says nothing of a model whose symmetry is broken."""
+        symmetric = branches["piece"] != BROKEN
+        found = {k: np.where(symmetric, v, np.nan) for k, v in super().quantities(branches).items()}
+        peaks = branches["state"][..., 2]
+        return {**found, "mixing": np.select([peaks > 1, peaks == 1], ["slow", "fast"], "")}
+
+    def settle(self, found: Crossings, span: Axis, digits: int) -> Findings:
+        return settle(self, found, span, digits)
+
+    def pinpoint(self, ends: Crossings, digits: int) -> Location | None:
+        return critical_point(self, ends, digits)
+
+    def spinodals(self) -> list[Floats]:
+        if not self.linear:
+            return []
+        return (spinodal_points if len(self.axes) == 1 else spinodal_curves)(self)
+
+
+def _is_rising(model: DenseModel) -> bool:
+    box = ((ZERO, ONE),) * len(model.variables)
+    with working_precision(BASE_BITS):
+        return all(
+            positive_on(slope, model.variables, box, strictly=False, budget=100).proved
+            for slope in Chord(model, ()).slopes
+        )

@@ -1,0 +1,142 @@
+"""Mean field at finite p as a problem for the tracer. Nothing here is proved."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+import numpy as np
+
+from ergmsym.boundaries.axes import Axis, Floats
+from ergmsym.boundaries.problem import (
+    Branches,
+    ModelProblem,
+    Piece,
+    as_branches,
+    exists,
+    no_branches,
+    ranked,
+)
+from ergmsym.boundaries.results import Exclusion
+from ergmsym.model.measure import Measure
+from ergmsym.model.models import BaseModel, Model
+from ergmsym.model.reading import read_number
+from ergmsym.support.errors import InputError, LimitError, UnresolvedError
+from ergmsym.support.phase import Phase
+from ergmsym.variational.blocks import Blocks
+from ergmsym.variational.entropy import tilted
+from ergmsym.variational.optimum import Optimum, block_roles
+from ergmsym.variational.reduced import ascend, local_optima
+
+BLOCKS = 3
+_PHASES = (Phase.UNIFORM, Phase.HUB, Phase.CLIQUE, Phase.MIXED, Phase.BLOCKS)
+
+
+class FiniteProblem(ModelProblem[BaseModel]):
+    """A branch's state is its coordinates, its shape, and then p and its blocks.
+
+    The *shape* is what `gap` compares: the edge and motif densities, and how evenly the extra
+    edges spread. Unlike a and b, it does not jump when a block merely changes its name.
+    """
+
+    pieces = tuple(map(Piece, _PHASES))
+    exhaustive = False
+    default_grid = least_mesh = 17
+    stride = 2
+    batch = 8
+    tolerance = 2.0**-14
+    inset = 2.0**-10
+    noise = 1e-8
+    same_branch = 1e-3
+
+    def __init__(self, model: BaseModel, axes: tuple[Axis, ...], n: int | None, p: object) -> None:
+        super().__init__(model, axes)
+        self.n, self.p = n, p
+        # Bad settings are refused at once, whatever h does in the ranges.
+        plain = type(model)(model.motifs, "0").at({} if isinstance(model, Model) else {"alpha": 0})
+        for value in next(((a.low, a.high) for a in axes if a.name == "p"), [p]):
+            Measure.of(plain, n=n, p=value)
+        self.coordinates = ("a", "b", "density") if isinstance(model, Model) else ("density",)
+        self.settings = [("n", n or "∞"), *([] if p is None else [("p", read_number(p, "p"))])]
+        self._shape = slice(len(self.coordinates), len(self.coordinates) + len(model.motifs) + 2)
+        self._width = self._shape.stop + 1 + BLOCKS + BLOCKS**2
+        if len(axes) == 1:
+            self.default_grid = self.least_mesh = 41
+            self.tolerance = 2.0**-22
+
+    def measure(self, point: Sequence[object]) -> Measure:
+        values = {axis.name: value for axis, value in zip(self.axes, point, strict=True)}
+        p = values.pop("p", self.p)
+        return Measure.of(self.model.at(values), n=self.n, p=p)
+
+    def branches(self, points: Floats) -> Branches:
+        owners, found = [], [no_branches((0,), self._width)]
+        for row, point in enumerate(points.tolist()):
+            with suppress(InputError, UnresolvedError):
+                measure = self.measure(point)
+                optima = local_optima(measure, blocks=BLOCKS)
+                found += [self._branch(measure, optimum)[None] for optimum in optima]
+                owners += [row] * len(optima)
+        return ranked(self, np.array(owners, np.intp), np.concatenate(found), len(points))
+
+    def follow(self, starts: Branches, points: Floats) -> Branches:
+        reached = no_branches(starts.shape, self._width)
+        for row in np.flatnonzero(exists(starts)):
+            with suppress(InputError, UnresolvedError):
+                measure = self.measure(points[row].tolist())
+                reached[row] = self._branch(measure, ascend(measure, self._optimum(starts[row])))
+        return reached
+
+    def excluded(self, point: Sequence[float]) -> Exclusion | None:
+        try:
+            self.measure(point)
+        except LimitError:
+            raise
+        except InputError:
+            return Exclusion.UNDEFINED
+        return None
+
+    def check(self, values: Sequence[object]) -> None:
+        local_optima(self.measure(values), blocks=BLOCKS)
+
+    def gap(self, first: Branches, second: Branches) -> Floats:
+        gaps = abs(first["state"][..., self._shape] - second["state"][..., self._shape]).max(-1)
+        # With n, a hub or a clique grows a vertex at a time, and those steps are no transitions.
+        steps = (first["piece"] == second["piece"]) & (first["piece"] > 0) & bool(self.n)
+        return np.where(steps, 0, gaps)
+
+    def _branch(self, measure: Measure, optimum: Optimum) -> Branches:
+        shares = np.divide(optimum.sizes, sum(optimum.sizes))
+        density = shares @ np.array(optimum.densities) @ shares
+        blocks = Blocks.of(shares[None], np.array([optimum.tilts]))
+        # At Q = p there are no extra edges to spread.
+        extra = np.tanh(100 * abs(blocks.tilts).max())
+        unevenness = extra * (1 - blocks.evenness(measure.logit)[0])
+        shape = [*np.log1p([density / measure.p, *np.minimum(optimum.x, 1e300)]), unevenness]
+        spare = BLOCKS - len(shares)
+        state = [
+            *[optimum.a, optimum.b, density][-len(self.coordinates) :],
+            *shape,
+            measure.logit,
+            *np.pad(shares, (0, spare)),
+            *np.pad(optimum.tilts, (0, spare)).flat,
+        ]
+        return as_branches(optimum.value, _PHASES.index(optimum.phase), state)
+
+    def _optimum(self, branch: Branches) -> Optimum:
+        """As much of the optimum as an ascent needs to start from."""
+        (logit,), sizes, tilts = np.split(branch["state"][self._shape.stop :], [1, 1 + BLOCKS])
+        used = sizes > 0
+        sizes, tilts = sizes[used], tilts.reshape(BLOCKS, BLOCKS)[used][:, used]
+        densities, p = tilted(logit, tilts).density, float(1 / (1 + np.exp(-logit)))
+        return Optimum(
+            phase=_PHASES[int(branch["piece"])],
+            value=float(branch["value"]),
+            sizes=tuple(sizes),
+            densities=tuple(map(tuple, densities)),
+            roles=tuple(block_roles(sizes, densities, p)),
+            a=None,
+            b=None,
+            x=(),
+            converged=True,
+            p=p,
+            tilts=tuple(map(tuple, tilts)),
+        )
