@@ -11,7 +11,6 @@ from ergmsym.variational.problems import Problem
 
 # A block with this many vertices moves faster as a fraction than a few vertices at a time.
 _MANY = 48
-_AMOUNTS = (1, 3, 9)
 _ROUNDS = 200
 
 
@@ -34,8 +33,10 @@ def with_large_blocks_fitted(problem: Problem, blocks: Blocks, rows: Any = True)
 def with_best_counts(problem: Problem, points: list[Point]) -> list[Point]:
     """Move vertices between blocks, with all else refitted, for as long as that pays."""
     done: list[Point] = []
-    for _ in range(_ROUNDS):
-        moves = [_transfers(point.blocks) for point in points]
+    for past in range(_ROUNDS):
+        # Whatever is still moving has far to go, so each round tries a longer stride too.
+        amounts = [3**power for power in range(3 + past)]
+        moves = [_transfers(point.blocks, amounts) for point in points]
         if not any(len(small) for _, small in moves):
             break
         batches, small = zip(*moves, strict=True)
@@ -52,14 +53,14 @@ def with_best_counts(problem: Problem, points: list[Point]) -> list[Point]:
     return done + points
 
 
-def _transfers(blocks: Blocks) -> tuple[Blocks, Any]:
+def _transfers(blocks: Blocks, amounts: list[int]) -> tuple[Blocks, Any]:
     """The models a few vertices away from this one, and which of them resize a small block."""
     (counts,), unit = blocks.sizes, np.eye(blocks.order, dtype=np.int64)
     shifts = [
         amount * (unit[to] - unit[source])
         for source, to in permutations(range(blocks.order), 2)
-        for amount in _AMOUNTS
-        if amount < counts[source] and amount <= counts[to]
+        for amount in amounts
+        if amount < int(counts[source]) and amount <= int(counts[to])
     ]
     table = np.array(shifts, dtype=np.int64).reshape(-1, blocks.order)
     moved = Blocks(counts + table, np.tile(blocks.tilts, (len(table), 1)))

@@ -42,14 +42,14 @@ def tilted(logit: float, tilts: Array) -> Edges:
 
 def tilted_matrix(logit: float, tilts: Array) -> tuple[Array, float]:
     """The densities, and the sum of their I_p. This takes a few passes, for large matrices."""
+    density = np.exp(-logit - tilts)
+    density += 1
+    np.reciprocal(density, out=density)
     if logit > 0:
-        complement, entropy = tilted_matrix(-logit, -tilts)
-        return 1 - complement, entropy
-    p = np.exp(log_logistic(logit))
+        # The sum below is free of cancellation only for the rarer of edges and non-edges.
+        return density, tilted_matrix(-logit, -tilts)[1]
     rise = np.expm1(tilts)
-    rise *= p
-    density = rise + p
-    density /= rise + 1
+    rise *= np.exp(log_logistic(logit))
     terms = density * tilts
     terms -= np.log1p(rise, out=rise)
     return density, float(terms.sum())

@@ -48,7 +48,7 @@ class Landscape:
         self._floor = 1 / measure.n if measure.n else 0.0
         self._log_unit = measure.log_p if measure.dense else 0.0
         # Where h is flat every term tends to 0, and this ends the chase.
-        self._least = 1e-20 * min(measure.rate, measure.p)
+        self._least = 1e-20 * min(measure.rate, measure.p) + measure.offset
         first, second = block_pairs(blocks.order)
         self._ends = np.eye(blocks.order)[first] + np.eye(blocks.order)[second]
         self._pair_weights = np.where(first == second, 0.5, 1) / measure.rate

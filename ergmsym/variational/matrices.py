@@ -8,13 +8,16 @@ import numpy as np
 from ergmsym.model.measure import Measure
 from ergmsym.motifs.densities import density_gradient
 from ergmsym.variational.entropy import Array, tilted_matrix
-from ergmsym.variational.gain import h_gain
+from ergmsym.variational.gain import Gain, Rounding, h_gain
 
 # Logits beyond this stand for densities of 0 and 1.
 _SATURATED = 40.0
 _RESIDUAL = 1e-7
 _ITERATIONS = 500
 _LONGEST_STEP = 2.0
+_BEFORE_ROUNDING = 15
+# A wider rounding lets an ascent leave its basin, and a narrower one slows it down.
+_WIDTH = 0.02
 
 
 class State(NamedTuple):
@@ -22,6 +25,7 @@ class State(NamedTuple):
 
     tilts: Array
     densities: Array
+    log_x: Array
     value: float
     magnitude: float
     error: Array
@@ -35,7 +39,7 @@ class State(NamedTuple):
         return self.residual <= _RESIDUAL
 
 
-def state_at(measure: Measure, tilts: Array) -> State:
+def state_at(measure: Measure, gain: Gain, tilts: Array) -> State:
     """The objective and its gradient: for a triangle, one matrix product and a few passes."""
     densities, entropy = tilted_matrix(measure.logit, tilts)
     np.fill_diagonal(densities, 0)
@@ -43,7 +47,7 @@ def state_at(measure: Measure, tilts: Array) -> State:
         *(density_gradient(motif, densities) for motif in measure.model.motifs), strict=True
     )
     log_x = np.log(np.maximum(counts, 1e-300)) - measure.log_normalisers
-    (gain,), (slopes,), _ = h_gain(measure)(None, log_x[None])
+    (h,), (slopes,), _ = gain(slice(None), log_x[None])
     error = gradients[0]
     for gradient, count, slope in zip(gradients, counts, slopes, strict=True):
         gradient *= measure.scale * slope / max(count, 1e-300)
@@ -53,8 +57,8 @@ def state_at(measure: Measure, tilts: Array) -> State:
     error -= tilts
     np.fill_diagonal(error, 0)
     cost = entropy / (2 * measure.scale)
-    value = gain - cost if np.isfinite(gain + slopes.sum()) else -np.inf
-    return State(tilts, densities, value, abs(gain) + cost + abs(slopes).sum(), error)
+    value = h - cost if np.isfinite(h + slopes.sum()) else -np.inf
+    return State(tilts, densities, log_x, value, abs(h) + cost + abs(slopes).sum(), error)
 
 
 def tilt_range(measure: Measure) -> tuple[float, float]:
@@ -64,25 +68,45 @@ def tilt_range(measure: Measure) -> tuple[float, float]:
 def ascend_matrix(measure: Measure, tilts: Array) -> tuple[State, int]:
     """The end of the ascent from a symmetric matrix of tilts, and how many steps it took."""
     np.fill_diagonal(tilts, 0)
-    here = state_at(measure, tilts.clip(*tilt_range(measure)))
+    np.clip(tilts, *tilt_range(measure), out=tilts)
+    exact, kinked = h_gain(measure), measure.model.expression.kinked
+    here, steps = _ascend(measure, exact, tilts, _BEFORE_ROUNDING if kinked else _ITERATIONS)
+    if here.converged or here.value == -np.inf or not kinked:
+        return here, steps
+    # On the crest of a min, the equation holds for a mix of the slopes on its two sides.
+    rounding, more = Rounding.sharp(measure, here.log_x[None])._replace(width=_WIDTH), 1
+    while more:
+        here, more = _ascend(measure, rounding.gain, here.tilts, _ITERATIONS - steps, enough=0.1)
+        rounding, steps = rounding.recentred(here.log_x[None]), steps + more
+    return here._replace(value=state_at(measure, exact, here.tilts).value), steps
+
+
+def _ascend(
+    measure: Measure, gain: Gain, tilts: Array, most: int, enough: float = 0.0
+) -> tuple[State, int]:
+    """At `most` that many steps, until the residual is a fraction `enough` of the first."""
+    here = state_at(measure, gain, tilts)
     recent, rate, steps = deque([here.value], maxlen=8), 0.5, 0
-    while steps < _ITERATIONS and rate > 1e-9 and here.value > -np.inf and not here.converged:
+    target = max(enough * here.residual, _RESIDUAL)
+    while steps < most and rate > 1e-9 and here.value > -np.inf and here.residual > target:
         steps += 1
-        there, rate = step(measure, here, rate, min(recent))
+        there, rate = step(measure, gain, here, rate, min(recent))
         if there is not here:
             recent.append(there.value)
         here = there
     return here, steps
 
 
-def step(measure: Measure, here: State, rate: float, floor: float) -> tuple[State, float]:
+def step(
+    measure: Measure, gain: Gain, here: State, rate: float, floor: float
+) -> tuple[State, float]:
     """Go a fraction `rate` of the way to the equation's right side, unless that falls to `floor`.
 
     The next rate is Barzilai and Borwein's, in the metric of the entropy.
     """
     tilts = here.error * rate
     tilts += here.tilts
-    there = state_at(measure, np.clip(tilts, *tilt_range(measure), out=tilts))
+    there = state_at(measure, gain, np.clip(tilts, *tilt_range(measure), out=tilts))
     if not there.value >= floor - 1e-13 * here.magnitude:
         return here, rate / 4
     moved = there.densities - here.densities

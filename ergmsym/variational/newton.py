@@ -16,15 +16,22 @@ _LONGEST_STEP = 4.0
 _STALLED = 1e5
 _PATIENCE = 6
 # Densities within this many logits of p or of 1/2 matter; the rest are as good as 0 or 1.
-_ACTIVE, _SATURATED = 6.0, 200.0
+_ACTIVE, _SATURATED = 6.0, 500.0
+_SHOWN = 100.0
 
 
-def climb(landscape: Landscape, gain: Gain, iterations: int = _ITERATIONS) -> list[Point]:
-    """Ascend gain − entropy/r from each row. A row where that is undefined ends at −∞."""
+def climb(
+    landscape: Landscape, gain: Gain, iterations: int = _ITERATIONS, setbacks: int = _ITERATIONS
+) -> list[Point]:
+    """Ascend gain − entropy/r from each row. A row where that is undefined ends at −∞.
+
+    A row stops unconverged after that many `iterations`, or that many failed steps (`setbacks`).
+    """
     points = landscape.start()
     count = len(points)
     damping, reach = np.full(count, 0.01), np.full(count, _LONGEST_STEP)
     quiet, converged = np.zeros(count), np.zeros(count, dtype=bool)
+    failed = np.zeros(count)
     with np.errstate(all="ignore"):
         here = _checked(landscape.survey(gain, np.arange(count), points))
         rows = np.flatnonzero(here.value > -np.inf)
@@ -46,7 +53,8 @@ def climb(landscape: Landscape, gain: Gain, iterations: int = _ITERATIONS) -> li
             # A density between tiny blocks may still be moving when the value no longer is.
             quiet[rows] = (quiet[rows] + np.where(drift < 1e-4, _PATIENCE, 1)) * (promise <= noise)
             converged[rows] = quiet[rows] >= _PATIENCE
-            rows = rows[~converged[rows] & (damping[rows] < _STALLED)]
+            failed[rows] += ~better
+            rows = rows[~converged[rows] & (damping[rows] < _STALLED) & (failed[rows] < setbacks)]
     ends = landscape.blocks(points)
     evenness = ends.evenness(landscape.measure.logit)
     figures = zip(*here[:4], converged, evenness, strict=True)
@@ -54,7 +62,7 @@ def climb(landscape: Landscape, gain: Gain, iterations: int = _ITERATIONS) -> li
 
 
 def _checked(survey: Survey) -> Survey:
-    broken = ~np.isfinite(survey.value + survey.hessian.sum(axis=(1, 2)))
+    broken = ~np.isfinite(survey.value + survey.magnitude + survey.hessian.sum(axis=(1, 2)))
     survey.value[broken] = -np.inf
     return survey
 
@@ -100,6 +108,6 @@ def _moved(
     moved = points + np.minimum(np.maximum(step, -reach), reach)
     moved[:, k:] = np.minimum(np.maximum(wanted, least), most)
     # A density near 1 prints as 1, but one near 0 shows its digits.
-    shown = low - _SATURATED / 2, high
+    shown = low - _SHOWN, high
     drift = abs(wanted.clip(*shown) - tilts.clip(*shown)).max(axis=1)
     return moved, drift

@@ -13,7 +13,7 @@ from ergmsym.variational.landscape import Landscape
 from ergmsym.variational.newton import climb
 
 _WIDTHS = np.geomspace(0.3, 3e-4, 7)
-_BEFORE_ROUNDING = 40
+_BEFORE_ROUNDING, _SETBACKS = 40, 6
 
 
 class Problem(Protocol):
@@ -48,7 +48,7 @@ class MeanFieldProblem:
         landscape = Landscape(self.measure, blocks, held)
         if not self.measure.model.expression.kinked:
             return climb(landscape, h_gain(self.measure))
-        points = climb(landscape, h_gain(self.measure), _BEFORE_ROUNDING)
+        points = climb(landscape, h_gain(self.measure), _BEFORE_ROUNDING, _SETBACKS)
         stalled = [k for k, end in enumerate(points) if not end.converged and end.value > -np.inf]
         if stalled:
             ends = self._along_crests([points[k] for k in stalled], held)
@@ -66,5 +66,7 @@ class MeanFieldProblem:
             before, rounding = rounding, rounding.recentred(np.array([p.log_x for p in points]))
             if abs(rounding.weights - before.weights).max() * width < 1e-12:
                 break
-        values = self.values(stacked(points))
+        # Where the rounded h is undefined, a point has no magnitude to be ranked by.
+        defined = [point.value > -np.inf for point in points]
+        values = np.where(defined, self.values(stacked(points)), -np.inf)
         return [point._replace(value=value) for point, value in zip(points, values, strict=True)]

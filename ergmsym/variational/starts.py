@@ -22,6 +22,8 @@ _RANDOM = 10
 _FEW = 12
 # Logits of the densities of a planted part: nearly complete, and loose.
 _FULL, _LOOSE = 5.0, 1.0
+# Under −x^γ with a small γ, nothing pays until a density is as good as 0.
+_EMPTY = -400.0
 
 
 def uniform_starts(problem: Problem, whole: bool) -> Blocks:
@@ -30,7 +32,7 @@ def uniform_starts(problem: Problem, whole: bool) -> Blocks:
     even = -measure.logit
     slight = np.geomspace(min(measure.rate, _TINY), 0.25, 100 * _fineness(problem))
     far = np.linspace(min(even, 0) - 12, max(even, 0) + 12, 200)
-    tilts = np.sort(np.concatenate([-slight, [0], slight, far, far[-1:] + 20]))
+    tilts = np.sort(np.concatenate([-slight, [0, far[0] + _EMPTY], slight, far, far[-1:] + 20]))
     line = constant(measure, tilts, whole)
     return line.take([*_peaks(problem.values(line)), np.argmin(abs(tilts)), -2])
 
@@ -51,11 +53,7 @@ def grown_starts(problem: Problem, base: Blocks) -> Iterator[Blocks]:
             line = planted(measure, _shrunk(base, kept), shares, hub=hub)
             yield line.take(_peaks(problem.values(line)))
         if base.whole:
-            # A few vertices cannot be tuned in number, so their density may have to be.
-            few = np.arange(1, _FEW + 1) / base.sizes.max()
-            for logit in (_LOOSE, -_LOOSE):
-                line = planted(measure, base, few[few < 1], hub=hub, logit=logit)
-                yield line.take(_peaks(problem.values(line))[:1])
+            yield from _few_vertex_starts(problem, base, hub)
         # The best hub or clique at finite p may be too loose to show as a peak.
         modest = np.minimum(_unit(measure, hub) * np.array([0.1, 1.0]), [0.05, 0.3])
         yield planted(measure, base, modest, hub=hub, logit=_LOOSE)
@@ -85,9 +83,9 @@ def biclique_starts(problem: Problem, whole: bool) -> Blocks:
 
 def shaped_starts(measure: Measure, order: int, whole: bool, rng: np.random.Generator) -> Blocks:
     """Multipartite shapes, their complements, and random models at all scales."""
-    between = 1 - 2 * np.eye(order)
-    dense = _tilt(measure, _LOOSE)
-    shapes = [between, np.where(between > 0, dense, -4), np.where(between > 0, -4, dense)]
+    dense, empty = _tilt(measure, _LOOSE), _EMPTY + min(-measure.logit, 0)
+    pairs = [(1, -1), (dense, -4), (-4, dense), (0, empty), (dense, empty)]
+    shapes = [np.where(np.eye(order), inside, between) for between, inside in pairs]
     even = np.linspace(1, 1.1, order)
     sizes = np.exp(np.log(_unit(measure, True) / 10) * rng.random((_RANDOM, order)) ** 2)
     sizes[:, -1] = 1
@@ -108,6 +106,20 @@ def planted(
     raised[:] = np.maximum(raised, _tilt(measure, logit))
     matrices[:, :, -1] = matrices[:, -1, :]
     return _sized(measure, Blocks.of(sizes, matrices), base.whole)
+
+
+def _few_vertex_starts(problem: Problem, base: Blocks, hub: bool) -> Iterator[Blocks]:
+    """A few vertices cannot be tuned in number, so their density may have to be."""
+    measure = problem.measure
+    few = np.arange(1, min(_FEW + 1, base.sizes.max())) / base.sizes.max()
+    for logit in (_LOOSE, -_LOOSE):
+        line = planted(measure, base, few, hub=hub, logit=logit)
+        yield line.take(_peaks(problem.values(line))[:1])
+    if problem.constrained and measure.logit < -_FULL / 2:
+        # Where even one vertex of a hub is too much, the constraint is met far below density 1.
+        logits = np.arange(measure.logit + 1, -_LOOSE, 0.5)
+        grid = Blocks.join(planted(measure, base, few, hub=hub, logit=z) for z in logits)
+        yield grid.take(_peaks(problem.values(grid))[:2])
 
 
 def _split(measure: Measure, base: Blocks) -> Blocks:

@@ -102,7 +102,8 @@ class TailProblem:
         return np.where((self._surplus(log_x, blocks.whole) >= -_SLACK).all(axis=1), -cost, -np.inf)
 
     def ascend(self, blocks: Blocks, held: float = 0.0) -> list[Point]:
-        rows, whole, typical = np.arange(len(blocks.sizes)), blocks.whole, self._typical_cost
+        rows, whole = np.arange(len(blocks.sizes)), blocks.whole
+        typical = self._typical_costs[whole]
         multipliers = np.full((len(rows), len(self.targets)), typical / (2 * len(self.targets)))
         stiffness = np.full(len(rows), 12 * typical)
         points: dict[int, Point] = {}
@@ -131,13 +132,18 @@ class TailProblem:
         return np.where(rise > 0, np.minimum(rise, 1), 1)
 
     @cached_property
-    def _typical_cost(self) -> float:
-        """That of a start which meets the constraints; a weaker penalty would let them go."""
-        starts = [
-            uniform_starts(self, False),
-            *grown_starts(self, constant(self.measure, [0], False)),
-        ]
-        return -max(float(self.values(batch).max(initial=-np.inf)) for batch in starts)
+    def _typical_costs(self) -> dict[bool, float]:
+        """That of a start which meets the constraints; a weaker penalty would let them go.
+
+        Whole sizes can cost far more than fractions, so each kind has its own.
+        """
+
+        def cheapest(whole: bool) -> float:
+            plain = constant(self.measure, [0], whole)
+            starts = [uniform_starts(self, whole), *grown_starts(self, plain)]
+            return -max(float(self.values(batch).max(initial=-np.inf)) for batch in starts)
+
+        return {whole: cheapest(whole) for whole in {False, self.measure.n is not None}}
 
     def _surplus(self, log_x: Array, whole: bool) -> Array:
         # Fractional sizes do not see what the zero diagonal takes from x.

@@ -18,7 +18,7 @@ _POINTS = 28
 def draw(result: MeanField, ax: Axes | None) -> Figure:
     model = result.measure.model
     if isinstance(model, Model):
-        figure, (matrix, *rest) = panels(ax, 1, 2, size=(9.5, 4.2))
+        figure, (matrix, *rest) = panels(ax, 1, 2, size=(11, 4.2))
         for axes in rest:
             _draw_branches(axes, model, result)
     else:
@@ -44,7 +44,7 @@ def _draw_branches(axes: Axes, model: Model, result: MeanField) -> None:
     if max(map(abs, axes.get_ylim())) > 100 * max(abs(result.value), abs(psi or 0), 1):
         axes.set_yscale("asinh")
     axes.set(xscale="log", xlabel="$p$", ylabel=r"$\Psi/r$", title=r"Local optima at $n = \infty$")
-    axes.legend()
+    axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
 
 
 def _limit(model: Model) -> float | None:
