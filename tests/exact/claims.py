@@ -30,6 +30,8 @@ def _holds(condition, values, sizes):
 
 
 def _best_solution(piece, values, key):
+    if not piece.occurs.subs(values):
+        return None
     if not piece.equations:
         return {}
     unknowns = sorted(

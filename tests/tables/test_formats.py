@@ -9,7 +9,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 import ergmsym as es
-from ergmsym.render.tables.latex import escaped
+from ergmsym.support.latex import escaped
 
 LABELS = [
     "a|b *c* _d_ `e`",
@@ -64,8 +64,9 @@ def test_a_document_compiles_and_breaks_across_pages(tmp_path):
 
 
 @needs_latex
-def test_a_fragment_fits_a_plain_article(tmp_path):
-    fragment = str(es.table(["K3..K8", "C12", "petersen"], format="latex", drawings=True))
+@pytest.mark.parametrize("options", [{"drawings": True}, {"tail": True}, {"h": "beta*log(x)"}])
+def test_a_fragment_fits_a_plain_article(options, tmp_path):
+    fragment = str(es.table(["K3..K8", "C12", "petersen"], format="latex", **options))
     packages = fragment.splitlines()[0].removeprefix("% Needs ")
     document = (
         f"\\documentclass{{article}}{packages}\\begin{{document}}\n{fragment}\\end{{document}}"
@@ -74,6 +75,14 @@ def test_a_fragment_fits_a_plain_article(tmp_path):
 
 
 @needs_latex
-def test_solved_columns_compile(tmp_path):
-    table = es.table(["K3", "C4", "C6", "K7", "K_ℓ"], tail=True, h="β_1*pos(x-1)^(1/3)")
+@pytest.mark.parametrize(
+    ("motifs", "options"),
+    [
+        (["K3", "C4", "C6", "K7", "K_ℓ"], {"tail": True, "h": "β_1*pos(x-1)^(1/3)"}),
+        (["K3..K7", "C5", "K3,3"], {"excess": 10, "h": "2*log(x)", "digits": 30}),
+        (["C30", "C_l", "P_l", "K_{s,t}"], {"tail": True}),
+    ],
+)
+def test_solved_columns_compile(motifs, options, tmp_path):
+    table = es.table(motifs, **options)
     assert "Overfull" not in compiled(table.written("latex", standalone=True), tmp_path)

@@ -11,7 +11,7 @@ from ergmsym.expressions.algebra import ONE, ZERO, linear
 from ergmsym.expressions.nodes import Call, Expr, Product, Sum, Symbol
 from ergmsym.expressions.transform import derivative, postorder, substitute, terms_of
 from ergmsym.limit.closed_forms.region import Region
-from ergmsym.limit.exact.powers import is_whole, powers_of
+from ergmsym.limit.exact.powers import Powers, is_whole, powers_of
 from ergmsym.model.formula import Formula, Restriction
 from ergmsym.support.errors import UnresolvedError
 
@@ -80,10 +80,13 @@ class Admissible:
         if isinstance(node, Symbol):
             return [self._rates[node]]
         if isinstance(node, Product) or _is_power(node):
-            factors = [self._orders_of_power(*power) for power in powers_of(node)]
-            if None in factors:
-                return None
-            return [linear((k, 1) for k in each) for each in product(*filter(None, factors))]
+            groups: dict[frozenset[Symbol], Powers] = {}
+            for base, exponent in powers_of(node):
+                groups.setdefault(base.symbols & set(self._rates), []).append((base, exponent))
+            factors = [self._orders_of_product(powers) for powers in groups.values()]
+            # Beside a large excess, another may stay small, and its negative power bounded.
+            spare = [ZERO] * (len(self._rates) > 1)
+            return _products([orders and orders + spare for orders in factors])
         parts = [self._orders(child) for child in node.children]
         match node:
             case Call("exp", (argument,)):
@@ -98,6 +101,9 @@ class Admissible:
                 return [ZERO]
         return list(dict.fromkeys(order for part in parts for order in part or ()))
 
+    def _orders_of_product(self, powers: Powers) -> list[Expr] | None:
+        return _products([self._orders_of_power(*power) for power in powers])
+
     def _orders_of_power(self, base: Expr, exponent: Expr) -> list[Expr] | None:
         if self._varies(exponent):
             return None
@@ -109,8 +115,9 @@ class Admissible:
     def _least_order(self, divisor: Expr) -> Expr:
         """A power of R that the divisor keeps up with; it is known to be bounded below."""
         least: Expr = ZERO
-        if len(self._rates) == 1 and divisor.nonnegative:
-            ((excess, rate),) = self._rates.items()
+        excesses = [item for item in self._rates.items() if item[0] in divisor.symbols]
+        if len(excesses) == 1 and divisor.nonnegative:
+            ((excess, rate),) = excesses
             for term, _ in terms_of(divisor):
                 moving = [power for power in powers_of(term) if self._varies(power[0] ** power[1])]
                 if len(moving) == 1 and not self._varies(moving[0][0] - excess):
@@ -136,6 +143,13 @@ class Admissible:
 
 def _is_power(node: Expr) -> bool:
     return isinstance(node, Call) and node.name == "pow"
+
+
+def _products(factors: list[list[Expr] | None]) -> list[Expr] | None:
+    if None in factors:
+        return None
+    choices = product(*filter(None, factors))
+    return list(dict.fromkeys(linear((order, 1) for order in each) for each in choices))
 
 
 def _times(first: int | None, second: int | None) -> int | None:

@@ -37,6 +37,19 @@ class Outcome:
             for cases in condition
         )
 
+    def occurrence(self, branch: Branch) -> Sequence[Clause]:
+        """The branch's condition, or what is plain of it if it compares two branches' values."""
+        values = {substitute(each.value, self.names.get(each, {})) for each in self.conditions}
+
+        def compares(cases: Clause) -> bool:
+            return any({case.subject, case.limit} <= values for case in cases)
+
+        condition = self.conditions[branch]
+        if not any(map(compares, condition)):
+            return condition
+        plain = [cases for cases in condition if len(cases) == 1 and not compares(cases)]
+        return [*((need,) for need in branch.needs), *plain]
+
 
 def phase_of(branch: Branch) -> Phase:
     variables = branch.stratum.variables
@@ -77,7 +90,7 @@ def _no_worse(
     sign = region.sign(own - other)
     if sign is not None and (sign >= 0 or not rival.unknowns):
         return sign >= 0
-    return Inequality(region.algebra.shortest(own), 1, region.algebra.shortest(other), False)
+    return Inequality(own, 1, other, False)
 
 
 def _is_peak_over(peak: Branch, end: Branch, region: Region) -> bool:

@@ -14,13 +14,16 @@ from ergmsym.expressions.algebra import ONE, ZERO
 from ergmsym.expressions.nodes import Call, Constant, Expr, Sum
 from ergmsym.expressions.transform import derivative, postorder, substitute
 from ergmsym.limit.closed_forms.branches import Branch
-from ergmsym.limit.closed_forms.comparison import Outcome
-from ergmsym.limit.closed_forms.inequalities import Clause, Inequality
-from ergmsym.limit.closed_forms.printing import compact_sympy, gathered
+from ergmsym.limit.closed_forms.comparison import Outcome, phase_of
+from ergmsym.limit.closed_forms.inequalities import Clause, Inequality, simplified
 from ergmsym.limit.closed_forms.region import Region
 from ergmsym.limit.exact.powers import is_whole, powers_of
+from ergmsym.limit.exact.printing import compact_sympy, gathered
+from ergmsym.limit.exact.simplify import length
 from ergmsym.limit.exact.solving import collected
+from ergmsym.limit.exact.zeros import is_algebraic
 from ergmsym.motifs.limit_density import A, B
+from ergmsym.support.phase import Phase
 
 _RELATIONS = {
     (1, True): sympy.Gt,
@@ -40,27 +43,36 @@ class Formulas:
         names = self._outcome.names.get(branch, {}) if branch else {}
         named = substitute(expression, names)
         forms = [gathered(form, self._algebra) for form in (self._algebra.shortest(named), named)]
-        return compact_sympy(min(forms, key=lambda form: len(repr(form))))
+        return compact_sympy(min(forms, key=length))
 
-    def sizes(self, branch: Branch) -> tuple[sympy.Expr, sympy.Expr]:
-        return self.of(branch.point[A], branch), self.of(branch.point[B], branch)
+    def piece(
+        self, branch: Branch, bounds: Sequence[Clause] = ()
+    ) -> tuple[Any, Any, Phase, sympy.Expr, sympy.Expr, tuple[Any, ...]]:
+        """The fields of a `BasePiece`, within `bounds` on the parameters."""
+        when, occurs = (
+            self.condition(simplified([*bounds, *clauses], self._region) or [*bounds, *clauses])
+            for clauses in (self._outcome.conditions[branch], self._outcome.occurrence(branch))
+        )
+        equations = [self._equation(equation, branch) for equation in branch.equations]
+        equations += [self._relation(limit, branch) for limit in branch.limits]
+        a, b = (self.of(branch.point[size], branch) for size in (A, B))
+        return when, occurs, phase_of(branch), a, b, tuple(equations)
 
     def condition(self, clauses: Sequence[Clause]) -> Any:
         return sympy.And(*map(self._clause, clauses))
 
-    def definition(self, branch: Branch) -> tuple[Any, ...]:
-        """The equations and inequalities that fix the branch's unknowns."""
-        equations = [self._equation(equation, branch) for equation in branch.equations]
-        return (*equations, *(self._relation(limit, branch) for limit in branch.limits))
-
     def _equation(self, equation: Expr, branch: Branch) -> Any:
-        """Solved for a parameter if it is linear in one, which makes it a parametric form."""
+        """Solved for a parameter that scales it, or is its only one: that is a parametric form."""
         sides: tuple[Expr, Expr] = equation, ZERO
         if isinstance(equation, Sum) and equation.offset:
             sides = equation - equation.offset, Constant(-equation.offset)
-        for symbol in sorted(equation.symbols - set(branch.unknowns), key=lambda s: s.name):
+        parameters = equation.symbols - set(branch.unknowns)
+        for symbol in sorted(parameters, key=repr):
             groups = collected(equation, symbol, self._algebra)
-            if groups.keys() == {ONE, symbol} and self._region.sign(groups[symbol]):
+            linear = groups.keys() == {ONE, symbol} and self._region.sign(groups[symbol])
+            # Dividing by the slope of tanh or exp would leave an equation that no float satisfies.
+            alone = linear and len(parameters) == 1 and is_algebraic(groups[symbol])
+            if alone or (linear and not groups[ONE].symbols):
                 sides = symbol, -substitute(equation, {symbol: 0}) / derivative(equation, symbol)
                 break
         return sympy.Eq(*(self.of(side, branch) for side in sides), evaluate=False)

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from ergmsym.expressions.algebra import ONE, ZERO
 from ergmsym.expressions.nodes import Expr, Symbol
 from ergmsym.expressions.transform import derivative
 from ergmsym.limit.closed_forms.region import Region
+from ergmsym.limit.exact.polynomials import TooLargeError
 from ergmsym.limit.exact.powers import powers_of, product_of
 from ergmsym.limit.exact.solving import collected, solve_for
 
@@ -31,6 +33,14 @@ Clause = tuple[Inequality, ...]
 
 def exceeds(first: Expr, second: Expr, region: Region, *, strict: bool) -> Inequality | bool:
     """first > second, or ≥: decided on the whole region, or else in its plainest form."""
+    unsolved = Inequality(first, 1, second, strict)
+    with suppress(TooLargeError):
+        return _solved(unsolved, region)
+    return unsolved
+
+
+def _solved(case: Inequality, region: Region) -> Inequality | bool:
+    first, _, second, strict = case
     difference = region.algebra.factored(first - second)
     sign = region.sign(first - second)
     if sign is not None or (sign := region.sign(difference)) is not None:
@@ -44,7 +54,7 @@ def exceeds(first: Expr, second: Expr, region: Region, *, strict: bool) -> Inequ
             if region.sign(limit) in (-1, 0):
                 return side == rising
             return Inequality(parameter, side * rising, limit, strict)
-    return Inequality(region.algebra.shortest(first), 1, region.algebra.shortest(second), strict)
+    return case
 
 
 def _as_bound(factor: Expr, region: Region) -> tuple[Symbol, int, Expr] | None:
@@ -82,7 +92,7 @@ def simplified(condition: Sequence[Clause], region: Region) -> list[Clause] | No
         comparable = isinstance(first.subject, Symbol) or first.limit is second.limit
         if first[:2] != second[:2] or not comparable:
             return False
-        margin = region.sign(region.algebra.factored(first.side * (first.limit - second.limit)))
+        margin = region.sign(first.side * (first.limit - second.limit))
         return margin == 1 or (margin == 0 and (first.strict or not second.strict))
 
     def trimmed(cases: Clause, others: list[Clause]) -> Clause | None:

@@ -3,12 +3,18 @@
 from __future__ import annotations
 
 import math
+import random
 from collections.abc import Iterable
 
+from flint import arb
+
+from ergmsym.certified.balls import ball_function
 from ergmsym.certified.signs import constant_sign
 from ergmsym.expressions.algebra import ONE, ZERO, UndefinedError, linear
 from ergmsym.expressions.nodes import Call, Constant, Expr, Product, Sum, Symbol
 from ergmsym.expressions.transform import postorder, substitute, terms_of
+from ergmsym.limit.closed_forms.roots import positive_roots
+from ergmsym.limit.exact.polynomials import TooLargeError
 from ergmsym.limit.exact.powers import is_whole, powers_of, product_of
 from ergmsym.limit.exact.simplify import Simplifier
 from ergmsym.limit.exact.solving import collected
@@ -55,7 +61,7 @@ class Region:
             case Symbol():
                 return 1 if node.nonnegative else None
             case Sum():
-                return self._termwise(node) or self._by_bounds(node) or self._rewritten(node)
+                return self._termwise(node) or self._by_bounds(node) or self._by_algebra(node)
             case Product() | Call("pow"):
                 signs = [self._of_power(*power) for power in powers_of(node)]
                 return None if None in signs else math.prod(sign or 0 for sign in signs)
@@ -108,6 +114,31 @@ class Region:
                 if sign and self._termwise(total - multiple * bound) in (0, sign):
                     return sign
         return None
+
+    def _by_algebra(self, total: Sum) -> int | None:
+        if self._takes_both_signs(total):
+            return None
+        try:
+            return self._by_roots(total) or self._rewritten(total)
+        except TooLargeError:
+            return None
+
+    def _takes_both_signs(self, total: Sum) -> bool:
+        """A few sample points spare the algebra most of the questions that have no answer."""
+        symbols = sorted(total.symbols.union(*(b.symbols for b in self.bounds)), key=repr)
+        function, generator = ball_function([total, *self.bounds], symbols), random.Random(0)
+        samples = (
+            function([arb(generator.lognormvariate(-1, 3)) for _ in symbols]) for _ in range(12)
+        )
+        values = [value for value, *bounds in samples if all(bound > 0 for bound in bounds)]
+        return any(value > 0 for value in values) and any(value < 0 for value in values)
+
+    def _by_roots(self, total: Sum) -> int | None:
+        """The factor t² − t + 1 of t³ + 1 has terms of both signs, and no root."""
+        t, *others = total.symbols
+        if others or not t.nonnegative or positive_roots(total, t) != []:
+            return None
+        return self.sign(substitute(total, {t: 1}))
 
     def _rewritten(self, total: Sum) -> int | None:
         factored = self.algebra.factored(total)

@@ -14,7 +14,15 @@ _MOST_DEGREE = 400
 
 
 def sign_changes(expression: Expr, t: Symbol) -> list[arb] | None:
-    """Where a polynomial in a root of t changes sign for t > 0; None for any other expression."""
+    roots = positive_roots(expression, t)
+    return None if roots is None else [root for root, count in roots if count % 2]
+
+
+def positive_roots(expression: Expr, t: Symbol) -> list[tuple[arb, int]] | None:
+    """The zeros and poles in t > 0 of a quotient of polynomials in a root of t, with their orders.
+
+    None for any other expression.
+    """
     factors = [
         f for node in postorder([expression]) if isinstance(node, Product) for f in node.factors
     ]
@@ -23,11 +31,13 @@ def sign_changes(expression: Expr, t: Symbol) -> list[arb] | None:
         return None
     if any(isinstance(node, Call) for node in postorder([expression])):
         return None
-    if any(order * exponent > _MOST_DEGREE for _, exponent in factors):
+    if any(order * abs(exponent) > _MOST_DEGREE for _, exponent in factors):
         return None
     numerator, denominator = Ring({t: t}).quotient(substitute(expression, {t: t**order}))
+    if numerator.is_zero():
+        return None
     roots = real_roots(univariate(numerator * denominator))
-    return [root**order for root, count in roots if root > 0 and count % 2]
+    return [(root**order, count) for root, count in roots if not root <= 0]
 
 
 def crossing(function: Callable[[arb], arb], low: arb, high: arb | None, bits: int) -> arb:

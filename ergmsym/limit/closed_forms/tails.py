@@ -4,9 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any
-
-import sympy
 
 from ergmsym.certified.number import Number
 from ergmsym.certified.strata import faces
@@ -17,7 +14,9 @@ from ergmsym.limit.closed_forms.branches import branches_of
 from ergmsym.limit.closed_forms.comparison import Outcome, compare, phase_of
 from ergmsym.limit.closed_forms.formulas import Formulas
 from ergmsym.limit.closed_forms.inequalities import Inequality
+from ergmsym.limit.closed_forms.pieces import TailPiece
 from ergmsym.limit.closed_forms.region import Region
+from ergmsym.limit.closed_forms.statement import cases_latex
 from ergmsym.limit.closed_forms.switch import SIZE, hub_to_clique
 from ergmsym.limit.exact.numbers import number_of
 from ergmsym.limit.exact.values import ImplicitValue
@@ -32,22 +31,6 @@ _EXCESS, _THRESHOLD = Symbol("s", True), Symbol("#threshold", True)
 
 
 @dataclass(frozen=True)
-class TailPiece:
-    """Wherever `when` holds, (`a`, `b`) is an optimiser and φ is `phi`.
-
-    A size without a closed form stays a symbol, and is the positive solution of `equations`; if
-    they have several, it is the one with the least `phi`.
-    """
-
-    when: Any
-    phase: Phase
-    phi: sympy.Expr
-    a: sympy.Expr
-    b: sympy.Expr
-    equations: tuple[Any, ...]
-
-
-@dataclass(frozen=True)
 class TailRate(Result):
     """φ(s) for s > 0. The hub is optimal up to `threshold`, and the clique from there on."""
 
@@ -56,6 +39,10 @@ class TailRate(Result):
     motif: Motif = field(metadata=PYTHON_ONLY)
     pieces: tuple[TailPiece, ...]
     threshold: Number | None
+
+    def latex(self) -> str:
+        """φ(s) as a `cases` environment of amsmath."""
+        return cases_latex(r"\varphi(s)", r"\min", self.pieces)
 
 
 def tail_rate(motif: Motif, *, digits: int = 15) -> TailRate:
@@ -92,13 +79,6 @@ def _derived(density: LimitDensity, digits: int) -> tuple[tuple[TailPiece, ...],
         outcome = compare(branches, region)
     formulas = Formulas(outcome, region)
     pieces = tuple(
-        TailPiece(
-            formulas.condition(condition),
-            phase_of(branch),
-            formulas.of(-branch.value, branch),
-            *formulas.sizes(branch),
-            formulas.definition(branch),
-        )
-        for branch, condition in outcome.conditions.items()
+        TailPiece(*formulas.piece(b), formulas.of(-b.value, b)) for b in outcome.conditions
     )
     return pieces, threshold

@@ -42,7 +42,7 @@ def spread(base: Expr, exponent: Expr, sign: Sign) -> Powers:
         return [(inner, power * exponent) for inner, power in powers_of(base)]
     apart: Powers = []
     rest: Powers = []
-    for inner, power in (part for pair in powers_of(base) for part in _without_content(*pair)):
+    for inner, power in (part for pair in powers_of(base) for part in without_content(*pair)):
         if isinstance(inner, Constant) and inner.value:
             primes = _primes(abs(Fraction(inner.value)))
             apart += [(prime, count * power * exponent) for prime, count in primes]
@@ -54,7 +54,7 @@ def spread(base: Expr, exponent: Expr, sign: Sign) -> Powers:
     return [*apart, (product_of(rest), exponent)] if rest else apart
 
 
-def _without_content(base: Expr, exponent: Expr) -> Powers:
+def without_content(base: Expr, exponent: Expr) -> Powers:
     """4s + 4 is 4 times s + 1."""
     if not isinstance(base, Sum):
         return [(base, exponent)]

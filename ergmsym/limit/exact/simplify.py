@@ -5,8 +5,12 @@ changes its value on the original set.
 """
 
 import math
+from collections.abc import Callable
+from contextlib import suppress
 from fractions import Fraction
 from functools import cache
+
+from flint import fmpq_mpoly
 
 from ergmsym.certified.balls import constant_ball
 from ergmsym.certified.precision import working_precision
@@ -17,12 +21,20 @@ from ergmsym.expressions.transform import postorder, rebuild, substitute, terms_
 from ergmsym.limit.exact.polynomials import Ring, TooLargeError, as_rational
 from ergmsym.limit.exact.powers import Powers, Sign, is_whole, powers_of, product_of, spread
 
+# In the nodes of a formula as it is written out: for one polynomial, and for all together.
+MOST_NODES, MOST_WORK = 6000, 400_000
+
 
 class Simplifier:
-    """Rewrites that rely on the signs that `sign` can prove."""
+    """Rewrites that rely on the signs that `sign` can prove.
+
+    They raise `TooLargeError` for a formula that is too long, and once their work is used up.
+    """
 
     def __init__(self, sign: Sign) -> None:
         self.sign = sign
+        self._work = 0
+        self._size: Callable[[Expr], int] = cache(lambda e: 1 + sum(map(self._size, e.children)))
         self.merged = cache(self._merged)
         self.factored = cache(self._factored)
         self.quotient = cache(self._quotient)
@@ -30,9 +42,20 @@ class Simplifier:
 
     def _quotient(self, expression: Expr) -> tuple[Expr, Expr]:
         """Numerator and denominator, both multiplied out."""
-        ring, converted = _opaque_ring(self.merged(expression))
-        above, below = (self.merged(ring.expression(part)) for part in ring.quotient(converted))
+        ring, converted = _opaque_ring(self.merged(self._charged(expression)))
+        above, below = (self._read(ring, part) for part in ring.quotient(converted))
         return above, below
+
+    def _read(self, ring: Ring, polynomial: fmpq_mpoly) -> Expr:
+        if len(polynomial) > MOST_NODES / 3:
+            raise TooLargeError
+        return self.merged(self._charged(ring.expression(polynomial)))
+
+    def _charged(self, expression: Expr) -> Expr:
+        self._work += self._size(expression)
+        if self._size(expression) > MOST_NODES or self._work > MOST_WORK:
+            raise TooLargeError
+        return expression
 
     def combined(self, powers: Powers) -> Powers:
         """The same product, with each base once."""
@@ -45,11 +68,12 @@ class Simplifier:
     def _shortest(self, expression: Expr) -> Expr:
         """The expression factored, multiplied out or as it is, whichever is shortest."""
         forms = []
-        for form in dict.fromkeys([expression, self._logarithms_apart(expression)]):
-            above, below = self.quotient(form)
-            terms = linear((self.factored(term / below), w) for term, w in terms_of(above))
-            forms += [terms, self.factored(form), self.merged(form)]
-        return min(forms, key=lambda form: len(repr(form)))
+        with suppress(TooLargeError):
+            for form in dict.fromkeys([expression, self._logarithms_apart(expression)]):
+                above, below = self.quotient(form)
+                terms = linear((self.factored(term / below), w) for term, w in terms_of(above))
+                forms += [terms, self.factored(form), self.merged(form)]
+        return min(forms, key=length, default=expression)
 
     def _logarithms_apart(self, expression: Expr) -> Expr:
         apart: dict[Expr, Expr] = {}
@@ -87,12 +111,16 @@ class Simplifier:
             content, irreducibles = part.factor()
             factors.append((Constant(as_rational(content)), side))
             for polynomial, count in irreducibles:
-                factor = self.merged(ring.expression(polynomial))
+                factor = self._read(ring, polynomial)
                 if isinstance(factor, Sum) and self.sign(factor) == -1:
                     factors.append((Constant(-1), count))
                     factor = -factor
                 factors.append((factor, side * count))
         return product_of(self.combined(powers_of(monomial(factors))))
+
+
+def length(formulas: object) -> int:
+    return len(repr(formulas))
 
 
 def _opaque_ring(expression: Expr) -> tuple[Ring, Expr]:

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from ergmsym.expressions.algebra import ONE, ZERO, call
 from ergmsym.expressions.nodes import Call, Constant, Expr, Sum, Symbol
-from ergmsym.expressions.transform import substitute, terms_of
+from ergmsym.expressions.transform import postorder, substitute, terms_of
+from ergmsym.limit.exact.polynomials import TooLargeError
 from ergmsym.limit.exact.powers import Powers, is_whole, powers_of, product_of
-from ergmsym.limit.exact.simplify import Simplifier
+from ergmsym.limit.exact.simplify import Simplifier, length
 
 
 class Solution(NamedTuple):
@@ -18,11 +19,14 @@ class Solution(NamedTuple):
 
 
 def solve_for(equation: Expr, unknown: Symbol, algebra: Simplifier) -> list[Solution] | None:
-    """All real solutions of `equation` = 0, or None if they have no closed form.
+    """All real solutions of `equation` = 0, or None if they have no short closed form.
 
     Nothing is divided by, and no root is chosen, without a proved sign.
     """
-    return _Solver(unknown, algebra).zeros(equation)
+    try:
+        return _Solver(unknown, algebra).zeros(equation)
+    except TooLargeError:
+        return None
 
 
 def collected(expression: Expr, unknown: Symbol, algebra: Simplifier) -> dict[Expr, Expr]:
@@ -38,8 +42,11 @@ def collected(expression: Expr, unknown: Symbol, algebra: Simplifier) -> dict[Ex
     return {part: coefficient for part, coefficient in tidied.items() if coefficient is not ZERO}
 
 
-def _length(formulas: object) -> int:
-    return len(repr(formulas))
+def _awkwardness(solutions: list[Solution]) -> tuple[bool, int]:
+    """A root in a divisor reads worse than a longer formula."""
+    nodes = postorder([solution.value for solution in solutions])
+    divisors = [base for node in nodes for base, power in powers_of(node) if power is -ONE]
+    return any(isinstance(base, Sum) for base in divisors), length(solutions)
 
 
 class _Solver:
@@ -76,7 +83,7 @@ class _Solver:
                 if square is not None and self._sign(square):
                     found.append(self._quadratic(y, square, linear, constant))
         # A quadratic in y is one in 1/y too.
-        return min((each for each in found if each is not None), key=_length, default=None)
+        return min((each for each in found if each is not None), key=_awkwardness, default=None)
 
     def _quadratic(self, y: Expr, a: Expr, b: Expr, c: Expr) -> list[Solution] | None:
         discriminant = self._algebra.factored(b * b - 4 * a * c)
@@ -114,7 +121,7 @@ class _Solver:
                 if self._sign(value) in (-1, 0):
                     return []
                 logs = call("log", value), -call("log", ONE / value)
-                return self._joined([self._equal(inner, min(logs, key=_length))], value)
+                return self._joined([self._equal(inner, min(logs, key=length))], value)
             case _, [(base, exponent)] if base is not part:
                 return self._root(base, exponent, value)
             case _, powers if len(powers) > 1 and value is ZERO:

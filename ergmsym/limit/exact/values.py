@@ -16,6 +16,7 @@ from ergmsym.expressions.nodes import Call, Constant, Expr, Sum
 from ergmsym.expressions.transform import terms_of
 from ergmsym.limit.exact.polynomials import TooLargeError, real_roots
 from ergmsym.limit.exact.powers import powers_of, product_of
+from ergmsym.limit.exact.simplify import length
 from ergmsym.limit.exact.zeros import ImplicitValue, Zero, is_algebraic
 from ergmsym.support.errors import LimitError
 
@@ -66,22 +67,19 @@ class _Forms:
         self._form = cache(self._find)
 
     def exact(self) -> sympy.Expr | None:
-        import sympy
-
         from ergmsym.expressions.symbolic import to_sympy
+        from ergmsym.limit.exact.printing import compact_sympy
+        from ergmsym.limit.exact.real_root import real_root
 
         (expression,) = self._zero.expressions
         form = self._form(expression)
-        if form is None or (len(repr(form)) > LONGEST and not isinstance(form, Constant)):
+        if form is None or (length(form) > LONGEST and not isinstance(form, Constant)):
             return None
         ball = self._zero.ball(form)
         if not ball.is_finite() or not ball.overlaps(self._zero.ball(expression)):
             return None
-        x, roots = sympy.Symbol("x"), {}
-        for name, (polynomial, index) in self._roots.items():
-            weights = [int(weight) for weight in reversed(polynomial.coeffs())]
-            roots[to_sympy(name)] = sympy.CRootOf(sympy.Poly(weights, x), index)
-        return to_sympy(form).xreplace(roots)
+        roots = {to_sympy(name): real_root(*root) for name, root in self._roots.items()}
+        return compact_sympy(form).xreplace(roots)
 
     def _find(self, expression: Expr) -> Expr | None:
         explicit = self._zero.explicit(expression)
@@ -95,8 +93,8 @@ class _Forms:
         ball = self._zero.ball(expression)
         if polynomial and (radicals := self._in_radicals(polynomial, ball)):
             forms.append(radicals)
-        best = min(forms, key=lambda form: len(repr(form)), default=None)
-        if not polynomial or (best and (len(repr(best)) <= SHORT or polynomial.degree() <= 2)):
+        best = min(forms, key=length, default=None)
+        if not polynomial or (best and (length(best) <= SHORT or polynomial.degree() <= 2)):
             return best
         return self._root(polynomial, ball) or best
 

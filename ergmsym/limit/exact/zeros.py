@@ -63,13 +63,9 @@ class Zero:
 
     def solve(self, equation: Expr, unknown: Symbol) -> Expr | None:
         """The closed form that `equation` gives `unknown` at this point."""
-        try:
-            solutions = solve_for(equation, unknown, self.algebra) or []
-        except TooLargeError:
-            return None
         possible = [
             value
-            for value, needs in solutions
+            for value, needs in solve_for(equation, unknown, self.algebra) or []
             if -1 not in map(self.sign, needs) and self.ball(value).overlaps(self._balls[unknown])
         ]
         return possible[0] if len(possible) == 1 and self.ball(possible[0]).is_finite() else None

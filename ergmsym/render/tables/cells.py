@@ -84,7 +84,7 @@ def as_math(value: Any) -> str | None:
     if isinstance(value, LimitDensity):
         return density_text(value, LATEX)
     if isinstance(value, tuple):
-        return r",\ ".join(filter(None, map(as_math, value))) or None
+        return r",\allowbreak\ ".join(filter(None, map(as_math, value))) or None
     if hasattr(value, "latex"):
         digits = str(replace(value, derive=None).latex())
         if (exact := _short_form(value)) is None:

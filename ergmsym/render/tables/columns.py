@@ -21,12 +21,12 @@ _MOST_CODED = 62
 
 @dataclass(frozen=True)
 class Column:
-    """`share` is the part of a page's spare width that it takes; 0 is as much as it needs."""
+    """A column that `wraps` is set flush left, and any other centred on one line."""
 
     key: str
     heading: str
     math: str | None = None
-    share: int = 0
+    wraps: bool = False
 
     def value(self, row: Row) -> Any:
         value = getattr(row, self.key)
@@ -40,17 +40,17 @@ _ALWAYS = (
     Column("edges", "e", "e"),
     Column("max_degree", "Δ", r"\Delta"),
     Column("regular", "regular"),
-    Column("independence_polynomial", "P_F*(b)", "P_{F^*}(b)", 3),
-    Column("density", "T_F(a,b)", "T_F(a,b)", 4),
+    Column("independence_polynomial", "P_F*(b)", "P_{F^*}(b)", wraps=True),
+    Column("density", "T_F(a,b)", "T_F(a,b)", wraps=True),
     Column("growth_exponent", "Δ/e", r"\Delta/e"),
 )
 _ON_REQUEST = (
-    Column("phi", "φ(s)", r"\varphi(s)", 5),
-    Column("threshold", "threshold", None, 3),
-    Column("psi", "ψ", r"\psi", 3),
-    Column("critical", "critical value", None, 3),
-    Column("phase", "phase", None, 2),
-    Column("note", "note", None, 4),
+    Column("phi", "φ(s)", r"\varphi(s)", wraps=True),
+    Column("threshold", "threshold", wraps=True),
+    Column("psi", "ψ", r"\psi", wraps=True),
+    Column("critical", "critical value", wraps=True),
+    Column("phase", "phase", wraps=True),
+    Column("note", "note", wraps=True),
 )
 
 

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 
+import sympy
+
 from ergmsym.limit.closed_forms.tails import TailRate
 from ergmsym.render.document import Block, Cell, Facts, Note
-from ergmsym.render.views.pieces import describe_pieces
+from ergmsym.render.views.pieces import critical_value, describe_pieces
 
 
 def describe(result: TailRate) -> Iterator[Block]:
@@ -14,8 +16,7 @@ def describe(result: TailRate) -> Iterator[Block]:
         ("event", "x ≥ 1 + s, for s > 0"),
     ]
     yield Facts(rows, f"Upper tail, Δ = {motif.max_degree}")
-    yield from describe_pieces(result.pieces, "φ")
-    if (threshold := result.threshold) is not None:
-        exact = threshold.exact
-        form = () if exact is None or exact.is_Integer else (exact, " = ")
-        yield Note(("The clique takes over from the hub at s = ", *form, threshold))
+    yield from describe_pieces(result.pieces, "φ", "least")
+    if result.threshold is not None:
+        place = critical_value(sympy.Symbol("s"), result.threshold)
+        yield Note(("The clique takes over from the hub at ", *place))

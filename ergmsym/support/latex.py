@@ -1,0 +1,51 @@
+"""Users' text in LaTeX, where it stays text."""
+
+import re
+import unicodedata
+
+_NAMED_SIGNS = {
+    "\\": "backslash",
+    "^": "asciicircum",
+    "~": "asciitilde",
+    "`": "asciigrave",
+    "'": "quotesingle",
+    "<": "less",
+    ">": "greater",
+    "|": "bar",
+    "–": "endash",
+    "—": "emdash",
+}
+_MATH_SIGNS = {"≥": "geq", "≤": "leq", "→": "to", "∞": "infty", "×": "times", "ℓ": "ell"}
+_ESCAPED = {
+    **{sign: rf"\text{name}{{}}" for sign, name in _NAMED_SIGNS.items()},
+    **{sign: f"\\{sign}" for sign in "#$%&_{}"},
+    # These would join a neighbour in a ligature, or in the argument of a command.
+    **{sign: f"{{{sign}}}{{}}" for sign in "-*[]"},
+    **{sign: rf"{sign}\allowbreak{{}}" for sign in ",/"},
+    **{sign: f"$\\{name}$" for sign, name in _MATH_SIGNS.items()},
+    '"': r"\texttt{\symbol{34}}",
+}
+_GREEK = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ"
+# The accents and letters that pdfLaTeX sets in any font encoding.
+_LATIN = re.compile("[ -~ßæÆœŒøØłŁ]|[A-Za-z][\u0300-\u0304\u0306-\u0308\u030a-\u030c\u0327]")
+
+
+def escaped(text: str) -> str:
+    """Text that prints as it is written. A letter that pdfLaTeX lacks shows its code point."""
+    return "".join(map(_character, unicodedata.normalize("NFC", text)))
+
+
+def _character(character: str) -> str:
+    if character in _ESCAPED:
+        return _ESCAPED[character]
+    if character in _GREEK:
+        name = unicodedata.name(character).split()[-1].replace("LAMDA", "LAMBDA")
+        return f"$\\{name.title() if character.isupper() else name.lower()}$"
+    if character.isascii() or _LATIN.fullmatch(unicodedata.normalize("NFD", character)):
+        return character
+    return f"{{[U+{ord(character):04X}]}}"
+
+
+def typeset(math: str) -> str:
+    """Mathematics that pdfLaTeX can set, though a symbol that the user named may hold any letter."""
+    return "".join(sign if sign.isascii() else rf"\text{{{escaped(sign)}}}" for sign in math)
