@@ -1,7 +1,8 @@
 """The block optimiser against differential evolution, and a full step against a matrix product.
 
 Both optimisers get the same compiled objective, one model at a time for differential evolution,
-which is run until its population agrees to six digits. Times are CPU times on one thread.
+which stops when its population agrees to six digits, or after 150 generations.
+Times are CPU times on one thread.
 """
 
 import time
@@ -20,6 +21,11 @@ from ergmsym.variational.problems import MeanFieldProblem
 from ergmsym.variational.reduced import local_optima
 
 FAMILIES = [["K3"], ["P3", "K3"], ["C5"], ["K4"], ["K3,3"], ["petersen"]]
+OTHER_SHAPES = {
+    "capped": es.Model("K3", "3*min(x, 8)"),
+    "product": es.Model(["P3", "K3"], "6*x1^0.2*x2^0.2"),
+    "decreasing": es.Model("K3", "-20*x"),
+}
 GENERATIONS = 150
 
 
@@ -61,13 +67,14 @@ def random_model(motifs, rng):
 
 def reduced(rng):
     print(f"{'reduced':<12}{'n':>7}{'p':>8}{'ours s':>9}{'peer s':>9}{'ratio':>7}{'our lead':>11}")
-    for motifs in FAMILIES:
+    models = {" ".join(motifs): random_model(motifs, rng) for motifs in FAMILIES} | OTHER_SHAPES
+    for name, model in models.items():
         for n in (None, 5000):
             p = round(10 ** rng.uniform(-2.5, -1), 4)
-            measure = Measure.of(random_model(motifs, rng), n=n, p=p)
+            measure = Measure.of(model, n=n, p=p)
             (ours, value), (peer, rival) = timed(from_cold, measure), timed(evolved, measure)
             figures = f"{ours:>9.3f}{peer:>9.2f}{peer / ours:>7.0f}{value - rival:>11.1e}"
-            print(f"{' '.join(motifs):<12}{n or '∞':>7}{p:>8}{figures}", flush=True)
+            print(f"{name:<12}{n or '∞':>7}{p:>8}{figures}", flush=True)
 
 
 def against_n(rng):

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from flint import arb
 
+from ergmsym.certified.balls import ONE, constant_ball
 from ergmsym.certified.intervals import Interval
 from ergmsym.certified.number import Number
 from ergmsym.certified.precision import bits_for, working_precision
@@ -93,13 +94,16 @@ def _check_domain(model: DenseModel) -> None:
 
 def _by_bounds(model: DenseModel, constants: BestConstants, digits: int) -> _Verdict:
     """Finner's bound from above, and block matrices from below. Only this route needs numpy."""
-    from ergmsym.dense.witness import find_witness
+    from ergmsym.dense.witness import block_free_energy, find_witness
     from ergmsym.model.measure import Measure
     from ergmsym.variational.convex.finner import Finner, bits_for_finner
 
     low, high = constants.value
     with working_precision(bits_for(digits) + bits_for_finner(model, Measure.of(model).logit)):
         finner = Finner(model, -alpha_of(model))
+        # At a large alpha, all that a block matrix can lose is far below the constants' last digit.
+        at_p = block_free_energy(model, [ONE], [[-constant_ball(alpha_of(model))]]).lower()
+        low = at_p if at_p > low else low
         upper = finner.supremum(arb(_BRACKET_TOLERANCE), constants=low)
         if upper < low:
             reason = "closed gap: Finner's upper bound is attained by a constant"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal, TypeAlias
 
 from ergmsym.certified.balls import ball_function
@@ -26,13 +27,23 @@ def fixed_points(halves: Sequence[Half], digits: int) -> tuple[FixedPoint, ...]:
     """They are the stationary points of the objective, so `halves` must not have been pruned."""
     with working_precision(max(bits_for(digits) + 64, BASE_BITS)):
         points = [point for half in halves for point in _fixed_points_in(half, digits)]
-    return tuple(sorted(points, key=by_density))
+    points.sort(key=by_density)
+    return (*points[:1], *(new for old, new in pairwise(points) if not _is_repeat(old, new)))
 
 
 def regime(points: Sequence[FixedPoint]) -> Mixing:
     """`critical` is what is left: a slope of 1, or one that cannot be told from 1."""
     attracting = sum(point.slope.upper < 1 for point in points)
     return "slow" if attracting > 1 else "fast" if attracting == len(points) else "critical"
+
+
+def _is_repeat(old: FixedPoint, new: FixedPoint) -> bool:
+    """Both halves find a point on their seam. Where u − f(u) is monotone, it has one zero."""
+    touching = (
+        new.density.lower <= old.density.upper and old.complement.lower <= new.complement.upper
+    )
+    slopes = old.slope, new.slope
+    return touching and (all(s.upper < 1 for s in slopes) or all(s.lower > 1 for s in slopes))
 
 
 def _fixed_points_in(half: Half, digits: int) -> Iterator[FixedPoint]:

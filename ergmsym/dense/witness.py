@@ -1,7 +1,9 @@
 """Block matrices whose free energy is proved, to set against the best constant."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 from flint import arb
@@ -13,8 +15,12 @@ from ergmsym.dense.objective import alpha_of
 from ergmsym.model.measure import Measure
 from ergmsym.model.models import DenseModel
 from ergmsym.motifs.densities import block_density
+from ergmsym.support.errors import LimitError
 from ergmsym.variational.convex.chord import logistic_ball
 from ergmsym.variational.reduced import local_optima
+
+# The sizes of some blocks, and the logits of their densities.
+_Trial: TypeAlias = tuple[list[arb], list[list[arb]]]
 
 
 @dataclass(frozen=True)
@@ -30,11 +36,8 @@ def find_witness(
     model: DenseModel, constants: BestConstants, contacts: Sequence[arb], digits: int
 ) -> Witness | None:
     """A block matrix that provably beats every constant, if one is found."""
-    measure = Measure.of(model)
-    best = local_optima(measure)[0]
-    logits = [[arb(measure.logit) + tilt for tilt in row] for row in best.tilts]
-    trials = [([*map(arb, best.sizes)], logits), *_thin_hubs(constants, contacts)]
-    valued = [(_free_energy(model, *trial), *trial) for trial in trials]
+    trials = [*_best_blocks(Measure.of(model)), *_thin_hubs(constants, contacts)]
+    valued = [(block_free_energy(model, *trial), *trial) for trial in trials]
     winners = [trial for trial in valued if trial[0] > constants.value[1]]
     if not winners:
         return None
@@ -43,9 +46,17 @@ def find_witness(
     return Witness(tuple(map(float, sizes)), densities, Number.enclosing(value, digits=digits))
 
 
-def _thin_hubs(
-    constants: BestConstants, contacts: Sequence[arb]
-) -> Iterator[tuple[list[arb], list[list[arb]]]]:
+def _best_blocks(measure: Measure) -> Iterator[_Trial]:
+    """The block optimiser's best, with as many blocks as the motifs' sizes allow."""
+    for blocks in (3, 2):
+        with suppress(LimitError):
+            best = local_optima(measure, blocks=blocks)[0]
+            logits = [[arb(measure.logit) + tilt for tilt in row] for row in best.tilts]
+            yield [*map(arb, best.sizes)], logits
+            return
+
+
+def _thin_hubs(constants: BestConstants, contacts: Sequence[arb]) -> Iterator[_Trial]:
     """A sliver of vertices joined to the rest at a contact point, as in Lubetzky and Zhao.
 
     Near the boundary of the broken region its gain is too small for floating point to see.
@@ -58,7 +69,10 @@ def _thin_hubs(
                 yield [sliver, ONE - sliver], [[background, joined], [joined, background]]
 
 
-def _free_energy(model: DenseModel, sizes: Sequence[arb], logits: Sequence[Sequence[arb]]) -> arb:
+def block_free_energy(
+    model: DenseModel, sizes: Sequence[arb], logits: Sequence[Sequence[arb]]
+) -> arb:
+    """That of the block matrix whose densities have these logits."""
     shares = np.array(sizes, dtype=object) / sum(sizes)
     z = np.array(logits, dtype=object)
     q = np.frompyfunc(logistic_ball, 1, 1)(z)

@@ -12,6 +12,7 @@ from ergmsym.variational.gain import Gain, Rounding, h_gain
 
 # Logits beyond this stand for densities of 0 and 1.
 _SATURATED = 40.0
+_LOG_RANGE = 650.0
 _RESIDUAL = 1e-7
 _ITERATIONS = 500
 _LONGEST_STEP = 2.0
@@ -62,7 +63,10 @@ def state_at(measure: Measure, gain: Gain, tilts: Array) -> State:
 
 
 def tilt_range(measure: Measure) -> tuple[float, float]:
-    return min(-measure.logit, 0) - _SATURATED, max(-measure.logit, 0) + _SATURATED
+    """Under −x^γ a density counts far below e^−40, so go as low as doubles can count motifs."""
+    edges = max(len(motif.edges) for motif in measure.model.motifs)
+    depth = min(max(_LOG_RANGE / edges + measure.log_p, _SATURATED), _LOG_RANGE / 3)
+    return min(-measure.logit, 0) - depth, max(-measure.logit, 0) + _SATURATED
 
 
 def ascend_matrix(measure: Measure, tilts: Array) -> tuple[State, int]:

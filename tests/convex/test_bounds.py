@@ -45,6 +45,7 @@ def test_known_free_energies(motifs, h, psi):
         ("petersen", "4*x^0.1"),
         ("K3", "5*tanh(x-1)"),
         ("K3", "10*x/(1+x)"),
+        ("K3", "30*sqrt(x)/(2+sqrt(x))"),
         ("K3", "3*(1-2^(-x))"),
         ("K3", "pi*x^(pi/10)"),
         ("K3", "-pos(5-x)^2"),

@@ -66,6 +66,17 @@ def test_mixing_changes_at_the_spinodals(beta, mixing):
         assert float(point.slope) == pytest.approx(12 * beta * u**2 * (1 - u))
 
 
+def test_a_fixed_point_on_the_seam_of_the_search_counts_once():
+    result = solve("K3", "0", "log(2045/2051)")
+    assert (result.mixing, densities(result.fixed_points)) == ("fast", [2051 / 4096])
+
+
+def test_a_motif_too_large_for_the_block_optimiser_still_gets_a_bracket():
+    result = solve("C31", "-5*x", -2)
+    assert result.symmetry == "undecided"
+    assert result.psi.lower == result.best_constant.lower < result.psi.upper
+
+
 def test_the_critical_point_is_critical():
     result = solve("K3", "9/16*x", "3/2-log(2)")
     assert (result.mixing, result.status) == ("critical", "enclosed")
@@ -84,6 +95,7 @@ def test_the_critical_point_is_critical():
         ("K3", "1.6424*x^0.6", 3, "closed gap"),
         ("K3", "3*min(x, 0.3)", 1, "closed gap"),
         ("K3", "-5*(x-0.3)^2", 0, "closed gap"),
+        ("C4", "0.4*min(x, 0.2)", 50, "closed gap"),
     ],
 )
 def test_symmetry_names_its_reason_and_blocks_do_no_better(motifs, h, alpha, reason):

@@ -43,6 +43,7 @@ def test_the_error_is_that_of_the_eldan_gross_equation(model, p):
         (es.Model("K3", "3*min(x, 8)"), 40, 0.1),
         (es.Model("P4", "4.11*min(x^0.39, 1.59)"), 17, 0.017),
         (es.Model(["P3", "K3"], "-4.3*x1^0.344 - 0.615*x2"), 15, 0.11),
+        (es.Model("K3", "-30*x^0.27"), 22, 0.24),
         (es.DenseModel("K3", "-20*x").at(alpha=0), 20, None),
     ],
 )

@@ -139,9 +139,9 @@ def _conventional(node: Expr) -> Expr:
             if weight > 0 and all(_never_negative(base) for base, _ in powers):
                 logs = [(exponent * call("log", base), 1) for base, exponent in powers]
                 return call("log", coefficient * weight) + linear(logs)
-        case Product(factors) if sorted(exponent for _, exponent in factors) == [-1, 1]:
-            (below, _), (above, _) = sorted(factors, key=lambda factor: factor[1])
-            term, weight = terms_of(below)[0]
+        case Product(factors) if len(divisors := [base for base, to in factors if to == -1]) == 1:
+            (below,) = divisors
+            above, (term, weight) = node * below, terms_of(below)[0]
             whole = Constant(dict(terms_of(above)).get(term, 0)) / weight
             if not (rest := above - whole * below).symbols:
                 return whole + rest / below
