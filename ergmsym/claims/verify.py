@@ -1,17 +1,96 @@
 """The `verify` verb."""
 
-import math
-import sys
+import os
+import platform
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Executor
+from functools import partial
+from importlib.metadata import version
 
-import ergmsym as es
-from ergmsym.render.evidence import Check, Verification
+from ergmsym.claims.catalogue import load, select, try_claim
+from ergmsym.model.models import BaseModel
+from ergmsym.render.evidence import Catalogue, Outcome, Skipped, Verification
+from ergmsym.support.errors import InputError
+from ergmsym.support.limits import whole_number
+from ergmsym.support.output import check_writable
+from ergmsym.support.parallel import parallel_map, workers
+from ergmsym.support.progress import progress
+
+PACKAGES = ("ergmsym", "sympy", "mpmath", "python-flint", "numpy", "scipy", "cvxpy", "networkx")
 
 
-def verify() -> Verification:
-    """Check that h = 0 gives the mean number of edges of G(n,p)."""
-    n, p = 6, 0.3
-    predicted = math.comb(n, 2) * p
-    measured = es.census(es.Model(["K3"], "0"), n=n, p=p).edges
-    rounding = 2 ** math.comb(n, 2) * sys.float_info.epsilon * predicted
-    passed = abs(predicted - measured) <= rounding
-    return Verification((Check("erdos-renyi", predicted, measured, rounding, passed),))
+def verify(
+    model: BaseModel | None = None,
+    *,
+    claims: str | Sequence[str] | None = None,
+    list: bool = False,
+    n: int | None = None,
+    p: object = None,
+    outside_theorem: bool = False,
+    report: str | os.PathLike[str] | None = None,
+    seed: int = 0,
+    jobs: int = 1,
+    executor: Executor | None = None,
+) -> Verification | Catalogue:
+    """Set the theory's predictions against measurements made by independent routes.
+
+    Without a model, it tries the named `claims`, or all of them; `list` only states them. With a
+    model, it climbs a ladder: T_F, closed form, certified value, scipy, cvxpy's bounds, mean field
+    and, given `n` and `p`, the sampler. A rung that does not apply is `skipped`, with the reason.
+    `report` names an HTML file to write. A `seed` gives the same result for any `jobs` or
+    `executor`.
+
+    A check that fails raises nothing: look at `passed`. Raises InputError for an unknown claim
+    or an unset parameter, and HypothesisError as `solve` does, unless `outside_theorem`.
+
+    >>> from ergmsym import Model
+    >>> verify(claims="planted-limit").passed
+    True
+    >>> ladder = verify(Model(["K3"], "3*pos(x-1)^(1/3)"))
+    >>> ladder.passed, [rung.name for rung in ladder.skipped]
+    (True, ['sampler'])
+
+    All the claims take about a minute, and a ladder without the sampler a few seconds.
+    """
+    seed = whole_number("seed", seed, least=0)
+    if model is None and (n is not None or p is not None or outside_theorem):
+        raise InputError("--n, --p and --outside-theorem apply to a model; give motifs and -H")
+    if model is not None and (claims or list):
+        raise InputError("--claim and --list apply to the theory's claims; leave out the model")
+    names = select(claims)
+    if list:
+        if report is not None:
+            raise InputError("a list of claims has no report; leave out --list or --report")
+        return Catalogue(tuple(load(name).stated(name) for name in names))
+    if report is not None:
+        check_writable(report)
+    with workers(jobs, executor) as pool:
+        if model is None:
+            outcomes = parallel_map(partial(try_claim, seed=seed), names, pool)
+            result = Verification(_gathered(outcomes, len(names)), seed, _versions())
+        else:
+            from ergmsym.claims.ladder.climb import RUNGS, prepare
+
+            subject = prepare(model, n, p, outside_theorem, seed, pool)
+            rungs = tuple(rung.attempt(subject) for rung in RUNGS)
+            at = subject.measure
+            size = (at.n, None if at.dense else at.p) if at else (None, None)
+            result = Verification(rungs, seed, _versions(), model, *size)
+    if report is not None:
+        from ergmsym.render.page import write_page
+
+        write_page(result, report)
+    return result
+
+
+def _gathered(outcomes: Iterable[Outcome], count: int) -> tuple[Outcome | Skipped, ...]:
+    gathered = []
+    with progress("Checking claims", count) as advance:
+        for outcome in outcomes:
+            gathered.append(outcome)
+            advance(1)
+    return tuple(gathered)
+
+
+def _versions() -> dict[str, str]:
+    return {name: version(name) for name in PACKAGES} | {"Python": platform.python_version()}

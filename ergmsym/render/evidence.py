@@ -1,25 +1,174 @@
-"""What `verify` finds: checks, gathered into claims."""
+"""What `verify` finds: checks and trends, gathered claim by claim."""
 
-from dataclasses import dataclass
-from typing import ClassVar
+from __future__ import annotations
 
-from ergmsym.support.result import Result
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeAlias
+
+from ergmsym.support.result import PYTHON_ONLY, Result
+
+if TYPE_CHECKING:
+    from ergmsym.model.models import BaseModel
+
+# A float; an mpmath number if it is past the range of floats; or a word, such as a phase.
+Value: TypeAlias = Any
+Relation: TypeAlias = Literal["=", "≤", "≥"]
+
+
+class Basis(StrEnum):
+    """Where a figure comes from. One of the `theorem` is what the published result states."""
+
+    THEOREM = "theorem"
+    PROVED = "proved"
+    ESTIMATED = "estimated"
+    SAMPLED = "sampled"
+
+    def __repr__(self) -> str:
+        return repr(self.value)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A figure and its basis. Only a sampled one has a standard error."""
+
+    value: Value
+    basis: Basis
+    stderr: float = 0.0
 
 
 @dataclass(frozen=True)
 class Check:
+    """Whether `measured` stands in the `relation` to `predicted`, within `tolerance`."""
+
+    quantity: str
+    predicted: Value
+    predicted_by: Basis
+    measured: Value
+    measured_by: Basis
+    relation: Relation
+    tolerance: Value
+    reason: str
+    passed: bool = field(init=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "passed", bool(self.miss <= self.tolerance < float("inf")))
+
+    @property
+    def miss(self) -> Value:
+        """How far the measurement is on the wrong side; 0 or 1 for words."""
+        if isinstance(self.predicted, str) or isinstance(self.measured, str):
+            return float(self.predicted != self.measured)
+        excess = self.measured - self.predicted
+        miss = {"=": abs(excess), "≤": excess, "≥": -excess}[self.relation]
+        return 0.0 if miss < 0 else miss
+
+
+@dataclass(frozen=True)
+class Series:
+    """One quantity at each size of a trend, and the limit that is predicted for it, if any."""
+
     name: str
-    predicted: float
-    measured: float
-    tolerance: float
+    readings: tuple[Reading, ...]
+    limit: Reading | None = None
+
+
+@dataclass(frozen=True)
+class Trend:
+    """Quantities as `variable` runs through `sizes`. The `caveat` says where the theorem stops."""
+
+    title: str
+    variable: str
+    sizes: tuple[float, ...]
+    series: tuple[Series, ...]
+    caveat: str = ""
+
+
+@dataclass(frozen=True)
+class Formula:
+    """A sympy expression that a claim rests on."""
+
+    name: str
+    expression: Any
+
+
+@dataclass(frozen=True)
+class Statement:
+    """A claim before it is tried. `route` says how it is measured."""
+
+    name: str
+    statement: str
+    route: str
+    source: str
+
+
+@dataclass(frozen=True)
+class Outcome(Statement):
+    """A claim and its verdict. It has `passed` if it has checks and all of them passed.
+
+    `predicted`, `measured` and `tolerance` repeat those of the first check that failed, or of the
+    first check if none did. They are None if an `error` kept the claim from being measured.
+    """
+
+    predicted: Value
+    measured: Value
+    tolerance: Value
     passed: bool
+    checks: tuple[Check, ...]
+    trends: tuple[Trend, ...]
+    formulas: tuple[Formula, ...]
+    notes: tuple[str, ...]
+    error: str | None
+    pictures: tuple[Result, ...] = field(metadata=PYTHON_ONLY, repr=False, compare=False)
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """A rung that does not apply to the model, and whatever it could still show."""
+
+    name: str
+    reason: str
+    trends: tuple[Trend, ...] = ()
 
 
 @dataclass(frozen=True)
 class Verification(Result):
+    """The `claims` that were tried: those of the theory, or the rungs of a `model`'s ladder."""
+
     view: ClassVar[str] = "verification"
-    claims: tuple[Check, ...]
+
+    entries: tuple[Outcome | Skipped, ...] = field(metadata=PYTHON_ONLY, repr=False)
+    seed: int
+    versions: dict[str, str]
+    model: BaseModel | None = field(default=None, metadata=PYTHON_ONLY, compare=False)
+    n: int | None = None
+    p: float | None = None
+
+    @property
+    def claims(self) -> tuple[Outcome, ...]:
+        return tuple(entry for entry in self.entries if isinstance(entry, Outcome))
+
+    @property
+    def skipped(self) -> tuple[Skipped, ...]:
+        return tuple(entry for entry in self.entries if isinstance(entry, Skipped))
+
+    @property
+    def passed(self) -> bool:
+        return bool(self.claims) and all(claim.passed for claim in self.claims)
 
     @property
     def succeeded(self) -> bool:
-        return all(claim.passed for claim in self.claims)
+        return self.passed
+
+    def __json__(self) -> dict[str, Any]:
+        keys = "claims", "skipped", "passed", "model", "n", "p", "seed", "versions"
+        return {key: getattr(self, key) for key in keys}
+
+
+@dataclass(frozen=True)
+class Catalogue(Result):
+    """The claims that `verify` knows."""
+
+    view: ClassVar[str] = "catalogue"
+
+    claims: tuple[Statement, ...]

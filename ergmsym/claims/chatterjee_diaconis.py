@@ -1,0 +1,63 @@
+"""The classical dense model with positive coefficients looks like G(n,u)."""
+
+import math
+from typing import NamedTuple
+
+import ergmsym as es
+from ergmsym.claims.checks import proved, sampled, theorem
+from ergmsym.claims.claim import Claim, Findings
+from ergmsym.claims.routes.runs import unconverged
+from ergmsym.claims.trends import extrapolates
+from ergmsym.render.evidence import Formula, Reading, Series, Trend
+from ergmsym.sampling.diagnostics import summarise
+from ergmsym.sampling.result import Sample
+
+ALPHA = 0.9
+MODEL = es.DenseModel(["K3"], "x/5").at(alpha=ALPHA)
+SIZES = (12, 24, 48)
+
+
+class Limit(NamedTuple):
+    psi: Reading
+    density: Reading
+    transitivity: Reading
+
+
+def predict() -> Limit:
+    solution = es.solve(MODEL)
+    return Limit(proved(solution.psi), proved(solution.optimizers[0].density), theorem(1))
+
+
+def measure(seed: int) -> list[Sample]:
+    return [es.sample(MODEL, n=n, seed=seed) for n in SIZES]
+
+
+def _read(run: Sample, n: int) -> Limit:
+    pairs = math.comb(n, 2)
+    triangles = run.trace.x[..., 0] * n**3 / math.perm(n, 3)
+    return Limit(
+        sampled(run.log_partition, per=n**2),
+        sampled(run.edges, per=pairs),
+        sampled(summarise(triangles / (run.trace.edges / pairs) ** 3)),
+    )
+
+
+def compare(limit: Limit, runs: list[Sample]) -> Findings:
+    yield Formula("h of K3", MODEL.h)
+    names = "log Z/n²", "edge density", "triangle density over edge density³"
+    columns = zip(*map(_read, runs, SIZES), strict=True)
+    every = tuple(map(Series, names, columns, limit))
+    yield from (extrapolates(series, [1 / n for n in SIZES], "1/n") for series in every)
+    yield Trend(f"The dense model at α = {ALPHA}", "n", SIZES, every)
+    yield from unconverged(runs)
+
+
+CLAIM = Claim(
+    "For a linear h with no negative coefficient, n⁻² log Z tends to the best value of a constant"
+    " density u, and graphs look like G(n,u): they have no excess of triangles.",
+    "Chatterjee and Diaconis, arXiv:1102.2650",
+    "`sample`, set against `solve`.",
+    predict,
+    measure,
+    compare,
+)

@@ -1,0 +1,65 @@
+"""ψ is the Legendre-type transform of the tail rate φ."""
+
+import numpy as np
+from scipy import optimize
+
+import ergmsym as es
+from ergmsym.claims.checks import check, estimated
+from ergmsym.claims.claim import Claim, Findings
+from ergmsym.claims.routes.search import Floats, Peak, search, variables, vectorised
+from ergmsym.limit.tails import Tail
+from ergmsym.model.models import Model
+from ergmsym.render.evidence import Formula
+
+MODELS = {
+    "K3, hub": es.Model(["K3"], "pos(x-1)^(1/3)"),
+    "K3, clique": es.Model(["K3"], "3*pos(x-1)^(1/3)"),
+    "C5": es.Model(["C5"], "2*log(x)"),
+    "P3, K3": es.Model(["P3", "K3"], "pos(x1-1)^(1/2) + 6*pos(x2-1)^(1/3)"),
+}
+_LOG_EXCESSES = slice(-3, 8, 1)
+
+
+def predict() -> list[float]:
+    return [_transform(model) for model in MODELS.values()]
+
+
+def _transform(model: Model) -> float:
+    """sup h(1 + s) − φ(s), with φ from `tail`."""
+    h = vectorised(variables(model), model.h)
+
+    def loss(log_excess: Floats) -> float:
+        excess = np.exp(np.atleast_1d(log_excess))
+        tail = es.tail(model.motifs, excess=excess.tolist())
+        assert isinstance(tail, Tail)
+        return float(tail.phi) - float(h(*(1 + excess)))
+
+    start = optimize.brute(loss, [_LOG_EXCESSES] * len(model.motifs), finish=None)
+    corners = start + np.eye(len(model.motifs) + 1, len(model.motifs)) / 2
+    best = optimize.minimize(
+        loss,
+        corners[0],
+        method="Nelder-Mead",
+        options={"initial_simplex": corners, "fatol": 1e-12, "xatol": 1e-5},
+    )
+    return -float(best.fun)
+
+
+def measure(seed: int) -> list[Peak]:
+    return [search(model) for model in MODELS.values()]
+
+
+def compare(transforms: list[float], peaks: list[Peak]) -> Findings:
+    for name, transform, peak in zip(MODELS, transforms, peaks, strict=True):
+        yield Formula(f"h of {name}", MODELS[name].h)
+        yield check(f"ψ of {name}", estimated(transform), estimated(peak.value), peak.accuracy)
+
+
+CLAIM = Claim(
+    "The free energy follows from the rate of the joint upper tail: ψ = sup h(1+s) − φ(s).",
+    "Cook and Dembo, arXiv:2208.06397",
+    "ψ from scipy over (a, b), set against the supremum over s with φ from `tail`.",
+    predict,
+    measure,
+    compare,
+)

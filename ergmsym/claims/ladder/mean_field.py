@@ -1,0 +1,93 @@
+"""The certified value, against the mean-field problem whose limit it is."""
+
+import ergmsym as es
+from ergmsym.claims.checks import OBJECTIVE_TERMS, converged, enclosure, estimated, proved, rounding
+from ergmsym.claims.claim import Findings
+from ergmsym.claims.ladder.rung import Inapplicable, Rung, Subject
+from ergmsym.claims.trends import settles
+from ergmsym.dense.free_energy import DenseSolution
+from ergmsym.limit.free_energy import Solution
+from ergmsym.model.measure import SPARSITY
+from ergmsym.render.evidence import Reading, Series, Trend
+from ergmsym.support.errors import InputError, LimitError
+from ergmsym.support.phase import Phase
+from ergmsym.variational.result import MeanField
+
+# Squaring p squares the error, whatever power of p that is.
+DECIMALS = (2, 4, 8, 16, 32)
+SIZES = (10**4, 10**6, 10**8)
+# The limit has arrived once the last step is this small, relatively; and a planted set fits
+# once it takes this share of the vertices.
+ARRIVED = 1e-3
+
+
+def findings(subject: Subject) -> Findings:
+    solution = subject.solved()
+    try:
+        if isinstance(solution, DenseSolution):
+            yield from _as_n_grows(solution, subject.seed)
+        else:
+            yield from _as_p_falls(subject)
+    except InputError as error:
+        raise Inapplicable(f"`meanfield` says: {error}.") from None
+
+
+def _as_p_falls(subject: Subject) -> Findings:
+    solution, psi = subject.sparse("")
+    model = solution.model
+    shrink = min(1, SPARSITY.most / model.degree / (DECIMALS[-1] + 1))
+    densities = tuple(10.0 ** -max(round(places * shrink), 1) for places in DECIMALS)
+    fields = [_mean_field(solution, p, subject.seed) for p in densities]
+    series = Series("Ψ/r", _values(fields), proved(psi) if solution.is_free_energy else None)
+    trend = Trend("Mean field as p falls, with n = ∞", "p", densities, (series,))
+    if not solution.is_free_energy:
+        doubt = "fails" if solution.is_free_energy is False else "is undecided"
+        raise Inapplicable(f"A hypothesis {doubt}, so Ψ/r need not tend to the supremum.", trend)
+    early, late, last = (field.value for field in fields[-3:])
+    floor = rounding(1 + abs(last), OBJECTIVE_TERMS)
+    steady = abs(last - late) <= ARRIVED * max(abs(last), abs(late - early)) + floor.amount
+    if not (steady and _fits(solution, densities[-2])):
+        reason = f"The limit has not arrived by p = {densities[-1]:.0e}, so nothing can be judged."
+        raise Inapplicable(reason, trend)
+    cost = (fields[-1].a or 0) / 2 + (fields[-1].b or 0)
+    yield settles(series, converged(abs(last) + cost), floor, enclosure(psi))
+    yield trend
+    yield f"Phases as p falls: {', '.join(field.phase for field in fields)}."
+
+
+def _mean_field(solution: Solution, p: float, seed: int) -> MeanField:
+    """A motif too large for three blocks gets two, which is enough unless the phase is mixed."""
+    try:
+        return es.meanfield(solution.model, p=f"{p:.0e}", seed=seed)
+    except LimitError:
+        if any(best.phase is Phase.MIXED for best in solution.optimizers):
+            raise
+        return es.meanfield(solution.model, p=f"{p:.0e}", seed=seed, blocks=2)
+
+
+def _fits(solution: Solution, p: float) -> bool:
+    unit = p**solution.model.degree
+    shares = (
+        max((best.a.upper * unit) ** 0.5, best.b.upper * unit) for best in solution.optimizers
+    )
+    return bool(min(shares) <= ARRIVED)
+
+
+def _as_n_grows(solution: DenseSolution, seed: int) -> Findings:
+    """Unless the model is symmetric, ψ is a bracket, and the check is that it holds the limit."""
+    fields = [es.meanfield(solution.model, n=n, seed=seed) for n in SIZES]
+    series = Series("free energy", _values(fields), proved(solution.psi))
+    yield settles(series, converged(1 + abs(fields[-1].value)), enclosure(solution.psi))
+    yield Trend("Mean field as n grows", "n", SIZES, (series,))
+
+
+def _values(fields: list[MeanField]) -> tuple[Reading, ...]:
+    return tuple(estimated(field.value) for field in fields)
+
+
+RUNG = Rung(
+    "mean-field",
+    "The mean-field value tends to the certified value.",
+    "`meanfield`, over block matrices of free sizes and densities.",
+    findings,
+)

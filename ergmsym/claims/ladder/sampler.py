@@ -1,0 +1,123 @@
+"""The sampler at the user's n and p, against what must hold at every size."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+from scipy.special import expit, rel_entr
+
+import ergmsym as es
+from ergmsym.claims.checks import (
+    averaged,
+    check,
+    estimated,
+    observed,
+    rounding,
+    sampled,
+    theorem,
+)
+from ergmsym.claims.claim import Findings
+from ergmsym.claims.ladder.rung import Inapplicable, Rung, Subject
+from ergmsym.claims.routes.search import Floats, variables, vectorised
+from ergmsym.claims.trends import range_caveat
+from ergmsym.model.measure import Measure
+from ergmsym.model.models import Model
+from ergmsym.networks.counts import observed_x
+from ergmsym.render.evidence import Reading
+from ergmsym.sampling import census
+from ergmsym.sampling.diagnostics import summarise
+from ergmsym.sampling.result import Sample
+from ergmsym.support.graphs import Graph
+from ergmsym.variational.result import MeanField
+
+# Graphs for Gibbs's bound: as many as hold this many pairs, within the range.
+TRIAL_PAIRS, TRIAL_GRAPHS = 10**7, (32, 400)
+
+
+def findings(subject: Subject) -> Findings:
+    measure, model = subject.measure, subject.model
+    if measure is None or measure.n is None:
+        options = "--n and --p" if isinstance(model, Model) else "--n"
+        raise Inapplicable(f"Sampling needs a size; give {options}.")
+    n, p = measure.n, None if measure.dense else measure.p
+    run = es.sample(model, n=n, p=p, seed=subject.seed, executor=subject.executor)
+    field = es.meanfield(model, n=n, p=p, seed=subject.seed)
+    name, log_partition = "log Z" if measure.dense else "Λ", sampled(run.log_partition)
+    floats = rounding(1 + abs(log_partition.value), terms=n**2)
+    if n <= census.VERTICES.most:
+        exact = es.census(model, n=n, p=p)
+        yield check(
+            f"{name}, against the census", estimated(exact.log_partition), log_partition, floats
+        )
+    h = vectorised(variables(model), model.h)
+    lower = _gibbs_bound(measure, field, h, np.random.default_rng(subject.seed))
+    if lower is None:
+        yield "h is −∞ for some graph drawn from the mean-field matrix, so Gibbs's bound is void."
+    else:
+        yield check(f"{name}, against Gibbs's bound", lower, log_partition, floats, relation="≥")
+    upper = _entropy_bound(run, n, h)
+    yield check(f"{name}, against the entropy bound", upper, log_partition, floats, relation="≤")
+    state = observed("converged" if run.succeeded else "not converged")
+    yield check("the chains", theorem("converged"), state)
+    yield from _against_mean_field(run, field, n)
+    yield run
+
+
+def _gibbs_bound(
+    measure: Measure, field: MeanField, h: Callable[..., Floats], rng: np.random.Generator
+) -> Reading | None:
+    """r·E h(x(G)) − Σ I_p(Q_ij), for graphs G with independent edges of probabilities Q."""
+    block = np.repeat(range(len(field.sizes)), np.array(field.sizes, dtype=int))
+    rows, columns = np.triu_indices(len(block), 1)
+    q = np.array(field.densities)[block[rows], block[columns]]
+    cost = _relative_entropy(q, measure).sum()
+    draws = []
+    for _ in range(np.clip(TRIAL_PAIRS // len(q), *TRIAL_GRAPHS)):
+        kept = rng.random(len(q)) < q
+        graph = Graph.of(rows[kept], columns[kept], range(len(block)))
+        unit = 1.0 if measure.dense else measure.p
+        draws.append(h(*(observed_x(motif, graph, unit) for motif in measure.model.motifs)))
+    if not np.isfinite(draws).all():
+        return None
+    return averaged(measure.scale * np.array(draws) - cost + measure.log_partition_offset)
+
+
+def _entropy_bound(run: Sample, n: int, h: Callable[..., Floats]) -> Reading:
+    """Λ is r·E h less the model's relative entropy, and no law of its density has less than G(n,q).
+
+    The entropy is replaced by its tangent, which lies below it, to make the bound a plain mean.
+    """
+    measure, pairs = run.measure, math.comb(n, 2)
+    q = (run.edges.mean + 0.5) / (pairs + 1)
+    slope = math.log(q / (1 - q)) - measure.logit
+    entropy = pairs * _relative_entropy(np.array(q), measure) + slope * (
+        run.trace.edges - q * pairs
+    )
+    energy = measure.scale * h(*np.moveaxis(run.trace.x, -1, 0))
+    return sampled(summarise(energy - entropy + measure.log_partition_offset))
+
+
+def _relative_entropy(q: Floats, measure: Measure) -> Floats:
+    return np.asarray(rel_entr(q, measure.p) + rel_entr(1 - q, expit(-measure.logit)))
+
+
+def _against_mean_field(run: Sample, field: MeanField, n: int) -> Findings:
+    measure = run.measure
+    reading = sampled(run.log_partition, per=measure.scale)
+    yield (
+        f"{'log Z/n²' if measure.dense else 'Λ/r'} is {reading.value:.6g} ± {reading.stderr:.2g}"
+        f" (sampled, {run.phase}); mean field at this size gives {field.value:.6g} (estimated,"
+        f" {field.phase}). No theorem bounds their gap at a given n, so it is not judged."
+    )
+    if isinstance(measure.model, Model) and (
+        caveat := range_caveat([(n, measure.p)], measure.model.degree)
+    ):
+        yield caveat
+
+
+RUNG = Rung(
+    "sampler",
+    "The chains converge, and their free energy lies between two bounds that hold at every n.",
+    "`sample`, against graphs drawn from the mean-field matrix and against its own mean energy.",
+    findings,
+)

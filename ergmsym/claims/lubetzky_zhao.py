@@ -1,0 +1,106 @@
+"""When an upper tail at fixed p is best met by raising the density evenly, and when not."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import isotonic_regression
+from scipy.special import rel_entr
+
+import ergmsym as es
+from ergmsym.claims.checks import Allowance, check, estimated, proved, theorem
+from ergmsym.claims.claim import Claim, Findings
+from ergmsym.claims.routes.switches import Switch, find_switches, succession
+from ergmsym.dense.tails import TailSymmetry
+from ergmsym.render.evidence import Reading
+from ergmsym.support.phase import Phase
+from ergmsym.variational.tails import FiniteTail
+
+TARGETS = (0.2, 0.4, 0.7)
+# Near the boundary the gain from breaking is second order, and hides in the optimiser's error.
+WIDTH = 2e-3
+CUBIC, CUBIC_P, NODES = "K4", 0.1, 100_001
+MODEL = es.DenseModel(["K3"], "beta*x^gamma").at(alpha=3)
+GAMMAS, BETAS = (0.6, 0.7), (0.5, 1.0, 1.25, 1.5, 1.75, 2.0, 3.0)
+
+
+class Predicted(NamedTuple):
+    """The p below which each target breaks; K4's contact points; whether each γ ever breaks."""
+
+    boundary: list[float]
+    contacts: list[Reading]
+    breaks: list[bool]
+
+
+class Measured(NamedTuple):
+    switches: list[list[Switch]]
+    contacts: list[float]
+    breaks: list[bool]
+
+
+def predict() -> Predicted:
+    criterion = es.tail(CUBIC, p=CUBIC_P)
+    assert isinstance(criterion, TailSymmetry)
+    (triangle,) = MODEL.motifs
+    return Predicted(
+        [1 / (1 + (1 / u - 1) ** (1 / (1 - 2 * u))) for u in TARGETS],
+        list(map(proved, criterion.contact_points)),
+        [gamma * len(triangle.edges) < triangle.max_degree for gamma in GAMMAS],
+    )
+
+
+def measure(seed: int) -> Measured:
+    def ever_breaks(gamma: float) -> bool:
+        fields = (es.meanfield(MODEL.at(beta=beta, gamma=gamma), seed=seed) for beta in BETAS)
+        return any(field.phase is not Phase.UNIFORM for field in fields)
+
+    switches = [find_switches(partial(_symmetry, u), (0.05, 0.15), WIDTH) for u in TARGETS]
+    return Measured(switches, _chord_ends(degree=3), list(map(ever_breaks, GAMMAS)))
+
+
+def _symmetry(u: float, p: float) -> str:
+    """Whether the cheapest blocks that have the triangles of G(n,u) are more than one."""
+    tail = es.tail("K3", excess=(u / p) ** 3 - 1, p=p)
+    assert isinstance(tail, FiniteTail)
+    return _word(len(tail.optimizers[0].sizes) > 1)
+
+
+def _chord_ends(degree: int) -> list[float]:
+    """The convex minorant's slopes are the isotonic regression of the curve's own."""
+    u = np.linspace(CUBIC_P, 1, NODES)
+    rises, runs = np.diff(rel_entr(u, CUBIC_P) + rel_entr(1 - u, 1 - CUBIC_P)), np.diff(u**degree)
+    touching = isotonic_regression(rises / runs, weights=runs).blocks
+    widest = np.diff(touching).argmax()
+    return [float(u[node]) for node in touching[widest : widest + 2]]
+
+
+def _word(broken: bool) -> str:
+    return "broken" if broken else "symmetric"
+
+
+def compare(predicted: Predicted, measured: Measured) -> Findings:
+    for u, boundary, switches in zip(TARGETS, predicted.boundary, measured.switches, strict=True):
+        for switch in switches:
+            yield check(f"boundary p, K3, u = {u}", theorem(boundary), switch.place, switch.bracket)
+        order = estimated(succession([(switch.below, switch.above) for switch in switches]))
+        yield check(f"as p rises, K3, u = {u}", theorem("broken → symmetric"), order)
+    spacing = Allowance(1 / NODES, "the spacing of the grid")
+    for end, contact, found in zip(
+        ("lower", "upper"), predicted.contacts, measured.contacts, strict=True
+    ):
+        name = f"{end} contact point, {CUBIC}, p = {CUBIC_P}"
+        yield check(name, contact, estimated(found), spacing)
+    for gamma, stated, found in zip(GAMMAS, predicted.breaks, measured.breaks, strict=True):
+        name = f"h = β·x^{gamma} of K3, α = 3, at worst"
+        yield check(name, theorem(_word(stated)), estimated(_word(found)))
+
+
+CLAIM = Claim(
+    "For regular F, the tail t(F) ≥ u^e(F) has a uniform optimiser just when (u^Δ, I_p(u)) is on"
+    " the convex minorant. The dense model β·x^γ breaks symmetry only if γ·e(F) < Δ.",
+    "Lubetzky and Zhao, arXiv:1210.7013",
+    "Bisection on whether block matrices beat the constant; and a minorant taken on a grid.",
+    predict,
+    measure,
+    compare,
+)

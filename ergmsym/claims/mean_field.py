@@ -1,0 +1,45 @@
+"""Λ = Ψ + o(r): the mean-field approximation is right to leading order."""
+
+import ergmsym as es
+from ergmsym.claims.checks import estimated, sampled
+from ergmsym.claims.claim import Claim, Findings
+from ergmsym.claims.routes.runs import (
+    UNIFORM_MODEL,
+    UNIFORM_P,
+    UNIFORM_SIZES,
+    unconverged,
+    uniform_runs,
+)
+from ergmsym.claims.trends import extrapolates, range_caveat
+from ergmsym.render.evidence import Formula, Series, Trend
+from ergmsym.sampling.result import Sample
+
+
+def predict() -> tuple[list[float], float]:
+    """Ψ/r at each size, and as n → ∞."""
+    *finite, limit = (
+        es.meanfield(UNIFORM_MODEL, n=n, p=UNIFORM_P).value for n in (*UNIFORM_SIZES, None)
+    )
+    return finite, limit
+
+
+def compare(predicted: tuple[list[float], float], runs: list[Sample]) -> Findings:
+    finite, limit = predicted
+    yield Formula("h of K3", UNIFORM_MODEL.h)
+    readings = tuple(sampled(run.log_partition, per=run.measure.scale) for run in runs)
+    exact = Series("Λ/r", readings, estimated(limit))
+    yield extrapolates(exact, [1 / n for n in UNIFORM_SIZES], "1/n")
+    series = exact, Series("Ψ/r", tuple(map(estimated, finite)), estimated(limit))
+    caveat = range_caveat([(n, UNIFORM_P) for n in UNIFORM_SIZES], UNIFORM_MODEL.degree)
+    yield Trend(f"Free energies at p = {UNIFORM_P}", "n", UNIFORM_SIZES, series, caveat)
+    yield from unconverged(runs)
+
+
+CLAIM = Claim(
+    "As n grows, Λ/r and the mean-field value Ψ/r have the same limit.",
+    "Cook and Dembo, arXiv:2208.06397; Chatterjee and Dembo, arXiv:1401.3495",
+    "Λ from `sample`, set against Ψ from `meanfield`.",
+    predict,
+    uniform_runs,
+    compare,
+)

@@ -1,0 +1,1 @@
+"""Plain ways to measure what the verbs compute. They repeat the verbs' work on purpose."""

@@ -1,0 +1,131 @@
+"""ψ by a search in floats with scipy: a grid in the logarithm, polished one size at a time."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+import sympy
+from numpy.typing import NDArray
+from scipy.optimize.elementwise import find_minimum
+from scipy.special import expit
+
+import ergmsym as es
+from ergmsym.claims.checks import Allowance, converged
+from ergmsym.expressions.symbolic import to_sympy
+from ergmsym.model.models import BaseModel, DenseModel, Model
+from ergmsym.support.phase import Phase
+
+Floats = NDArray[np.float64]
+
+# Sizes in this range are found. Below it, x − 1 has lost too many digits.
+SMALLEST, LARGEST = 1e-6, 1e90
+_LOG_SIZES = np.log(10) * np.concatenate([np.arange(-9, 6, 1 / 12), np.arange(6, 100, 1 / 2)])
+_PEAKS = 3
+_NOISE = 1e-13
+
+
+class Peak(NamedTuple):
+    value: float
+    a: float
+    b: float
+
+    @property
+    def phase(self) -> Phase:
+        return Phase.of(clique=self.a > 0, hub=self.b > 0)
+
+    @property
+    def accuracy(self) -> Allowance:
+        """The value is a difference of terms as large as the cost."""
+        return converged(abs(self.value) + self.a / 2 + self.b)
+
+
+def objective(model: Model) -> sympy.Expr:
+    """h(T(a, b)) − a/2 − b."""
+    densities = es.formula(list(model.motifs), degree=model.degree)
+    planted = dict(zip(variables(model), densities, strict=True))
+    return model.h.xreplace(planted) - es.a / 2 - es.b
+
+
+def constant_objective(model: DenseModel) -> tuple[sympy.Symbol, sympy.Expr]:
+    """u, and a dense model's h(u^e(F)) − αu/2 + S(u)/2."""
+    u, alpha = sympy.Symbol("u"), to_sympy(model.values["alpha"])
+    densities = (u ** len(motif.edges) for motif in model.motifs)
+    energy = model.h.xreplace(dict(zip(variables(model), densities, strict=True)))
+    return u, energy - (alpha * u + u * sympy.log(u) + (1 - u) * sympy.log(1 - u)) / 2
+
+
+def variables(model: BaseModel) -> list[sympy.Symbol]:
+    return [sympy.Symbol(variable.name) for variable in model.variables]
+
+
+def vectorised(symbols: list[sympy.Symbol], expression: sympy.Expr) -> Callable[..., Floats]:
+    """The expression on arrays, with −∞ wherever it overflows or is undefined."""
+    # Whole numbers past 64 bits would be objects to numpy.
+    huge = {c: sympy.Float(c, 17) for c in expression.atoms(sympy.Rational) if abs(c.p) > 2**53}
+    function = sympy.lambdify(symbols, expression.xreplace(huge), "numpy")
+
+    def values(*arguments: Any) -> Floats:
+        arrays = np.broadcast_arrays(*(np.asarray(each, dtype=float) for each in arguments))
+        with np.errstate(all="ignore"):
+            result = function(*arrays) + np.zeros(arrays[0].shape)
+        return np.where(np.isfinite(result), result, -np.inf)
+
+    return values
+
+
+def search(model: Model) -> Peak:
+    """The best (a, b) that is found, with no hint from the certified search."""
+    gain = vectorised([es.a, es.b], objective(model))
+
+    def best_over_a(b: Floats) -> Floats:
+        return best_size(gain, b.ravel())[0].reshape(b.shape)
+
+    _, b = best_size(lambda b, _: best_over_a(b), np.zeros(1))
+    value, a = best_size(gain, b)
+    return Peak(value.item(), a.item(), b.item())
+
+
+def best_constant(model: DenseModel) -> float:
+    """The most that a constant density is found to give. The grid is in logit u."""
+    u, expression = constant_objective(model)
+    gain, logits = vectorised([u], expression), np.arange(-700, 36, 1 / 16)
+    peak, _ = highest(lambda t, _: gain(expit(t)), logits, np.zeros(1))
+    return float(max(peak.item(), gain(expit(logits)).max()))
+
+
+def best_size(function: Callable[..., Floats], others: Floats) -> tuple[Floats, Floats]:
+    """For each of `others`, the most of function(size, other) over size ≥ 0, and that size."""
+    value, log_size = highest(lambda t, other: function(np.exp(t), other), _LOG_SIZES, others)
+    at_zero = function(np.zeros_like(others), others)
+    with np.errstate(invalid="ignore"):
+        better = value > np.where(np.isfinite(at_zero), at_zero + _NOISE * abs(at_zero), -np.inf)
+    return np.where(better, value, at_zero), np.where(better, np.exp(log_size), 0.0)
+
+
+def highest(function: Callable[..., Floats], grid: Floats, others: Floats) -> tuple[Floats, Floats]:
+    """For each of `others`, the highest interior peak of function(t, other), and its t.
+
+    The grid's best few peaks are all polished, since two phases may nearly tie. Where there is no
+    peak, the height is −∞.
+    """
+    heights = function(grid[None, :], others[:, None])
+    left, middle, right = heights[:, :-2], heights[:, 1:-1], heights[:, 2:]
+    with np.errstate(all="ignore"):
+        stands_out = middle - np.minimum(left, right) > _NOISE * (1 + abs(middle))
+        peaks = np.where((middle >= left) & (middle >= right) & stands_out, middle, -np.inf)
+        chosen = np.argsort(-peaks, axis=1)[:, :_PEAKS]
+        values, places = np.take_along_axis(peaks, chosen, axis=1), grid[chosen + 1]
+        rows, ranks = np.nonzero(np.isfinite(values))
+        if rows.size:
+            start = chosen[rows, ranks]
+            polished = find_minimum(
+                lambda t, other: -function(t, other),
+                (grid[start], grid[start + 1], grid[start + 2]),
+                args=(others[rows],),
+                tolerances={"xatol": 1e-13, "xrtol": 1e-15, "frtol": _NOISE / 10},
+            )
+            rose = -polished.f_x > values[rows, ranks]
+            values[rows[rose], ranks[rose]] = -polished.f_x[rose]
+            places[rows[rose], ranks[rose]] = polished.x[rose]
+    best = np.arange(len(others)), values.argmax(axis=1)
+    return values[best], places[best]
