@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 
 import numpy as np
@@ -29,6 +30,11 @@ class Chains:
     def of(cls, target: Target, rows: Rows, labels: Indices) -> Chains:
         return cls(rows, target.count(rows), labels, np.ones(len(rows)))
 
+    @classmethod
+    def joined(cls, parts: Sequence[Chains]) -> Chains:
+        columns = ([getattr(part, each.name) for part in parts] for each in fields(cls))
+        return cls(*map(np.concatenate, columns))
+
     def __len__(self) -> int:
         return len(self.rows)
 
@@ -38,6 +44,13 @@ class Chains:
 
     def cycled(self, number: int) -> Chains:
         return self[np.arange(number) % len(self)]
+
+    def sort_vertices(self) -> None:
+        """Renumber each chain's vertices, so that its labels increase."""
+        for rows, labels in zip(self.rows, self.labels, strict=True):
+            if (np.diff(labels) < 0).any():
+                bits.renumber(rows, labels.argsort(kind="stable"))
+                labels.sort()
 
     def members(self, blocks: int) -> NDArray[np.bool_]:
         """Of shape (chains, blocks, n)."""

@@ -52,7 +52,7 @@ class Draws:
         batches = [Batch(source.branch(source.chains[part])) for part in parts]
         # Copies of one chain must drift apart first.
         burn_in = stratum.stage if chains > len(source.chains) else 0
-        return cls(batches, wanted, max(stratum.stage // 16, 1), stride, burn_in)
+        return cls(batches, wanted, stratum.spacing, stride, burn_in)
 
     def respaced(self) -> Draws:
         """A fresh start from where the chains are, with twice the spacing."""

@@ -15,6 +15,8 @@ from ergmsym.sampling.target import Target
 
 # In standard deviations of degree: a gap that splits a block, and a distance that keeps two apart.
 _GAP, _APART = 5.0, 3.0
+# The same, between the two modes of a block that is split though it has no gap.
+_MODES = 4.0
 _MOST_BLOCKS = 4
 
 
@@ -22,6 +24,7 @@ def fit_law(target: Target, chains: Chains) -> Law:
     """Split and merge the chains' blocks in place, and return the law that goes with them."""
     degrees, labels = bits.degrees(chains.rows), chains.labels
     _split_at_gaps(labels, degrees)
+    _split_between_modes(labels, degrees)
     while True:
         sizes, means, variance = _renumber_by_degree(labels, degrees)
         blocks, distances = len(sizes), np.diff(means) / np.sqrt(variance)
@@ -60,6 +63,24 @@ def _split_at_gaps(labels: Indices, degrees: Indices) -> None:
             wide = values[at + 1] - values[at] > _GAP * np.sqrt(binomial)
             if wide and len(np.unique(labels)) < _MOST_BLOCKS:
                 labels[(labels == block) & (degrees > values[at])] = labels.max() + 1
+
+
+def _split_between_modes(labels: Indices, degrees: Indices) -> None:
+    """Otsu's threshold, for a block whose gap is filled by a few vertices on their way across."""
+    for block in np.unique(labels):
+        inside = labels == block
+        values = np.sort(degrees[inside]).astype(float)
+        (cuts,) = np.nonzero(np.diff(values))
+        if not len(cuts) or len(np.unique(labels)) == _MOST_BLOCKS:
+            continue
+        share = (cuts + 1) / len(values)
+        distances = (values.mean() - values.cumsum()[cuts] / (cuts + 1)) / (1 - share)
+        between = share * (1 - share) * distances**2
+        best = between.argmax()
+        high = inside & (degrees > values[cuts[best]])
+        apart = distances[best] ** 2 >= _MODES**2 * max(values.var() - between[best], 1)
+        if apart and high.any(axis=1).all() and (inside & ~high).any(axis=1).all():
+            labels[high] = labels.max() + 1
 
 
 def _renumber_by_degree(labels: Indices, degrees: Indices) -> tuple[Floats, Floats, float]:

@@ -73,6 +73,13 @@ def from_edges(n: int, pairs: Indices) -> Rows:
     return rows
 
 
+def renumber(graph: Rows, order: Indices) -> None:
+    """Put one graph's vertices in that order, in place."""
+    graph[...] = graph[order]
+    for strip in np.array_split(graph, 1 + len(order) ** 2 // _BITS_AT_ONCE):
+        strip[...] = pack(unpack(strip)[:, order])
+
+
 def block_graphs(labels: Indices, densities: NDArray[Any], random: np.random.Generator) -> Rows:
     """One graph for each row of `labels`, with independent edges at the blocks' densities."""
     chains, n = labels.shape

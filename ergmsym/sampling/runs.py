@@ -12,7 +12,8 @@ from ergmsym.sampling.chains import Chains, Law, Tuning
 from ergmsym.sampling.edge_moves import sweep_edges
 from ergmsym.sampling.exponent import Floats
 from ergmsym.sampling.marks import layout
-from ergmsym.sampling.vertex_moves import move_vertex, relabel
+from ergmsym.sampling.rows import Indices
+from ergmsym.sampling.vertex_moves import force_vertex, move_vertex, relabel
 
 # Where a test is cheap, longer rounds than this only fall out of the cache.
 _LONGEST_CHEAP_ROUND = 5
@@ -33,6 +34,21 @@ class Run:
     def branch(self, chains: Chains) -> Run:
         """Other chains under the same law and tuning, with random numbers of their own."""
         return replace(self, chains=chains, random=self.random.spawn(1)[0])
+
+    def fork(self) -> Run:
+        """A copy for a task, which then changes nothing here, wherever it runs."""
+        return self.branch(self.chains.cycled(len(self.chains)))
+
+    def with_sizes(self, sizes: Indices) -> Chains:
+        """Copies of the chains, forced to have blocks of these sizes, in order."""
+        chains = self.chains.cycled(len(self.chains))
+        for k in range(len(chains)):
+            one = chains[k : k + 1]
+            while (excess := one.sizes(len(sizes))[0] - sizes).any():
+                move = int(excess.argmax()), int(excess.argmin())
+                force_vertex(self.law, self.tuning, one, move, self.random)
+        chains.sort_vertices()
+        return chains
 
     @property
     def density(self) -> float:

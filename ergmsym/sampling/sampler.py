@@ -17,10 +17,11 @@ from ergmsym.sampling.draws import Draws, draw
 from ergmsym.sampling.mixture import NEGLIGIBLE_WEIGHT, Weights, combine, stratum_basin
 from ergmsym.sampling.result import Basin, Graphs, Sample, Trace
 from ergmsym.sampling.rows import Indices
-from ergmsym.sampling.search import Value, find_strata, weigh
+from ergmsym.sampling.search import Value, find_strata
 from ergmsym.sampling.starts import GraphStart, every_start, given_start
 from ergmsym.sampling.strata import Stratum
 from ergmsym.sampling.target import Target
+from ergmsym.sampling.weighing import weigh
 from ergmsym.support.parallel import parallel_map, workers
 from ergmsym.support.progress import progress
 
@@ -107,7 +108,8 @@ def _assemble(
     for k, plan in plans.items():
         own = plan.counts
         counts[picks == k] = own[np.nonzero(picks == k)[0], turns[picks == k]]
-        alone = (picks == k).all()
+        # The statistics are those of the trace itself, unless it is a mixture or too short.
+        alone = (picks == k).all() and draws >= _FEWEST_DRAWS
         parts[k] = stratum_basin(strata[k], counts if alone else own, plan.converged)
 
     offset = request.measure.log_partition_offset

@@ -20,7 +20,7 @@ from ergmsym.sampling.rows import Indices
 from ergmsym.sampling.runs import Run
 from ergmsym.sampling.starts import Start
 from ergmsym.sampling.target import Target
-from ergmsym.sampling.vertex_moves import draw_row, pick_member, replace_row
+from ergmsym.sampling.vertex_moves import force_vertex
 from ergmsym.support.phase import Phase
 from ergmsym.variational.optimum import block_roles, phase_of
 
@@ -50,6 +50,11 @@ class Stratum:
     def stage(self) -> int:
         """The sweeps that the chains took to forget where they were."""
         return int(self.features.shape[1])
+
+    @property
+    def spacing(self) -> int:
+        """The sweeps between draws, at first."""
+        return max(self.stage // 16, 1)
 
     @property
     def counts(self) -> Floats:
@@ -110,15 +115,11 @@ def explore(task: tuple[Target, Start, np.random.Generator]) -> Stratum | None:
 
 def neighbour(task: tuple[Run, tuple[int, int]]) -> Stratum | None:
     """Burn in after forcing one vertex into another block."""
-    run, (source, destination) = task
-    run.chains = run.chains[np.flatnonzero(run.chains.sizes(run.law.blocks)[:, source])]
+    run, move = task
+    run.chains = run.chains[np.flatnonzero(run.chains.sizes(run.law.blocks)[:, move[0]])]
     if not len(run.chains):
         return None
-    chains = run.chains
-    vertex = pick_member(chains, source, run.random)
-    row = draw_row(chains, vertex, run.tuning.densities[None, destination], run.random)
-    replace_row(run.law, chains, vertex, row)
-    chains.labels[np.arange(len(chains)), vertex] = destination
+    force_vertex(run.law, run.tuning, run.chains, move, run.random)
     stratum = _burn_in(run, refit=False)
     return stratum if labels_hold(run.law, run.chains) else None
 

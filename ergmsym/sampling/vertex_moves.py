@@ -22,13 +22,13 @@ def move_vertex(law: Law, tuning: Tuning, chains: Chains, random: np.random.Gene
     each, n = np.arange(len(chains)), law.target.n
     source, destination = random.permuted(np.tile(law.open_blocks, (len(each), 1)), axis=1).T[:2]
     sizes = chains.sizes(law.blocks)
-    vertex = pick_member(chains, source, random)
+    vertex = _pick_member(chains, source, random)
     old_label = chains.labels[each, vertex]
     old_row = bits.unpack(chains.rows[each, vertex], n)
-    new_row = draw_row(chains, vertex, tuning.densities[destination], random)
+    new_row = _draw_row(chains, vertex, tuning.densities[destination], random)
 
     before, old_counts = law.energy(chains), chains.counts.copy()
-    replace_row(law, chains, vertex, new_row)
+    _replace_row(law, chains, vertex, new_row)
     chains.labels[each, vertex] = destination
     rest = (
         law.target.measure.logit * (new_row.sum(axis=1) - old_row.sum(axis=1))
@@ -43,13 +43,24 @@ def move_vertex(law: Law, tuning: Tuning, chains: Chains, random: np.random.Gene
     chains.counts[refused] = old_counts[refused]
 
 
-def pick_member(chains: Chains, block: Indices | int, random: np.random.Generator) -> Indices:
+def force_vertex(
+    law: Law, tuning: Tuning, chains: Chains, move: tuple[int, int], random: np.random.Generator
+) -> None:
+    """Move a vertex of each chain (from, to) with no test, which calls for a new burn-in."""
+    source, destination = move
+    vertex = _pick_member(chains, source, random)
+    row = _draw_row(chains, vertex, tuning.densities[None, destination], random)
+    _replace_row(law, chains, vertex, row)
+    chains.labels[np.arange(len(chains)), vertex] = destination
+
+
+def _pick_member(chains: Chains, block: Indices | int, random: np.random.Generator) -> Indices:
     """A uniform member of each chain's block; any vertex if it is empty."""
     inside = chains.labels == np.reshape(block, (-1, 1))
     return (inside + random.random(inside.shape)).argmax(axis=1)  # type: ignore[no-any-return]
 
 
-def draw_row(
+def _draw_row(
     chains: Chains, vertex: Indices, densities: Floats, random: np.random.Generator
 ) -> NDArray[np.bool_]:
     """A row for each chain's vertex, with that chain's density to each block."""
@@ -58,7 +69,7 @@ def draw_row(
     return row
 
 
-def replace_row(law: Law, chains: Chains, vertex: Indices, row: NDArray[np.bool_]) -> None:
+def _replace_row(law: Law, chains: Chains, vertex: Indices, row: NDArray[np.bool_]) -> None:
     """Give each chain's vertex a new row, and bring the counts up to date."""
     each = np.arange(len(chains))
     places = each * law.target.n + vertex

@@ -1,0 +1,61 @@
+"""`sample` with default options, against the sum over all graphs."""
+
+import numpy as np
+import pytest
+
+import ergmsym as es
+from ergmsym.sampling import edge_moves
+
+TAMED = es.Model("K3", "pos(x-1)^(1/3)")
+CASES = {
+    "triangles": (TAMED, 6, 0.3),
+    "stars": (es.Model("K1,3", "sqrt(x)"), 6, 0.3),
+    "4-cycles": (es.Model("C4", "pos(x-1)^(1/4)"), 7, 0.3),
+    "K4": (es.Model("K4", "log(1+x)"), 6, 0.4),
+    "disconnected": (es.Model("K3+P3", "x^(1/4)"), 6, 0.3),
+    "family": (es.Model(["P3", "K3"], "pos(x1-1)^(1/2) + pos(x2-1)^(1/3)"), 7, 0.25),
+    "negative beta": (es.Model("K3", "-2*x"), 8, 0.5),
+    "weight zero": (es.Model("K3", "log(x)"), 7, 0.2),
+    "capped": (es.Model("P3", "3*min(x, 8)"), 8, 0.1),
+    "dense": (es.DenseModel("K3", "x/2").at(alpha=1), 7, None),
+    "dense, two basins": (es.DenseModel("K3", "2*x").at(alpha=2.95), 8, None),
+}
+
+
+def z_scores(model, n, p, **options):
+    result, exact = es.sample(model, n=n, p=p, **options), es.census(model, n=n, p=p)
+    sampled = [*result.x, result.edges, result.log_partition]
+    truths = [*exact.x, exact.edges, exact.log_partition]
+    return result, np.array([(s.mean - t) / s.stderr for s, t in zip(sampled, truths, strict=True)])
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_means_and_log_partition(case):
+    result, z = z_scores(*CASES[case])
+    assert result.converged
+    assert abs(z).max() < 4.5
+    assert result.log_partition.stderr < 0.15
+    assert result.edges.stderr < 0.05 * result.edges.mean
+
+
+def test_standard_errors_are_neither_small_nor_large():
+    z = np.array([z_scores(TAMED, 6, 0.3, seed=seed, chains=32)[1] for seed in range(12)])
+    # The root mean square of twelve standard normals leaves this range once in 10,000 times.
+    assert ((z.std(axis=0) > 0.25) & (np.sqrt((z**2).mean(axis=0)) < 1.9)).all()
+
+
+def test_the_trace_holds_both_basins_in_proportion():
+    model, n, _ = CASES["dense, two basins"]
+    result, exact = es.sample(model, n=n), es.census(model, n=n)
+    full = sum(exact.edges_distribution[18:])
+    assert 0.1 < full < 0.9
+    error = np.hypot(result.basins[0].weight_stderr, 0.5 / np.sqrt(result.trace.edges.size))
+    assert (result.trace.edges >= 18).mean() == pytest.approx(full, abs=4.5 * error)
+
+
+@pytest.mark.parametrize("case", ["triangles", "4-cycles", "K4"])
+def test_without_metropolis_hastings_the_means_are_wrong(case, monkeypatch):
+    model, n, p = CASES[case]
+    monkeypatch.setattr(edge_moves, "metropolis", lambda before, *_: np.ones(len(before), bool))
+    (x,) = es.sample(model, n=n, p=p, start="uniform").x
+    assert abs(x.mean - es.census(model, n=n, p=p).x[0]) > 4.5 * x.stderr

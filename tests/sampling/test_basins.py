@@ -1,0 +1,87 @@
+"""Graphs too large for a census, where plain chains stay in the basin that they start in."""
+
+import math
+
+import networkx as nx
+import numpy as np
+import pytest
+from scipy.special import comb, logsumexp
+
+import ergmsym as es
+
+TAMED = es.Model("K3", "beta*pos(x-1)^(1/3)")
+
+
+def close(first, second):
+    return abs(first.mean - second.mean) < 4.5 * math.hypot(first.stderr, second.stderr)
+
+
+def planted(n, p, *, clique=0, hub=0):
+    joined = np.random.default_rng(0).random((n, n)) < p
+    joined[:clique, :clique] = joined[:hub] = True
+    joined = np.triu(joined, 1)
+    return nx.from_numpy_array(joined | joined.T)
+
+
+def test_two_basins_of_a_model_of_the_edge_count_alone():
+    n, alpha, beta = 30, 3, 1.56
+    result = es.sample(es.DenseModel("K2", "beta*x^2").at(alpha=alpha, beta=beta), n=n)
+    edges = np.arange(math.comb(n, 2) + 1)
+    logs = np.log(comb(edges[-1], edges)) - alpha * edges + beta * (2 * edges / n) ** 2
+    law = np.exp(logs - logsumexp(logs))
+    assert len(result.basins) == 2
+    assert abs(result.log_partition.mean - logsumexp(logs)) < 4.5 * result.log_partition.stderr
+    assert abs(result.edges.mean - law @ edges) < 4.5 * result.edges.stderr
+
+
+def test_bipartite_graphs_are_counted_once_each():
+    n, alpha = 40, -2
+    result = es.sample(es.DenseModel("K3", "-20*x").at(alpha=alpha), n=n)
+    sides = np.arange(1, n)
+    bipartite = logsumexp(
+        np.log(comb(n, sides) / 2) + sides * (n - sides) * np.logaddexp(0, -alpha)
+    )
+    assert result.phase == "blocks"
+    assert abs(result.log_partition.mean - bipartite) < 4.5 * result.log_partition.stderr < 0.5
+
+
+@pytest.fixture(scope="module")
+def with_hub():
+    return es.sample(TAMED.at(beta=2.25), n=500, p=0.05, draws=20)
+
+
+def test_a_start_stays_in_its_own_basin():
+    model = es.DenseModel("K3", "1.1*x").at(alpha=2)
+    empty, full = (es.sample(model, n=40, start=start, chains=8) for start in ("empty", "full"))
+    assert empty.edges.mean < 150 and full.edges.mean > 700
+    assert empty.log_partition is None and "Only the basin of this start" in str(full)
+
+
+def test_a_hub_wins_and_the_uniform_basin_is_metastable(with_hub):
+    assert with_hub.phase == "hub"
+    assert any(basin.phase == "uniform" and basin.metastable for basin in with_hub.basins)
+    assert with_hub.graphs[0].degrees.max() > 300
+
+
+def test_a_hub_of_the_wrong_size_is_corrected(with_hub):
+    start = planted(500, 0.09, hub=3)
+    result = es.sample(TAMED.at(beta=2.25), n=500, p=0.05, draws=20, start=start)
+    assert result.basins[0].sizes == with_hub.basins[0].sizes == (499, 1)
+    assert close(result.x[0], with_hub.x[0])
+
+
+def test_cliques_of_the_wrong_sizes_are_corrected():
+    small, large = (
+        es.sample(TAMED.at(beta=4), n=200, p=0.05, draws=30, chains=8, start=start)
+        for start in (planted(200, 0.07, clique=size) for size in (32, 60))
+    )
+    assert small.phase == large.phase == "clique"
+    assert close(small.x[0], large.x[0])
+    assert small.basins[0].sizes == pytest.approx(large.basins[0].sizes, abs=3)
+
+
+def test_a_clique_that_degrees_barely_show():
+    """The means are those of 2·10^8 steps of single-edge dynamics, which mixes here."""
+    result = es.sample(es.Model(["P3", "K3"], "0.7*log(x1) + 3*log(x2)"), n=100, p=0.05, chains=16)
+    for own, (mean, error) in zip(result.x, [(7.006, 0.004), (31.95, 0.02)], strict=True):
+        assert abs(own.mean - mean) < 4.5 * math.hypot(own.stderr, error)
