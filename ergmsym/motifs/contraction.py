@@ -104,8 +104,8 @@ class _State:
                 return self.factor * self._pin(step, steps[done:])
             self._eliminate(step)
         result = self.factor
-        for root, turn in zip(self.roots, (lambda column: column, _transposed), strict=False):
-            result = result * turn(self.loads[root])
+        for axis, root in enumerate(self.roots):
+            result = result * (_transposed(self.loads[root]) if axis else self.loads[root])
         return result * self.links[self.roots] if self.roots in self.links else result
 
     def restrict(self, images: dict[int, Any]) -> None:

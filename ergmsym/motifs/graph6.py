@@ -23,7 +23,9 @@ def from_graph6(text: str) -> Motif:
             check_size(vertices, bits.count(1))
             edges = sorted(compress(_pairs(vertices), bits))
             return Motif(PREFIX + match["code"], vertices, tuple(edges))
-    raise InputError(f"{text[:40]!r} is not a graph6 code; a triangle, for one, is Bw")
+    sparse6 = text.startswith((":", ">>sparse6<<"))
+    remedy = "convert sparse6 with nauty's copyg -g" if sparse6 else "a triangle, for one, is Bw"
+    raise InputError(f"{text[:40]!r} is not a graph6 code; {remedy}")
 
 
 def to_graph6(motif: Motif) -> str:

@@ -47,5 +47,5 @@ def _character(character: str) -> str:
 
 
 def typeset(math: str) -> str:
-    """Mathematics that pdfLaTeX can set, though a symbol that the user named may hold any letter."""
+    """Mathematics that pdfLaTeX can set, whatever letters the user named a symbol with."""
     return "".join(sign if sign.isascii() else rf"\text{{{escaped(sign)}}}" for sign in math)

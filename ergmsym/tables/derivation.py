@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
+from ergmsym.motifs.bitsets import members
 from ergmsym.motifs.family import as_motif, sparse_degree
+from ergmsym.motifs.limit_density import core
 from ergmsym.motifs.motif import Motif
 from ergmsym.support.errors import InputError
 from ergmsym.support.limits import Limit, whole_number
@@ -41,7 +43,7 @@ class Derivation:
     @property
     def core(self) -> list[int]:
         """The vertices of degree Δ."""
-        return [vertex for vertex, own in enumerate(self.motif.degrees) if own == self.degree]
+        return members(core(self.motif, self.degree))
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,6 @@ from ergmsym.tables.rows import Row, row_of
 
 RANGE = Limit("motifs in a range", 250, "narrow it, or ask for the general formula, as in C_l")
 
-
 _NUMBERS = re.compile(r"([0-9]{1,18})")
 _COMMENT = re.compile(r"#.*|>[AZ] .*|>>graph6<<")
 

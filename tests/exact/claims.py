@@ -1,6 +1,7 @@
 """What a closed form claims at given parameter values, worked out as a reader would."""
 
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import sympy
@@ -20,6 +21,12 @@ def claims(pieces, values, key="psi"):
             parts = (getattr(piece, key), piece.a, piece.b)
             found.append((piece.phase, *(part.evalf(30, subs=values | sizes) for part in parts)))
     return found
+
+
+def best_that_occurs(pieces, values):
+    """ψ as the printed form has it read, which does without the comparisons in `when`."""
+    relaxed = [replace(piece, when=piece.occurs) for piece in pieces]
+    return max(float(psi) for _, psi, _, _ in claims(relaxed, values))
 
 
 def _holds(condition, values, sizes):

@@ -8,7 +8,7 @@ from fractions import Fraction
 import pytest
 import sympy
 from click.testing import CliRunner
-from exact.claims import claims
+from exact.claims import best_that_occurs, claims
 
 import ergmsym as es
 from ergmsym.cli.main import main
@@ -92,6 +92,12 @@ MODELS = [
     ("P3", "beta*sqrt(x-1) + lambda*pos(x-1)^(3/4)"),
     ("P4", "beta*min(pos(x-20), 3)"),
     ("K3+K3", "beta*log(x)"),
+    ("K3", "beta*pos(x-1)^(1/gamma)"),
+    ("K3", "log(x)/T"),
+    ("K3,3", "beta*log(x)"),
+    ("K3,3", "3*log(1+2*x) + c*tanh(x-1)"),
+    ("petersen", "beta*pos(x-1)^(1/10) + beta*pos(x-1)^(3/20)"),
+    ("P3 P5", "beta*log(x1) + x2/(c+x2)"),
     ("P3 P5", "b1*log(x1) + b2*log(x2)"),
     ("P3 K3", "pos(x1-1)^(1/2) + beta*pos(x2-1)^(1/3)"),
     ("P3 K3", "b1*min(x1-1, 2) + b2*min(x2-1, 24)"),
@@ -106,6 +112,7 @@ def test_pieces_match_the_certified_search(motifs, h):
         solution = es.solve(model.at(values))
         found = claims(form.pieces, values)
         assert found, values
+        assert best_that_occurs(form.pieces, values) == pytest.approx(float(solution.psi.lower))
         for phase, psi, a, b in found:
             assert agree(psi, solution.psi.lower), values
             assert any(
@@ -159,6 +166,43 @@ def test_command_prints_json_that_sympy_reads():
     hub, _ = json.loads(result.stdout)["pieces"]
     assert sympy.sympify(hub["when"], {"beta": beta}) == (beta <= sympy.Rational(16, 9))
     assert hub["psi"] == "2*beta**(3/2)/3"
+
+
+@pytest.mark.parametrize(
+    ("motifs", "h", "line"),
+    [
+        ("K7", "beta*pos(x-1)^(1/21)", "ψ 20*(beta/3)^(21/20)/7"),
+        ("K3", "beta*pos(x-1)^0.37", "when beta ≤ 100*(126/89)^(5607/3700)/111"),
+        ("K3", "beta*log(x)", "when 1/3 < beta ≤ 1.16636766281415"),
+        ("K3", "log(beta)*pos(x-1)^(1/3)", "when beta ≤ exp(16/9)"),
+        ("K3", "beta*pos(x-1)^(1/gamma)", "ψ (3*beta/gamma)^(gamma/(gamma - 1))*(gamma - 1)/3"),
+        ("C4", "beta*pos(x-1)^(1/4)", "where beta = (2*b^2 + 4*b)^(3/4)/(b + 1)"),
+        ("K3,3", "beta*log(x)", "where beta = a/6 + 1/(6*a^2)"),
+        ("P3 K3", "b1*log(x1) + b2*log(x2)", "when its ψ is the largest"),
+        ("P3 K3", "b1*log(x1) + b2*log(x2)", "ψ b2*log(a^(3/2) + 1) - a/2"),
+    ],
+)
+def test_formulas_read_as_in_a_paper(motifs, h, line):
+    lines = str(es.solve(es.Model(motifs.split(), h))).splitlines()
+    assert line.split() in [each.split() for each in lines]
+
+
+def test_latex_says_when_pieces_compete():
+    assert es.solve(TAMED).latex().startswith(r"\psi = \begin{cases}")
+    contested = es.solve(es.Model("C4", "β*pos(x-1)^gamma")).latex()
+    assert contested.startswith(r"\psi = \max\begin{cases}")
+    assert r"\max\left\{" in contested
+    assert contested.isascii()
+
+
+def test_a_supremum_outside_the_theorem_is_labelled():
+    model = es.Model("P4", "beta*x^0.8")
+    assert "NOT be the free energy" in str(es.solve(model, outside_theorem=True))
+
+
+def test_a_plot_reaches_the_domain():
+    (ax,) = es.solve(es.Model("P3", "(beta-5)*sqrt(x-1)")).plot().axes
+    assert ax.get_legend_handles_labels()[1] == ["hub"]
 
 
 def test_result_pickles_and_draws(tmp_path):

@@ -5,6 +5,7 @@ import pytest
 import sympy
 from flint import arb
 
+import ergmsym as es
 from ergmsym.certified.precision import working_precision
 from ergmsym.expressions.nodes import Symbol
 from ergmsym.expressions.symbolic import to_sympy
@@ -85,6 +86,12 @@ def test_roots_of_minimal_polynomials(value, digits):
     exact = exact_value(value())
     assert exact.has(sympy.CRootOf)
     assert abs(exact.evalf(25) - sympy.Float(digits, 25)) < 1e-18
+
+
+def test_a_root_very_near_a_fraction_is_evaluated():
+    """a is 2251875390625/256 to 30 digits, which stalls an isolation by continued fractions."""
+    (best,) = es.solve(es.Model("K7", "10*pos(x-3/2)^(1/4)"), digits=50).optimizers
+    assert abs(best.a.exact.evalf(60) - sympy.Float(str(best.a), 60)) < 1e-39
 
 
 def test_logarithm_of_a_root():

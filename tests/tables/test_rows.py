@@ -141,3 +141,8 @@ def test_bad_input_is_one_line(arguments, message, tmp_path, monkeypatch):
     result = CliRunner().invoke(main, ["table", *arguments.split()], input="Bw".encode("utf-16"))
     assert (result.exit_code, result.stdout, result.stderr.count("\n")) == (2, "", 1)
     assert message in result.stderr
+
+
+def test_a_sparse6_line_is_named_as_such():
+    with pytest.raises(es.InputError, match=r"line 2: .* convert sparse6"):
+        es.table(source=["Bw", ":BcN"])

@@ -133,7 +133,9 @@ class Admissible:
         if self.region.sign(expression) is None and expression.symbols - self._rates.keys():
             if self._varies(expression):
                 return None
-            self.region = Region((*self.region.bounds, expression))
+            above, below = self.region.algebra.quotient(expression)
+            bound = above if self.region.sign(below) == 1 else expression
+            self.region = Region((*self.region.bounds, bound))
             return 1
         return self.region.sign(expression)
 

@@ -20,7 +20,7 @@ from ergmsym.expressions.nodes import Constant, Expr, Symbol
 from ergmsym.expressions.transform import derivative, substitute
 from ergmsym.limit.closed_forms.branches import sides_of
 from ergmsym.limit.closed_forms.region import Region
-from ergmsym.limit.closed_forms.roots import crossing, sign_changes
+from ergmsym.limit.closed_forms.roots import crossing, positive_roots
 from ergmsym.limit.exact.powers import powers_of
 from ergmsym.support.errors import UnresolvedError
 
@@ -139,8 +139,9 @@ def _turning_points(slope: Expr, t: Symbol, stretch: Stretch, region: Region) ->
         odd = isinstance(exponent, Constant) and exponent.value % 2 == 1
         if not odd or region.sign(factor):
             continue
-        if (roots := sign_changes(factor, t)) is not None:
-            turns += [x for x in roots if not (x < low or (high is not None and x > high))]
+        if (roots := positive_roots(factor, t)) is not None:
+            changes = (root for root, order in roots if order % 2)
+            turns += [x for x in changes if not (x < low or (high is not None and x > high))]
         elif not any(
             positive_on(side * factor, [t], box, strictly=True, budget=200).proved
             for side in (1, -1)

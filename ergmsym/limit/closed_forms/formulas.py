@@ -10,9 +10,9 @@ import sympy
 
 from ergmsym.certified.decimals import decimal_text
 from ergmsym.certified.number import Number
-from ergmsym.expressions.algebra import ONE, ZERO
-from ergmsym.expressions.nodes import Call, Constant, Expr, Sum
-from ergmsym.expressions.transform import derivative, postorder, substitute
+from ergmsym.expressions.algebra import ONE, linear
+from ergmsym.expressions.nodes import Call, Constant, Expr
+from ergmsym.expressions.transform import derivative, postorder, substitute, terms_of
 from ergmsym.limit.closed_forms.branches import Branch
 from ergmsym.limit.closed_forms.comparison import Outcome, phase_of
 from ergmsym.limit.closed_forms.inequalities import Clause, Inequality, simplified
@@ -63,16 +63,17 @@ class Formulas:
 
     def _equation(self, equation: Expr, branch: Branch) -> Any:
         """Solved for a parameter that scales it, or is its only one: that is a parametric form."""
-        sides: tuple[Expr, Expr] = equation, ZERO
-        if isinstance(equation, Sum) and equation.offset:
-            sides = equation - equation.offset, Constant(-equation.offset)
+        gains = linear((term, weight) for term, weight in terms_of(equation) if weight > 0)
+        costs = gains - equation
+        scale = costs if isinstance(costs, Constant) and costs.value else ONE
+        sides = gains / scale, costs / scale
         parameters = equation.symbols - set(branch.unknowns)
         for symbol in sorted(parameters, key=repr):
             groups = collected(equation, symbol, self._algebra)
-            linear = groups.keys() == {ONE, symbol} and self._region.sign(groups[symbol])
+            solvable = groups.keys() == {ONE, symbol} and self._region.sign(groups[symbol])
             # Dividing by the slope of tanh or exp would leave an equation that no float satisfies.
-            alone = linear and len(parameters) == 1 and is_algebraic(groups[symbol])
-            if alone or (linear and not groups[ONE].symbols):
+            alone = solvable and len(parameters) == 1 and is_algebraic(groups[symbol])
+            if alone or (solvable and not groups[ONE].symbols):
                 sides = symbol, -substitute(equation, {symbol: 0}) / derivative(equation, symbol)
                 break
         return sympy.Eq(*(self.of(side, branch) for side in sides), evaluate=False)

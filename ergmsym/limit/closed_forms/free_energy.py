@@ -24,6 +24,8 @@ from ergmsym.model.models import Model
 from ergmsym.support.errors import LimitError, UnresolvedError
 from ergmsym.support.result import PYTHON_ONLY, Result
 
+__all__ = ["ClosedForm", "Piece", "closed_form"]
+
 MOST_STRATA, MOST_BRANCHES = 40, 12
 
 

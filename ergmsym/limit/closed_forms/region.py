@@ -58,6 +58,8 @@ class Region:
         match node:
             case _ if not node.symbols:
                 return constant_sign(node)
+            case _ if node in self.bounds:
+                return 1
             case Symbol():
                 return 1 if node.nonnegative else None
             case Sum():

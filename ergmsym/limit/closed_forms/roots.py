@@ -13,11 +13,6 @@ from ergmsym.support.errors import UnresolvedError
 _MOST_DEGREE = 400
 
 
-def sign_changes(expression: Expr, t: Symbol) -> list[arb] | None:
-    roots = positive_roots(expression, t)
-    return None if roots is None else [root for root, count in roots if count % 2]
-
-
 def positive_roots(expression: Expr, t: Symbol) -> list[tuple[arb, int]] | None:
     """The zeros and poles in t > 0 of a quotient of polynomials in a root of t, with their orders.
 
@@ -31,7 +26,7 @@ def positive_roots(expression: Expr, t: Symbol) -> list[tuple[arb, int]] | None:
         return None
     if any(isinstance(node, Call) for node in postorder([expression])):
         return None
-    if any(order * abs(exponent) > _MOST_DEGREE for _, exponent in factors):
+    if any(order * max(exponent, -exponent) > _MOST_DEGREE for _, exponent in factors):
         return None
     numerator, denominator = Ring({t: t}).quotient(substitute(expression, {t: t**order}))
     if numerator.is_zero():

@@ -2,13 +2,17 @@
 
 from functools import lru_cache
 
+from flint import arb
+
+from ergmsym.certified.balls import ball_function
 from ergmsym.certified.newton import Root, System
 from ergmsym.certified.precision import working_precision
 from ergmsym.expressions.algebra import ZERO
 from ergmsym.expressions.nodes import Symbol
 from ergmsym.expressions.transform import substitute
-from ergmsym.limit.closed_forms.roots import sign_changes
+from ergmsym.limit.closed_forms.roots import crossing
 from ergmsym.motifs.limit_density import A, B, Factor
+from ergmsym.support.errors import UnresolvedError
 
 SIZE = Symbol("#size", True)
 
@@ -20,8 +24,11 @@ def hub_to_clique(factor: Factor) -> Root:
     No independent set holds over half of the vertices, so by Descartes' rule there is just one.
     """
     hub = substitute(factor.expression, {A: ZERO, B: SIZE**2 / 2})
-    gap = (hub - substitute(factor.expression, {A: SIZE**2, B: ZERO})) / SIZE**2
-    with working_precision(128):
-        root = System((gap,), (SIZE,)).root_near(sign_changes(gap, SIZE) or [])
-    assert root is not None
+    lead = (substitute(factor.expression, {A: SIZE**2, B: ZERO}) - hub) / SIZE**2
+    function = ball_function([lead], [SIZE])
+    with working_precision(256):
+        near = crossing(lambda size: function([size])[0], arb(0), None, 100)
+        root = System((lead,), (SIZE,)).root_near([near.mid()])
+    if root is None:
+        raise UnresolvedError("the threshold between hub and clique was not isolated")
     return root

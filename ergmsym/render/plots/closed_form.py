@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from ergmsym.certified.number import Number
 from ergmsym.limit.closed_forms.free_energy import ClosedForm
 from ergmsym.limit.free_energy import free_energy
-from ergmsym.render.plots.pieces import draw_pieces
+from ergmsym.render.plots.pieces import draw_pieces, place_of
 from ergmsym.support.errors import InputError
 from ergmsym.support.phase import Phase
 
@@ -26,8 +26,13 @@ def draw(result: ClosedForm, ax: Axes | None) -> Figure:
         return None if solution.psi is None else (solution.optimizers[0].phase, solution.psi)
 
     changes = [boundary.at for boundary in result.boundaries or () if boundary.at]
-    end = 2 * float(changes[-1]) if changes else 4
-    ceilings = [bound.rhs for bound in result.domain.atoms(sympy.StrictLessThan)]
+    floors = [
+        bound.rhs for bound in result.domain.atoms(sympy.StrictGreaterThan) if bound.rhs.is_number
+    ]
+    end = 2 * place_of(changes[-1]) if changes else 4 + 2 * float(max(floors, default=0))
+    ceilings = [
+        bound.rhs for bound in result.domain.atoms(sympy.StrictLessThan) if bound.rhs.is_number
+    ]
     # ψ blows up at the edge of the growth condition.
     end = min([end, *(0.9 * float(ceiling) for ceiling in ceilings)])
     return draw_pieces(optimum, changes, end, (parameter.name, "psi"), ax)

@@ -10,11 +10,19 @@ from matplotlib.figure import Figure
 
 from ergmsym.certified.number import Number
 from ergmsym.render.style import PHASE_COLOURS, math_label, panels
+from ergmsym.support.errors import InputError
 from ergmsym.support.phase import Phase
 
 POINTS = 80
 # Past this, the logarithm is drawn: an optimum can exceed the range of floats.
 STEEP = 10**6
+_FARTHEST = 1e300
+
+
+def place_of(change: Number) -> float:
+    if not 1 / _FARTHEST < change.lower < _FARTHEST:
+        raise InputError(f"the phase changes at {change}, which no axis reaches; leave out --plot")
+    return float(change)
 
 
 def draw_pieces(
@@ -26,7 +34,7 @@ def draw_pieces(
 ) -> Figure:
     """Draw `optimum` from 0 to `end`, wherever it is not None, and mark the `changes` of phase."""
     figure, (ax,) = panels(ax)
-    marks = [float(change) for change in changes]
+    marks = [place_of(change) for change in changes]
     beside = [mark * (1 + side) for mark in marks for side in (-1e-6, 1e-6)]
     places = sorted([*np.linspace(0, end, POINTS + 1)[1:].tolist(), *beside, end / 1000])
     found = [(place, *result) for place in places if (result := optimum(place))]

@@ -7,7 +7,7 @@ from ergmsym.certified.number import Number
 from ergmsym.limit.closed_forms.tails import TailRate
 from ergmsym.limit.tails import joint_tail
 from ergmsym.model.reading import read_number
-from ergmsym.render.plots.pieces import draw_pieces
+from ergmsym.render.plots.pieces import draw_pieces, place_of
 from ergmsym.support.phase import Phase
 
 
@@ -17,5 +17,5 @@ def draw(result: TailRate, ax: Axes | None) -> Figure:
         return tail.optimizers[0].phase, tail.phi
 
     changes = [result.threshold] if result.threshold else []
-    end = 3 * float(changes[0]) if changes else 50
+    end = 3 * place_of(changes[0]) if changes else 50
     return draw_pieces(optimum, changes, end, ("s", "varphi"), ax)

@@ -60,7 +60,7 @@ def table_opening(extents: Sequence[Extent]) -> Iterator[str]:
     wanted = sum(most - least for least, most in extents)
     yield r"\begingroup\small" + "".join(rf"\ifdim\linewidth<{needed}\{s}\fi" for s in _SIZES)
     yield rf"\setlength{{\tabcolsep}}{{{_GAP / 2}em}}"
-    yield rf"\edef\spare{{\ifdim\linewidth>{needed}\the\dimexpr\linewidth-{needed}\relax\else0pt\fi}}"
+    yield rf"\edef\spare{{\the\dimexpr\linewidth-{needed}}}\ifdim\spare<0pt \def\spare{{0pt}}\fi"
     # A later row may be longer than those that were measured, so every column gets a little.
     shares = [
         int(990 * (most - least + 0.3) / (wanted + 0.3 * len(extents))) for least, most in extents

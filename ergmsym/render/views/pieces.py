@@ -40,7 +40,7 @@ def describe_pieces(
 def critical_value(symbol: sympy.Symbol, number: Number) -> tuple[Cell, ...]:
     """The digits, with the closed form or else the minimal polynomial, if one is known."""
     exact = number.exact
-    if exact is None or exact.is_Integer:
+    if exact is None or str(exact) == str(number):
         return symbol, " = ", number
     scale, root = exact.as_coeff_Mul()
     if not isinstance(root, sympy.CRootOf):
