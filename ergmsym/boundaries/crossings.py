@@ -10,15 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ergmsym.boundaries.axes import Floats, points_at
-from ergmsym.boundaries.problem import Branches, Problem, best_of, exists
+from ergmsym.boundaries.problem import Branches, Problem, best_of, exists, no_branches
 from ergmsym.boundaries.work import Work
 
 Crossings: TypeAlias = NDArray[np.void]
 
 # Half of a smooth bracket holds about half of its gap; a half with a jump holds more.
 LOPSIDED = 0.6
-# How many phases in a row may turn up inside one edge.
-MOST_INTRUDERS = 6
+# How often continuation is trusted on one edge, before every step gets the global search.
+ATTEMPTS = 2
 
 
 def find_crossings(work: Work, fractions: Floats, winners: Branches) -> Crossings:
@@ -65,44 +65,44 @@ def _locate(problem: Problem, brackets: Crossings) -> Crossings:
     Where something does, its bracket is cut there and both parts start again.
     """
     confirmed = []
-    for _ in range(MOST_INTRUDERS):
-        brackets["origin"] = np.arange(len(brackets))
-        found = _narrow(problem, brackets)
+    for _ in range(ATTEMPTS):
+        found = _narrow(problem, brackets, follow=True)
         at, sides = found["at"].reshape(-1, len(problem.axes)), found["sides"].reshape(-1)
         best = problem.branches(points_at(problem.axes, at))[:, 0]
         ahead = best["value"] - sides["value"] > problem.noise * np.abs(sides["value"])
-        beaten = np.flatnonzero(
-            ahead & (problem.gap(best, sides) > problem.same_branch) & exists(best)
-        )
+        other = (problem.gap(best, sides) > problem.same_branch) | (best["piece"] != sides["piece"])
+        beaten = np.flatnonzero(ahead & other & exists(best))
         redone, first = np.unique(found["origin"][beaten // 2], return_index=True)
         confirmed.append(found[~np.isin(found["origin"], redone)])
         if not len(redone):
-            break
+            return np.concatenate(confirmed)
         brackets = _cut(brackets[redone], at[beaten[first]], best[beaten[first]]).ravel()
-    return np.concatenate(confirmed)
+    return np.concatenate([*confirmed, _narrow(problem, brackets, follow=False)])
 
 
-def _narrow(problem: Problem, starts: Crossings) -> Crossings:
+def _narrow(problem: Problem, starts: Crossings, *, follow: bool) -> Crossings:
+    starts["origin"] = np.arange(len(starts))
     narrowed, brackets = [starts[:0]], starts
     while len(brackets):
         done = _widths(brackets) <= problem.tolerance
         narrowed.append(brackets[done])
-        brackets = _bisect(problem, brackets[~done])
+        brackets = _bisect(problem, brackets[~done], follow=follow)
     found: Crossings = np.concatenate(narrowed)
     first = starts[found["origin"]]
-    # At a continuous transition the gap closes at least as fast as this power of the width.
-    closing = (_widths(found) / np.maximum(_widths(first), problem.tolerance)) ** 0.25
+    closing = (_widths(found) / np.maximum(_widths(first), problem.tolerance)) ** problem.closing
     least = np.maximum(closing * _gaps(problem, first["sides"]), problem.same_branch)
     found["jump"] = _gaps(problem, found["sides"]) >= least
     return found.compress(found["jump"] | _changes_piece(found["sides"]))
 
 
-def _bisect(problem: Problem, brackets: Crossings) -> Crossings:
+def _bisect(problem: Problem, brackets: Crossings, *, follow: bool) -> Crossings:
     """The halves that may hold a transition."""
     middle = brackets["at"].mean(axis=1)
     points = points_at(problem.axes, middle)
-    reached = problem.follow(brackets["sides"].ravel(), np.repeat(points, 2, axis=0))
-    winners = best_of(reached.reshape(-1, 2))
+    winners = no_branches((len(points),), brackets["sides"]["state"].shape[-1])
+    if follow:
+        reached = problem.follow(brackets["sides"].ravel(), np.repeat(points, 2, axis=0))
+        winners = best_of(reached.reshape(-1, 2))
     if (lost := ~exists(winners)).any():
         winners[lost] = problem.branches(points[lost])[:, 0]
     halves = _cut(brackets, middle, winners)

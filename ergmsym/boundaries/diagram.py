@@ -12,7 +12,7 @@ from ergmsym.boundaries.exclusions import excluded_nodes
 from ergmsym.boundaries.grid import as_grid
 from ergmsym.boundaries.problem import Branches, Problem, exists, no_branches
 from ergmsym.boundaries.results import Boundary, Junction, Kind, PhaseDiagram, as_float
-from ergmsym.boundaries.survey import all_branches, mesh_points, survey
+from ergmsym.boundaries.survey import mesh_points, survey, winners_between
 from ergmsym.boundaries.work import Work
 from ergmsym.support.phase import Phase
 
@@ -57,7 +57,9 @@ def _inset(work: Work, winners: Branches, wanted: NDArray[np.bool_]) -> tuple[Fl
     thick = wanted & (before | after).all(axis=-1)
     moved = thick & (before != after).any(axis=-1)
     winners = np.where(thick, winners, no_branches((), winners["state"].shape[-1]))
-    winners[moved] = all_branches(work, points_at(work.problem.axes, fractions[moved]))[:, 0]
+    inwards = np.argwhere(moved) + (after - before)[moved]
+    starts = np.stack([winners[moved], winners[*inwards.T]], axis=1)[..., None]
+    winners[moved] = winners_between(work, starts, points_at(work.problem.axes, fractions[moved]))
     return fractions, winners
 
 
@@ -101,7 +103,9 @@ def _junction(problem: Problem, ends: Crossings, digits: int) -> Junction:
         axis.name: value for axis, value in zip(problem.axes, estimate, strict=True)
     }
     present = {problem.pieces[piece].phase for piece in ends["sides"]["piece"].flat}
-    if not ends["jump"].any():
+    if not problem.exhaustive:
+        kind = "junction"
+    elif not ends["jump"].any():
         kind = "multicritical point"
     elif len(ends) > 2 and ends["jump"].all():
         kind = "triple point"

@@ -7,13 +7,13 @@ import numpy as np
 
 from ergmsym.boundaries.axes import Axis, Floats
 from ergmsym.boundaries.problem import (
+    MOST_RIVALS,
     Branches,
     ModelProblem,
     Piece,
     as_branches,
     exists,
     no_branches,
-    ranked,
 )
 from ergmsym.boundaries.results import Exclusion
 from ergmsym.model.measure import Measure
@@ -21,7 +21,6 @@ from ergmsym.model.models import BaseModel, Model
 from ergmsym.model.reading import read_number
 from ergmsym.support.errors import InputError, LimitError, UnresolvedError
 from ergmsym.support.phase import Phase
-from ergmsym.variational.blocks import Blocks
 from ergmsym.variational.entropy import tilted
 from ergmsym.variational.optimum import Optimum, block_roles
 from ergmsym.variational.reduced import ascend, local_optima
@@ -33,18 +32,20 @@ _PHASES = (Phase.UNIFORM, Phase.HUB, Phase.CLIQUE, Phase.MIXED, Phase.BLOCKS)
 class FiniteProblem(ModelProblem[BaseModel]):
     """A branch's state is its coordinates, its shape, and then p and its blocks.
 
-    The *shape* is what `gap` compares: the edge and motif densities, and how evenly the extra
-    edges spread. Unlike a and b, it does not jump when a block merely changes its name.
+    The *shape* is what `gap` compares: the densities of edges, of Δ-stars and of the motifs.
+    Unlike a and b, it does not jump when a block merely changes its name.
     """
 
     pieces = tuple(map(Piece, _PHASES))
     exhaustive = False
-    default_grid = least_mesh = 17
-    stride = 2
+    default_grid = 13
+    least_mesh = 5
+    stride = 1
     batch = 8
     tolerance = 2.0**-14
     inset = 2.0**-10
     noise = 1e-8
+    closing = 0.6
     same_branch = 1e-3
 
     def __init__(self, model: BaseModel, axes: tuple[Axis, ...], n: int | None, p: object) -> None:
@@ -59,7 +60,7 @@ class FiniteProblem(ModelProblem[BaseModel]):
         self._shape = slice(len(self.coordinates), len(self.coordinates) + len(model.motifs) + 2)
         self._width = self._shape.stop + 1 + BLOCKS + BLOCKS**2
         if len(axes) == 1:
-            self.default_grid = self.least_mesh = 41
+            self.default_grid = 41
             self.tolerance = 2.0**-22
 
     def measure(self, point: Sequence[object]) -> Measure:
@@ -68,14 +69,13 @@ class FiniteProblem(ModelProblem[BaseModel]):
         return Measure.of(self.model.at(values), n=self.n, p=p)
 
     def branches(self, points: Floats) -> Branches:
-        owners, found = [], [no_branches((0,), self._width)]
+        table = no_branches((len(points), MOST_RIVALS), self._width)
         for row, point in enumerate(points.tolist()):
             with suppress(InputError, UnresolvedError):
                 measure = self.measure(point)
-                optima = local_optima(measure, blocks=BLOCKS)
-                found += [self._branch(measure, optimum)[None] for optimum in optima]
-                owners += [row] * len(optima)
-        return ranked(self, np.array(owners, np.intp), np.concatenate(found), len(points))
+                for rank, optimum in enumerate(local_optima(measure, blocks=BLOCKS)[:MOST_RIVALS]):
+                    table[row, rank] = self._branch(measure, optimum)
+        return table
 
     def follow(self, starts: Branches, points: Floats) -> Branches:
         reached = no_branches(starts.shape, self._width)
@@ -105,12 +105,10 @@ class FiniteProblem(ModelProblem[BaseModel]):
 
     def _branch(self, measure: Measure, optimum: Optimum) -> Branches:
         shares = np.divide(optimum.sizes, sum(optimum.sizes))
-        density = shares @ np.array(optimum.densities) @ shares
-        blocks = Blocks.of(shares[None], np.array([optimum.tilts]))
-        # At Q = p there are no extra edges to spread.
-        extra = np.tanh(100 * abs(blocks.tilts).max())
-        unevenness = extra * (1 - blocks.evenness(measure.logit)[0])
-        shape = [*np.log1p([density / measure.p, *np.minimum(optimum.x, 1e300)]), unevenness]
+        degrees = np.array(optimum.densities) @ shares
+        density, centre = shares @ degrees, max(motif.max_degree for motif in self.model.motifs)
+        stars = shares @ (degrees / measure.p) ** centre
+        shape = np.log1p(np.minimum([density / measure.p, stars, *optimum.x], 1e300))
         spare = BLOCKS - len(shares)
         state = [
             *[optimum.a, optimum.b, density][-len(self.coordinates) :],

@@ -86,6 +86,8 @@ class Problem(ABC):
     noise = 1e-11
     # Branches nearer than this, by `gap`, are one.
     same_branch = 1e-7
+    # At a continuous transition, the gap closes at least as fast as this power of the width.
+    closing = 0.25
     # Whether the points that are not `excluded` are known to form a convex set.
     convex = False
 

@@ -40,9 +40,15 @@ def survey(work: Work, points: Floats, wanted: NDArray[np.bool_]) -> Branches:
     between[coarse] = False
     deepest = exists(searched).sum(axis=1).max(initial=1)
     starts = _corners(rivals[..., :deepest], lines, np.nonzero(between))
-    winners[between] = work.map("Filling the grid", _agreed, starts, points[between])
-    between &= winners["piece"] < 0
-    winners[between] = all_branches(work, points[between])[:, 0]
+    winners[between] = winners_between(work, starts, points[between])
+    return winners
+
+
+def winners_between(work: Work, starts: Branches, points: Floats) -> Branches:
+    """The winner at each point, given the ranked branches at some points around it."""
+    winners = work.map("Filling the grid", _agreed, starts, points)
+    doubtful = winners["piece"] < 0
+    winners[doubtful] = all_branches(work, points[doubtful])[:, 0]
     return winners
 
 

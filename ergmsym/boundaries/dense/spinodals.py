@@ -16,7 +16,7 @@ from ergmsym.expressions.transform import derivative
 if TYPE_CHECKING:
     from ergmsym.boundaries.dense.problem import DenseProblem
 
-_LOGITS = np.sinh(np.linspace(-4.5, 4.5, 3001))
+_LOGITS = np.sinh(np.linspace(-4.5, 4.5, 6001))
 _NODES = 1000
 
 

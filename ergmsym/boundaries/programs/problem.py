@@ -106,8 +106,8 @@ class ProgramProblem(Problem):
         return self.sheets[first], self.sheets[second]
 
     def _estimated(self, points: Floats, dtype: type) -> tuple[Branches, NDArray[np.intp]]:
-        """The branches, and the rows that hold none, or less than a point that was passed."""
-        found, owners = [], []
+        """The branches, and the rows in doubt: with none, or less than a point that was passed."""
+        found, owners, heights = [], [], []
         seen, best = np.full((2, len(points)), -np.inf, dtype)
         for sheet in self.contenders:
             rows, starts, passed = estimator(sheet, dtype).seeds(points)
@@ -115,11 +115,17 @@ class ProgramProblem(Problem):
             kept = values > -np.inf
             found.append(self._on(sheet, places[kept], values[kept]))
             owners.append(rows[kept])
+            heights.append(values[kept])
             seen = np.maximum(seen, passed)
             np.maximum.at(best, rows, values)
-        table = ranked(self, np.concatenate(owners), np.concatenate(found), len(points))
+        rows, branches = np.concatenate(owners), np.concatenate(found)
+        # Values past the range of doubles would all tie.
+        kept = exists(branches) | (np.concatenate(heights) == best[rows])
+        table = ranked(self, rows[kept], branches[kept], len(points))
         with np.errstate(invalid="ignore"):
-            failed = (best == -np.inf) | (seen - best > self.noise * (1 + abs(best)))
+            failed = seen - best > self.noise * (1 + abs(best))
+        # Beside a value this large, a better one may have overflowed.
+        failed |= abs(best) > np.finfo(best.dtype).max ** 0.2
         return table, np.flatnonzero(failed)
 
     def _maxima(self, sheet: Sheet, starts: Floats, points: Floats) -> Branches:

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from ergmsym.boundaries.axes import Floats
 from ergmsym.boundaries.results import Exclusion, Kind, PhaseDiagram, as_float
 from ergmsym.render.plots.phase_parts import LINES, SPINODAL, blank_style, lay_out, tint
-from ergmsym.render.plots.phase_regions import nodes_of_pixels, roomiest
+from ergmsym.render.plots.phase_regions import boundary_pixels, nodes_of_pixels, roomiest
 from ergmsym.render.style import panels, plain_label
 from ergmsym.support.phase import Phase
 
@@ -23,7 +23,7 @@ from ergmsym.support.phase import Phase
 ROOM = 0.03
 
 _JUNCTION: dict[str, Any] = {"marker": "o", "markersize": 6, "mec": "black", "mfc": "white"}
-_DENSITIES = LinearSegmentedColormap.from_list("density", ["#F7F7F7", "#8A8A8A"])
+_DENSITIES = LinearSegmentedColormap.from_list("density", ["#F7F7F7", "#999999"])
 
 
 def draw(result: PhaseDiagram, ax: Axes | None) -> Figure:
@@ -87,12 +87,12 @@ def _hatch_blanks(result: PhaseDiagram, ax: Axes) -> list[Artist]:
 
 
 def _name_regions(result: PhaseDiagram, owners: NDArray[np.intp], ax: Axes) -> None:
-    mesh = result.mesh
+    mesh, clear = result.mesh, ~boundary_pixels(result)
     regions = [(str(piece), mesh.piece == k) for k, piece in enumerate(result.problem.pieces)]
     if "mixing" in mesh.arrays and (mesh.mixing == "slow").any():
         regions = [(f"{speed} mixing", mesh.mixing == speed) for speed in ("fast", "slow")]
     for name, inside in regions:
         text = plain_label(name).replace(" (", "\n(", 1)
-        if spot := roomiest(inside.flat[owners], ROOM * (1 + text.count("\n"))):
+        if spot := roomiest(inside.flat[owners] & clear, ROOM * (1 + text.count("\n"))):
             size = "small" if "\n" in text else None
             ax.text(*spot, text, ha="center", va="center", size=size, transform=ax.transAxes)

@@ -12,13 +12,12 @@ _NEIGHBOURS = ndimage.generate_binary_structure(2, 1)
 
 def nodes_of_pixels(result: PhaseDiagram) -> NDArray[np.intp]:
     """For each pixel, the flat index of a node nearby that no boundary parts it from."""
-    walls = _walls(result)
+    walls = boundary_pixels(result)
     owners = np.full(walls.shape, -1, np.intp)
     count = len(result.mesh.piece)
     lines = np.rint(np.linspace(0, PIXELS - 1, count)).astype(int)
     owners[np.ix_(lines, lines)] = np.arange(count**2).reshape(count, count)
-    # Rounding may have put a node that is next to a wall on its wrong side.
-    owners[ndimage.binary_dilation(walls)] = -1
+    owners[walls] = -1
     for _ in range(2 * PIXELS // count + 2):
         grown = ndimage.grey_dilation(owners, footprint=_NEIGHBOURS)
         owners = np.where((owners < 0) & ~walls, grown, owners)
@@ -42,7 +41,8 @@ def roomiest(inside: NDArray[np.bool_], least: float) -> tuple[float, float] | N
     return x, y
 
 
-def _walls(result: PhaseDiagram) -> NDArray[np.bool_]:
+def boundary_pixels(result: PhaseDiagram) -> NDArray[np.bool_]:
+    """The boundaries, thick enough to reach the frame and to cover any node that is in doubt."""
     walls = np.zeros((PIXELS, PIXELS), bool)
     for boundary in result.boundaries:
         steps = np.arange(len(boundary.points))
@@ -52,4 +52,4 @@ def _walls(result: PhaseDiagram) -> NDArray[np.bool_]:
             for axis, values in zip(result.problem.axes, boundary.points.T, strict=True)
         )
         walls[tuple(np.rint(line).clip(0, PIXELS - 1).astype(int) for line in pixels)] = True
-    return walls
+    return ndimage.binary_dilation(walls, np.ones((3, 3), bool))
