@@ -51,6 +51,7 @@ def test_a_label_cannot_break_its_line(format):
 
 def test_latex_escapes():
     assert escaped(r"\x{%}") == r"\textbackslash{}x\{\%\}"
+    assert r"g6:F\symbol{63}{}\textasciigrave{}vo" in str(es.table("g6:F?`vo", format="latex"))
     assert escaped("éλΛ三") == r"é$\lambda$$\Lambda${[U+4E09]}"
 
 

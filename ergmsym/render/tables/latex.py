@@ -70,8 +70,11 @@ def _inline(math: str) -> str:
 def _name_words(row: Row) -> str:
     name = name_text(row)
     if name.startswith(PREFIX) and name.isascii():
-        # The typewriter font has every sign of graph6 at its ASCII position.
-        code = (sign if sign.isalnum() else rf"\symbol{{{ord(sign)}}}{{}}" for sign in name[3:])
+        # The typewriter font has every sign of graph6 but ` at its ASCII position.
+        code = (
+            escaped(sign) if sign.isalnum() or sign == "`" else rf"\symbol{{{ord(sign)}}}{{}}"
+            for sign in name.removeprefix(PREFIX)
+        )
         return rf"\texttt{{{PREFIX}{''.join(code)}}}"
     return escaped(name)
 
