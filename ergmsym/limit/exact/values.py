@@ -39,6 +39,7 @@ def exact_value(value: ImplicitValue) -> sympy.Expr | None:
 
     Logarithms and other functions of such numbers are covered too. None if there is no form.
 
+    >>> from ergmsym.expressions.nodes import Symbol
     >>> t = Symbol("t", True)
     >>> exact_value(ImplicitValue(t + 1, [t**2 + 2 * t - 50], [t], lambda _: [arb(51).sqrt() - 1]))
     sqrt(51)
