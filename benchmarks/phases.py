@@ -1,5 +1,6 @@
 """Phase diagrams against differential evolution at each cell, and scans against SCIP.
 
+Targets: a ratio of 100 for a sparse diagram, with no wrong cell, and of 1 for the other rows.
 Run it on one core: OMP_NUM_THREADS=1 python benchmarks/phases.py
 """
 
@@ -15,6 +16,8 @@ SAMPLED_CELLS = 60
 BISECTIONS = 20
 # The peers need a box, which holds every optimiser of these models.
 BOX = 200
+# A solve that is cut short counts for less than it needs, which favours the peer.
+SCIP_SECONDS = 0.5
 
 rng = np.random.default_rng(2027)
 
@@ -66,10 +69,18 @@ def diagram(h):
     return f"200 × 200, {h.__name__}", ours, theirs, note
 
 
+def dense_diagram(sparse_seconds):
+    vary = {"alpha": (0, round(rng.uniform(3, 5), 2)), "beta": (0, round(rng.uniform(2, 4), 2))}
+    result, ours = timed(es.phases, es.DenseModel(["K3"], "beta*x"), vary=vary)
+    note = f"the peer is the faster sparse diagram; ends at {result.junctions[0].at['alpha'].exact}"
+    return "200 × 200, dense triangles", ours, sparse_seconds, note
+
+
 def scip_phase(h, first, second):
     program = pyscipopt.Model()
     program.hideOutput()
     program.setParam("limits/gap", 1e-6)
+    program.setParam("limits/time", SCIP_SECONDS)
     a, b, value = program.addVar(ub=BOX), program.addVar(ub=BOX), program.addVar(lb=None)
     program.addCons(value <= objective(h, first, second, a, b, pyscipopt.log))
     program.setObjective(value, "maximize")
@@ -100,7 +111,9 @@ def scan(h, first):
 
 def main():
     es.phases(es.Model(["C4"], "beta*log(x)"), vary={"beta": (0, 1)})  # Loads the libraries.
+    es.phases(es.DenseModel(["C4"], "x"), vary={"alpha": (0, 1)})
     rows = [diagram(h) for h in FAMILIES]
+    rows.append(dense_diagram(min(ours for _, ours, _, _ in rows)))
     rows += [scan(h, first) for h in FAMILIES for first in (0, round(rng.uniform(0.6, 0.9), 2))]
     print(f"{'CPU seconds':56} {'ergmsym':>8} {'peer':>8} {'ratio':>7}")
     for name, ours, theirs, note in rows:

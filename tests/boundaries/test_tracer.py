@@ -107,3 +107,24 @@ def test_an_excluded_region_is_marked_at_every_node_and_ends_no_boundary_in_a_ju
     assert (np.isnan(result.grid.psi) == outside).all()
     assert len(result.boundaries) == 1
     assert not result.junctions
+
+
+def test_a_band_thinner_than_a_cell_has_two_whole_sides():
+    band = {"mixed": lambda u, v: 1e-4, "hub": lambda u, v: 0.4137 + u / 7 - v}
+    result = trace(
+        Sheets({"u": (0, 1), "v": (0, 1)}, **band, clique=lambda u, v: -band["hub"](u, v))
+    )
+    assert [np.ptp(boundary.points[:, 0]) for boundary in result.boundaries] == pytest.approx(
+        [1, 1]
+    )
+
+
+class Forgetful(Sheets):
+    def follow(self, starts, points):
+        return super().follow(np.zeros_like(starts), points)
+
+
+def test_a_crossing_is_found_even_if_continuation_always_loses_one_side():
+    problem = Forgetful({"t": (0, 2)}, hub=lambda t: 1, clique=lambda t: t**2 / 2)
+    (transition,) = trace(problem).transitions
+    assert transition.at["t"] == pytest.approx(2**0.5, abs=1e-10)

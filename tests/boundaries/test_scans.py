@@ -1,0 +1,146 @@
+"""Transitions along one parameter in the limit, against known answers and against `solve`."""
+
+import math
+
+import mpmath
+import numpy as np
+import pytest
+import sympy
+
+import ergmsym as es
+
+JUMP, SMOOTH = "first-order", "continuous"
+
+
+def scan(motifs, h, low, high, **options):
+    return es.phases(es.Model(motifs.split(), h), vary={"beta": (low, high)}, **options)
+
+
+def summary(result):
+    return [(t.kind, t.below, t.above) for t in result.transitions]
+
+
+@pytest.mark.parametrize(
+    ("motifs", "h", "expected"),
+    [
+        ("K3", "beta*pos(x-1)^(1/3)", {"16/9": (JUMP, "hub", "clique")}),
+        (
+            "K3",
+            "beta*log(x)",
+            {"1/3": (SMOOTH, "uniform", "hub"), "1.16636766281415172260": (JUMP, "hub", "clique")},
+        ),
+        ("C4", "beta*pos(x-1)^(1/4)", {"2.29141592099749111735": (JUMP, "hub", "clique")}),
+        (
+            "P3 K3",
+            "pos(x1-1)^(1/2) + beta*pos(x2-1)^(1/3)",
+            {"3.10286486688478506854": (JUMP, "hub", "mixed")},
+        ),
+        (
+            "P3 K3",
+            "0.7*log(x1) + beta*log(x2)",
+            {
+                "1/10": (SMOOTH, "uniform", "hub"),
+                "2.22683780411239416210": (JUMP, "hub", "mixed"),
+                "1027/270": (SMOOTH, "mixed", "clique"),
+            },
+        ),
+        ("P3", "beta*min(x-1, 5)", {"1": (JUMP, "uniform", "hub")}),
+    ],
+)
+def test_known_transitions(motifs, h, expected):
+    result = scan(motifs, h, 0, 6, digits=30)
+    assert result.complete
+    assert summary(result) == list(expected.values())
+    for transition, text in zip(result.transitions, expected, strict=True):
+        at = transition.at["beta"]
+        assert abs(sympy.Rational(str(at)) - sympy.Rational(text)) < 1e-20
+        assert "/" not in text or at.exact == sympy.Rational(text)
+
+
+def test_a_jump_gives_both_optimisers():
+    (transition,) = scan("K3", "beta*pos(x-1)^(1/3)", 0, 4).transitions
+    exact = [
+        [str(side[name].exact) for name in "ab"]
+        for side in (transition.before, transition.after, transition.jump)
+    ]
+    assert exact == [["0", "64/81"], ["256/81", "0"], ["256/81", "-64/81"]]
+
+
+def test_a_parameter_in_an_exponent_to_many_digits():
+    result = scan("K3", "2*pos(x-1)^(beta/3)", 0.2, 1.8, digits=60)
+    with mpmath.workdps(70):
+        known = mpmath.findroot(
+            lambda g: ((6 - 2 * g) / (6 - 3 * g)) ** ((2 - g) * (3 - g) / g) / g - 2, 0.9
+        )
+        assert abs(result.transitions[0].at["beta"].value - known) < 1e-59
+    assert result.complete
+
+
+@pytest.mark.parametrize(
+    ("motifs", "h", "expected"),
+    [
+        ("K1,3 K4", "pos(x1-1)^(1/2) + beta*pos(x2-1)^(1/3)", ["hub", "mixed"]),
+        ("petersen", "beta*log(x)", ["uniform", "hub", "clique"]),
+        ("K3+K3", "beta*pos(x-1)^(1/5)", ["hub", "clique"]),
+        ("P3 K3", "beta*x1^(1/4)*x2^(1/4)", ["uniform", "hub", "mixed"]),
+        ("K3", "beta*min(x-1, 5)", ["uniform", "clique"]),
+        ("P3", "beta*(log(x) + 3*tanh(x-10))", ["uniform", "hub", "hub"]),
+        ("P3 K3", "0.579718977*log(x1) + beta*log(x2)", ["uniform", "hub", "mixed", "clique"]),
+        ("K3", "(16/9 + 1e-9 - (beta/8-1/2)^2)*pos(x-1)^(1/3)", ["hub", "clique", "hub"]),
+    ],
+)
+def test_solve_agrees_on_both_sides_of_each_transition(motifs, h, expected):
+    model, result = es.Model(motifs.split(), h), scan(motifs, h, 0, 8, digits=25)
+    assert result.complete
+    assert [result.transitions[0].below, *(t.above for t in result.transitions)] == expected
+    for t in result.transitions:
+        for step, phase, sizes in (("-1e-13", t.below, t.before), ("+1e-13", t.above, t.after)):
+            (best,) = es.solve(model.at(beta=f"{t.at['beta']}{step}")).optimizers
+            assert best.phase == phase
+            assert float(best.b) == pytest.approx(float(sizes["b"]), abs=1e-6)
+
+
+def test_a_tie_that_is_only_touched_is_not_called_complete():
+    result = scan("K3", "(16/9 - (beta-1)^2)*pos(x-1)^(1/3)", 0, 2)
+    assert not result.complete
+    assert result.unproved == [pytest.approx((1, 1))]
+
+
+def test_a_phase_that_the_nodes_miss_is_found_by_the_proof():
+    result = scan("K3", "(1 - 0.9*exp(-10^8*(beta-0.7123)^2))*log(x)", 0, 2)
+    half = math.sqrt(math.log(0.9 * 1.5)) / 1e4
+    found = [float(t.at["beta"]) for t in result.transitions]
+    assert found == pytest.approx([0.7123 - half, 0.7123 + half], abs=1e-13)
+
+
+@pytest.mark.parametrize(
+    ("motif", "h", "parts"),
+    [
+        ("P4", "x^beta", [(2 / 3, 1, "outside"), (1, 2, "unbounded")]),
+        ("K3", "((beta-0.6)^2 - 0.0016)*log(x)", [(0.56, 0.64, "outside")]),
+    ],
+)
+def test_ranges_outside_the_theorem_are_left_out(motif, h, parts):
+    result = scan(motif, h, 0.1, 2)
+    assert [(part.low, part.high, part.reason) for part in result.excluded] == parts
+    assert not result.complete
+    assert np.isnan(result.grid.psi[result.grid.phase == "outside"]).all()
+
+
+@pytest.mark.parametrize(
+    ("motif", "excess"),
+    [("K3", 27 / 8), ("C6", 64), ("K5", 2.5 ** (5 / 3)), ("petersen", 176.7977532339)],
+)
+def test_a_tail_switches_from_hub_to_clique(motif, excess):
+    result = es.tail([motif], vary={"s": (0, 200)})
+    assert summary(result) == [(JUMP, "hub", "clique")]
+    assert float(result.transitions[0].at["s"]) == pytest.approx(excess, rel=1e-12)
+    assert result.complete
+
+
+def test_the_losing_branches_last_until_they_vanish():
+    result = scan("K3", "beta*pos(x-1)^(1/3)", 0, 4)
+    (clique,) = (t for t in result.tracks if t.phase == "clique" and not t.wins)
+    # Below a = 1, a small hub raises the triangle count more cheaply than the clique does.
+    assert clique.at[[0, -1]] == pytest.approx([1, 4], abs=1e-3)
+    assert clique.arrays["a"] == pytest.approx(clique.at**2)
