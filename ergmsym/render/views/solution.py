@@ -12,6 +12,8 @@ from ergmsym.render.document import Block, Cell, Facts, Note, Table
 from ergmsym.render.tables.cells import as_text
 from ergmsym.render.views.model import describe_model
 
+_LONGEST_EXACT = 160
+
 MEANINGS = {
     Status.CERTIFIED: "every optimiser is listed, and every digit is proved",
     Status.ENCLOSED: "every optimiser lies in a listed box, but is not isolated or told apart",
@@ -62,4 +64,7 @@ def with_exact(number: Number) -> tuple[Cell, ...]:
     exact = number.exact
     if exact is None:
         return (number,)
-    return (number, " (exact)") if str(exact) == str(number) else (number, " = ", exact)
+    text = str(exact)
+    if len(text) > _LONGEST_EXACT:
+        return number, " (--json has its long exact form)"
+    return (number, " (exact)") if text == str(number) else (number, " = ", exact)
