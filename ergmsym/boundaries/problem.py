@@ -129,8 +129,8 @@ class Problem(ABC):
         """The equation of the boundary through these crossings."""
         return None
 
-    def spinodals(self) -> list[Floats]:
-        """The edge of the region of slow mixing: ranges on a line, and curves in a plane."""
+    def spinodals(self, transitions: Sequence[float] = ()) -> list[Floats]:
+        """Where mixing turns slow: curves in a plane, or ranges on a line of known transitions."""
         return []
 
 

@@ -14,6 +14,7 @@ from ergmsym.boundaries.results import (
     PhaseScan,
     Track,
     Transition,
+    as_float,
 )
 from ergmsym.boundaries.survey import all_branches
 from ergmsym.boundaries.tracks import local_tracks, winning_tracks
@@ -44,6 +45,7 @@ def scan(work: Work, grid: int, digits: int) -> PhaseScan:
     found = all_branches(work, nodes[marks == "", None])[:, 0]
     winners = no_branches(nodes.shape, found["state"].shape[-1])
     winners[marks == ""] = found
+    spinodals = problem.spinodals([as_float(t.at[axis.name]) for t in transitions])
     shown = as_grid(problem, [nodes], marks, winners)
     return PhaseScan(
         transitions,
@@ -51,7 +53,7 @@ def scan(work: Work, grid: int, digits: int) -> PhaseScan:
         resolution,
         unproved,
         excluded,
-        problem.spinodals(),
+        spinodals,
         shown,
         tracks,
         problem,

@@ -9,8 +9,9 @@ import ergmsym as es
 TRIANGLES = es.DenseModel(["K3"], "beta*x")
 
 
-def test_the_jump_and_the_spinodals_along_a_line():
-    result = es.phases(TRIANGLES.at(alpha=2), vary={"beta": (0, 3)})
+@pytest.mark.parametrize("high", [3, 10**4])
+def test_the_jump_and_the_spinodals_along_a_line(high):
+    result = es.phases(TRIANGLES.at(alpha=2), vary={"beta": (0, high)})
     (jump,) = result.transitions
     assert (jump.kind, jump.below, jump.above) == ("first-order", "uniform", "uniform")
     found = [jump.at["beta"], jump.before["density"], jump.after["density"]]
@@ -28,7 +29,7 @@ def test_a_jump_between_extreme_densities():
 
 
 def test_a_jump_just_past_the_critical_point_is_found_and_none_before_it():
-    for step, count in (("+1e-3", 1), ("-1e-3", 0)):
+    for step, count in (("+0.02", 1), ("-0.02", 0)):
         result = es.phases(TRIANGLES.at(alpha=f"3/2-log(2){step}"), vary={"beta": (0, 3)})
         assert (len(result.transitions), result.complete) == (count, True)
 

@@ -75,7 +75,7 @@ def test_the_command_writes_json_csv_and_a_picture(tmp_path):
         ([*TAMED, "--vary", "beta=0:1"], 2, "no value for gamma"),
         (TAMED, 2, "nothing to vary"),
         (
-            [*TAMED, *(["--vary", "beta=0:1", "--vary", "gamma=0:1", "--vary", "p=0.1:0.2"])],
+            [*TAMED, "--vary=beta=0:1", "--vary=gamma=0:1", "--vary=p=0.1:0.2"],
             2,
             "one or two",
         ),

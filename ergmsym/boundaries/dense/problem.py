@@ -12,7 +12,7 @@ from ergmsym.boundaries.crossings import Crossings
 from ergmsym.boundaries.dense.chords import Chord, chord_of
 from ergmsym.boundaries.dense.peaks import PeakFinder, peak_finder
 from ergmsym.boundaries.dense.proofs import critical_point, settle
-from ergmsym.boundaries.dense.spinodals import spinodal_curves, spinodal_points
+from ergmsym.boundaries.dense.spinodals import slow_ranges, spinodal_curves
 from ergmsym.boundaries.problem import Branches, ModelProblem, Piece, as_branches, ranked
 from ergmsym.boundaries.programs.rewriting import is_affine
 from ergmsym.boundaries.results import Exclusion, Findings, Location
@@ -104,10 +104,10 @@ class DenseProblem(ModelProblem[DenseModel]):
     def pinpoint(self, ends: Crossings, digits: int) -> Location | None:
         return critical_point(self, ends, digits)
 
-    def spinodals(self) -> list[Floats]:
+    def spinodals(self, transitions: Sequence[float] = ()) -> list[Floats]:
         if not self.linear:
             return []
-        return (spinodal_points if len(self.axes) == 1 else spinodal_curves)(self)
+        return slow_ranges(self, transitions) if len(self.axes) == 1 else spinodal_curves(self)
 
 
 def _is_rising(model: DenseModel) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -20,16 +21,16 @@ _LOGITS = np.sinh(np.linspace(-4.5, 4.5, 6001))
 _NODES = 1000
 
 
-def spinodal_points(problem: DenseProblem) -> list[Floats]:
-    """Along one parameter, the ends of each range on which mixing is slow."""
+def slow_ranges(problem: DenseProblem, jumps: Sequence[float]) -> list[Floats]:
+    """Along one parameter, the ends of each range on which mixing is slow, as at every jump."""
 
     def peaks(values: Floats) -> Floats:
         return problem.branches(values[:, None])["state"][:, 0, 2]
 
-    nodes = problem.axes[0].nodes(_NODES)
+    nodes = np.union1d(problem.axes[0].nodes(_NODES), jumps)
     counts = peaks(nodes)
     slow = np.flatnonzero(np.diff(np.pad(counts > 1, 1)))
-    low, high = nodes[np.maximum(slow - 1, 0)], nodes[np.minimum(slow, _NODES - 1)]
+    low, high = nodes[np.maximum(slow - 1, 0)], nodes[np.minimum(slow, len(nodes) - 1)]
     found = elementwise.find_root(lambda values: np.sign(peaks(values) - 1.5), (low, high))
     return list(np.where(found.success, found.x, low).reshape(-1, 2))
 
