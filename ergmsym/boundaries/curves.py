@@ -60,7 +60,8 @@ def _pairs(crossings: Crossings, cell: Cell, members: list[int]) -> Iterator[tup
         """Whether the piece rises or falls here, on the way round the cell."""
         axis, *corner = crossings["edge"][index].tolist()
         forwards = (axis == 0) == (tuple(corner) == cell)
-        return int(np.sign(np.diff(crossings["sides"]["piece"][index]))[0]) * (2 * forwards - 1)
+        before, after = crossings["sides"]["piece"][index]
+        return int(np.sign(after - before if forwards else before - after))
 
     def cost(pair: tuple[int, int]) -> tuple[bool, bool, float]:
         one, other = crossings[list(pair)]

@@ -117,7 +117,7 @@ class FiniteProblem(ModelProblem[BaseModel]):
             *np.pad(shares, (0, spare)),
             *np.pad(optimum.tilts, (0, spare)).flat,
         ]
-        return as_branches(optimum.value, _PHASES.index(optimum.phase), state)
+        return as_branches(optimum.value, _PHASES.index(optimum.phase), np.array(state))
 
     def _optimum(self, branch: Branches) -> Optimum:
         """As much of the optimum as an ascent needs to start from."""

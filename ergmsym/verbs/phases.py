@@ -77,7 +77,7 @@ def _problem(
     return DenseProblem(model, axes)
 
 
-def _check_roles(model: Model, varied: list[str], p: object) -> None:
+def _check_roles(model: BaseModel, varied: list[str], p: object) -> None:
     for name in varied:
         if name in model.values or (name == "p" and p is not None):
             raise InputError(f"{name} is both set and varied; do only one")

@@ -119,4 +119,3 @@ def test_a_diagram_is_drawn_on_the_callers_axes(logs):
     assert logs.plot(ax=ax) is figure
     assert (ax.get_xlabel(), ax.get_xlim()) == ("$b_{1}$", (0, 1.4))
     assert sorted(line.get_linestyle() for line in ax.lines) == ["-", "-", "--", "--", "None"]
-    plt.close(figure)

@@ -59,7 +59,7 @@ class Chord:
         if not self._regular:
             return np.zeros(len(points), bool)
         low, high = self.contacts(points)
-        return (low < logits) & (logits < high) & self.rises(logits, points)
+        return np.asarray((low < logits) & (logits < high) & self.rises(logits, points))
 
     def rivals(self, value: float, point: Floats) -> bool:
         """Whether Finner's bound for a non-decreasing h passes this value under the chord."""

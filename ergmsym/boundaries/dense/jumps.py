@@ -14,7 +14,7 @@ from ergmsym.boundaries.programs.numbers import number_at, side_of
 from ergmsym.boundaries.programs.sheets import Program, Sheet
 from ergmsym.boundaries.programs.sweep import Sweep
 from ergmsym.boundaries.programs.switches import Switch
-from ergmsym.boundaries.results import Findings, Kind, Transition
+from ergmsym.boundaries.results import Findings, Kind, Location, Transition
 from ergmsym.certified.balls import ONE, ZERO, constant_ball
 from ergmsym.certified.intervals import interval_function
 from ergmsym.certified.precision import BASE_BITS, working_precision
@@ -83,8 +83,8 @@ def _logit_bound(problem: DenseProblem, span: Axis) -> int | None:
 def _jump(switch: Switch, density: Expr, span: Axis, digits: int) -> Transition:
     places = (switch.meeting.places[side][0] for side in (switch.lower, 1 - switch.lower))
     old, new = (substitute(density, {_SHIFTED: place}) for place in places)
-    before, after, step = (
+    at: Location = {span.name: number_at(span.symbol, switch.root, digits)}
+    densities: list[Location] = [
         {"density": number_at(f, switch.root, digits)} for f in (old, new, new - old)
-    )
-    at = {span.name: number_at(span.symbol, switch.root, digits)}
-    return Transition({**at}, Kind.FIRST_ORDER, Phase.UNIFORM, Phase.UNIFORM, before, after, step)
+    ]
+    return Transition(at, Kind.FIRST_ORDER, Phase.UNIFORM, Phase.UNIFORM, *densities)

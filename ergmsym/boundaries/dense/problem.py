@@ -66,7 +66,7 @@ class DenseProblem(ModelProblem[DenseModel]):
         distinct, rows = np.unique(points, axis=0, return_inverse=True)
         table = self.branches(distinct)[rows]
         gaps = np.nan_to_num(self.gap(table, starts[:, None]), nan=np.inf)
-        return table[np.arange(len(table)), gaps.argmin(axis=1)]
+        return np.take_along_axis(table, gaps.argmin(axis=1)[:, None], 1)[:, 0]
 
     def gap(self, first: Branches, second: Branches) -> Floats:
         """Where symmetry is broken, a jump of the best constant means nothing."""

@@ -68,7 +68,7 @@ class Estimator:
         shape = (count, *[len(nodes)] * dimension)
         value, *rest = (np.broadcast_to(y, shape) for y in self._scanned([*mesh, *columns]))
         owners, *cells = np.nonzero(reduce(np.logical_and, map(_changes_sign, rest[:dimension])))
-        places = np.zeros((len(owners), self._width), self._dtype)
+        places: Floats = np.zeros((len(owners), self._width), self._dtype)
         places[:, self._free] = np.transpose(
             [np.sqrt(nodes[k]) * np.sqrt(nodes[k + 1]) for k in cells]
         )

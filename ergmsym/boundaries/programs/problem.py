@@ -108,7 +108,8 @@ class ProgramProblem(Problem):
     def _estimated(self, points: Floats, dtype: type) -> tuple[Branches, NDArray[np.intp]]:
         """The branches, and the rows in doubt: with none, or less than a point that was passed."""
         found, owners, heights = [], [], []
-        seen, best = np.full((2, len(points)), -np.inf, dtype)
+        seen: Floats = np.full(len(points), -np.inf, dtype)
+        best = seen.copy()
         for sheet in self.contenders:
             rows, starts, passed = estimator(sheet, dtype).seeds(points)
             places, values = estimator(sheet, dtype).maxima(starts, points[rows])

@@ -24,7 +24,7 @@ def nodes_of_pixels(result: PhaseDiagram) -> NDArray[np.intp]:
     nearest = ndimage.distance_transform_edt(
         owners < 0, return_distances=False, return_indices=True
     )
-    return owners[tuple(nearest)]
+    return np.asarray(owners[tuple(nearest)])
 
 
 def roomiest(inside: NDArray[np.bool_], least: float) -> tuple[float, float] | None:

@@ -53,8 +53,8 @@ def _draw_quantity(result: PhaseScan, name: str, ax: Axes) -> None:
             ax.axvspan(*track.at[[0, -1]], color=tint(track.phase), lw=0, label=track.phase)
         else:
             ax.plot(track.at, track.arrays[name], color=colour, linewidth=2, label=track.phase)
-    for position in np.ravel(result.spinodals):
-        ax.axvline(position, **SPINODAL)
+    for end in np.ravel(result.spinodals):
+        ax.axvline(end, **SPINODAL)
     for transition in result.transitions:
         position = as_float(transition.at[axis.name])
         ax.axvline(position, color="black", linewidth=0.6, linestyle=LINES[transition.kind])
