@@ -17,6 +17,7 @@ Box: TypeAlias = tuple[Interval, ...]
 
 # Optima often sit on round numbers, where a cut would leave them in two boxes.
 _OFF_CENTRE = arb(63) / 128
+_MOST_GROUPS = 100
 
 
 def log2(number: arb) -> float:
@@ -112,13 +113,15 @@ def touch(first: Box, second: Box) -> bool:
 
 
 def merged(boxes: Iterable[Box]) -> tuple[Box, ...]:
-    """The hulls of the groups of boxes that touch."""
+    """The hulls of the groups of boxes that touch; a dust of many groups counts as one."""
     groups: list[Box] = []
     for box in boxes:
         while touching := [group for group in groups if touch(group, box)]:
             groups = [group for group in groups if not touch(group, box)]
             box = reduce(hull, touching, box)
         groups.append(box)
+        if len(groups) > _MOST_GROUPS:
+            groups = [reduce(hull, groups)]
     return tuple(groups)
 
 

@@ -66,7 +66,7 @@ def _is_nonnegative(x: Envelope) -> bool:
 
 def _eventual_size(term: Bound) -> tuple[float | Rational, ...]:
     """Orders upper bounds by their size for large t; any choice between two would be valid."""
-    if term is None:
+    if term is None or not term.coefficient.is_finite():
         return (math.inf,)
     sign = (term.coefficient.mid() > ZERO) - (term.coefficient.mid() < ZERO)
     return sign, sign * term.scale[0], sign * term.scale[1], float(term.coefficient)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
+from functools import lru_cache
 from itertools import pairwise, product
 
 from flint import arb
@@ -9,8 +10,10 @@ from flint import arb
 from ergmsym.certified.balls import ONE, ZERO
 from ergmsym.certified.boxes import power_of_two
 from ergmsym.certified.envelopes import CONSTANT, NOTHING, Envelope, Envelopes, Term
+from ergmsym.expressions.algebra import call
 from ergmsym.expressions.evaluate import evaluator
-from ergmsym.expressions.nodes import Expr, Rational, Symbol
+from ergmsym.expressions.nodes import Call, Expr, Rational, Sum, Symbol
+from ergmsym.expressions.transform import postorder, substitute
 
 # No radius past 2 to this power is tried.
 FARTHEST = 2**32
@@ -27,7 +30,7 @@ def envelope(
     expression: Expr, inputs: Mapping[Symbol, Envelope], beyond: int = FARTHEST
 ) -> Envelope:
     """Bounds on the expression for all t ≥ 2^beyond, where beyond ≥ 2."""
-    return evaluator([expression], list(inputs), _past(beyond))(list(inputs.values()))[0]
+    return evaluator([_tamed(expression)], list(inputs), _past(beyond))(list(inputs.values()))[0]
 
 
 def diverges(expression: Expr, inputs: Mapping[Symbol, Envelope]) -> bool:
@@ -45,7 +48,7 @@ def stays_below(
 ) -> bool:
     """True only if expression < level wherever the largest variable is at least 2^beyond."""
     fixed = {**(parameters or {}), _LEVEL: like(0, level)}
-    bound = evaluator([expression - _LEVEL], [*variables, *fixed], _past(beyond))
+    bound = evaluator([_tamed(expression) - _LEVEL], [*variables, *fixed], _past(beyond))
 
     def below(cone: Sequence[Envelope]) -> bool:
         _, upper = bound([*cone, *fixed.values()])[0]
@@ -64,14 +67,27 @@ def escape_radius(holds_beyond: Callable[[int], bool]) -> arb | None:
     """A small 2^k at which `holds_beyond(k)` is true, if there is one."""
     failed, beyond = 0, 8
     while not holds_beyond(beyond):
-        failed, beyond = beyond, 4 * beyond if beyond < 2**12 else 2**7 * beyond
-        if beyond > FARTHEST:
+        if beyond == FARTHEST:
             return None
+        failed, beyond = beyond, min(4 * beyond if beyond < 2**12 else 2**7 * beyond, FARTHEST)
     # Each octave beyond a slowly falling peak would cost the search a box.
     while beyond - failed > 32:
         middle = (failed + beyond) // 2
         failed, beyond = (failed, middle) if holds_beyond(middle) else (middle, beyond)
     return power_of_two(beyond)
+
+
+@lru_cache(maxsize=64)
+def _tamed(expression: Expr) -> Expr:
+    """Envelopes cannot bound exp(u), so the softplus log(c + w·exp(u)) is written without it."""
+    rewritten: dict[Expr, Expr] = {}
+    for node in postorder([expression]):
+        match node:
+            case Call("log", (Sum(offset, ((Call("exp", (power,)), weight),)),)):
+                above, below = call("max", power, 0), call("min", power, 0)
+                rest = offset * call("exp", -above) + weight * call("exp", below)
+                rewritten[node] = above + call("log", rest)
+    return substitute(expression, rewritten) if rewritten else expression
 
 
 def _past(beyond: int) -> Envelopes:

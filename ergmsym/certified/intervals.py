@@ -19,6 +19,10 @@ Interval: TypeAlias = tuple[arb, arb]
 
 # Arb bounds exp(y) usefully only while y is moderate.
 _EXP_CEILING = arb(2) ** 60
+_SATURATED = arb(64)
+# The literal 0, which a `select` hands on as the slope of a flat side. It cancels even an infinite
+# factor, as in the slope of pos(y)^(1/3) where y < 0.
+_FLAT = (ZERO, ZERO)
 
 
 def interval_function(outputs: Sequence[Expr], inputs: Sequence[Symbol]) -> Compiled[Interval]:
@@ -34,6 +38,8 @@ def negate(x: Interval) -> Interval:
 
 
 def multiply(x: Interval, y: Interval) -> Interval:
+    if x is _FLAT or y is _FLAT:
+        return _FLAT
     (a, b), (c, d) = x, y
     if a >= ZERO:
         if c >= ZERO:
@@ -85,15 +91,26 @@ def _exp(x: Interval) -> Interval:
 
 
 def _tanh(x: Interval) -> Interval:
-    # A ball that pokes past ±1 would spoil the sign of the derivative, 1 − tanh².
-    low, high = x[0].tanh().lower(), x[1].tanh().upper()
-    return low if low > -ONE else -ONE, high if high < ONE else ONE
+    return _tanh_below(x[0]), -_tanh_below(-x[1])
+
+
+def _tanh_below(y: arb) -> arb:
+    """A lower bound under which the slope 1 − tanh² keeps its sign, and its tiny size far out."""
+    if y > _SATURATED:
+        return arb(1, 2 * _exp((NAN, -2 * y))[1].upper())
+    low = y.tanh().lower()
+    return low if low > -ONE else -ONE
 
 
 def _max(x: Interval, y: Interval) -> Interval:
     (a, b), (c, d) = x, y
     lower = c if not a.is_finite() or c.mid() >= a.mid() else a
-    return lower, b if b >= d else d if d >= b else b.max(d)
+    return lower, _larger(b, d)
+
+
+def _larger(first: arb, second: arb) -> arb:
+    """Arb's own max would blur an exact winner."""
+    return first if first >= second else second if second >= first else first.max(second)
 
 
 def _min(x: Interval, y: Interval) -> Interval:
@@ -131,7 +148,7 @@ class Intervals(Arithmetic[Interval]):
 
     def constant(self, number: Rational) -> Interval:
         ball = to_ball(number)
-        return ball, ball
+        return (ball, ball) if number else _FLAT
 
     def function(self, name: str) -> Callable[..., Interval]:
         return _FUNCTIONS[name]
@@ -150,7 +167,7 @@ class Intervals(Arithmetic[Interval]):
             low, high = negate(x) if x[1] <= ZERO else x
             if low >= ZERO:
                 return raised(low), raised(high)
-            return ZERO, raised(low).max(raised(high))
+            return ZERO, _larger(raised(low), raised(high))
 
         return even if exponent % 2 == 0 else lambda x: (raised(x[0]), raised(x[1]))
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import product
 
 from flint import arb
 
@@ -18,7 +19,7 @@ from ergmsym.expressions.nodes import Symbol
 from ergmsym.support.errors import UnresolvedError
 
 _LEVEL = Symbol("(level)", False)
-_MARGIN_BITS = 16
+_MARGINS = [power_of_two(-bits) for bits in (16, 32, 48)]
 
 
 def local_maxima(
@@ -32,11 +33,12 @@ def local_maxima(
     findings = search(problem, strata, radius, bits, equal=equal, prune=False)
     settled = [found for peak in findings.peaks if (found := _alone(problem, peak, bits, equal))]
     places = [found.boxes[0] for found in settled] + [left.box for left in findings.leftovers]
-    return [
-        found
-        for k, found in enumerate(settled)
-        if _tops_its_walls(problem, found, places[:k] + places[k + 1 :])
-    ]
+    with working_precision(BASE_BITS):
+        return [
+            found
+            for k, found in enumerate(settled)
+            if _tops_its_walls(problem, found, places[:k] + places[k + 1 :])
+        ]
 
 
 def _alone(problem: Problem, peak: Peak, bits: int, equal: Equality) -> Maximum | None:
@@ -48,35 +50,42 @@ def _alone(problem: Problem, peak: Peak, bits: int, equal: Equality) -> Maximum 
 
 
 def _tops_its_walls(problem: Problem, found: Maximum, others: Sequence[Box]) -> bool:
-    (here,) = found.boxes
-    sizes = [log2(high) for box in (here, *others) for _, high in box if high > ZERO]
-    sizes += [log2(abs(end)) for end in found.value if abs(end) > ZERO]
-    spread = math.ceil(max([0, *sizes]) - min([0, *sizes]))
-    with working_precision(BASE_BITS + 4 * min(spread, 4096)):
-        around = _isolating_box(here, others, power_of_two(math.floor(min([0, *sizes]))))
-        if around is None:
-            return False
-        (peak,) = found.peaks
-        level = peak.refined().bounds([peak.stratum.objective])[0][0].lower()
-        drop = _LEVEL - problem.objective
-        variables = (*problem.variables, _LEVEL)
-        return all(
-            positive_on(drop, variables, (*wall, (level, level)), strictly=True, budget=2000).proved
-            for wall in _walls(around)
-        )
+    (here,), (peak,) = found.boxes, found.peaks
+    drop, variables = _LEVEL - problem.objective, (*problem.variables, _LEVEL)
+    own = [0, *_sizes([here]), *(_size(abs(end)) for end in found.value if abs(end) > ZERO)]
+    near = [box for box in others if touch(box, _around(here, _MARGINS[0], min(own)))]
+    # A side at zero has no scale of its own: it takes the peak's, or failing that a neighbour's.
+    scales = max(_sizes([here]), default=0), min(own), min(own + _sizes(near))
+    for scale, margin in product(dict.fromkeys(scales), _MARGINS):
+        with working_precision(BASE_BITS + 4 * min(max(own) - scale, 4096)):
+            around = _around(here, margin, scale)
+            if any(touch(around, other) for other in others):
+                continue
+            level = peak.refined().bounds([peak.stratum.objective])[0][0].lower()
+            walls = ((*wall, (level, level)) for wall in _walls(around))
+            signs = (positive_on(drop, variables, w, strictly=True, budget=2000) for w in walls)
+            failure = next((sign for sign in signs if not sign.proved), None)
+        # A wall that rises too high may lie past a saddle, so a smaller box is tried.
+        if failure is None or failure.witness is None:
+            return failure is None
+    return False
 
 
-def _isolating_box(here: Box, others: Sequence[Box], smallest: arb) -> Box | None:
-    for margin in (power_of_two(-_MARGIN_BITS * k) for k in (1, 2, 3)):
-        around = tuple(
-            ((low * (ONE - margin)).lower(), (high * (ONE + margin)).upper())
-            if low > ZERO
-            else (ZERO, (high + margin * smallest).upper())
-            for low, high in here
-        )
-        if not any(touch(around, other) for other in others):
-            return around
-    return None
+def _size(number: arb) -> int:
+    return math.floor(log2(number))
+
+
+def _sizes(boxes: Sequence[Box]) -> list[int]:
+    return [_size(high) for box in boxes for _, high in box if high > ZERO]
+
+
+def _around(here: Box, margin: arb, scale: int) -> Box:
+    return tuple(
+        ((low * (ONE - margin)).lower(), (high * (ONE + margin)).upper())
+        if low > ZERO
+        else (ZERO, (high + margin * power_of_two(scale)).upper())
+        for low, high in here
+    )
 
 
 def _walls(box: Box) -> Iterator[tuple[Interval, ...]]:

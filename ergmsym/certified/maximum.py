@@ -8,12 +8,12 @@ from functools import cache
 
 from flint import arb
 
-from ergmsym.certified.balls import NAN, ZERO
+from ergmsym.certified.balls import NAN, ZERO, constant_ball
 from ergmsym.certified.boxes import Box, merged, power_of_two, touch
 from ergmsym.certified.intervals import Interval
 from ergmsym.certified.precision import BASE_BITS, working_precision
 from ergmsym.certified.problem import Equality, Peak, Problem, never_equal
-from ergmsym.certified.search import Findings, search
+from ergmsym.certified.search import Findings, Leftover, search
 from ergmsym.certified.strata import Stratum, faces
 from ergmsym.expressions import algebra
 from ergmsym.expressions.nodes import Expr
@@ -68,6 +68,10 @@ def settle(problem: Problem, findings: Findings, bits: int, equal: Equality) -> 
             return maximum
 
 
+def _upper(leftover: Leftover) -> arb:
+    return leftover.upper if leftover.level is None else constant_ball(leftover.level)
+
+
 @dataclass
 class _Entrant:
     peak: Peak
@@ -95,12 +99,10 @@ class _Contest:
         self._rounds += 1
         self._entrants = [entrant for entrant in self._entrants if self._survives(entrant)]
         self._entrants = [e for e in self._entrants if not e.value[1] < self._attained]
-        self._leftovers = [left for left in self._leftovers if not left.upper < self._attained]
+        self._leftovers = [left for left in self._leftovers if not _upper(left) < self._attained]
         self._drop_repeats()
         entrants, variables = self._entrants, self._problem.variables
-        uppers = [entrant.value[1] for entrant in entrants] + [
-            left.upper for left in self._leftovers
-        ]
+        uppers = [entrant.value[1] for entrant in entrants] + [*map(_upper, self._leftovers)]
         if not uppers or not all(end.is_finite() for end in (self._attained, *uppers)):
             raise UnresolvedError(
                 "the search could not bound the objective within its limit on work; simplify h"

@@ -114,9 +114,24 @@ class Number:
         return decimal_text(self.lower, digits, -1), decimal_text(self.upper, digits, 1)
 
     def _as(self, spec: str) -> str:
+        """As a float is formatted, but never with a digit that the enclosure leaves open."""
         from decimal import Decimal
 
-        return format(Decimal(str(self)), spec) if self.sharp else str(self)
+        if (value := self.value) is None:
+            return str(self)
+        if "." not in spec:
+            return format(Decimal(str(self)), spec)
+        places = self.digits + int(spec[:-1].rpartition(".")[2].rstrip(",_") or 0)
+        digits = places + max(self.lower._mpf_[3], self.upper._mpf_[3])
+        low, middle, high = (
+            format(Decimal(decimal_text(point, digits)), spec)
+            for point in (self.lower, value, self.upper)
+        )
+        if middle not in (low, high):
+            raise ValueError(
+                f"{spec!r} shows digits of {self} that are unknown; ask for more digits"
+            )
+        return middle
 
 
 def _end(ball: arb, side: int) -> mpmath.mpf:

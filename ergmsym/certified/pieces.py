@@ -30,8 +30,10 @@ class View(NamedTuple):
 
 
 class Piece:
-    def __init__(self, stratum: Stratum, equal: Equality) -> None:
-        self.stratum, self._equal = stratum, equal
+    """`face` is the whole face of the orthant from which kinks cut it, if nothing else did."""
+
+    def __init__(self, stratum: Stratum, equal: Equality, face: Range | None = None) -> None:
+        self.stratum, self._equal, self._face = stratum, equal, face
         self.visits = 0
         self.roots: list[Root] = []
         self.smooth = not stratum.switches
@@ -43,7 +45,9 @@ class Piece:
 
     @cached_property
     def children(self) -> list[Piece]:
-        return [Piece(child, self._equal) for child in self.stratum.children]
+        face = self._face if self._conditions or self.stratum.crests else self._ranges[0]
+        face = None if self.stratum.pending else face
+        return [Piece(child, self._equal, face) for child in self.stratum.children]
 
     @cached_property
     def _ranges(self) -> list[Range]:
@@ -94,6 +98,10 @@ class Piece:
         """A guess that the equations vanish identically; it only steers the work."""
         point = tuple((middle, middle) for middle in centre(box))
         return not any(has_sign(equation.natural(point)) for equation in self._ranges[1:])
+
+    def slides_off(self, box: Box) -> bool:
+        """Whether moving towards an axis gains all over the box, on either side of every kink."""
+        return self._face is not None and self._face.falls_from_zero(box)
 
     def is_empty(self, box: Box, view: View) -> bool:
         """The costlier proofs that the box holds no solution."""

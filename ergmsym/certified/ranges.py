@@ -48,6 +48,13 @@ class Range:
             for (least, most), (low, high) in zip(self._gradient(box), box, strict=True)
         ]
 
+    def falls_from_zero(self, box: Box) -> bool:
+        """Whether the expression, if continuous, strictly falls along a side that starts at 0."""
+        return any(low.is_zero() for low, _ in box) and any(
+            low.is_zero() and most < ZERO
+            for (low, _), (_, most) in zip(box, self._gradient(box), strict=True)
+        )
+
     def _extreme(self, box: Box, slopes: Sequence[Interval], end: int) -> arb:
         anchor, slack = [], ZERO
         for side, slope in zip(box, slopes, strict=True):
@@ -112,7 +119,7 @@ _UNTRUNCATED = 2**20
 
 
 def _whole_power(base: arb_series, exponent: int) -> arb_series:
-    if exponent == 1:
-        return base
-    half = _whole_power(base, exponent // 2)
-    return half * half * base if exponent % 2 else half * half
+    power = base
+    for bit in f"{exponent:b}"[1:]:
+        power = power * power * base if bit == "1" else power * power
+    return power

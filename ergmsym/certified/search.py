@@ -31,9 +31,10 @@ from ergmsym.certified.pieces import TAYLOR_ORDER, Piece, View
 from ergmsym.certified.precision import BASE_BITS, working_precision
 from ergmsym.certified.problem import Equality, Peak, Problem, embed, never_equal
 from ergmsym.certified.strata import Stratum
+from ergmsym.expressions.nodes import Expr
 
-# Boxes examined, with the costly ones counted several times over.
-WORK = 40_000
+# Boxes examined, with the costly ones counted several times over. Many digits earn more of them.
+WORK, _BITS_FOR_WORK, _MOST_HELPINGS = 40_000, 200, 16
 # A stratum earns the costlier bounds after this many boxes for each dimension squared, and a box
 # when it is this many bits deep.
 _PATIENCE, _FINE = 30, 24
@@ -43,10 +44,14 @@ _INFINITY = arb("inf")
 
 
 class Leftover(NamedTuple):
-    """A box that may hold maximisers, and a bound on the objective there."""
+    """A box that may hold maximisers, and a bound on the objective there.
+
+    If the objective is a constant there, that is its `level`, which serves any precision.
+    """
 
     box: Box
     upper: arb
+    level: Expr | None = None
 
 
 @dataclass
@@ -75,7 +80,8 @@ def search(
 
     # Peaks are refined later, so only leftover boxes need the search itself to be accurate.
     findings = at(min(bits, _FIRST_BITS))
-    return at(bits) if findings.leftovers and bits > _FIRST_BITS else findings
+    rough = any(left.level is None for left in findings.leftovers)
+    return at(bits) if rough and bits > _FIRST_BITS else findings
 
 
 class _Search:
@@ -84,7 +90,7 @@ class _Search:
         self._findings = Findings()
         self._queue: list[tuple[arb, int, Piece, Box, View]] = []
         self._ticket = count()
-        self._work = 0.0
+        self._work = float(WORK * min(max(bits / _BITS_FOR_WORK, 1), _MOST_HELPINGS))
 
     def run(self, pieces: Sequence[Piece], radius: arb) -> Findings:
         for piece in pieces:
@@ -94,7 +100,7 @@ class _Search:
             _, _, piece, box, view = heapq.heappop(self._queue)
             if self._is_beaten(view.upper):
                 continue
-            if self._work > WORK and box:
+            if self._work < 0 and box:
                 self._leave(piece, box, view.upper)
                 continue
             piece.visits += 1
@@ -116,7 +122,7 @@ class _Search:
         return self._prune and upper < self._findings.attained
 
     def _spend(self, boxes: float) -> None:
-        self._work += boxes * (1 + (ctx.prec / 1000) ** 1.5)
+        self._work -= boxes * (1 + (ctx.prec / 1000) ** 1.5)
 
     def _offer(self, piece: Piece, box: Box, ceiling: arb = NAN) -> None:
         self._spend(1)
@@ -134,7 +140,8 @@ class _Search:
 
     def _leave(self, piece: Piece, box: Box, upper: arb) -> None:
         whole = embed(box, piece.stratum, self._problem.variables)
-        self._findings.leftovers.append(Leftover(whole, upper))
+        level = None if piece.stratum.objective.symbols else piece.stratum.objective
+        self._findings.leftovers.append(Leftover(whole, upper, level))
 
     def _note(self, piece: Piece, tiny: Box) -> None:
         whole = embed(tiny, piece.stratum, self._problem.variables)
@@ -161,8 +168,11 @@ class _Search:
 
     def _try_harder(self, piece: Piece, box: Box, view: View) -> None:
         self._note(piece, tuple((middle, middle) for middle in centre(box)))
+        if piece.slides_off(box):
+            return
         flat = piece.looks_flat(box)
-        order = TAYLOR_ORDER + flat * min(self._bits // 2, 400)
+        cancels = flat and view.inside and bool(piece.stratum.objective.symbols)
+        order = TAYLOR_ORDER + cancels * min(self._bits // 2, 400)
         self._spend(4 + (order / 20) ** 2)
         if not flat and piece.is_empty(box, view):
             return
@@ -178,9 +188,8 @@ class _Search:
         """Whether cutting the box further would improve neither the maximum nor its place."""
         attained = self._findings.attained
         negligible = power_of_two(-self._bits - 2) * abs(attained)
-        if flat or any(not low.is_zero() for low, _ in box):
-            size = max(high for _, high in box)
-            negligible = negligible.max(power_of_two(-2 * self._bits - 64) * size)
+        size = max(high if flat else low for low, high in box)
+        negligible = negligible.max(power_of_two(-2 * self._bits - 64) * size)
         if self._prune and not upper - attained <= negligible:
             return depth(box) > 2**32
         return flat or all(

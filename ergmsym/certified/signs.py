@@ -38,14 +38,24 @@ def constant_sign(constant: Expr) -> int | None:
 
 
 def positive_on(
-    expression: Expr, variables: Sequence[Symbol], box: Box, *, strictly: bool, budget: int
+    expression: Expr,
+    variables: Sequence[Symbol],
+    box: Box,
+    *,
+    strictly: bool,
+    budget: int,
+    probe: Expr | None = None,
 ) -> Sign:
-    """Whether expression ≥ 0, or > 0, wherever it is defined in a box of the orthant."""
+    """Whether expression ≥ 0, or > 0, wherever it is defined in a box of the orthant.
+
+    With a `probe`, a point at which that has the wrong sign is a witness too.
+    """
     if expression.nonnegative and not strictly:
         return Sign(True)
-    used = [axis for axis, variable in enumerate(variables) if variable in expression.symbols]
+    tested = [expression] if probe is None else [expression, probe]
+    used = [axis for axis, v in enumerate(variables) if any(v in f.symbols for f in tested)]
     free = [variables[axis] for axis in used]
-    bounds, value = Range(expression, free), ball_function([expression], free)
+    bounds, value = Range(expression, free), ball_function(tested, free)
 
     def enough(lower: arb) -> bool:
         return lower > ZERO if strictly else lower >= ZERO
@@ -62,8 +72,7 @@ def positive_on(
     for part, abandoned in unsettled(tuple(box[axis] for axis in used), settled, budget):
         proved &= not abandoned
         for point in ([low for low, _ in part], centre(part)):
-            (there,) = value(point)
-            if there <= ZERO if strictly else there < ZERO:
+            if any(there <= ZERO if strictly else there < ZERO for there in value(point)):
                 moved = dict(zip(used, point, strict=True))
                 return Sign(False, tuple(moved.get(k, low) for k, (low, _) in enumerate(box)))
     return Sign(proved)

@@ -1,7 +1,7 @@
 """Expressions as vectorised numpy functions. The results are estimates, not proofs."""
 
 from collections.abc import Callable, Sequence
-from decimal import Decimal
+from decimal import Context
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,8 @@ from ergmsym.expressions.evaluate import Arithmetic, evaluator
 from ergmsym.expressions.nodes import Call, Expr, Rational, Symbol
 from ergmsym.expressions.transform import postorder
 
+# Its own context: the caller may have lowered the precision of the shared one.
+_DIVISION = Context(prec=28)
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "pi": lambda: np.float64(np.pi),
     "log": np.log,
@@ -25,7 +27,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
 
 class Floats(Arithmetic[Any]):
     def constant(self, number: Rational) -> Any:
-        return np.float64(Decimal(number.numerator) / Decimal(number.denominator))
+        return np.float64(_DIVISION.divide(number.numerator, number.denominator))
 
     def power(self, exponent: Rational) -> Callable[[Any], Any]:
         power = float(self.constant(exponent))

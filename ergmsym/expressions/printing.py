@@ -1,8 +1,12 @@
 """Expressions as text, in the syntax that h is typed in."""
 
+from functools import lru_cache
+
 from ergmsym.expressions.nodes import Call, Constant, Expr, Product, Rational, Sum, Symbol
 
 
+# Each part is written once to be sorted and once to be shown, at every level of nesting.
+@lru_cache(maxsize=1024)
 def to_text(expression: Expr) -> str:
     match expression:
         case Constant(value):

@@ -1,6 +1,6 @@
 """The free energy ψ = sup h(T(a, b)) − a/2 − b, certified."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import partial
 from typing import ClassVar
@@ -16,6 +16,7 @@ from ergmsym.certified.precision import BASE_BITS, bits_for, working_precision
 from ergmsym.certified.problem import Problem
 from ergmsym.certified.search import search
 from ergmsym.certified.strata import Stratum
+from ergmsym.expressions.polynomials import simplified
 from ergmsym.limit.objective import SIZES, contending_faces, objective
 from ergmsym.limit.optimizers import (
     Optimizer,
@@ -95,11 +96,12 @@ def free_energy(
     covered = False if hypotheses.named(Verdict.FAILS) else hypotheses.hold or None
     solution = partial(Solution, hypotheses=hypotheses, is_free_energy=covered, model=model)
     problem = Problem(objective(model), SIZES)
-    strata = contending_faces(model, problem.objective)
+    faces = contending_faces(model, problem.objective)
+    strata = [replace(face, objective=simplified(face.objective)) for face in faces]
     with working_precision(BASE_BITS):
         if hypotheses.growth is not Verdict.HOLDS and (path := escape_path(problem.objective)):
             return solution(None, [], Status.UNBOUNDED, unbounded_along=path)
-        radius = _radius(problem, strata, monotone=hypotheses.monotone is Verdict.HOLDS)
+        radius = _radius(problem, strata, hypotheses)
     maximum = maximize(problem, radius, bits, strata=strata, equal=equal_at_peaks)
     return solution(
         maximum_value(maximum, digits),
@@ -109,7 +111,8 @@ def free_energy(
     )
 
 
-def _radius(problem: Problem, strata: list[Stratum], *, monotone: bool) -> arb:
+def _radius(problem: Problem, strata: list[Stratum], hypotheses: Hypotheses) -> arb:
+    monotone = hypotheses.monotone is Verdict.HOLDS
     at_origin = problem.attained_in(((ZERO, ZERO),) * len(SIZES))
     if not at_origin.is_finite():
         raise UnresolvedError("h is too large to evaluate at x = 1; use smaller constants")
@@ -118,10 +121,15 @@ def _radius(problem: Problem, strata: list[Stratum], *, monotone: bool) -> arb:
         # The objective may level off above its value at the origin, yet below a nearby peak.
         scouted = search(problem, strata, _SCOUTING_RADIUS, 64).attained
         radius = radius_of_optimisers(problem.objective, scouted, monotone=False)
+    if radius is None and hypotheses.hold:
+        raise UnresolvedError(
+            "the optimisers could not be bounded by 10^(10^9), which is as far as the search"
+            " reaches; use smaller constants, or an exponent further from the limiting one"
+        )
     if radius is None:
         raise UnresolvedError(
-            "no bound on the optimisers could be proved: h(T(a, b)) keeps pace with the cost"
-            " a/2 + b as they grow, so the supremum may be approached only at infinity;"
+            "no bound on the optimisers could be proved: h(T(a, b)) was not shown to fall behind"
+            " the cost a/2 + b as they grow, so the supremum may be approached only at infinity;"
             " let h grow more slowly"
         )
     return radius

@@ -8,7 +8,7 @@ from ergmsym.certified.balls import NAN, ZERO
 from ergmsym.certified.precision import BASE_BITS, working_precision
 from ergmsym.certified.signs import Sign, positive_on
 from ergmsym.expressions.algebra import UndefinedError
-from ergmsym.expressions.nodes import Constant, Expr, Rational, Sum, Symbol
+from ergmsym.expressions.nodes import Call, Constant, Expr, Product, Sum, Symbol
 from ergmsym.expressions.transform import factors_of, substitute
 from ergmsym.model.formula import Formula, Restriction
 from ergmsym.support.errors import InputError
@@ -20,14 +20,20 @@ def in_excess(expression: Expr, variables: Sequence[Symbol]) -> Expr:
 
 
 def positive_above_one(
-    shifted: Expr, variables: Sequence[Symbol], *, strictly: bool, budget: int = 400
+    shifted: Expr,
+    variables: Sequence[Symbol],
+    *,
+    strictly: bool,
+    budget: int = 400,
+    probe: Expr | None = None,
 ) -> Sign:
     """The sign over x ≥ 1 of an expression from `in_excess`."""
-    if isinstance(shifted, Sum | Constant) and shifted.nonnegative and _offset(shifted) > 0:
+    if _plainly_positive(shifted):
         return Sign(True)
+    orthant = ((ZERO, NAN),) * len(variables)
     with working_precision(BASE_BITS):
         return positive_on(
-            shifted, variables, ((ZERO, NAN),) * len(variables), strictly=strictly, budget=budget
+            shifted, variables, orthant, strictly=strictly, budget=budget, probe=probe
         )
 
 
@@ -54,7 +60,7 @@ def _meets(restriction: Restriction, variables: Sequence[Symbol]) -> bool:
     )
     if restriction.kind == "log":
         need, fault = "positive", "the logarithm of {}, which is not positive"
-    elif isinstance(exponent, Constant) and isinstance(exponent.value, int):
+    elif not restriction.needs_sign:
         need, fault = "nonzero", "a division by {}, which is zero"
     elif positive_above_one(exponent, variables, strictly=True).proved:
         need, fault = "nonnegative", "a root of {}, which is negative"
@@ -105,8 +111,21 @@ def _unscaled(expression: Expr) -> Expr:
     return expression.children[0] if is_multiple else expression
 
 
-def _offset(expression: Sum | Constant) -> Rational:
-    return expression.offset if isinstance(expression, Sum) else expression.value
+def _plainly_positive(expression: Expr) -> bool:
+    """By its form alone, which also sees that x1/x2 is positive though it has no lower bound."""
+    match expression:
+        case Constant(value):
+            return value > 0
+        case Sum(offset, _):
+            some = offset > 0 or any(map(_plainly_positive, expression.children))
+            return expression.nonnegative and some
+        case Product() | Call("min" | "tanh"):
+            return all(map(_plainly_positive, expression.children))
+        case Call("max" | "pow" as name, children):
+            return any(map(_plainly_positive, children if name == "max" else children[:1]))
+        case Call("log", (Sum(offset, _),)):
+            return expression.nonnegative and offset > 1
+    return isinstance(expression, Call) and expression.name in ("exp", "pi")
 
 
 def _figure(excess: arb) -> str:

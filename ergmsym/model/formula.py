@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import reduce
 from typing import Literal
 
 from ergmsym.expressions import algebra
@@ -21,6 +20,12 @@ class Restriction:
     kind: Literal["log", "pow"]
     base: Expr
     exponent: Expr = algebra.ONE
+
+    @property
+    def needs_sign(self) -> bool:
+        """Whether a negative base is ruled out, as it is by all but a division."""
+        whole = isinstance(self.exponent, Constant) and isinstance(self.exponent.value, int)
+        return self.kind == "log" or not whole
 
 
 @dataclass(frozen=True)
@@ -59,8 +64,13 @@ class Builder:
                 return algebra.call("max", argument, 0)
             case "sqrt", (argument,):
                 return self.apply("pow", argument, algebra.ONE / 2)
+            case "min" | "max", (only,):
+                return only
             case "min" | "max", _:
-                return reduce(lambda first, second: algebra.call(name, first, second), arguments)
+                # A balanced tree keeps a long list of arguments shallow.
+                half = (len(arguments) + 1) // 2
+                parts = (self.apply(name, *part) for part in (arguments[:half], arguments[half:]))
+                return algebra.call(name, *parts)
             case "log", (argument,):
                 self._restrictions[Restriction("log", argument)] = None
             case "pow", (_, Constant(int(exponent))) if exponent >= 0:

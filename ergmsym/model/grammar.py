@@ -7,6 +7,7 @@ atom    = number | name | name "(" sum {"," sum} ")" | "(" sum ")"
 """
 
 import re
+import unicodedata
 from decimal import Decimal
 from difflib import get_close_matches
 from fractions import Fraction
@@ -36,7 +37,9 @@ def parse_formula(text: str) -> Formula:
 
 
 def canonical_name(name: str) -> str:
-    """x_1 is x1."""
+    """x_1 is x1, and a mathematical italic x, as pasted from a paper, is x."""
+    if name.isidentifier() and (plain := unicodedata.normalize("NFKC", name)).isascii():
+        name = plain
     return re.sub(r"^x_(?=[0-9]+$)", "x", name.translate(_TYPOGRAPHY))
 
 

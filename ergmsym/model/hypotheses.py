@@ -7,19 +7,21 @@ from itertools import combinations
 from flint import arb
 
 from ergmsym.certified.balls import ZERO
-from ergmsym.certified.envelopes import LINEAR, UNIT, Envelope, Scale
+from ergmsym.certified.boxes import Box
+from ergmsym.certified.envelopes import CONSTANT, LINEAR, UNIT, Envelope, Scale, Term
 from ergmsym.certified.growth import diverges, envelope, like
 from ergmsym.certified.intervals import interval_function
 from ergmsym.certified.precision import BASE_BITS, working_precision
 from ergmsym.certified.signs import unsettled
 from ergmsym.expressions.fractions import numerator
 from ergmsym.expressions.nodes import Expr, Symbol
-from ergmsym.expressions.transform import derivative
+from ergmsym.expressions.transform import derivative, substitute, terms_of
 from ergmsym.model.domain import check_defined, in_excess, place, positive_above_one
 from ergmsym.model.models import Model
 from ergmsym.model.verdicts import Finding, Hypotheses, Verdict
 
 HOLDS, FAILS, UNDECIDED = Verdict
+_STEP = Fraction(1, 2**32)
 
 
 def check_hypotheses(model: Model) -> Hypotheses:
@@ -30,7 +32,7 @@ def check_hypotheses(model: Model) -> Hypotheses:
         defined = check_defined(model.formula, variables)
         monotone = check_monotone(h, variables)
         return Hypotheses.of(
-            continuous=_continuous(h, variables, defined),
+            continuous=_continuous(model, defined),
             monotone=monotone,
             growth=_growth(model, monotone.verdict is HOLDS),
             same_degree=_same_degree(model),
@@ -48,7 +50,9 @@ def check_monotone(h: Expr, variables: Sequence[Symbol]) -> Finding:
             # Over one denominator, the slope of x/(1 + x) is plainly positive.
             sign = positive_above_one(numerator(slope), variables, strictly=False, budget=8)
             if not sign.proved:
-                sign = positive_above_one(slope, variables, strictly=False)
+                # Where pos(y)^(1/3) is flat its slope has no value, so only a step shows a fall.
+                stepped = substitute(shifted, {variable: variable + (variable + 1) * _STEP})
+                sign = positive_above_one(slope, variables, strictly=False, probe=stepped - shifted)
         if sign.witness is not None:
             return Finding(FAILS, f"h decreases in {variable} at {place(sign.witness, variables)}")
         if not sign.proved:
@@ -58,21 +62,47 @@ def check_monotone(h: Expr, variables: Sequence[Symbol]) -> Finding:
     return Finding(HOLDS, "h is non-decreasing on x ≥ 1")
 
 
-def _continuous(h: Expr, variables: Sequence[Symbol], defined: bool) -> Finding:
+def _continuous(model: Model, defined: bool) -> Finding:
     """h is built from continuous functions, so it is enough that it is defined and has no pole."""
-    bound = interval_function([h], variables)
-    near_zero = ((ZERO, arb(2) ** 32),) * len(variables)
-    parts = unsettled(near_zero, lambda box: bound(box)[0][1].is_finite(), 64)
-    if not any(abandoned for _, abandoned in parts):
+    h, variables = model.expression, model.variables
+    bases = [r.base for r in model.formula.restrictions if r.needs_sign and not r.base.nonnegative]
+    terms = (term * weight for term, weight in terms_of(h))
+    if _bounded_near_zero(h, bases, variables) or all(
+        _bounded_near_zero(term, bases, variables) for term in terms
+    ):
         if defined:
             return Finding(HOLDS, "h is continuous on x ≥ 1, and bounded above as x falls to 0")
         return Finding(UNDECIDED, "h was not shown to be defined on all of x ≥ 1")
     for falling in _rays(variables):
         inputs = {x: like(-1) if x in falling else like(0, arb(2)) for x in variables}
-        if diverges(h, inputs):
+        lowest = (envelope(base, inputs)[0] for base in bases)
+        if diverges(h, inputs) and all(low and low.coefficient >= ZERO for low in lowest):
             names = " and ".join(map(str, falling))
             return Finding(FAILS, f"h → +∞ as {names} → 0, so the partition function is infinite")
     return Finding(UNDECIDED, "h was not shown to be bounded above as x falls to 0")
+
+
+def _bounded_near_zero(part: Expr, bases: Sequence[Expr], variables: Sequence[Symbol]) -> bool:
+    """Whether a part of h is bounded above for moderate x ≥ 0, wherever no base is negative."""
+    bounds = interval_function([part, *bases], variables)
+
+    def settled(box: Box) -> bool:
+        (_, highest), *others = bounds(box)
+        if highest.is_finite() or any(high < ZERO for _, high in others):
+            return True
+        # Intervals cannot weigh x against log(x)², but growth rates in t = 1/x can.
+        sides = {x: (Term(low), Term(high)) for x, (low, high) in zip(variables, box, strict=True)}
+        uppers = (
+            envelope(part, {**sides, x: like(-1)}, 2)[1]
+            for x, (_, high) in zip(variables, box, strict=True)
+            if 4 * high <= 1
+        )
+        return any(
+            upper and upper.coefficient.is_finite() and upper.scale <= CONSTANT for upper in uppers
+        )
+
+    parts = unsettled(((ZERO, arb(2) ** 32),) * len(variables), settled, 64)
+    return not any(abandoned for _, abandoned in parts)
 
 
 def _growth(model: Model, monotone: bool) -> Finding:

@@ -2,7 +2,8 @@
 
 import math
 import numbers
-from decimal import Decimal
+import reprlib
+from decimal import Context, Decimal
 from fractions import Fraction
 from typing import Any
 
@@ -31,7 +32,7 @@ def read_formula(source: object) -> Formula:
     if isinstance(source, Expr):
         return Builder(source.symbols).finish(source)
     builder = Builder()
-    if hasattr(source, "free_symbols"):
+    if isinstance(getattr(source, "args", None), tuple) and hasattr(source, "free_symbols"):
         return builder.finish(_from_sympy(source, builder, 0))
     return builder.finish(Constant(_exact(source)))
 
@@ -41,7 +42,7 @@ def read_number(source: object, name: str) -> Expr:
     try:
         formula = read_formula(source)
         if formula.symbols:
-            raise InputError(f"{source!r} is not a number; write one such as 2, 0.1 or 16/9")
+            raise InputError(f"{_brief(source)} is not a number; write one such as 2, 0.1 or 16/9")
         check_defined(formula, ())
         constant_sign(formula.expression)
     except InputError as error:
@@ -49,10 +50,14 @@ def read_number(source: object, name: str) -> Expr:
     return formula.expression
 
 
+def _brief(source: object) -> str:
+    return " ".join(reprlib.repr(source).split())
+
+
 def _exact(number: object) -> Fraction:
     """A float is its shortest decimal if that is short, else the simplest fraction near it."""
     if isinstance(number, bool) or not isinstance(number, numbers.Real | Decimal):
-        raise InputError(f"{number!r} is neither a number nor a formula")
+        raise InputError(f"{_brief(number)} is neither a number nor a formula")
     if isinstance(number, numbers.Rational):
         return Fraction(int(number.numerator), int(number.denominator))
     if isinstance(number, Decimal) or (hasattr(number, "_mpf_") and number != float(number)):
@@ -60,7 +65,7 @@ def _exact(number: object) -> Fraction:
     value = float(number)
     if not math.isfinite(value):
         raise InputError(f"{value} is not a finite number")
-    shortest = Decimal(repr(value)).normalize()
+    shortest = Decimal(repr(value)).normalize(Context(prec=17))
     if len(shortest.as_tuple().digits) < 15 or value.is_integer():
         return Fraction(shortest)
     below, above = (
@@ -83,9 +88,11 @@ def _exact_long(number: Any) -> Fraction:
 
 
 def _from_sympy(node: Any, builder: Builder, depth: int) -> Expr:
+    from sympy.core.function import AppliedUndef
+
     NESTING.check(depth)
     LENGTH.check(len(node.args))
-    kind = type(node).__name__
+    kind = "an undefined function " * isinstance(node, AppliedUndef) + type(node).__name__
     if node.is_Symbol:
         if not node.name.isidentifier():
             raise InputError(f"{node.name!r} is not a name; use letters, digits and _")
@@ -104,6 +111,9 @@ def _from_sympy(node: Any, builder: Builder, depth: int) -> Expr:
             return linear((term, 1) for term in arguments)
         case "Mul":
             return monomial((factor, 1) for factor in arguments)
+        case "log" if len(arguments) == 2:
+            value, base = (builder.apply("log", argument) for argument in arguments)
+            return value * builder.apply("pow", base, -ONE)
         case _ if kind in _SYMPY_FUNCTIONS:
             return builder.apply(_SYMPY_FUNCTIONS[kind], *arguments)
     raise InputError(f"a formula cannot hold {kind}; use powers, Min, Max, log, exp and tanh")

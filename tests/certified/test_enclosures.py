@@ -89,3 +89,15 @@ def test_envelopes_far_from_the_origin(cases):
 def height(term, t):
     power, logs = (arb(k.numerator) / k.denominator for k in term.scale)
     return term.coefficient * arb(t) ** power * arb(t).log() ** logs
+
+
+@pytest.mark.parametrize("y", [-1e30, -300, -65, 63, 65, 300, 1e30])
+def test_a_saturated_tanh_is_enclosed(y):
+    low, high = Range(parse_formula("tanh(x)").expression, [X]).natural(((arb(y), arb(y)),))
+    with working_precision(2000):
+        assert not (low > arb(y).tanh() or high < arb(y).tanh())
+
+
+def test_a_series_takes_a_power_with_thousands_of_bits():
+    bounds = Range(parse_formula("x^1e400").expression, [X])
+    assert not bounds.taylor(((arb(0.25), arb(0.5)),), 3)[0] > 0

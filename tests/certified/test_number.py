@@ -39,3 +39,13 @@ def test_a_wide_number_is_an_interval_and_no_float():
     assert wide.latex() == r"\left[1, 1.5\right]"
     with pytest.raises(ValueError, match="too wide"):
         float(wide)
+
+
+def test_a_format_shows_no_digit_that_is_unknown():
+    with working_precision(100):
+        third = Number.enclosing(arb(2) / 3, digits=5)
+        below_half = Number.enclosing(arb("0.1349999"), digits=5)
+    assert (f"{third:.20f}", f"{third:f}") == ("0." + "6" * 19 + "7", "0.66667")
+    assert f"{below_half:>6.2f}" == "  0.13"
+    with pytest.raises(ValueError, match="ask for more digits"):
+        f"{third:.40f}"

@@ -138,6 +138,51 @@ def test_a_flat_optimum_is_enclosed():
         float(flat.b)
 
 
+@pytest.mark.parametrize(
+    ("motifs", "h", "psi", "last_b"),
+    [
+        (["P3"], "min(x - 1, 5) + 1/3", "1/3", 5),
+        (["P5"], "min(sqrt(x + 5/4), 9)", "3/2", 7.5),
+        (["K2,3"], "min(sqrt(x), 9)", "1", 8),
+        (["P3", "C4"], "min(x1 + sqrt(pos(x2 + 1 - 2*x1^2))/2, 4)", "1", 3),
+        (["P3"], "x - (x^2 - 2)^4", "1", 0.414),
+    ],
+)
+def test_flat_and_degenerate_optima_keep_every_digit(motifs, h, psi, last_b):
+    solution = es.solve(es.Model(motifs, h), digits=300, outside_theorem=True)
+    assert solution.status == "enclosed"
+    assert last_b <= solution.optimizers[-1].b.upper < 1.5 * last_b
+    assert agrees(solution.psi, str(sympy.Float(sympy.Rational(psi), 300)))
+
+
+@pytest.mark.parametrize(
+    ("motifs", "h", "plainly"),
+    [
+        (["K3", "K3+K3"], "2*log(min(x1^2, x2))", "4*log(x1)"),
+        (["K3", "P3", "K3+P3"], "log(min(x1*x2, x3))", "log(x3)"),
+        (["K3"], "min(x^(1/7), x^(1/9))", "x^(1/9)"),
+        (["P3", "K3"], "0.3*min(sqrt(x1), x2^(1/3))", "0.3*sqrt(x1)"),
+        (["K3", "C5"], "tanh(x2) + 2*pos(x1-1)^0.666", "1 + 2*pos(x1-1)^0.666"),
+        (["P3", "K3"], "log(x2/x1^1.5)", "log(x2) - 1.5*log(x1)"),
+    ],
+)
+def test_a_disguise_changes_nothing(motifs, h, plainly):
+    disguised, plain = (es.solve(es.Model(motifs, f), outside_theorem=True) for f in (h, plainly))
+    assert disguised.status == plain.status == "certified"
+    assert repr((disguised.psi, disguised.optimizers)) == repr((plain.psi, plain.optimizers))
+
+
+def test_the_farthest_scales():
+    assert str(es.solve(TAMED.at(beta="1e-1000")).psi) == "6.66666666666667e-1501"
+    slowly = es.Model(["K3"], "2*x^(2/3 - gap)")
+    with mpmath.workdps(40):
+        power = 1 - mpmath.mpf("1.5e-9")
+        a = mpmath.nstr((4 * power) ** (1 / (1 - power)), 14)
+    assert agrees(es.solve(slowly.at(gap="1e-9")).optimizers[0].a, a)
+    with pytest.raises(es.UnresolvedError, match="as far as the search reaches"):
+        es.solve(slowly.at(gap="1e-12"))
+
+
 def test_outside_the_theorem():
     collapsing = es.Model(["P4"], "x^0.8")
     with pytest.raises(es.HypothesisError, match=r"growth fails.*limiting exponent is 2/3"):
@@ -158,6 +203,12 @@ def test_losing_maxima_come_with_their_gaps():
     (loser,) = es.solve(TAMED.at(beta="16/9+1e-40"), local_maxima=True).local_maxima
     assert loser.phase == "hub"
     assert agrees(loser.gap, "4.4444444444444e-41")
+
+
+def test_a_losing_maximum_just_beside_a_saddle_is_found():
+    # The clique at a = β² is a local maximum once a hub gains less than it costs, for β > 1.
+    (loser,) = es.solve(TAMED.at(beta="1+1e-8"), local_maxima=True).local_maxima
+    assert loser.phase == "clique"
 
 
 @pytest.mark.parametrize("seed", range(45))

@@ -19,6 +19,10 @@ from ergmsym.model.hypotheses import check_hypotheses
         (["P3", "K3"], "min(x1^3, sqrt(x2))"),
         (["P3", "K3"], "(x1 + x2)^0.6"),
         (["K4", "petersen"], "log(x1 + x2) + pos(x1 - 2)^0.4"),
+        (["P3", "K3"], "log(x1)^2*x1^0.1 + log(x2)^2*x2^0.1"),
+        (["K3"], "sqrt(x - 1) + log(x)^2"),
+        (["K3"], "sqrt(log(1 + exp(x - 5)))"),
+        (["K3"], "log(x) - pos(5 - x)^(1/3)"),
     ],
 )
 def test_models_within_the_theorem(motifs, h):
@@ -35,6 +39,9 @@ def test_models_within_the_theorem(motifs, h):
         (["P3", "K3"], "max(log(x1), x2)", "growth", "grows at least like x2"),
         (["K3"], "sqrt(x) - x/1000000", "monotone", "decreases in x at x = "),
         (["P3", "K3"], "sqrt(x2) - 0.001*x1", "monotone", "decreases in x1"),
+        (["K3"], "pos(x-5)^(1/3) + exp(-x)", "monotone", "decreases in x at x = 1"),
+        (["K3"], "log(x) - pos(x - 1e40)^(1/3)", "monotone", "decreases in x"),
+        (["K3"], "log(1 + exp(x))", "growth", "grows at least like x"),
         (["K3"], "log(x)^2", "continuous", "as x → 0"),
         (["K3", "K4"], "log(x1) + log(x2)", "same_degree", "K3 has maximum degree 2"),
     ],

@@ -1,6 +1,8 @@
+import decimal
 import pickle
 from fractions import Fraction
 
+import numpy as np
 import pytest
 import sympy
 from hypothesis import given, settings
@@ -23,6 +25,7 @@ R = sympy.Rational
         ("16/9+1e-40", R(16, 9) + R(1, 10**40)),
         ("lambda*β", sympy.Symbol("lambda") * sympy.Symbol("β")),
         ("x_1 − 2·x₂", sympy.Symbol("x1") - 2 * sympy.Symbol("x2")),
+        ("\N{MATHEMATICAL ITALIC SMALL X}^2", es.x**2),
         ("min(x, 2, beta) + pos(-3)", sympy.Min(es.x, 2, beta)),
         ("sqrt(8)*pi*I", sympy.sqrt(8) * sympy.pi * sympy.Symbol("I")),
     ],
@@ -65,6 +68,29 @@ def test_text_is_never_executed(tmp_path):
 def test_what_is_no_number_is_refused(value):
     with pytest.raises(es.InputError, match="beta: "):
         es.Model(["K3"], "beta*x").at(beta=value)
+
+
+@pytest.mark.parametrize(
+    "h", [sympy.Matrix([es.x]), sympy.log, sympy.Function("exp")(), np.eye(9), [*range(999)]]
+)
+def test_what_is_no_formula_gets_one_short_line(h):
+    with pytest.raises(es.InputError, match=r"\A.{20,120}\Z"):
+        es.Model(["K3"], h)
+
+
+def test_a_logarithm_may_have_a_base():
+    assert es.Model(["K3"], sympy.log(es.x, 2, evaluate=False)).h == sympy.log(es.x, 2)
+
+
+def test_the_callers_decimal_context_changes_no_value():
+    with decimal.localcontext(prec=3):
+        assert es.Model(["K3"], "beta*x").at(beta=1.2345).h == R(12345, 10000) * es.x
+
+
+@pytest.mark.parametrize("h", ["max(" + "x1,x2," * 330 + "2)", "log(1+" * 38 + "x1" + ")" * 38])
+def test_the_longest_and_deepest_formulas_print(h):
+    model = es.Model(["P3", "K3"], h)
+    assert repr(model).startswith(f"Model(['P3', 'K3'], '{h[:4]}")
 
 
 TOKENS = [*"x012.+-*/^(), e", "9", "**", "1e9", "beta", "pi", "pos(", "min(", "log(", "exp(", "²"]
