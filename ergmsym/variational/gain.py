@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from fractions import Fraction
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
@@ -17,7 +16,6 @@ from ergmsym.model.measure import Measure
 from ergmsym.support.errors import LimitError
 from ergmsym.variational.entropy import Array
 
-_WIDTH = Symbol("rounding width", True)
 _LARGE_LOG = 150
 
 
@@ -34,7 +32,7 @@ Gain: TypeAlias = Callable[[Any, Array], Jet]
 
 
 def h_gain(measure: Measure) -> Gain:
-    return lambda rows, log_x: _evaluated(measure, log_x, None, 0)[0]
+    return lambda rows, log_x: _evaluated(measure, log_x)[0]
 
 
 class Rounding(NamedTuple):
@@ -42,35 +40,42 @@ class Rounding(NamedTuple):
 
     min(u, v) becomes the least of θu + (1 − θ)v + width·(θ − weight)²/2 over 0 ≤ θ ≤ 1. Once
     each row's `weights` equal their θ, its maximum is that of h itself, whatever the width.
+    The width is relative to `scales`, which stay fixed in an ascent: were they to grow with u,
+    the rounded min would be unbounded.
     """
 
     measure: Measure
     weights: Array
+    scales: Array
     width: float
 
     @classmethod
     def sharp(cls, measure: Measure, log_x: Array) -> Rounding:
         """With the weights of the sides that these rows are on."""
         kinks = sum(map(_is_kink, postorder([measure.model.expression])))
-        return cls(measure, np.full((len(log_x), kinks), 0.5), 1e-12).recentred(log_x)
+        ones = np.ones((len(log_x), kinks))
+        return cls(measure, ones / 2, ones, 1e-12).recentred(log_x)
 
     def gain(self, rows: Any, log_x: Array) -> Jet:
-        return _evaluated(self.measure, log_x, self.weights[rows], self.width)[0]
+        return _evaluated(self.measure, log_x, self._settings(rows))[0]
 
     def recentred(self, log_x: Array) -> Rounding:
-        return self._replace(weights=_evaluated(self.measure, log_x, self.weights, self.width)[1])
+        found = _evaluated(self.measure, log_x, self._settings(slice(None)))[1]
+        thetas, levels = np.hsplit(found, 2)
+        return self._replace(weights=thetas, scales=np.hypot(1, levels))
+
+    def _settings(self, rows: Any) -> list[Array]:
+        return [*self.weights[rows].T, *(self.width * self.scales[rows].T)]
 
 
-def _evaluated(
-    measure: Measure, log_x: Array, weights: Array | None, width: float
-) -> tuple[Jet, Array]:
-    """The jet of h, rounded if there are `weights`, and the θ of each rounded kink."""
+def _evaluated(measure: Measure, log_x: Array, rounding: Sequence[Array] = ()) -> tuple[Jet, Array]:
+    """The jet of h. If it is rounded, each kink's θ and then each kink's value come too."""
     model, count = measure.model, log_x.shape[1]
     precision = np.longdouble if abs(log_x).max(initial=0) > _LARGE_LOG else np.float64
-    function = _compiled(model.expression, model.variables, weights is not None, precision)
-    logs, extra = log_x.T.astype(precision, copy=False), () if weights is None else weights.T
+    function = _compiled(model.expression, model.variables, bool(rounding), precision)
+    logs = log_x.T.astype(precision, copy=False)
     with np.errstate(over="ignore"):
-        columns = function([*np.exp(logs), *np.expm1(logs), *logs, width, *extra])
+        columns = function([*np.exp(logs), *np.expm1(logs), *logs, *rounding])
         table = np.empty((len(log_x), len(columns)))
         for k, column in enumerate(columns):
             table[:, k] = column
@@ -88,7 +93,7 @@ def _evaluated(
 def _compiled(
     h: Expr, variables: Sequence[Symbol], rounded: bool, precision: type
 ) -> Callable[[Sequence[Any]], list[Array]]:
-    h, thetas = _rounded(h) if rounded else (h, {})
+    h, kinks = _rounded(h) if rounded else (h, [])
     slopes = [x * derivative(h, x) for x in variables]
     curvatures = [x * derivative(slope, x) for slope in slopes for x in variables]
     # The space keeps these names apart from any parameter's.
@@ -105,8 +110,10 @@ def _compiled(
                     return linear([(excess.get(t, t), weight) for t, weight in terms], at_one)
         return node
 
-    outputs = _rewritten([h, *slopes, *curvatures, *thetas.values()], near_one)
-    inputs = [*variables, *excess.values(), *logs.values(), _WIDTH, *thetas]
+    states = [kink.theta for kink in kinks] + [kink.value for kink in kinks]
+    settings = [kink.weight for kink in kinks] + [kink.width for kink in kinks]
+    outputs = _rewritten([h, *slopes, *curvatures, *states], near_one)
+    inputs = [*variables, *excess.values(), *logs.values(), *settings]
     return float_function(outputs, inputs, dtype=precision)
 
 
@@ -114,19 +121,26 @@ def _is_kink(node: Expr) -> bool:
     return isinstance(node, Call) and node.name in ("min", "max")
 
 
-def _rounded(h: Expr) -> tuple[Expr, dict[Symbol, Expr]]:
-    """The rounded h, and for the weight of each kink its θ."""
-    thetas: dict[Symbol, Expr] = {}
+class _Kink(NamedTuple):
+    weight: Symbol
+    width: Symbol
+    theta: Expr
+    value: Expr
+
+
+def _rounded(h: Expr) -> tuple[Expr, list[_Kink]]:
+    kinks: list[_Kink] = []
 
     def smooth(node: Expr) -> Expr:
         if not (isinstance(node, Call) and _is_kink(node)):
             return node
-        (u, v), weight = node.children, Symbol(f"weight {len(thetas)}", True)
-        width = _WIDTH * (1 + u**2 + v**2) ** Fraction(1, 2) * (1 if node.name == "min" else -1)
-        theta = thetas[weight] = call("min", call("max", weight - (u - v) / width, 0), 1)
-        return theta * u + (1 - theta) * v + width * (theta - weight) ** 2 / 2
+        weight, width = (Symbol(f"{name} {len(kinks)}", True) for name in ("weight", "width"))
+        (u, v), signed = node.children, width if node.name == "min" else -width
+        theta = call("min", call("max", weight - (u - v) / signed, 0), 1)
+        kinks.append(_Kink(weight, width, theta, node))
+        return theta * u + (1 - theta) * v + signed * (theta - weight) ** 2 / 2
 
-    return _rewritten([h], smooth)[0], thetas
+    return _rewritten([h], smooth)[0], kinks
 
 
 def _rewritten(outputs: Sequence[Expr], rule: Callable[[Expr], Expr]) -> list[Expr]:

@@ -12,7 +12,8 @@ from ergmsym.variational.gain import Rounding, h_gain
 from ergmsym.variational.landscape import Landscape
 from ergmsym.variational.newton import climb
 
-_WIDTHS = np.geomspace(0.3, 3e-4, 7)
+# Moving sizes follow a narrow crest slowly; with whole sizes, a wide one leads out of the basin.
+_FRACTION_WIDTHS, _WHOLE_WIDTHS = np.geomspace(0.3, 3e-4, 7), np.geomspace(0.03, 1e-4, 7)
 _BEFORE_ROUNDING, _SETBACKS = 40, 6
 
 
@@ -60,7 +61,7 @@ class MeanFieldProblem:
     def _along_crests(self, points: list[Point], held: float) -> list[Point]:
         """Newton's method stalls on the crest of a min, so go on with the crests rounded off."""
         rounding = Rounding.sharp(self.measure, np.array([point.log_x for point in points]))
-        for width in _WIDTHS:
+        for width in _WHOLE_WIDTHS if points[0].blocks.whole else _FRACTION_WIDTHS:
             rounding = rounding._replace(width=width)
             points = climb(Landscape(self.measure, stacked(points), held), rounding.gain)
             before, rounding = rounding, rounding.recentred(np.array([p.log_x for p in points]))

@@ -100,6 +100,18 @@ def test_an_ascent_that_stops_on_the_edge_of_h_hides_no_optimum():
     assert result.value == pytest.approx(7.0128108364)
 
 
+def test_a_capped_h_finds_its_best_clique_size():
+    result = es.meanfield(es.Model("K3", "1.69*min(x, 47.9)"), n=1140, p=0.0173)
+    assert result.sizes == (73, 1067)
+    assert (result.value, *result.x) == pytest.approx((74.470087325, 47.9))
+
+
+def test_a_lone_vertex_can_make_up_the_rest_of_a_cap():
+    result = es.meanfield(es.Model("C4", "1.53*min(x, 12.2)"), n=67, p=0.0135)
+    assert sorted(result.sizes) == [1, 2, 64]
+    assert result.value == pytest.approx(16.399921664)
+
+
 def test_a_decreasing_h_is_solved_with_a_caveat():
     p, result = 0.1, es.meanfield(es.Model("K3", "-200*x"), p=0.1)
     bipartite = math.log(1 - p) / 4 / (p**2 * math.log(1 / p))
