@@ -39,7 +39,7 @@ def draw(result: DenseSolution, ax: Axes | None) -> Figure:
     if np.nanmin(values) < high - depth:
         main.set_ylim(high - depth, high + depth / 15)
     main.set(xlim=(0, 1), xlabel="$u$", ylabel="free energy", title=f"Symmetry: {result.symmetry}")
-    main.legend()
+    main.legend(loc="upper center", bbox_to_anchor=(0.5, -0.13), ncols=2, columnspacing=1)
     for axes in others:
         axes.plot([0, 1], [0, 1], color=PHASE_COLOURS[Phase.UNIFORM], linewidth=1)
         axes.plot(u, logistic(np.broadcast_to(odds, u.shape)), color="black")
