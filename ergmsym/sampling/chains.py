@@ -7,6 +7,7 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.ndimage import uniform_filter1d
 
 from ergmsym.sampling import rows as bits
 from ergmsym.sampling.exponent import Floats
@@ -138,6 +139,7 @@ class Tuning:
     Proposals take the exponent as linear, with these `slopes`, and expect these `densities`
     between blocks of these `sizes`. One Metropolis test covers 2^`pace` matchings; below
     pace 0 it covers that share of one. `seen_slopes` are those of which `slopes` is the mean.
+    There is one row of slopes for all the chains, or, where their powers differ, one for each.
     """
 
     slopes: Floats
@@ -152,7 +154,15 @@ class Tuning:
         densities = np.clip(chains.densities(law.blocks), floor, 1 - floor)
         sizes = chains.sizes(law.blocks).mean(axis=0)
         slopes = law.target.slopes(chains.counts)
-        return cls(slopes.mean(axis=0), slopes, densities, sizes, pace)
+        seen = slopes[:, None] if law.reference is None else _smoothed(slopes, chains.power)[None]
+        return cls(seen.mean(axis=0), seen, densities, sizes, pace)
+
+
+def _smoothed(slopes: Floats, power: Floats) -> Floats:
+    """Means over chains of like power; a chain tuned to its own state tends to stay in it."""
+    order = power.argsort()
+    means: Floats = uniform_filter1d(slopes[order], max(len(order) // 12, 1), axis=0)
+    return means[order.argsort()]
 
 
 def metropolis(

@@ -35,7 +35,7 @@ def control(run: Run) -> Floats:
     segment = _Segment(run)
     chains, sizes = run.chains, segment.sizes
     excess = chains.block_edges(len(sizes)) - segment.pairs * segment.q
-    whole = (chains.counts - segment.expected_counts()) @ run.tuning.slopes
+    whole = np.vecdot(chains.counts - segment.expected_counts(), run.tuning.slopes)
     whole -= (excess * segment.tilt).sum(axis=(1, 2)) / 2
     total = -np.array([whole, segment.linear_sum(excess)])
     # About a third as many pairs as a sweep visits.
@@ -65,7 +65,8 @@ class _Segment:
         self.mixed_paths = (neighbours @ q).T
         # The linear part of f_ij is Σ_k (A − Q)_ik · coupling[z_k, z_j], and the same for j.
         self.coupling = np.zeros_like(q)
-        for counter, slope in zip(run.law.target.counters[1:], run.tuning.slopes[1:], strict=True):
+        slopes = run.tuning.slopes.mean(axis=0)
+        for counter, slope in zip(run.law.target.counters[1:], slopes[1:], strict=True):
             self.coupling += slope * (3 * q if isinstance(counter, Triangle) else 1)
         expected = q * (self.sizes - np.eye(len(q)))
         self.deviations = neighbours - expected[run.chains.labels.ravel()]
@@ -103,7 +104,8 @@ class _Segment:
                 averages.append(2 * self.q_paths[a, b] + mixed + gain / 3)
             else:
                 averages.append(gain / 2 + 1 + self.q_degrees[a] + self.q_degrees[b] - 2 * q[a, b])
-        gradient = self.run.tuning.slopes @ averages - self.tilt[a, b]
+        slopes = self.run.tuning.slopes.T.repeat(number, axis=1)
+        gradient = (slopes * averages).sum(axis=0) - self.tilt[a, b]
         linear = self.pulls[b].take(ends[0]) + self.pulls[a].take(ends[1])
         linear -= (present - q[a, b]) * (self.coupling[a, a] + self.coupling[b, b])
 

@@ -19,7 +19,7 @@ from ergmsym.sampling.strata import Stratum
 from ergmsym.support.parallel import parallel_map
 from ergmsym.support.progress import progress
 
-_SEGMENT_SECONDS, _PATIENCE_SECONDS = 0.5, 10
+_SEGMENT_SECONDS, _PATIENCE_SECONDS = 0.5, 30
 _FEWEST_ATTEMPTS = 3
 _RHAT, _ESS = 1.05, 100
 

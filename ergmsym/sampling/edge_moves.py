@@ -14,18 +14,20 @@ from ergmsym.sampling.exponent import Floats
 from ergmsym.sampling.marks import Round, between_blocks, marking_rates, rounds
 
 
-def sweep_edges(law: Law, tuning: Tuning, chains: Chains, random: np.random.Generator) -> float:
-    """Visit every marked pair once; return the share of the rounds that passed their test."""
+def sweep_edges(law: Law, tuning: Tuning, chains: Chains, random: np.random.Generator) -> Floats:
+    """Visit every marked pair once; return each chain's share of rounds that passed their test."""
     absent, present = marking_rates(tuning)
     fields = law.fields(chains.power) + np.log(present / absent)
+    slopes = chains.power[:, None] * tuning.slopes
+    fields += 2 * slopes[:, :1, None]
     energy = law.energy(chains)
     passed = []
     for pairs in rounds(chains, tuning, random):
         if not pairs.steps:
-            passed.append(1.0)
+            passed.append(np.ones(len(chains), bool))
             continue
         words, masks = bits.locate(chains.rows, pairs.ends, pairs.vertices)
-        flipped, changes = _propose(law, tuning, chains, pairs, fields, (words, masks), random)
+        flipped, changes = _propose(law, slopes, chains, pairs, fields, (words, masks), random)
         old_counts = chains.counts.copy()
         for k, counter in enumerate(law.target.counters):
             if counter.additive:
@@ -33,20 +35,21 @@ def sweep_edges(law: Law, tuning: Tuning, chains: Chains, random: np.random.Gene
             else:
                 chains.counts[:, k] = counter.count(chains.rows)
         proposed = law.energy(chains)
-        stand_in = chains.power * (changes @ tuning.slopes)
+        stand_in = np.vecdot(changes, slopes)
         accepted = metropolis(energy, proposed, chains.power, -stand_in, random)
         if not accepted.all():
             undone = np.flatnonzero(flipped & ~accepted.take(pairs.chain))
             np.bitwise_xor.at(chains.rows.reshape(-1), words[:, undone], masks[:, undone])
             chains.counts[~accepted] = old_counts[~accepted]
         energy = np.where(accepted, proposed, energy)
-        passed.append(np.count_nonzero(accepted) / len(chains))
-    return float(np.mean(passed))
+        passed.append(accepted)
+    shares: Floats = np.mean(passed, axis=0)
+    return shares
 
 
 def _propose(
     law: Law,
-    tuning: Tuning,
+    slopes: Floats,
     chains: Chains,
     pairs: Round,
     fields: Floats,
@@ -54,22 +57,21 @@ def _propose(
     random: np.random.Generator,
 ) -> tuple[NDArray[np.bool_], Floats]:
     """Flip pairs in place; return which, and each chain's sum of their signed gains."""
-    rows, counters, slopes = chains.rows, law.target.counters, tuning.slopes
+    rows, counters = chains.rows, law.target.counters
     sign = 1.0 - 2.0 * pairs.present
-    weight = sign * chains.power.take(pairs.chain)
     # A pair flips if its weighted gains clear this bar.
     bar = -random.standard_exponential(len(sign))
     bar -= sign * between_blocks(fields, chains.labels, pairs.chain, pairs.ends)
     gains = np.empty((len(counters), len(sign)))
     gains[0] = 2
-    bar -= 2 * slopes[0] * weight
     local = []
-    for counter, slope, row in zip(counters[1:], slopes[1:], gains[1:], strict=True):
+    for counter, slope, row in zip(counters[1:], slopes.T[1:], gains[1:], strict=True):
+        weight = sign * slope.take(pairs.chain)
         if counter.local:
-            local.append((counter.gains, slope * weight, row))
+            local.append((counter.gains, weight, row))
         else:
             row[:] = counter.gains(rows, pairs.ends, pairs.present)
-            bar -= slope * weight * row
+            bar -= weight * row
     flipped = np.empty(len(sign), bool)
     flat, (words, masks) = rows.reshape(-1), located
     for step in pairs.steps:

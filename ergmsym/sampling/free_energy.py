@@ -19,7 +19,7 @@ from scipy.linalg import block_diag
 from scipy.special import gammaln
 
 from ergmsym.sampling import effort
-from ergmsym.sampling.chains import Chains, logit, ordered_pairs
+from ergmsym.sampling.chains import Chains, Tuning, logit, ordered_pairs
 from ergmsym.sampling.controls import control, has_control
 from ergmsym.sampling.diagnostics import Estimate, summarise
 from ergmsym.sampling.exponent import Floats
@@ -67,9 +67,9 @@ class Integral:
         ]
         law = replace(own.law, held=np.ones(own.law.blocks, bool), reference=start.densities)
         chains = replace(Chains.joined(parts), power=np.concatenate(powers))
-        run = Run(law, own.tuning, chains, own.random)
+        run = Run(law, Tuning.of(law, chains, own.tuning.pace), chains, own.random)
         support = _log_support(run, start, parts[::2])
-        run.adapt(stratum.stage // 2 if rough else stratum.stage)
+        run.settle(max(stratum.stage, run.cheap_sweeps) // (2 if rough else 1))
         if not run.revive():
             raise UnresolvedError("h is −∞ on too many graphs to estimate Λ; give a start instead")
         spacing = 1 if rough else stratum.spacing
@@ -100,7 +100,7 @@ class Integral:
         path = _steadiest(*np.moveaxis(values, -1, 0))
         share = _log_share(np.hstack(self.usual)) if self.usual else Estimate(0, 0)
         # Graphs too rare for any draw to have shown can still hold about this share of the weight.
-        unseen = 1 / values[..., 0].size
+        unseen = 1 / (values[..., 0].size * math.sqrt(np.count_nonzero(self.weights[0])))
         return Estimate(
             path.mean + self.support.mean + self.log_labellings - share.mean,
             math.hypot(path.stderr, self.support.stderr, share.stderr, unseen),
@@ -123,6 +123,8 @@ def integrate(task: tuple[Stratum, Run, int]) -> Integral:
 
 
 def doubled(integral: Integral) -> Integral:
+    """With twice the draws, after retuning for where the chains have gone."""
+    integral.run.settle(max(integral.draws * integral.spacing // 4, integral.run.cheap_sweeps, 2))
     integral.extend(integral.draws)
     return integral
 
@@ -140,10 +142,11 @@ def _steadiest(plain: Floats, *controls: Floats) -> Estimate:
     if controls:
         first, second = plain + controls[0], controls[1]
         options.append(first)
-        if first.shape[1] >= _FEWEST_DRAWS and np.ptp(second) > 0:
-            covariance = np.cov(first.ravel(), second.ravel())
-            options.append(first - second * covariance[0, 1] / covariance[1, 1])
-    best = min(options, key=np.std)
+        centred = second - second.mean(axis=1, keepdims=True)
+        if first.shape[1] >= _FEWEST_DRAWS and centred.any():
+            options.append(first - second * (first * centred).sum() / (centred**2).sum())
+    # Only the noise within replicas is judged, lest the choice hide their disagreement.
+    best = min(options, key=lambda each: each.var(axis=1).sum())
     estimate, lag = _cautious_mean(best), abs(best[::2].mean() - best[1::2].mean()) / 2
     return Estimate(estimate.mean, max(estimate.stderr, float(lag)))
 

@@ -17,6 +17,8 @@ from ergmsym.sampling.strata import Stratum
 
 # Below this weight a basin is metastable, and its diagnostics do not bear on the result's.
 NEGLIGIBLE_WEIGHT = 1e-3
+# The standard errors within which a free energy lies; a large error is a bracket, and has no tail.
+REACH = 3
 _SCENARIOS = 2000
 
 
@@ -32,7 +34,7 @@ class Weights:
     def of(cls, strata: Sequence[Stratum], random: np.random.Generator) -> Weights:
         estimates = [each.log_partition or Estimate(0, 0) for each in strata]
         logs, errors = np.array([(each.mean, each.stderr) for each in estimates]).T
-        noise = random.standard_normal((_SCENARIOS, len(strata)))
+        noise = random.standard_normal((_SCENARIOS, len(strata))).clip(-REACH, REACH)
         scenarios = logs + errors * noise / noise.std(axis=0)
         return cls(logs, scenarios, strata[0].log_partition is not None)
 

@@ -18,6 +18,7 @@ from ergmsym.sampling.vertex_moves import force_vertex, move_vertex, relabel
 # Where a test is cheap, longer rounds than this only fall out of the cache.
 _LONGEST_CHEAP_ROUND = 5
 _SHORT_ROUND = 2
+_CHEAP_SWEEPS, _CHEAP_SECONDS = 32, 0.4
 
 
 @dataclass(eq=False)
@@ -60,22 +61,31 @@ class Run:
         number, tests = chains or len(self.chains), 2 ** (width - span)
         return effort.sweep_seconds(self.law.target, self.density, number, tests)
 
+    @property
+    def cheap_sweeps(self) -> int:
+        """A slow drift is hard to see, so burn-in waits this long, which costs little."""
+        return min(int(_CHEAP_SECONDS / self.seconds()), _CHEAP_SWEEPS)
+
     def sweep(self) -> float:
         """Apply every kind of move; return the share of the edge rounds that were accepted."""
-        law, size = self.law, effort.batch_size(self.law.target.n)
+        law, size = self.law, effort.swept_together(self.law.target)
         vertex_moves = min(1 + law.target.n // 64, 32 if law.target.additive else 8)
-        tuning, accepted = self.tuning, []
-        if tuning.pace < _SHORT_ROUND and self.random.random() < 0.5:
-            # Beside a kink the mean slope suits neither side.
-            tuning = replace(tuning, slopes=self.random.choice(tuning.seen_slopes))
+        slopes, accepted = self.tuning.slopes, []
+        if self.tuning.pace < _SHORT_ROUND and self.random.random() < 0.5:
+            # Beside a kink the mean slope suits neither side. And on a root of h, a slope that
+            # promises more than a step gains has every step uphill refused.
+            slopes = self.random.choice(self.tuning.seen_slopes) * min(3 * self.random.random(), 1)
+        slopes = np.broadcast_to(slopes, self.chains.counts.shape)
         for first in range(0, len(self.chains), size):
             batch = self.chains[first : first + size]
+            tuning = replace(self.tuning, slopes=slopes[first : first + size])
             accepted.append(sweep_edges(law, tuning, batch, self.random))
             if len(law.open_blocks):
                 relabel(law, batch, self.random)
                 for _ in range(vertex_moves):
                     move_vertex(law, tuning, batch, self.random)
-        return float(np.mean(accepted))
+        # On a path, the chains at high powers are those that stick.
+        return float(np.average(np.concatenate(accepted), weights=self.chains.power**2))
 
     def adapt(self, sweeps: int) -> None:
         """Sweep while retuning. This does not keep the law exactly, so nothing is recorded."""
@@ -86,12 +96,18 @@ class Run:
         for _ in range(sweeps):
             accepted, pace = self.sweep(), self.tuning.pace
             # A refused round wastes its flips, which matters where they cost more than its test.
-            wanted = 0.8 if target.additive and pace > 1 else 0.4
+            wanted = 0.7 if target.additive and pace > 1 else 0.4
             pace += (accepted - wanted) * (3 if accepted < wanted else 1.5 / (1 - wanted))
             self.tuning = Tuning.of(self.law, self.chains, np.clip(pace, -width, longest))
             slopes.append(self.tuning.seen_slopes)
         seen = np.vstack(slopes[sweeps // 2 :])
         self.tuning = replace(self.tuning, slopes=seen.mean(axis=0), seen_slopes=seen)
+
+    def settle(self, sweeps: int) -> None:
+        """Retune, then sweep without retuning, so that the chains regain their exact law."""
+        self.adapt(sweeps - sweeps // 2)
+        for _ in range(sweeps // 2):
+            self.sweep()
 
     def revive(self) -> bool:
         """Replace chains of weight zero by copies of the others; False if there are no others."""

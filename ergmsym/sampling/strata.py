@@ -5,6 +5,7 @@ It is a whole basin or, where the size of a block is too slow to change, one siz
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
 from itertools import permutations
 
@@ -24,7 +25,9 @@ from ergmsym.sampling.vertex_moves import force_vertex
 from ergmsym.support.phase import Phase
 from ergmsym.variational.optimum import block_roles, phase_of
 
-_FIRST_STAGE, _FEWEST_STAGES, _PATIENCE_SECONDS = 8, 3, 1.5
+_FIRST_STAGE = 8
+# After the first stage, the second, and any later one: the seconds that one more is worth.
+_PATIENCE_SECONDS = (math.inf, 8, 1.5)
 # A short record makes R-hat noisy; the draws themselves face a stricter test.
 _RHAT = 1.3
 # A block whose size changes in fewer sweeps than this is held, and its sizes are compared instead.
@@ -130,9 +133,11 @@ def observe_sizes(run: Run) -> Floats:
 
 def _burn_in(run: Run, *, refit: bool = True) -> Stratum | None:
     """Tune, then watch, in stages of doubling length until nothing drifts."""
-    stage, stages = _FIRST_STAGE, 1
+    stage, patience = _FIRST_STAGE, iter(_PATIENCE_SECONDS)
+    if run.cheap_sweeps:
+        run.adapt(run.cheap_sweeps)
     while True:
-        last = stages >= _FEWEST_STAGES and 4 * stage * run.seconds() > _PATIENCE_SECONDS
+        last = 4 * stage * run.seconds() > next(patience, _PATIENCE_SECONDS[-1])
         run.adapt(stage // 2)
         if refit and not (run.law.pinned and run.law.held.any()):
             run.law = fit_law(run.law.target, run.chains)
@@ -149,7 +154,7 @@ def _burn_in(run: Run, *, refit: bool = True) -> Stratum | None:
                 continue
         elif last:
             return None
-        stage, stages = 2 * stage, stages + 1
+        stage *= 2
 
 
 def _observe(run: Run) -> Floats:

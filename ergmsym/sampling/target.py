@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -58,10 +59,20 @@ class Target:
         return np.column_stack([each.count(rows) for each in self.counters])
 
     def x(self, counts: Floats) -> Floats:
-        densities = counts / [float(self.n) ** each.motif.vertices for each in self.counters]
-        products = [densities[..., parts].prod(axis=-1) for parts in self.factors]
-        x: Floats = np.stack(products, axis=-1) / self.measure.normalisers
+        densities = counts / self._maps
+        x = np.empty((*counts.shape[:-1], len(self.factors)))
+        for k, parts in enumerate(self.factors):
+            x[..., k] = math.prod(densities[..., part] for part in parts)
+        x /= self._normalisers
         return x
+
+    @cached_property
+    def _maps(self) -> Floats:
+        return np.array([float(self.n) ** each.motif.vertices for each in self.counters])
+
+    @cached_property
+    def _normalisers(self) -> Floats:
+        return self.measure.normalisers
 
     def exponent(self, counts: Floats) -> Floats:
         """The log of a graph's weight against G(n,p)."""

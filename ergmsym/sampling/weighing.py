@@ -10,6 +10,7 @@ from scipy.special import softmax
 
 from ergmsym.sampling.diagnostics import Estimate
 from ergmsym.sampling.free_energy import Integral, doubled, integrate, rough_log_partition
+from ergmsym.sampling.mixture import REACH
 from ergmsym.sampling.rows import Indices
 from ergmsym.sampling.search import Map, share_graphs
 from ergmsym.sampling.strata import Stratum, neighbour
@@ -82,7 +83,7 @@ def _within(stratum: Stratum, strata: list[Stratum], margin: float) -> bool:
     """Whether it may be within the margin of the best."""
     own = _log(stratum)
     return all(
-        other.mean - own.mean <= margin + 4 * math.hypot(own.stderr, other.stderr)
+        other.mean - own.mean <= margin + REACH * math.hypot(own.stderr, other.stderr)
         for other in map(_log, strata)
     )
 

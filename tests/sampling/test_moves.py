@@ -51,7 +51,10 @@ class Experiment:
         self.before = self.random.choice(len(states), CHAINS, p=self.exact)
         chains = Chains.of(target, bits.pack(graphs > 0), labels)[self.before]
         self.chains = replace(chains, power=np.full(CHAINS, power))
-        self.tuning = replace(Tuning.of(self.law, self.chains, pace), densities=densities)
+        # Slopes must not depend on a chain's own state.
+        tuning = Tuning.of(self.law, self.chains, pace)
+        slopes = self.random.permutation(tuning.slopes)
+        self.tuning = replace(tuning, slopes=slopes, densities=densities)
 
     def p_value(self, move):
         for _ in range(3):
