@@ -18,10 +18,10 @@ from ergmsym.certified.signs import positive_on
 from ergmsym.expressions.fractions import numerator
 from ergmsym.expressions.nodes import Expr, Symbol
 from ergmsym.expressions.transform import derivative, substitute
-from ergmsym.limit.free_energy import free_energy
+from ergmsym.limit.free_energy import Solution, free_energy
 from ergmsym.limit.objective import SIZES, contending_faces, objective
 from ergmsym.limit.reach import escape_path
-from ergmsym.limit.tails import joint_tail, tail_problem
+from ergmsym.limit.tails import Tail, joint_tail, tail_problem
 from ergmsym.model.domain import in_excess
 from ergmsym.model.hypotheses import check_hypotheses
 from ergmsym.model.models import Model
@@ -33,7 +33,6 @@ from ergmsym.support.phase import Phase
 
 if TYPE_CHECKING:
     from ergmsym.certified.number import Number
-    from ergmsym.limit.optimizers import Optimizer
 
 # A clique with a ≤ 1 raises no T_F more than the cheaper hub with b = 3a/8 does. So wherever
 # larger densities do no harm, an optimiser's a is 0 or above 1.
@@ -56,7 +55,7 @@ class FreeEnergyProblem(ProgramProblem, ModelProblem[Model]):
     def solve(self, values: Sequence[Expr]) -> Optimum | None:
         with suppress(InputError, UnresolvedError):
             found = free_energy(self.at(values), digits=_FLOAT_DIGITS, outside_theorem=True)
-            return None if found.psi is None else _optimum(found.psi, found.optimizers)
+            return None if found.psi is None else _optimum(found.psi, found)
         return None
 
     def excluded(self, point: Sequence[float]) -> Exclusion | None:
@@ -123,7 +122,7 @@ class TailProblem(ProgramProblem):
         with suppress(UnresolvedError):
             excess = [substitute(s, point) for s in self.excess]
             found = joint_tail(self.motifs, excess, digits=_FLOAT_DIGITS)
-            return _optimum(found.phi, found.optimizers)
+            return _optimum(found.phi, found)
         return None
 
     def floors(self, span: Axis) -> Sequence[int]:
@@ -134,6 +133,6 @@ def _phase(sheet: Sheet) -> Phase:
     return Phase.of(clique=A in sheet.stratum.variables, hub=B in sheet.stratum.variables)
 
 
-def _optimum(value: Number, optimizers: Sequence[Optimizer]) -> Optimum:
-    best = optimizers[0]
-    return Optimum(value, (best.a, best.b), best.phase)
+def _optimum(value: Number, found: Solution | Tail) -> Optimum:
+    best, *others = found.optimizers
+    return Optimum(value, (best.a, best.b), best.phase, found.status == "certified" and not others)

@@ -144,3 +144,9 @@ def test_the_losing_branches_last_until_they_vanish():
     # Below a = 1, a small hub raises the triangle count more cheaply than the clique does.
     assert clique.at[[0, -1]] == pytest.approx([1, 4], abs=1e-3)
     assert clique.arrays["a"] == pytest.approx(clique.at**2)
+
+
+def test_a_transition_is_not_enclosed_on_the_word_of_an_optimum_that_is_not_isolated():
+    (onset,) = scan("P3 K3", "beta*min(log(x1), log(x2)/3)", 0.9, 1.2, grid=2).transitions
+    at = onset.at["beta"]
+    assert at.lower <= 1 <= at.upper if isinstance(at, es.Number) else at == pytest.approx(1)

@@ -32,11 +32,15 @@ from ergmsym.support.phase import Phase
 
 
 class Optimum(NamedTuple):
-    """A proved optimum, with the sign that is reported, and one of its optimisers."""
+    """A proved optimum, with the sign that is reported, and one of its optimisers.
+
+    That is the only one if it is `unique`; otherwise its place and phase may be just a candidate's.
+    """
 
     value: Number
     place: Sequence[Number]
     phase: Phase
+    unique: bool
 
 
 class ProgramProblem(Problem):

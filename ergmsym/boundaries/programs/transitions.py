@@ -95,7 +95,7 @@ def _bracketed(
 
     def phase(value: Fraction) -> Phase | None:
         optimum = problem.solve([Constant(value)])
-        return optimum and optimum.phase
+        return optimum.phase if optimum and optimum.unique else None
 
     low, high = Fraction(at - doubt), Fraction(at + doubt)
     sides = estimate.below, estimate.above
