@@ -20,7 +20,9 @@ def local_optima(measure: Measure, *, blocks: int = 3, seed: int = 0) -> list[Op
     free energy if the model is dense.
     """
     problem = MeanFieldProblem(measure)
-    best, *others = search(problem, blocks, seed)
+    if not (found := search(problem, blocks, seed)):
+        raise UnresolvedError("the objective is undefined or −∞ at every start; check h")
+    best, *others = found
     points = [best, *(point for point in others if not _at_foot_of_cliff(problem, point))]
     return [_optimum(measure, point) for point in points]
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ergmsym.support.errors import UnresolvedError
 from ergmsym.support.limits import Limit, whole_number
 from ergmsym.variational.blocks import Blocks, Point
 from ergmsym.variational.counts import with_best_counts, with_large_blocks_fitted
@@ -28,7 +27,7 @@ _SMALL_N = 40
 
 
 def search(problem: Problem, blocks: int, seed: int) -> list[Point]:
-    """The local optima with at most that many blocks, best first."""
+    """The local optima with at most that many blocks, best first; none if every ascent fails."""
     BLOCKS.check(whole_number("blocks", blocks))
     rng = np.random.default_rng(whole_number("seed", seed, least=0))
     n = problem.measure.n
@@ -38,8 +37,6 @@ def search(problem: Problem, blocks: int, seed: int) -> list[Point]:
     found = _explore(problem, blocks, rng, None)
     if n is not None:
         found = _explore(problem, blocks, rng, [point.blocks.rounded(n) for point in found])
-    if not found:
-        raise UnresolvedError("the objective is undefined or −∞ at every start; check h")
     return found[:1] + [point for point in found[1:] if point.converged]
 
 
