@@ -30,7 +30,7 @@ class View(NamedTuple):
 
 
 class Piece:
-    """`face` is the whole face of the orthant from which kinks cut it, if nothing else did."""
+    """`face` is the objective on the face of the orthant from which kinks alone cut the stratum."""
 
     def __init__(self, stratum: Stratum, equal: Equality, face: Range | None = None) -> None:
         self.stratum, self._equal, self._face = stratum, equal, face
@@ -42,12 +42,12 @@ class Piece:
         outputs = [stratum.objective, *self._conditions, *self._zeros, *stratum.switches]
         self._bounds = interval_function(outputs, stratum.variables)
         self._system = System(self._zeros, stratum.variables)
+        if stratum.switches and not (self._conditions or stratum.crests):
+            self._face = self._ranges[0]
 
     @cached_property
     def children(self) -> list[Piece]:
-        face = self._face if self._conditions or self.stratum.crests else self._ranges[0]
-        face = None if self.stratum.pending else face
-        return [Piece(child, self._equal, face) for child in self.stratum.children]
+        return [Piece(child, self._equal, self._face) for child in self.stratum.children]
 
     @cached_property
     def _ranges(self) -> list[Range]:
@@ -100,8 +100,8 @@ class Piece:
         return not any(has_sign(equation.natural(point)) for equation in self._ranges[1:])
 
     def slides_off(self, box: Box) -> bool:
-        """Whether moving towards an axis gains all over the box, on either side of every kink."""
-        return self._face is not None and self._face.falls_from_zero(box)
+        """Whether one direction gains all over the box, on either side of every kink."""
+        return self._face is not None and self._face.is_sloping(box)
 
     def is_empty(self, box: Box, view: View) -> bool:
         """The costlier proofs that the box holds no solution."""

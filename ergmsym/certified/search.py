@@ -1,8 +1,8 @@
 """Branch and bound over the strata of a problem.
 
 A box is discarded only on proof that it holds no maximiser of its stratum: the objective is
-below a value attained elsewhere, a side fails, or an equation has no zero. Every maximiser is
-therefore one of the peaks found, or lies in a leftover box.
+below a value attained elsewhere or slopes throughout, a side fails, or an equation has no zero.
+Every maximiser is therefore one of the peaks found, or lies in a leftover box.
 """
 
 from __future__ import annotations
@@ -151,7 +151,10 @@ class _Search:
 
     def _cut_at_switch(self, piece: Piece, box: Box, view: View) -> None:
         """Many undecided kinks would make exponentially many pieces, so shrink the box first."""
-        if view.decided[0] or view.decided.count(False) <= 3 or depth(box) > 12:
+        crowded = not view.decided[0] and view.decided.count(False) > 3
+        if crowded and piece.slides_off(box):
+            return
+        if not crowded or depth(box) > 12:
             for child in piece.children:
                 self._offer(child, box)
         else:

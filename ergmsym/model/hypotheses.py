@@ -121,7 +121,7 @@ def _growth(model: Model, monotone: bool) -> Finding:
     covers = [variables] if monotone else [[x] for x in variables]
     uppers = (along(leading, others_free=True)[1] for leading in covers)
     if all(upper and (upper.scale < LINEAR or upper.coefficient <= ZERO) for upper in uppers):
-        return Finding(HOLDS, f"h = o({limit})")
+        return Finding(HOLDS, f"h {'=' if monotone else '≤'} o({limit})")
     for leading in _rays(variables):
         lower, _ = along(leading, others_free=False)
         if lower and lower.scale >= LINEAR and lower.coefficient > ZERO:

@@ -161,6 +161,7 @@ def test_flat_and_degenerate_optima_keep_every_digit(motifs, h, psi, last_b):
         (["K3", "K3+K3"], "2*log(min(x1^2, x2))", "4*log(x1)"),
         (["K3", "P3", "K3+P3"], "log(min(x1*x2, x3))", "log(x3)"),
         (["K3"], "min(x^(1/7), x^(1/9))", "x^(1/9)"),
+        (["K3"], f"max({','.join(f'x^0.{k}' for k in range(11, 31))})", "x^0.3"),
         (["P3", "K3"], "0.3*min(sqrt(x1), x2^(1/3))", "0.3*sqrt(x1)"),
         (["K3", "C5"], "tanh(x2) + 2*pos(x1-1)^0.666", "1 + 2*pos(x1-1)^0.666"),
         (["P3", "K3"], "log(x2/x1^1.5)", "log(x2) - 1.5*log(x1)"),
