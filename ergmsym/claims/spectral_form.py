@@ -6,6 +6,7 @@ from ergmsym.claims.checks import proved, theorem
 from ergmsym.claims.claim import Claim, Findings
 from ergmsym.claims.routes.runs import (
     CLIQUE_MODEL,
+    CLIQUE_ROUTE,
     CLIQUE_SIZES,
     clique_runs,
     over_graphs,
@@ -55,7 +56,7 @@ CLAIM = Claim(
     "A typical graph is within o(n·p^(Δ/2)), in spectral norm, of a matrix Q that is 1 on its"
     " clique and p elsewhere; so ‖A − p‖ is √a·n·p^(Δ/2).",
     "Cook and Dembo, arXiv:2208.06397",
-    "Eigenvalues of graphs from `sample` in the clique phase, by Lanczos's method.",
+    f"{CLIQUE_ROUTE} Norms are found by Lanczos's method.",
     predict,
     measure,
     compare,

@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 import ergmsym as es
-from ergmsym.claims.checks import proved, theorem
+from ergmsym.claims.checks import check, observed, proved, theorem
 from ergmsym.claims.claim import Claim, Findings
 from ergmsym.claims.routes.runs import (
     CLIQUE_MODEL,
+    CLIQUE_ROUTE,
     CLIQUE_SIZES,
     clique_runs,
     over_graphs,
@@ -21,6 +22,7 @@ from ergmsym.claims.trends import extrapolates, range_caveat
 from ergmsym.render.evidence import Formula, Series, Trend
 from ergmsym.sampling.result import Sample
 from ergmsym.support.graphs import Graph
+from ergmsym.support.phase import Phase
 
 
 class Core(NamedTuple):
@@ -60,6 +62,10 @@ def compare(root_a: float, measured: list[tuple[Sample, list[Core]]]) -> Finding
     )
     for series in every:
         yield extrapolates(series, [1 / (n * p) for n, p in CLIQUE_SIZES], "1/(n·p)")
+    phase = proved(Phase.of(clique=root_a > 0, hub=False))
+    for run, _ in measured:
+        if run.start is None:
+            yield check(f"heaviest basin, n = {run.measure.n}", phase, observed(run.phase))
     caveat = range_caveat(CLIQUE_SIZES, CLIQUE_MODEL.degree)
     yield Trend("Draws with p = 0.4/√n", "n", tuple(n for n, _ in CLIQUE_SIZES), every, caveat)
     yield from unconverged(run for run, _ in measured)
@@ -69,7 +75,7 @@ CLAIM = Claim(
     "A typical graph has ⌊√a·p^(Δ/2)·n⌋ vertices that span all but a share ε → 0 of their pairs,"
     " where (a, b) attains ψ.",
     "Cook and Dembo, arXiv:2208.06397",
-    "Graphs from `sample` in the clique phase, with vertices ranked by the top eigenvector.",
+    f"{CLIQUE_ROUTE} Vertices are ranked by the top eigenvector.",
     predict,
     measure,
     compare,

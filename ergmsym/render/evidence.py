@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeAlias
@@ -52,13 +53,13 @@ class Check:
     passed: bool = field(init=False)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "passed", bool(self.miss <= self.tolerance < float("inf")))
+        object.__setattr__(self, "passed", bool(self.miss <= self.tolerance < math.inf))
 
     @property
     def miss(self) -> Value:
-        """How far the measurement is on the wrong side; 0 or 1 for words."""
+        """How far the measurement is on the wrong side. Unequal words are infinitely far."""
         if isinstance(self.predicted, str) or isinstance(self.measured, str):
-            return float(self.predicted != self.measured)
+            return 0.0 if self.predicted == self.measured else math.inf
         excess = self.measured - self.predicted
         miss = {"=": abs(excess), "≤": excess, "≥": -excess}[self.relation]
         return 0.0 if miss < 0 else miss
@@ -86,10 +87,14 @@ class Trend:
 
 @dataclass(frozen=True)
 class Formula:
-    """A sympy expression that a claim rests on."""
+    """A sympy expression that a claim rests on, or a tuple of them with signs between."""
 
     name: str
     expression: Any
+
+    def __json__(self) -> dict[str, str]:
+        parts = self.expression if isinstance(self.expression, tuple) else [self.expression]
+        return {"name": self.name, "expression": "".join(map(str, parts))}
 
 
 @dataclass(frozen=True)

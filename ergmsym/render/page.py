@@ -3,6 +3,7 @@
 import base64
 import io
 import os
+import re
 from collections.abc import Iterator
 from html import escape
 
@@ -71,7 +72,7 @@ def _page(result: Verification) -> Iterator[str]:
 def _section(entry: Outcome | Skipped) -> Iterator[str]:
     name = escape(entry.name)
     yield f'<section id="{name}"><h2>{name}: {_verdict(entry)}</h2>'
-    yield blocks_html(describe_entry(entry))
+    yield re.sub(r"`([a-z]+)`", r"<code>\1</code>", blocks_html(describe_entry(entry)))
     for trend in entry.trends:
         figure, (ax,) = panels(None, size=(5, 3.4))
         draw_trend(trend, ax)

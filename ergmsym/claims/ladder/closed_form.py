@@ -11,7 +11,9 @@ from ergmsym.claims.checks import check, digits, enclosure, proved
 from ergmsym.claims.claim import Findings
 from ergmsym.claims.ladder.rung import Inapplicable, Rung, Subject
 from ergmsym.expressions.symbolic import to_sympy
-from ergmsym.limit.closed_forms.free_energy import ClosedForm, Piece
+from ergmsym.limit.closed_forms.free_energy import ClosedForm
+from ergmsym.limit.closed_forms.pieces import Piece
+from ergmsym.limit.closed_forms.statement import Statement
 from ergmsym.limit.free_energy import Solution
 from ergmsym.model.models import Model
 from ergmsym.render.evidence import Formula
@@ -75,15 +77,16 @@ def _evaluated(form: ClosedForm, values: Values, model: Model) -> Iterator[tuple
             if best.phase is piece.phase
         ]
         for point in points if unknowns else [values]:
-            if all(_solves(point, equation) for equation in piece.equations) and not _refuted(
-                piece.when, point
-            ):
-                value = piece.psi.subs(point).evalf(_DIGITS)
-                if value.is_real:
-                    yield piece, _number(value)
+            solved = all(_solves(point, equation) for equation in piece.equations)
+            value = piece.psi.subs(point).evalf(_DIGITS)
+            if solved and value.is_real and not _refuted(piece.when, point):
+                yield piece, _number(value)
 
 
-def _solves(point: Values, equation: sympy.Eq) -> bool:
+def _solves(point: Values, equation: sympy.Basic) -> bool:
+    """Among a piece's equations are the inequalities that pick out its root."""
+    if not isinstance(equation, sympy.Eq):
+        return not _refuted(equation, point)
     left, right = (side.subs(point).evalf(_DIGITS) for side in equation.args)
     return bool(abs(left - right) <= (1 + abs(left)) * 10.0 ** (-_DIGITS / 2))
 
@@ -104,11 +107,10 @@ def _number(constant: sympy.Expr) -> mpmath.mpf:
 
 
 def _formulas(piece: Piece) -> Iterator[Formula]:
-    yield Formula(f"ψ, {piece.phase}", piece.psi)
-    for size, formula in ((es.a, piece.a), (es.b, piece.b)):
-        if formula != size:
-            yield Formula(size.name, formula)
-    yield from (Formula("where", equation) for equation in piece.equations)
+    stated = Statement.of(piece)
+    yield Formula(f"ψ, {piece.phase}", stated.value)
+    yield from (Formula(name, size) for name, size in stated.sizes.items())
+    yield from (Formula("where", equation) for equation in stated.equations)
 
 
 RUNG = Rung(

@@ -1,9 +1,23 @@
 """The certified value, against the mean-field problem whose limit it is."""
 
+import math
+from itertools import pairwise
+
+import sympy
+
 import ergmsym as es
-from ergmsym.claims.checks import OBJECTIVE_TERMS, converged, enclosure, estimated, proved, rounding
+from ergmsym.claims.checks import (
+    OBJECTIVE_TERMS,
+    Allowance,
+    converged,
+    enclosure,
+    estimated,
+    proved,
+    rounding,
+)
 from ergmsym.claims.claim import Findings
 from ergmsym.claims.ladder.rung import Inapplicable, Rung, Subject
+from ergmsym.claims.routes.search import variables
 from ergmsym.claims.trends import settles
 from ergmsym.dense.free_energy import DenseSolution
 from ergmsym.limit.free_energy import Solution
@@ -19,6 +33,8 @@ SIZES = (10**4, 10**6, 10**8)
 # The limit has arrived once the last step is this small, relatively; and a planted set fits
 # once it takes this share of the vertices.
 ARRIVED = 1e-3
+# A value that is steady to 12 digits places a smooth optimum to 6.
+ON_KINK = 1e-6
 
 
 def findings(subject: Subject) -> Findings:
@@ -50,7 +66,7 @@ def _as_p_falls(subject: Subject) -> Findings:
         reason = f"The limit has not arrived by p = {densities[-1]:.0e}, so nothing can be judged."
         raise Inapplicable(reason, trend)
     cost = (fields[-1].a or 0) / 2 + (fields[-1].b or 0)
-    yield settles(series, converged(abs(last) + cost), floor, enclosure(psi))
+    yield settles(series, _accuracy(fields[-1], abs(last) + cost), floor, enclosure(psi))
     yield trend
     yield f"Phases as p falls: {', '.join(field.phase for field in fields)}."
 
@@ -77,8 +93,19 @@ def _as_n_grows(solution: DenseSolution, seed: int) -> Findings:
     """Unless the model is symmetric, ψ is a bracket, and the check is that it holds the limit."""
     fields = [es.meanfield(solution.model, n=n, seed=seed) for n in SIZES]
     series = Series("free energy", _values(fields), proved(solution.psi))
-    yield settles(series, converged(1 + abs(fields[-1].value)), enclosure(solution.psi))
+    yield settles(series, _accuracy(fields[-1], 1 + abs(fields[-1].value)), enclosure(solution.psi))
     yield Trend("Mean field as n grows", "n", SIZES, (series,))
+
+
+def _accuracy(field: MeanField, size: float) -> Allowance:
+    """On a kink of h, a misplaced optimum costs value at first order, where it was second."""
+    model = field.measure.model
+    point = dict(zip(variables(model), field.x, strict=True))
+    for kink in model.h.atoms(sympy.Min, sympy.Max):
+        sides = sorted(float(side.subs(point)) for side in kink.args)
+        if any(math.isclose(*pair, rel_tol=ON_KINK, abs_tol=ON_KINK) for pair in pairwise(sides)):
+            return Allowance(ON_KINK * size, "the optimiser's accuracy on a kink of h, 6 digits")
+    return converged(size)
 
 
 def _values(fields: list[MeanField]) -> tuple[Reading, ...]:

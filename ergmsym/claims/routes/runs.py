@@ -1,7 +1,7 @@
 """Runs of the sampler that several claims read, each in its own way."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +21,12 @@ UNIFORM_MODEL, UNIFORM_P, UNIFORM_SIZES = TAMED_TRIANGLES.at(beta=1), 0.2, (32, 
 # p is a multiple of 1/(n·p), so the corrections in both are powers of that one number.
 CLIQUE_MODEL = TAMED_TRIANGLES.at(beta=3)
 CLIQUE_SIZES = ((225, 2 / 75), (625, 2 / 125), (1600, 1 / 100))
+# Comparing the basins is the costly part, so it is done at one size.
+OPEN_SIZE = 625
+CLIQUE_ROUTE = (
+    f"Graphs from `sample`. At n = {OPEN_SIZE} all basins compete; at the other sizes the chains"
+    " start from a clique, which is free to change its size."
+)
 
 
 @lru_cache(maxsize=1)
@@ -30,9 +36,8 @@ def uniform_runs(seed: int) -> list[Sample]:
 
 @lru_cache(maxsize=1)
 def clique_runs(seed: int) -> list[Sample]:
-    return [
-        es.sample(CLIQUE_MODEL, n=n, p=p, draws=12, seed=seed, chains=4) for n, p in CLIQUE_SIZES
-    ]
+    draw = partial(es.sample, CLIQUE_MODEL, draws=16, chains=4, seed=seed)
+    return [draw(n=n, p=p, start=None if n == OPEN_SIZE else "clique") for n, p in CLIQUE_SIZES]
 
 
 def over_graphs(run: Sample, values: Sequence[float]) -> Reading:

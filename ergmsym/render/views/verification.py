@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 import mpmath
-import sympy
 
 from ergmsym.render.document import Block, Cell, Facts, Note, Table
 from ergmsym.render.evidence import Check, Outcome, Reading, Skipped, Trend, Value, Verification
@@ -36,7 +35,7 @@ def describe_entry(entry: Outcome | Skipped) -> Iterator[Block]:
         rows: list[tuple[str, Cell]] = [("source", entry.source)] * bool(entry.source)
         rows += [
             ("route", entry.route),
-            *((f.name, _equation(f.expression)) for f in entry.formulas),
+            *((f.name, f.expression) for f in entry.formulas),
         ]
         yield Facts(rows)
     for trend in entry.trends:
@@ -60,10 +59,6 @@ def summary(result: Verification) -> str:
     if result.skipped:
         counts.append(f"{len(result.skipped)} not applicable")
     return f"{', '.join(counts)}; seed {result.seed}."
-
-
-def _equation(formula: sympy.Basic) -> Cell:
-    return (formula.lhs, " = ", formula.rhs) if isinstance(formula, sympy.Eq) else formula
 
 
 def _describe_trend(trend: Trend) -> Iterator[Block]:
