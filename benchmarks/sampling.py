@@ -97,8 +97,8 @@ def phases():
 
 
 def memory():
-    model = es.Model("K3", "pos(x-1)^(1/3)/2")
-    cost, result = timed(es.sample, model, n=20_000, p=0.002, draws=10, start="uniform")
+    model = es.Model("K3", "log(1+x)/4")
+    cost, result = timed(es.sample, model, n=20_000, p=0.002, draws=10)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
     print(f"n = 20,000: {result.edges.mean:,.0f} edges, {cost:.0f} CPU s, peak {peak:.2f} GB")
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, fields
 
 import numpy as np
@@ -31,11 +30,6 @@ class Chains:
     def of(cls, target: Target, rows: Rows, labels: Indices) -> Chains:
         return cls(rows, target.count(rows), labels, np.ones(len(rows)))
 
-    @classmethod
-    def joined(cls, parts: Sequence[Chains]) -> Chains:
-        columns = ([getattr(part, each.name) for part in parts] for each in fields(cls))
-        return cls(*map(np.concatenate, columns))
-
     def __len__(self) -> int:
         return len(self.rows)
 
@@ -63,7 +57,7 @@ class Chains:
     def block_degrees(self, blocks: int) -> Floats:
         """The neighbours of each vertex in each block, of shape (chains, n, blocks)."""
         masks = bits.pack(self.members(blocks))
-        columns = [bits.ones(self.rows & masks[:, None, block]) for block in range(blocks)]
+        columns = [bits.degrees_within(self.rows, masks[:, block]) for block in range(blocks)]
         return np.stack(columns, axis=-1, dtype=np.float64)
 
     def block_edges(self, blocks: int) -> Floats:

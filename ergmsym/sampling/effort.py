@@ -11,21 +11,15 @@ WORK = Limit("estimated CPU seconds", 50_000, "use a smaller n or motif, or fewe
 # Past this many bytes of graphs, only every k-th draw keeps its graph.
 GRAPH_BYTES = 2**28
 
-_ROWS_IN_A_BATCH, _ENTRIES_IN_A_BATCH = 2**13, 40_000_000
+_ROWS_IN_A_BATCH = 2**13
 _CHAINS_ON_A_PATH = 9
 _TYPICAL_TESTS = 16
 _SEARCH_SWEEPS = 200
 
 
 def batch_size(n: int) -> int:
-    """The chains that it takes to repay the overhead of an array operation."""
+    """The chains that one array operation serves; more would fall out of the cache."""
     return min(max(_ROWS_IN_A_BATCH >> (n - 1).bit_length(), 1), 256)
-
-
-def swept_together(target: Target) -> int:
-    """The most chains in one array operation: all of a short path's, where they fit."""
-    fitting = _ENTRIES_IN_A_BATCH // (target.n**2 * (1 + _matrices(target)))
-    return max(batch_size(target.n), min(fitting, _CHAINS_ON_A_PATH))
 
 
 def chain_seconds(target: Target, density: float, tests: int = _TYPICAL_TESTS) -> float:
@@ -40,7 +34,7 @@ def chain_seconds(target: Target, density: float, tests: int = _TYPICAL_TESTS) -
 def sweep_seconds(
     target: Target, density: float, chains: int, tests: int = _TYPICAL_TESTS
 ) -> float:
-    overhead = (4e-4 * (1 + tests) + 1.5e-5 * target.n) * math.ceil(chains / swept_together(target))
+    overhead = (4e-4 * (1 + tests) + 1.5e-5 * target.n) * math.ceil(chains / batch_size(target.n))
     return overhead + chains * chain_seconds(target, density, tests)
 
 
@@ -53,7 +47,8 @@ def crowd(target: Target, density: float) -> int:
 def check_cost(target: Target, densities: list[float], chains: int, draws: int) -> float:
     """A run's seconds, if it is within the limits; its starts have `densities`, likeliest first."""
     n = target.n
-    working = swept_together(target) * n * n * (0.5 + 45 * max(densities) + 8 * _matrices(target))
+    matrices = max(each.matrices for each in target.counters)
+    working = batch_size(n) * n * n * (0.5 + 45 * max(densities) + 8 * matrices)
     states = (2 * chains + 2 * _CHAINS_ON_A_PATH + 4 * len(densities)) * n * (n / 8 + 16)
     traces = 200 * chains * draws * len(target.counters)
     MEMORY.check((working + states + traces + GRAPH_BYTES) / 1e6)
@@ -61,7 +56,3 @@ def check_cost(target: Target, densities: list[float], chains: int, draws: int) 
     seconds = search + draws * sweep_seconds(target, densities[0], chains)
     WORK.check(seconds)
     return seconds
-
-
-def _matrices(target: Target) -> int:
-    return max(each.matrices for each in target.counters)

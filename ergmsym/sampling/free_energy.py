@@ -12,6 +12,7 @@ disagreement thus shows the errors of quadrature and of slow mixing, as well as 
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -23,6 +24,7 @@ from ergmsym.sampling.chains import Chains, Tuning, logit, ordered_pairs
 from ergmsym.sampling.controls import control, has_control
 from ergmsym.sampling.diagnostics import Estimate, summarise
 from ergmsym.sampling.exponent import Floats
+from ergmsym.sampling.rows import Indices
 from ergmsym.sampling.runs import Run
 from ergmsym.sampling.starts import BlockStart
 from ergmsym.sampling.strata import Stratum, observe_sizes
@@ -57,18 +59,10 @@ class Integral:
         replicas = 4 if crowd >= 64 else 2
         fewest = max(crowd // replicas - replicas + 1, 2 if rough else 4)
         powers, weights = zip(*(_rule(fewest + k) for k in range(replicas)), strict=True)
-        own.revive()
-        formed = own.with_sizes(start.sizes)
-        parts = [
-            formed.cycled(len(nodes))
-            if k % 2
-            else start.chains(own.law.target, len(nodes), own.random)
-            for k, nodes in enumerate(powers)
-        ]
+        chains, cold = _starts(own, start, powers)
         law = replace(own.law, held=np.ones(own.law.blocks, bool), reference=start.densities)
-        chains = replace(Chains.joined(parts), power=np.concatenate(powers))
         run = Run(law, Tuning.of(law, chains, own.tuning.pace), chains, own.random)
-        support = _log_support(run, start, parts[::2])
+        support = _log_support(run, start, cold)
         run.settle(max(stratum.stage, run.cheap_sweeps) // (2 if rough else 1))
         if not run.revive():
             raise UnresolvedError("h is −∞ on too many graphs to estimate Λ; give a start instead")
@@ -129,6 +123,17 @@ def doubled(integral: Integral) -> Integral:
     return integral
 
 
+def _starts(own: Run, start: BlockStart, powers: Sequence[Floats]) -> tuple[Chains, Indices]:
+    """Chains for each replica's powers, and those of them that come from the block model."""
+    own.revive()
+    chains = own.with_sizes(start.sizes).cycled(sum(map(len, powers)))
+    chains.power[:] = np.concatenate(powers)
+    cold = np.flatnonzero(np.repeat(np.arange(len(powers)) % 2 == 0, list(map(len, powers))))
+    fresh = start.chains(own.law.target, len(cold), own.random)
+    chains.rows[cold], chains.counts[cold] = fresh.rows, fresh.counts
+    return chains, cold
+
+
 def _rule(nodes: int) -> tuple[Floats, Floats]:
     """Gauss's rule; in √t if there are nodes to spare, as a stiff h is steep near t = 0."""
     roots, weights = np.polynomial.legendre.leggauss(nodes)
@@ -165,9 +170,9 @@ def _integrand(run: Run) -> Floats:
     return np.column_stack([ratio, first, second * chains.power**2])
 
 
-def _log_support(run: Run, start: BlockStart, drawn: list[Chains]) -> Estimate:
+def _log_support(run: Run, start: BlockStart, cold: Indices) -> Estimate:
     """The log of the chance that a graph from the block model has positive weight."""
-    if all((run.law.energy(batch) > -np.inf).all() for batch in drawn):
+    if (run.law.energy(run.chains)[cold] > -np.inf).all():
         return Estimate(0.0, 0.0)
     target, number = run.law.target, len(run.chains)
     batches = (start.chains(target, number, run.random) for _ in range(_SUPPORT_BATCHES))

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 Rows = NDArray[np.uint64]
 Indices = NDArray[Any]
 
-_BITS_AT_ONCE = 2**24
+_BITS_AT_ONCE = 2**22
 
 
 def empty_rows(chains: int, n: int) -> Rows:
@@ -44,6 +44,13 @@ def ones(words: Rows) -> NDArray[np.float32]:
 
 def degrees(rows: Rows) -> Indices:
     return ones(rows).astype(np.intp)
+
+
+def degrees_within(rows: Rows, masks: Rows) -> NDArray[np.float32]:
+    """The neighbours of each vertex in its chain's mask."""
+    step = max(_BITS_AT_ONCE // rows[0].size, 1)
+    parts = (slice(low, low + step) for low in range(0, len(rows), step))
+    return np.concatenate([ones(rows[part] & masks[part, None]) for part in parts])
 
 
 def set_bits(words: Rows) -> tuple[Indices, Indices]:

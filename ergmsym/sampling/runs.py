@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -68,7 +69,8 @@ class Run:
 
     def sweep(self) -> float:
         """Apply every kind of move; return the share of the edge rounds that were accepted."""
-        law, size = self.law, effort.swept_together(self.law.target)
+        law, number = self.law, len(self.chains)
+        size = math.ceil(number / math.ceil(number / effort.batch_size(law.target.n)))
         vertex_moves = min(1 + law.target.n // 64, 32 if law.target.additive else 8)
         slopes, accepted = self.tuning.slopes, []
         if self.tuning.pace < _SHORT_ROUND and self.random.random() < 0.5:
@@ -76,7 +78,7 @@ class Run:
             # promises more than a step gains has every step uphill refused.
             slopes = self.random.choice(self.tuning.seen_slopes) * min(3 * self.random.random(), 1)
         slopes = np.broadcast_to(slopes, self.chains.counts.shape)
-        for first in range(0, len(self.chains), size):
+        for first in range(0, number, size):
             batch = self.chains[first : first + size]
             tuning = replace(self.tuning, slopes=slopes[first : first + size])
             accepted.append(sweep_edges(law, tuning, batch, self.random))
