@@ -11,6 +11,7 @@ from ergmsym.claims.checks import Allowance, averaged, check, observed, proved, 
 from ergmsym.claims.claim import Claim, Findings
 from ergmsym.claims.routes.coupling import Coupling, couple
 from ergmsym.claims.trends import extrapolates
+from ergmsym.dense.free_energy import dense_free_energy
 from ergmsym.render.evidence import Formula, Reading, Series, Trend
 from ergmsym.sampling.diagnostics import summarise
 
@@ -31,7 +32,7 @@ class Regime(NamedTuple):
 
 
 def predict() -> list[Regime]:
-    solutions = (es.solve(MODEL.at(alpha=ALPHA, beta=beta)) for beta in BETAS)
+    solutions = (dense_free_energy(MODEL.at(alpha=ALPHA, beta=beta)) for beta in BETAS)
     return [
         Regime(str(s.mixing), [proved(u.density) for u in s.fixed_points if u.slope.upper < 1])
         for s in solutions

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import ergmsym as es
 from ergmsym.claims.checks import proved, sampled, theorem
 from ergmsym.claims.claim import Claim, Findings
-from ergmsym.claims.routes.runs import unconverged
+from ergmsym.claims.routes.runs import unconverged, whole_sample
 from ergmsym.claims.trends import extrapolates
+from ergmsym.dense.free_energy import dense_free_energy
 from ergmsym.render.evidence import Formula, Reading, Series, Trend
 from ergmsym.sampling.diagnostics import summarise
 from ergmsym.sampling.result import Sample
@@ -24,12 +25,12 @@ class Limit(NamedTuple):
 
 
 def predict() -> Limit:
-    solution = es.solve(MODEL)
+    solution = dense_free_energy(MODEL)
     return Limit(proved(solution.psi), proved(solution.optimizers[0].density), theorem(1))
 
 
 def measure(seed: int) -> list[Sample]:
-    return [es.sample(MODEL, n=n, seed=seed) for n in SIZES]
+    return [whole_sample(MODEL, n=n, seed=seed) for n in SIZES]
 
 
 def _read(run: Sample, n: int) -> Limit:

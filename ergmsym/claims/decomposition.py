@@ -42,7 +42,7 @@ def _audit(n: int, rng: np.random.Generator) -> tuple[Sizes, float]:
     cuts = es.decompose(graph, epsilon=EPSILON, p=P, degree=DEGREE).cuts
     for cut in cuts:
         residual[np.ix_(cut.rows, cut.columns)] -= cut.weight
-    (norm,) = svds(residual, k=1, tol=1e-4, return_singular_vectors=False, rng=rng)
+    _, (norm,), _ = svds(residual, k=1, tol=1e-4, rng=rng)
     budget = sum(max(len(cut.rows), floor) * max(len(cut.columns), floor) for cut in cuts)
     return Sizes(float(norm) / floor / P, len(cuts), budget / n**2), uncut / P
 

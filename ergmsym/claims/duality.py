@@ -1,5 +1,7 @@
 """ψ is the Legendre-type transform of the tail rate φ."""
 
+from itertools import product
+
 import numpy as np
 from scipy import optimize
 
@@ -17,7 +19,7 @@ MODELS = {
     "C5": es.Model(["C5"], "2*log(x)"),
     "P3, K3": es.Model(["P3", "K3"], "pos(x1-1)^(1/2) + 6*pos(x2-1)^(1/3)"),
 }
-_LOG_EXCESSES = slice(-3, 8, 1)
+_LOG_EXCESSES = range(-3, 8)
 
 
 def predict() -> list[float]:
@@ -29,12 +31,12 @@ def _transform(model: Model) -> float:
     h = vectorised(variables(model), model.h)
 
     def loss(log_excess: Floats) -> float:
-        excess = np.exp(np.atleast_1d(log_excess))
+        excess = np.exp(log_excess)
         tail = es.tail(model.motifs, excess=excess.tolist())
         assert isinstance(tail, Tail)
         return float(tail.phi) - float(h(*(1 + excess)))
 
-    start = optimize.brute(loss, [_LOG_EXCESSES] * len(model.motifs), finish=None)
+    start = min(map(np.array, product(_LOG_EXCESSES, repeat=len(model.motifs))), key=loss)
     corners = start + np.eye(len(model.motifs) + 1, len(model.motifs)) / 2
     best = optimize.minimize(
         loss,

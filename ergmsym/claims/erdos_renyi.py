@@ -9,6 +9,7 @@ from scipy.stats import binom
 import ergmsym as es
 from ergmsym.claims.checks import check, estimated, rounding, sampled, theorem
 from ergmsym.claims.claim import Claim, Findings
+from ergmsym.claims.routes.runs import whole_sample
 from ergmsym.sampling.census import Census
 from ergmsym.sampling.diagnostics import summarise
 from ergmsym.sampling.result import Sample
@@ -30,11 +31,11 @@ def predict() -> Law:
     few, many = math.comb(SMALL, 2), math.comb(LARGE, 2)
     # Only an injective map of a triangle avoids the zero diagonal.
     x = math.perm(LARGE, 3) / LARGE**3
-    return Law(binom.pmf(range(few + 1), few, P).tolist(), many * P, many * P * (1 - P), x)
+    return Law([*binom.pmf(np.arange(few + 1), few, P)], many * P, many * P * (1 - P), x)
 
 
 def measure(seed: int) -> tuple[Census, Sample]:
-    return es.census(MODEL, n=SMALL, p=P), es.sample(MODEL, n=LARGE, p=P, seed=seed)
+    return es.census(MODEL, n=SMALL, p=P), whole_sample(MODEL, n=LARGE, p=P, seed=seed)
 
 
 def compare(law: Law, measured: tuple[Census, Sample]) -> Findings:

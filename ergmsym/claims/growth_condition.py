@@ -7,6 +7,7 @@ import ergmsym as es
 from ergmsym.claims.checks import check, converged, estimated, proved, theorem
 from ergmsym.claims.claim import Claim, Findings
 from ergmsym.claims.trends import settles
+from ergmsym.limit.free_energy import free_energy
 from ergmsym.render.evidence import Formula, Reading, Series, Trend
 from ergmsym.variational.result import MeanField
 
@@ -27,7 +28,9 @@ class Predicted(NamedTuple):
 
 
 def predict() -> Predicted:
-    tame, wild = (es.solve(MODEL.at(gamma=gamma), outside_theorem=True) for gamma in (TAME, WILD))
+    tame, wild = (
+        free_energy(MODEL.at(gamma=gamma), outside_theorem=True) for gamma in (TAME, WILD)
+    )
     growth = [proved(solution.hypotheses.growth) for solution in (tame, wild)]
     # The complete graph has x = p^−e(F), and costs only p^−Δ/2.
     return Predicted(

@@ -37,7 +37,7 @@ def _count(graph: Graph, p: float) -> tuple[float, float, float]:
     n, (u, v), degrees = graph.vertices, graph.pairs.T, graph.degrees
     rows = np.packbits(np.pad(graph.to_numpy(), ((0, 0), (0, -n % 64))), axis=1).view(np.uint64)
     triangles = 2 * np.bitwise_count(rows[u] & rows[v]).sum(dtype=np.int64)
-    stars, paths = degrees @ degrees, 2 * degrees[u] @ degrees[v]
+    stars, paths = int(degrees @ degrees), 2 * int(degrees[u] @ degrees[v])
     return triangles / (n * p) ** 3, stars / (n**3 * p**2), paths / (n**4 * p**3)
 
 

@@ -6,8 +6,10 @@ from typing import NamedTuple
 import ergmsym as es
 from ergmsym.claims.checks import check, estimated, observed, proved, theorem
 from ergmsym.claims.claim import Claim, Findings
+from ergmsym.claims.routes.runs import whole_sample
 from ergmsym.claims.routes.switches import kind_of_change
 from ergmsym.claims.trends import extrapolates
+from ergmsym.dense.free_energy import dense_free_energy
 from ergmsym.render.evidence import Formula, Series, Trend
 
 MODEL = es.DenseModel(["K3"], "beta*x")
@@ -42,12 +44,12 @@ def predict() -> Predicted:
 
 def measure(seed: int) -> tuple[list[Rise], list[float]]:
     models = (MODEL.at(alpha=ALPHAS[0], beta=beta) for beta in BETAS)
-    edges = [es.sample(model, n=N, chains=8, seed=seed).edges.mean for model in models]
+    edges = [whole_sample(model, n=N, chains=8, seed=seed).edges.mean for model in models]
     return list(map(_steepest, ALPHAS)), [count / math.comb(N, 2) for count in edges]
 
 
 def _density(alpha: float, beta: float) -> float:
-    return float(es.solve(MODEL.at(alpha=alpha, beta=beta)).optimizers[0].density)
+    return float(dense_free_energy(MODEL.at(alpha=alpha, beta=beta)).optimizers[0].density)
 
 
 def _steepest(alpha: float) -> Rise:

@@ -4,6 +4,7 @@ import ergmsym as es
 from ergmsym.claims.checks import check, converged, estimated, proved
 from ergmsym.claims.claim import Claim, Findings
 from ergmsym.claims.trends import settles
+from ergmsym.limit.free_energy import free_energy
 from ergmsym.render.evidence import Formula, Reading, Series, Trend
 from ergmsym.variational.result import MeanField
 
@@ -18,7 +19,7 @@ DENSITIES = (1e-2, 1e-4, 1e-6, 1e-8, 1e-10)
 
 def predict() -> list[tuple[Reading, Reading]]:
     """ψ and the phase of each model."""
-    solutions = map(es.solve, MODELS.values())
+    solutions = map(free_energy, MODELS.values())
     return [(proved(each.psi), proved(each.optimizers[0].phase)) for each in solutions]
 
 

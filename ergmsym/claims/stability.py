@@ -11,6 +11,7 @@ from ergmsym.claims.checks import Allowance, check, theorem
 from ergmsym.claims.claim import Claim, Findings
 from ergmsym.claims.routes.search import Floats
 from ergmsym.claims.trends import settles
+from ergmsym.limit.free_energy import free_energy
 from ergmsym.render.evidence import Basis, Formula, Reading, Series, Trend
 
 # At this β a hub and a clique tie, so the near-optimisers must split between the two.
@@ -37,7 +38,7 @@ class Shapes(NamedTuple):
 
 
 def predict() -> list[tuple[float, float]]:
-    return [(float(each.a), float(each.b)) for each in es.solve(MODEL).optimizers]
+    return [(float(each.a), float(each.b)) for each in free_energy(MODEL).optimizers]
 
 
 def measure(seed: int) -> list[Shapes]:

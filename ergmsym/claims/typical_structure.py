@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-import ergmsym as es
 from ergmsym.claims.checks import check, observed, proved, theorem
 from ergmsym.claims.claim import Claim, Findings
 from ergmsym.claims.routes.runs import (
@@ -19,6 +18,7 @@ from ergmsym.claims.routes.runs import (
     unconverged,
 )
 from ergmsym.claims.trends import extrapolates, range_caveat
+from ergmsym.limit.free_energy import free_energy
 from ergmsym.render.evidence import Formula, Series, Trend
 from ergmsym.sampling.result import Sample
 from ergmsym.support.graphs import Graph
@@ -34,7 +34,7 @@ class Core(NamedTuple):
 
 def predict() -> float:
     """√a."""
-    (optimizer,) = es.solve(CLIQUE_MODEL).optimizers
+    (optimizer,) = free_energy(CLIQUE_MODEL).optimizers
     return math.sqrt(float(optimizer.a))
 
 

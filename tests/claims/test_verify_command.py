@@ -116,3 +116,10 @@ def test_bad_input_is_refused_in_one_line(arguments, status, hint):
 def test_a_claims_name_is_not_a_model():
     with pytest.raises(es.InputError, match="claims="):
         es.verify("bglz")
+
+
+def test_an_interrupted_sample_stops_the_run(monkeypatch):
+    cut_short = replace(es.sample(es.Model(["K3"], "0"), n=6, p=0.2), interrupted=True)
+    monkeypatch.setattr(es, "sample", lambda *_, **__: cut_short)
+    result = run("--claim", "erdos-renyi")
+    assert (result.exit_code, result.stdout) == (130, "")

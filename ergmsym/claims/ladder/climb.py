@@ -13,6 +13,8 @@ from ergmsym.claims.ladder import (
     scipy_search,
 )
 from ergmsym.claims.ladder.rung import Subject
+from ergmsym.dense.free_energy import DenseSolution
+from ergmsym.limit.free_energy import Solution
 from ergmsym.model.measure import Measure
 from ergmsym.model.models import DenseModel, Model
 from ergmsym.support.errors import InputError, UnresolvedError
@@ -41,5 +43,6 @@ def prepare(
     try:
         answer = es.solve(model, outside_theorem=outside_theorem)
     except UnresolvedError as error:
-        answer = error
+        return Subject(model, error, measure, seed, executor)
+    assert isinstance(answer, Solution | DenseSolution)
     return Subject(model, answer, measure, seed, executor)

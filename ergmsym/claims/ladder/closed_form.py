@@ -6,15 +6,14 @@ from typing import Any
 import mpmath
 import sympy
 
-import ergmsym as es
 from ergmsym.claims.checks import check, digits, enclosure, proved
 from ergmsym.claims.claim import Findings
 from ergmsym.claims.ladder.rung import Inapplicable, Rung, Subject
 from ergmsym.expressions.symbolic import to_sympy
-from ergmsym.limit.closed_forms.free_energy import ClosedForm
+from ergmsym.limit.closed_forms.free_energy import ClosedForm, closed_form
 from ergmsym.limit.closed_forms.pieces import Piece
 from ergmsym.limit.closed_forms.statement import Statement
-from ergmsym.limit.free_energy import Solution
+from ergmsym.limit.free_energy import Solution, free_energy
 from ergmsym.model.models import Model
 from ergmsym.render.evidence import Formula
 from ergmsym.support.errors import ErgmsymError
@@ -52,7 +51,7 @@ def _general_form(solution: Solution, values: Values) -> ClosedForm | str:
         return "Name a parameter in h, and give it with --set, to try the formula in it."
     try:
         free = Model(model.motifs, model.template)
-        form: ClosedForm = es.solve(free, outside_theorem=not solution.is_free_energy)
+        form = closed_form(free, outside_theorem=not solution.is_free_energy)
     except ErgmsymError as error:
         return f"`solve` says: {str(error).partition(';')[0]}."
     if _refuted(form.domain, values):
@@ -67,7 +66,7 @@ def _evaluated(form: ClosedForm, values: Values, model: Model) -> Iterator[tuple
 
     A size that has no formula is taken from an optimiser, which must solve the piece's equations.
     """
-    optimizers = es.solve(model, digits=_DIGITS, outside_theorem=True).optimizers
+    optimizers = free_energy(model, digits=_DIGITS, outside_theorem=True).optimizers
     for piece in form.pieces:
         unknowns = sympy.Tuple(*piece.equations).free_symbols - values.keys()
         points = [

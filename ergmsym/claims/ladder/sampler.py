@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from scipy.special import expit, rel_entr
@@ -18,6 +19,7 @@ from ergmsym.claims.checks import (
 )
 from ergmsym.claims.claim import Findings
 from ergmsym.claims.ladder.rung import Inapplicable, Rung, Subject
+from ergmsym.claims.routes.runs import whole_sample
 from ergmsym.claims.routes.search import Floats, variables, vectorised
 from ergmsym.claims.trends import range_caveat
 from ergmsym.model.measure import Measure
@@ -32,6 +34,7 @@ from ergmsym.variational.result import MeanField
 
 # Graphs for Gibbs's bound: as many as hold this many pairs, within the range.
 TRIAL_PAIRS, TRIAL_GRAPHS = 10**7, (32, 400)
+LONGER = 4
 
 
 def findings(subject: Subject) -> Findings:
@@ -40,7 +43,11 @@ def findings(subject: Subject) -> Findings:
         options = "--n and --p" if isinstance(model, Model) else "--n"
         raise Inapplicable(f"Sampling needs a size; give {options}.")
     n, p = measure.n, None if measure.dense else measure.p
-    run = es.sample(model, n=n, p=p, seed=subject.seed, executor=subject.executor)
+    draw = partial(whole_sample, model, n=n, p=p, seed=subject.seed, executor=subject.executor)
+    run = draw()
+    if not (run.converged or run.frozen):
+        yield f"The chains had not converged after {run.draws} draws, so they were run for longer."
+        run = draw(draws=LONGER * run.draws)
     field = es.meanfield(model, n=n, p=p, seed=subject.seed)
     name, log_partition = "log Z" if measure.dense else "Λ", sampled(run.log_partition)
     floats = rounding(1 + abs(log_partition.value), terms=n**2)
@@ -57,7 +64,7 @@ def findings(subject: Subject) -> Findings:
         yield check(f"{name}, against Gibbs's bound", lower, log_partition, floats, relation="≥")
     upper = _entropy_bound(run, n, h)
     yield check(f"{name}, against the entropy bound", upper, log_partition, floats, relation="≤")
-    state = observed("converged" if run.succeeded else "not converged")
+    state = observed("converged" if run.converged else "frozen" if run.frozen else "not converged")
     yield check("the chains", theorem("converged"), state)
     yield from _against_mean_field(run, field, n)
     yield run

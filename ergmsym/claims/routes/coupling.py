@@ -25,7 +25,8 @@ def couple(n: int, alpha: float, beta: float, sweeps: int, rng: np.random.Genera
     # An edge closes one triangle for each common neighbour, and each adds 6/n³ to x.
     chance = expit(6 * beta * np.arange(n) / n - alpha).tolist()
     empty, full = [0] * n, [(1 << n) - 1 - (1 << v) for v in range(n)]
-    apart, densities = pairs, []
+    apart = pairs
+    densities: list[tuple[float, float]] = []
     for sweep in range(sweeps):
         chosen = rng.integers(pairs, size=pairs)
         draws = firsts[chosen].tolist(), seconds[chosen].tolist(), rng.random(pairs).tolist()

@@ -1,6 +1,7 @@
 """Densities in a planted block matrix, by summing over every map of a motif into its blocks."""
 
 import math
+from typing import Any
 
 import networkx as nx
 import numpy as np
@@ -11,8 +12,8 @@ from ergmsym.motifs.motif import Motif
 MOST_VERTICES = 12
 
 
-def component_graphs(motif: Motif) -> list["nx.Graph[int]"]:
-    graph = nx.Graph(motif.edges)
+def component_graphs(motif: Motif) -> list["nx.Graph[Any]"]:
+    graph: nx.Graph[Any] = nx.Graph(motif.edges)
     parts = (graph.subgraph(part) for part in nx.connected_components(graph))
     return [nx.convert_node_labels_to_integers(part) for part in parts]
 

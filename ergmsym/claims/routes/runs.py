@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache, partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,7 @@ from scipy.sparse.linalg import LinearOperator, eigsh
 
 import ergmsym as es
 from ergmsym.claims.checks import sampled
+from ergmsym.model.models import BaseModel
 from ergmsym.render.evidence import Reading
 from ergmsym.sampling.diagnostics import summarise
 from ergmsym.sampling.result import Sample
@@ -29,15 +31,25 @@ CLIQUE_ROUTE = (
 )
 
 
+def whole_sample(model: BaseModel, **options: Any) -> Sample:
+    """`sample` answers Ctrl-C with the draws so far, on which nothing should be judged."""
+    run = es.sample(model, **options)
+    if run.interrupted:
+        raise KeyboardInterrupt
+    return run
+
+
 @lru_cache(maxsize=1)
 def uniform_runs(seed: int) -> list[Sample]:
-    return [es.sample(UNIFORM_MODEL, n=n, p=UNIFORM_P, chains=16, seed=seed) for n in UNIFORM_SIZES]
+    return [
+        whole_sample(UNIFORM_MODEL, n=n, p=UNIFORM_P, chains=16, seed=seed) for n in UNIFORM_SIZES
+    ]
 
 
 @lru_cache(maxsize=1)
 def clique_runs(seed: int) -> list[Sample]:
-    draw = partial(es.sample, CLIQUE_MODEL, draws=16, chains=4, seed=seed)
-    return [draw(n=n, p=p, start=None if n == OPEN_SIZE else "clique") for n, p in CLIQUE_SIZES]
+    run = partial(whole_sample, CLIQUE_MODEL, draws=16, chains=4, seed=seed)
+    return [run(n=n, p=p, start=None if n == OPEN_SIZE else "clique") for n, p in CLIQUE_SIZES]
 
 
 def over_graphs(run: Sample, values: Sequence[float]) -> Reading:

@@ -41,7 +41,7 @@ class Peak(NamedTuple):
 
 def objective(model: Model) -> sympy.Expr:
     """h(T(a, b)) − a/2 − b."""
-    densities = es.formula(list(model.motifs), degree=model.degree)
+    densities = (es.formula(motif, degree=model.degree) for motif in model.motifs)
     planted = dict(zip(variables(model), densities, strict=True))
     return model.h.xreplace(planted) - es.a / 2 - es.b
 
@@ -118,7 +118,8 @@ def highest(function: Callable[..., Floats], grid: Floats, others: Floats) -> tu
         rows, ranks = np.nonzero(np.isfinite(values))
         if rows.size:
             start = chosen[rows, ranks]
-            polished = find_minimum(
+            # scipy's annotations allow only scalar brackets.
+            polished = find_minimum(  # type: ignore[call-overload]
                 lambda t, other: -function(t, other),
                 (grid[start], grid[start + 1], grid[start + 2]),
                 args=(others[rows],),

@@ -18,7 +18,7 @@ def draw_trend(trend: Trend, ax: Axes) -> None:
             values = abs(values - float(series.limit.value))
             # A logarithmic axis has no place for an error of exactly 0.
             values[values == 0] = np.nan
-        errors = [reading.stderr for reading in series.readings]
+        errors = [r.stderr for r in series.readings] if series.readings[-1].stderr else None
         label = plain_label(series.name)
         ax.errorbar(trend.sizes, values, errors, marker=marker, markersize=4, label=label)
         drawn += values[np.isfinite(values)].tolist()

@@ -65,7 +65,7 @@ def _describe_trend(trend: Trend) -> Iterator[Block]:
     with_limits = any(series.limit for series in trend.series)
     rows = [
         [series.name, series.readings[-1].basis, *map(_reading, series.readings)]
-        + [series.limit and _reading(series.limit)] * with_limits
+        + [_reading(series.limit) if series.limit else "–"] * with_limits
         for series in trend.series
     ]
     columns = ["", trend.variable + " =", *(f"{size:.4g}" for size in trend.sizes)]
