@@ -17,7 +17,7 @@ from ergmsym.certified.intervals import Interval, interval_function
 from ergmsym.certified.maximum import Maximum, settle
 from ergmsym.certified.number import Number
 from ergmsym.certified.precision import BASE_BITS, bits_for, working_precision
-from ergmsym.certified.problem import Problem, never_equal
+from ergmsym.certified.problem import Peak, Problem, never_equal
 from ergmsym.certified.search import Findings, Leftover, search
 from ergmsym.certified.strata import Stratum
 from ergmsym.dense.objective import energy, entropy
@@ -62,7 +62,7 @@ class Half:
             problem, [Stratum(problem.objective, (DISTANCE,))], radius, bits, prune=prune
         )
         with working_precision(BASE_BITS):
-            found.peaks = [peak for peak in found.peaks if not peak.root.enclosure[0] > radius]
+            found.peaks = [peak for peak in found.peaks if _may_lie_within(peak, radius)]
             if model.formula.restrictions:
                 _cover_the_end(problem, found)
             found.leftovers = [_bounded(leftover, own) for leftover in found.leftovers]
@@ -148,6 +148,13 @@ def _is_mirror_image(first: Half, second: Half) -> bool:
     from ergmsym.expressions.symbolic import to_sympy
 
     return bool(to_sympy(first.energy - second.energy).expand() == 0)
+
+
+def _may_lie_within(peak: Peak, radius: arb) -> bool:
+    """A kink of h can lie at the very end, as that of pos(x − 1) does at u = 1."""
+    (distance,) = peak.root.enclosure
+    at_end = distance.contains(0) and peak.refined().rationals == {DISTANCE: 0}
+    return not (at_end or distance > radius)
 
 
 def _cover_the_end(problem: Problem, found: Findings) -> None:

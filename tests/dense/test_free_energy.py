@@ -34,6 +34,11 @@ def test_fifty_digits_against_mpmath():
     assert (result.symmetry, result.status, result.mixing) == ("symmetric", "certified", "fast")
 
 
+@pytest.mark.parametrize("h", ["3*pos(x-1)^(1/3)", "min(x, 1) - x"])
+def test_a_kink_at_the_complete_graph_changes_nothing(h):
+    assert float(solve("K3", h, 2).psi) == pytest.approx(np.log1p(np.exp(-2)) / 2, 1e-14)
+
+
 def test_densities_near_0_and_1_keep_their_digits():
     empty, full = solve("K3", "x", 60), solve("K3", "10*x", 0)
     assert float(empty.optimizers[0].density) / np.exp(-60) == pytest.approx(1, 1e-13)

@@ -35,8 +35,12 @@ def _draw_branches(axes: Axes, model: Model, result: MeanField) -> None:
     depths = np.geomspace(-np.log(min(1e-5, result.p / 10)), -np.log(max(0.3, result.p)), _POINTS)
     ps = np.exp(-depths)
     curves = branches(model, ps.tolist(), result.blocks)
+    best = np.fmax.reduce([np.full(_POINTS, np.nan), *curves.values()])
     for phase, values in curves.items():
-        axes.plot(ps, values, ".-", color=PHASE_COLOURS[phase], markersize=4, label=phase)
+        # A branch far below the winner, such as an empty graph's, would flatten the rest.
+        shown = np.where(values > best - 1.5 * np.maximum(abs(best), 1), values, np.nan)
+        if np.isfinite(shown).any():
+            axes.plot(ps, shown, ".-", color=PHASE_COLOURS[phase], markersize=4, label=phase)
     if (psi := _limit(model)) is not None:
         axes.axhline(psi, color="black", linestyle="--", linewidth=1, label=r"limit $\psi$")
     here = "this result" if result.n is None else f"this result, $n$ = {result.n:,}"
