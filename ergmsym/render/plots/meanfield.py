@@ -38,7 +38,7 @@ def _draw_branches(axes: Axes, model: Model, result: MeanField) -> None:
     best = np.fmax.reduce([np.full(_POINTS, np.nan), *curves.values()])
     for phase, values in curves.items():
         # A branch far below the winner, such as an empty graph's, would flatten the rest.
-        shown = np.where(values > best - 1.5 * np.maximum(abs(best), 1), values, np.nan)
+        shown = np.where(values > best - 1.01 * np.maximum(abs(best), 1), values, np.nan)
         if np.isfinite(shown).any():
             axes.plot(ps, shown, ".-", color=PHASE_COLOURS[phase], markersize=4, label=phase)
     if (psi := _limit(model)) is not None:
