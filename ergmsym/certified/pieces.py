@@ -114,7 +114,7 @@ class Piece:
 
     def sharp_upper(self, box: Box, view: View, order: int) -> arb:
         objective = self._ranges[0]
-        uppers = [view.upper]
+        uppers = [view.upper] if self._face is None else [view.upper, self._face.natural(box)[1]]
         if view.inside:
             uppers += [objective.centred(box)[1], objective.taylor(box, order)[1]]
         return min((upper.upper() for upper in uppers if upper.is_finite()), default=NAN)

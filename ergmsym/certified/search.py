@@ -33,8 +33,8 @@ from ergmsym.certified.problem import Equality, Peak, Problem, embed, never_equa
 from ergmsym.certified.strata import Stratum
 from ergmsym.expressions.nodes import Expr
 
-# Boxes examined, with the costly ones counted several times over. Many digits earn more of them.
-WORK, _BITS_FOR_WORK, _MOST_HELPINGS = 40_000, 200, 16
+# Boxes examined, with the costly ones counted several times over.
+WORK = 40_000
 # A stratum earns the costlier bounds after this many boxes for each dimension squared, and a box
 # when it is this many bits deep.
 _PATIENCE, _FINE = 30, 24
@@ -84,15 +84,21 @@ def search(
     return at(bits) if rough and bits > _FIRST_BITS else findings
 
 
+def _allowance(bits: int, radius: arb) -> float:
+    """Many digits, or many octaves to cross, earn more work, up to a ceiling."""
+    return WORK * max(1, min(bits / 200, 16), min(log2(radius) / 128, 5))
+
+
 class _Search:
     def __init__(self, problem: Problem, bits: int, prune: bool) -> None:
         self._problem, self._bits, self._prune = problem, bits, prune
         self._findings = Findings()
         self._queue: list[tuple[arb, int, Piece, Box, View]] = []
         self._ticket = count()
-        self._work = float(WORK * min(max(bits / _BITS_FOR_WORK, 1), _MOST_HELPINGS))
+        self._work = 0.0
 
     def run(self, pieces: Sequence[Piece], radius: arb) -> Findings:
+        self._work = _allowance(self._bits, radius)
         for piece in pieces:
             self._offer(piece, ((ZERO, radius),) * len(piece.stratum.variables))
         # Best first, so no box is cut that the maximum, once known, would have discarded.

@@ -120,10 +120,11 @@ def test_every_scale_gets_the_same_relative_accuracy():
         (["P3"], "max(2*sqrt(x), 6*sqrt(x) - 5)", "5", "(0, 8)"),
         (["K3"], "log(x)", "-2/3 + log(3)", "(0, 2/3)"),
         (["K3"], "7", "7", "(0, 0)"),
+        (["P4", "K3"], "min((9*x2 - x1*x2)^2, 4)", "4", "(0, 0)"),
     ],
 )
 def test_optimisers_on_kinks_and_faces(motifs, h, psi, place):
-    solution = es.solve(es.Model(motifs, h))
+    solution = es.solve(es.Model(motifs, h), outside_theorem=True)
     assert solution.status == "certified"
     assert (str(solution.psi.exact), str(places(solution))) == (psi, f"[{place}]")
 
@@ -171,6 +172,15 @@ def test_a_disguise_changes_nothing(motifs, h, plainly):
     disguised, plain = (es.solve(es.Model(motifs, f), outside_theorem=True) for f in (h, plainly))
     assert disguised.status == plain.status == "certified"
     assert repr((disguised.psi, disguised.optimizers)) == repr((plain.psi, plain.optimizers))
+
+
+def test_a_mixed_optimum_near_the_limiting_exponent():
+    # Far out T = a^(3/2)·b, so a/2 and b share the cost as 3 to 2.
+    solution = es.solve(es.Model(["K3+P3"], "3*x^0.399"))
+    (best,) = solution.optimizers
+    assert solution.status == "certified"
+    assert agrees(solution.psi, "1.8090711817560e143")
+    assert float(best.a) / float(best.b) == pytest.approx(3)
 
 
 def test_the_farthest_scales():
