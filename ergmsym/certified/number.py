@@ -94,13 +94,17 @@ class Number:
 
     def latex(self) -> str:
         """The exact form if it is known and explicit, else the digits."""
+        return self.latex_relation()[1]
+
+    def latex_relation(self) -> tuple[str, str]:
+        """`latex()`, after the sign that relates the true value to it."""
         import sympy
 
         if self.exact is not None and not self.exact.has(sympy.CRootOf):
-            return str(sympy.latex(self.exact))
+            return "=", sympy.latex(self.exact)
         if self.sharp:
-            return _latex_decimal(str(self))
-        return r"\left[{}, {}\right]".format(*map(_latex_decimal, self._ends(self.digits)))
+            return r"\approx", _latex_decimal(str(self))
+        return r"\in", r"\left[{}, {}\right]".format(*map(_latex_decimal, self._ends(self.digits)))
 
     def _repr_latex_(self) -> str:
         return f"${self.latex()}$"

@@ -18,6 +18,7 @@ from ergmsym.cli.report import report
 @options.outside_theorem
 @click.option("--local-maxima", is_flag=True, help="List the losing local maxima and their gaps.")
 @options.as_json
+@options.latex
 @options.plot
 def command(
     motifs: tuple[str, ...],
@@ -28,6 +29,7 @@ def command(
     outside_theorem: bool,
     local_maxima: bool,
     as_json: bool,
+    latex: bool,
     plot: Path | None,
 ) -> None:
     """The free energy ψ and its optimisers, with a proof.
@@ -42,4 +44,4 @@ def command(
     solution = ergmsym.solve(
         model, digits=digits, outside_theorem=outside_theorem, local_maxima=local_maxima
     )
-    report(solution, as_json=as_json, plot=plot)
+    report(solution, as_json=as_json, latex=latex, plot=plot)

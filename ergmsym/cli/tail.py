@@ -20,6 +20,7 @@ from ergmsym.cli.report import report
 @options.digits
 @options.jobs
 @options.as_json
+@options.latex
 @options.plot
 @options.csv
 def command(
@@ -33,6 +34,7 @@ def command(
     digits: int,
     jobs: int,
     as_json: bool,
+    latex: bool,
     plot: Path | None,
     csv: Path | None,
 ) -> None:
@@ -56,4 +58,4 @@ def command(
     )
     if csv:
         result.to_csv(csv)  # type: ignore[union-attr]
-    report(result, as_json=as_json, plot=plot)
+    report(result, as_json=as_json, latex=latex, plot=plot)

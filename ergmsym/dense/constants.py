@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from fractions import Fraction
 
 from flint import arb
 
@@ -153,7 +154,7 @@ def _is_mirror_image(first: Half, second: Half) -> bool:
 def _may_lie_within(peak: Peak, radius: arb) -> bool:
     """A kink of h can lie at the very end, as that of pos(x − 1) does at u = 1."""
     (distance,) = peak.root.enclosure
-    at_end = distance.contains(0) and peak.refined().rationals == {DISTANCE: 0}
+    at_end = distance.contains(0) and peak.refined().rationals == {DISTANCE: Fraction(0)}
     return not (at_end or distance > radius)
 
 

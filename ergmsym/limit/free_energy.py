@@ -24,6 +24,7 @@ from ergmsym.limit.optimizers import (
     maximum_value,
     optimizer_at,
     optimizers_of,
+    optimum_latex,
 )
 from ergmsym.limit.reach import escape_path, radius_of_local_maxima, radius_of_optimisers
 from ergmsym.model.domain import check_defined
@@ -77,6 +78,12 @@ class Solution(Result):
     model: Model = field(metadata=PYTHON_ONLY)
     local_maxima: list[LocalMaximum] | None = None
     unbounded_along: str | None = None
+
+    def latex(self) -> str:
+        name = r"\sup" if self.is_free_energy is False else r"\psi"
+        if self.psi is None:
+            return rf"{name} = +\infty"
+        return optimum_latex(name, self.psi, self.optimizers)
 
 
 def free_energy(

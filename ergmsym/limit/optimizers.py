@@ -1,5 +1,6 @@
 """A certified maximum over (a, b), as the Numbers that users see."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -64,6 +65,14 @@ def optimizer_at(box: Box, digits: int, peak: Peak | None = None) -> Optimizer:
         for side, derive in zip(box, derivations, strict=True)
     )
     return Optimizer(Phase.of(clique=a.upper > 0, hub=b.upper > 0), a, b)
+
+
+def optimum_latex(name: str, value: Number, optimizers: Sequence[Optimizer]) -> str:
+    def stated(symbol: str, number: Number) -> str:
+        return " ".join((symbol, *number.latex_relation()))
+
+    places = (rf"{stated('a', best.a)},\ {stated('b', best.b)}" for best in optimizers)
+    return rf"{stated(name, value)} \quad\text{{at}}\quad " + r" \quad\text{or}\quad ".join(places)
 
 
 def exact_at(expression: Expr, peak: Peak) -> object:

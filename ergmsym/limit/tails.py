@@ -16,7 +16,13 @@ from ergmsym.certified.strata import Stratum, faces
 from ergmsym.expressions.nodes import Expr
 from ergmsym.limit.free_energy import Status
 from ergmsym.limit.objective import COST, SIZES, planted_density
-from ergmsym.limit.optimizers import Optimizer, equal_at_peaks, maximum_value, optimizers_of
+from ergmsym.limit.optimizers import (
+    Optimizer,
+    equal_at_peaks,
+    maximum_value,
+    optimizers_of,
+    optimum_latex,
+)
 from ergmsym.motifs.family import sparse_degree
 from ergmsym.motifs.limit_density import Factor, limit_density
 from ergmsym.motifs.motif import Motif
@@ -35,6 +41,9 @@ class Tail(Result):
     status: Status
     motifs: tuple[Motif, ...] = field(metadata=PYTHON_ONLY)
     excess: tuple[Expr, ...] = field(metadata=PYTHON_ONLY)
+
+    def latex(self) -> str:
+        return optimum_latex(r"\varphi", self.phi, self.optimizers)
 
 
 def tail_degree(motifs: Sequence[Motif]) -> int:

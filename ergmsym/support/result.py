@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from ergmsym.support.errors import InputError
+
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
@@ -31,6 +33,10 @@ class Result:
         from ergmsym.render.data import to_data
 
         return to_data(self)
+
+    def latex(self) -> str:
+        """The answer as LaTeX mathematics, where it is a formula or a proved number."""
+        raise InputError(f"a {type(self).__name__} result has no LaTeX form; print it instead")
 
     def plot(self, file: str | os.PathLike[str] | None = None, *, ax: Axes | None = None) -> Figure:
         """Draw the result, on `ax` if given, and save it to a PNG, PDF or SVG `file` if given."""

@@ -26,6 +26,21 @@ def test_json_has_the_promised_keys():
 
 
 @pytest.mark.parametrize(
+    ("line", "latex"),
+    [
+        ("solve K3 -H pos(x-1)^(1/3)", r"\psi = \frac{2}{3} \quad\text{at}\quad a = 0,\ b = "),
+        ("solve C5 -H tanh(x/3) --digits 3", r"\psi \approx 0."),
+        ("solve P3 -H min(x-1,5)", r"\psi = 0 \quad\text{at}\quad a = 0,\ b \in \left[0, 5"),
+        ("solve K3 -H x --outside-theorem", r"\sup = +\infty"),
+        ("solve K3 -H beta*pos(x-1)^(1/3)", r"\psi = \begin{cases}"),
+        ("tail C4 --excess 16", r"\varphi = 2 \quad\text{at}\quad a = 0,\ b = 2 \quad\text{or}"),
+    ],
+)
+def test_latex_tells_exact_from_rounded_and_enclosed(line, latex):
+    assert run(f"{line} --latex").stdout.startswith(latex)
+
+
+@pytest.mark.parametrize(
     ("line", "status", "message"),
     [
         ("solve hexagram -H x", 2, "hexagram"),
@@ -60,6 +75,7 @@ def test_json_has_the_promised_keys():
         ("solve K3 -H log(x) --digits many", 2, "--help"),
         ("solve K3 -H log(x) --plot missing/a.png", 2, "cannot write"),
         ("solve K3 -H log(x) --plot a.jpeg", 2, ".png"),
+        ("solve K3 -H x --dense --set alpha=1 --latex", 2, "no LaTeX form"),
         ("solve K3 -H x", 3, "--outside-theorem"),
         ("solve P3 -H x-1/x --outside-theorem", 1, "only at infinity"),
     ],
