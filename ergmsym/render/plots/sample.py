@@ -39,19 +39,24 @@ def _draw_matrix(result: Sample, ax: Axes) -> None:
     index = int(np.flatnonzero(basins == basins.min())[-1])
     graph = graphs[index]
     n, side = graph.vertices, min(graph.vertices, _PIXELS)
-    order = np.lexsort((graph.degrees, graphs.blocks(index)))[::-1]
+    blocks = graphs.blocks(index)
+    order = np.lexsort((graph.degrees, blocks))[::-1]
     pixel = np.argsort(order) * side // n
     u, v = pixel[graph.pairs.T]
     image = np.bincount(u * side + v, minlength=side**2).reshape(side, side)
     widths = np.bincount(pixel)
+    # A hub of a few vertices would be a hairline, so its row and column are widened.
+    extra = side // 60 if (blocks == blocks.max()).mean() < 0.01 else 0
     ax.imshow(
-        (image + image.T) / np.outer(widths, widths),
+        np.pad((image + image.T) / np.outer(widths, widths), (extra, 0), mode="edge"),
         cmap="Greys",
         norm=PowerNorm(0.7, 0, 1),
-        extent=(0, n, n, 0),
+        extent=(-extra * n / side, n, n, -extra * n / side),
         interpolation="nearest" if n <= _PIXELS // 2 else "antialiased",
     )
     # A margin keeps a thin hub clear of the frame.
     ax.set(xlim=(-0.03 * n, 1.03 * n), ylim=(1.03 * n, -0.03 * n))
     phase = result.basins[basins.min()].phase
     ax.set(title=f"One draw: {phase}", xlabel="vertices, by block and degree")
+    if extra:
+        ax.set_ylabel(f"first block ({(blocks == blocks.max()).sum()} of {n}) widened")
