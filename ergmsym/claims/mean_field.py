@@ -1,7 +1,9 @@
 """Λ = Ψ + o(r): the mean-field approximation is right to leading order."""
 
+from dataclasses import replace
+
 import ergmsym as es
-from ergmsym.claims.checks import estimated, sampled
+from ergmsym.claims.checks import estimated, sampled, theorem
 from ergmsym.claims.claim import Claim, Findings
 from ergmsym.claims.routes.runs import (
     UNIFORM_MODEL,
@@ -27,9 +29,9 @@ def compare(predicted: tuple[list[float], float], runs: list[Sample]) -> Finding
     finite, limit = predicted
     yield Formula("h of K3", UNIFORM_MODEL.h)
     readings = tuple(sampled(run.log_partition, per=run.measure.scale) for run in runs)
-    exact = Series("Λ/r", readings, estimated(limit))
-    yield extrapolates(exact, [1 / n for n in UNIFORM_SIZES], "1/n")
-    series = exact, Series("Ψ/r", tuple(map(estimated, finite)), estimated(limit))
+    gaps = tuple(replace(r, value=r.value - psi) for r, psi in zip(readings, finite, strict=True))
+    series = Series("(Λ − Ψ)/r", gaps, theorem(0)), Series("Λ/r", readings, estimated(limit))
+    yield from (extrapolates(each, [1 / n for n in UNIFORM_SIZES], "1/n") for each in series)
     caveat = range_caveat([(n, UNIFORM_P) for n in UNIFORM_SIZES], UNIFORM_MODEL.degree)
     yield Trend(f"Free energies at p = {UNIFORM_P}", "n", UNIFORM_SIZES, series, caveat)
     yield from unconverged(runs)

@@ -26,6 +26,7 @@ table { border-collapse: collapse; margin: 0.4rem 0 0.9rem; font-variant-numeric
 th, td { padding: 0.2rem 1rem 0.2rem 0; border-bottom: 1px solid #e6e6e6;
          vertical-align: baseline; }
 th { color: #555; font-weight: 500; white-space: nowrap; }
+td { overflow-wrap: break-word !important; }
 math { font-size: 1.15em; math-style: normal; }
 section { overflow-x: auto; }
 img { max-width: 100%; vertical-align: top; }

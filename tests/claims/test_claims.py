@@ -46,6 +46,7 @@ MISTAKES = {
     "mean-field": [
         (lambda stated: (stated[0], 2 / 3), "Λ/r"),
         (lambda stated: (stated[0], stated[0][1]), "Λ/r"),
+        (lambda stated: ([1.01 * psi for psi in stated[0]], stated[1]), "Λ − Ψ"),
     ],
     "sparse-limit": [
         (lambda stated: [(scaled(psi, 1.0001), phase) for psi, phase in stated], "Ψ/r of K3"),

@@ -25,9 +25,15 @@ def draw_trend(trend: Trend, ax: Axes) -> None:
     ax.set_xscale("log")
     if drawn and min(drawn) > 0 and (limited or max(drawn) > 10 * min(drawn)):
         ax.set_yscale("log")
-    ax.set_xticks(trend.sizes, [f"{size:.4g}" for size in trend.sizes])
+    ax.set_xticks(trend.sizes, [f"{size:.4g}" for size in trend.sizes], rotation=_tilt(trend))
     ax.xaxis.set_minor_locator(NullLocator())
     ax.xaxis.set_inverted(trend.sizes[0] > trend.sizes[-1])
     ax.set(xlabel=trend.variable, ylabel="distance from the limit" if limited else "")
     ax.set_title(plain_label(trend.title), fontsize=11)
     ax.legend(fontsize=9)
+
+
+def _tilt(trend: Trend) -> int:
+    """Labels stand on end if two sizes are too near for them to lie flat."""
+    steps = abs(np.diff(np.log(trend.sizes)))
+    return 90 if steps.min() < steps.sum() / 8 else 0
