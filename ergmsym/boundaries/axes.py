@@ -47,6 +47,12 @@ class Axis:
         low, high, scaled = (np.log if self.log else np.asarray)([*self.ends, value])
         return float((scaled - low) / (high - low))
 
+    def part(self, low: float, high: float) -> "Axis":
+        """The range between two values; an end that it shares with this one stays exact."""
+        exact = dict(zip(self.ends, (self.low, self.high), strict=True))
+        first, last = (exact[x] if x in exact else read_number(x, self.name) for x in (low, high))
+        return Axis(self.name, first, last, self.log)
+
     def nodes(self, count: int) -> Floats:
         """Evenly spaced values, rounded once, so that a node meant to be 2 is 2."""
         if self.log:
@@ -61,6 +67,10 @@ class Axis:
 def points_at(axes: Sequence[Axis], fractions: Floats) -> Floats:
     """Values of the parameters, which run along the last dimension."""
     return np.stack([axis.at(fractions[..., k]) for k, axis in enumerate(axes)], axis=-1)
+
+
+def mesh_points(nodes: Sequence[Floats]) -> Floats:
+    return np.stack(np.meshgrid(*nodes, indexing="ij"), axis=-1)
 
 
 def read_axes(

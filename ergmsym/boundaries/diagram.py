@@ -5,14 +5,14 @@ from collections import defaultdict
 import numpy as np
 from numpy.typing import NDArray
 
-from ergmsym.boundaries.axes import Floats, points_at
+from ergmsym.boundaries.axes import Floats, mesh_points, points_at
 from ergmsym.boundaries.crossings import Crossings, find_crossings, places
 from ergmsym.boundaries.curves import Cell, Curve, link
 from ergmsym.boundaries.exclusions import excluded_nodes
 from ergmsym.boundaries.grid import as_grid
 from ergmsym.boundaries.problem import Branches, Problem, exists, no_branches
-from ergmsym.boundaries.results import Boundary, Junction, Kind, PhaseDiagram, as_float
-from ergmsym.boundaries.survey import mesh_points, survey, winners_between
+from ergmsym.boundaries.results import Boundary, Junction, Kind, Location, PhaseDiagram, as_float
+from ergmsym.boundaries.survey import survey, winners_between
 from ergmsym.boundaries.work import Work
 from ergmsym.support.phase import Phase
 
@@ -99,9 +99,8 @@ def _junctions(
 
 def _junction(problem: Problem, ends: Crossings, digits: int) -> Junction:
     estimate = places(problem, ends).mean(axis=0).tolist()
-    at = problem.pinpoint(ends, digits) or {
-        axis.name: value for axis, value in zip(problem.axes, estimate, strict=True)
-    }
+    guess: Location = {axis.name: x for axis, x in zip(problem.axes, estimate, strict=True)}
+    at, proved = problem.pinpoint(ends, digits) or (guess, False)
     present = {problem.pieces[piece].phase for piece in ends["sides"]["piece"].flat}
     if not problem.exhaustive:
         kind = "junction"
@@ -111,7 +110,7 @@ def _junction(problem: Problem, ends: Crossings, digits: int) -> Junction:
         kind = "triple point"
     else:
         kind = "tricritical point" if len(ends) == 2 else "critical end point"
-    return Junction(at, [phase for phase in Phase if phase in present], kind)
+    return Junction(at, [phase for phase in Phase if phase in present], kind, proved)
 
 
 def _boundary(

@@ -7,22 +7,20 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from ergmsym.boundaries.axes import Axis
+from ergmsym.boundaries.hypotheses import Throughout
 from ergmsym.boundaries.problem import ModelProblem, Piece
 from ergmsym.boundaries.programs.problem import Optimum, ProgramProblem
 from ergmsym.boundaries.programs.rewriting import is_affine
 from ergmsym.boundaries.programs.sheets import Program, Sheet
 from ergmsym.boundaries.results import Exclusion
-from ergmsym.certified.balls import NAN, ZERO, constant_ball
 from ergmsym.certified.precision import BASE_BITS, working_precision
-from ergmsym.certified.signs import positive_on
-from ergmsym.expressions.fractions import numerator
-from ergmsym.expressions.nodes import Expr, Symbol
-from ergmsym.expressions.transform import derivative, substitute
+from ergmsym.expressions.algebra import UndefinedError
+from ergmsym.expressions.nodes import Expr
+from ergmsym.expressions.transform import substitute
 from ergmsym.limit.free_energy import Solution, free_energy
 from ergmsym.limit.objective import SIZES, contending_faces, objective
 from ergmsym.limit.reach import escape_path
 from ergmsym.limit.tails import Tail, joint_tail, tail_problem
-from ergmsym.model.domain import in_excess
 from ergmsym.model.hypotheses import check_hypotheses
 from ergmsym.model.models import Model
 from ergmsym.model.verdicts import Verdict
@@ -43,8 +41,6 @@ _FLOAT_DIGITS = 17
 class FreeEnergyProblem(ProgramProblem, ModelProblem[Model]):
     def __init__(self, model: Model, axes: tuple[Axis, ...], *, outside_theorem: bool) -> None:
         self.model, self.outside_theorem = model, outside_theorem
-        # The hypotheses survive mixing two functions h.
-        self.convex = is_affine(model.expression, [axis.symbol for axis in axes])
         function = objective(model)
         faces = [face.variables for face in contending_faces(model, function)]
         super().__init__(Program(function, SIZES, tuple(a.symbol for a in axes)), axes, faces)
@@ -70,27 +66,28 @@ class FreeEnergyProblem(ProgramProblem, ModelProblem[Model]):
         fails = hypotheses.named(Verdict.FAILS) and not self.outside_theorem
         return Exclusion.OUTSIDE if fails else None
 
+    def clears(self, low: Sequence[float], high: Sequence[float]) -> bool | None:
+        if self._proves(low, high):
+            return True
+        # A proof that fails at a single point, such as this corner, fails on any box.
+        return False if self._proves(high, high) or self._proves(low, low) else None
+
+    def _proves(self, low: Sequence[float], high: Sequence[float]) -> bool:
+        # The hypotheses survive mixing two functions h, so then the corners speak for the box.
+        mixes = is_affine(self.model.expression, self.program.parameters)
+        with suppress(UndefinedError):
+            h = Throughout(self.model, self.spans(low, high))
+            return h.is_defined() and (mixes or h.meets_hypotheses())
+        return False
+
     def check(self, values: Sequence[object]) -> None:
         hypotheses = check_hypotheses(self.at(values))
         if not self.outside_theorem:
             hypotheses.refuse_failure()
 
-    def floors(self, span: Axis) -> Sequence[int]:
-        variables, offset = self.model.variables, Symbol("(offset)", True)
-        h = in_excess(
-            substitute(self.model.expression, {span.symbol: span.low + offset}), variables
-        )
-        with working_precision(BASE_BITS):
-            width = constant_ball(span.high - span.low).upper()
-            box = (*[(ZERO, NAN)] * len(variables), (ZERO, width))
-            monotone = all(
-                any(
-                    positive_on(form, (*variables, offset), box, strictly=False, budget=60).proved
-                    for form in (slope, numerator(slope))
-                )
-                for slope in (derivative(h, variable) for variable in variables)
-            )
-        return _MONOTONE_FLOORS if monotone else super().floors(span)
+    def floors(self, spans: Sequence[Axis]) -> Sequence[int]:
+        monotone = Throughout(self.model, spans).is_monotone()
+        return _MONOTONE_FLOORS if monotone else super().floors(spans)
 
 
 class TailProblem(ProgramProblem):
@@ -125,7 +122,10 @@ class TailProblem(ProgramProblem):
             return _optimum(found.phi, found)
         return None
 
-    def floors(self, span: Axis) -> Sequence[int]:
+    def clears(self, low: Sequence[float], high: Sequence[float]) -> bool:
+        return True
+
+    def floors(self, spans: Sequence[Axis]) -> Sequence[int]:
         return _MONOTONE_FLOORS
 
 

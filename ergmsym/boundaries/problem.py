@@ -9,7 +9,7 @@ A *branch* is a local optimum. Branches travel in structured arrays, with three 
   needs to continue the branch. A first-order transition is a jump in the coordinates.
 
 A problem defines `branches`, and should define `follow`. With those alone its results are
-floats. One that can prove things overrides `settle`, `pinpoint` and `formula` too.
+floats. One that can prove things overrides `clears`, `settle`, `pinpoint` and `formula` too.
 """
 
 from __future__ import annotations
@@ -88,8 +88,6 @@ class Problem(ABC):
     same_branch = 1e-7
     # At a continuous transition, the gap closes at least as fast as this power of the width.
     closing = 0.25
-    # Whether the points that are not `excluded` are known to form a convex set.
-    convex = False
 
     @abstractmethod
     def branches(self, points: Floats) -> Branches:
@@ -102,6 +100,17 @@ class Problem(ABC):
     def excluded(self, point: Sequence[float]) -> Exclusion | None:
         """Why the problem has no answer at this point, if it has none."""
         return None
+
+    def clears(self, low: Sequence[float], high: Sequence[float]) -> bool | None:
+        """Whether a box is proved to hold no `excluded` point, given that its corners are none.
+
+        None if cutting the box would not help the proof.
+        """
+        return None
+
+    def suspects(self, points: Floats) -> bool:
+        """Whether a quick look, in floats, suggests that some of these points are `excluded`."""
+        return False
 
     def gap(self, first: Branches, second: Branches) -> Floats:
         """How far apart two branches are: absolutely if they are small, else relatively."""
@@ -121,8 +130,8 @@ class Problem(ABC):
         """The transitions in `span`, a part of the only axis, proved; `found` estimates them."""
         return None
 
-    def pinpoint(self, ends: Crossings, digits: int) -> Location | None:
-        """The junction at which the boundaries through these crossings end, proved."""
+    def pinpoint(self, ends: Crossings, digits: int) -> tuple[Location, bool] | None:
+        """Where these crossings' boundaries end, and whether their branches provably win there."""
         return None
 
     def formula(self, boundary: Crossings) -> sympy.Eq | None:
@@ -144,6 +153,9 @@ class ModelProblem(Problem, Generic[AnyModel]):
 
     def at(self, values: Sequence[object]) -> AnyModel:
         return self.model.at({a.name: value for a, value in zip(self.axes, values, strict=True)})
+
+    def spans(self, low: Sequence[float], high: Sequence[float]) -> list[Axis]:
+        return [axis.part(*ends) for axis, *ends in zip(self.axes, low, high, strict=True)]
 
     @abstractmethod
     def check(self, values: Sequence[object]) -> None:

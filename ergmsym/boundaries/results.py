@@ -55,7 +55,10 @@ class Exclusion(_Name):
 
 @dataclass(frozen=True)
 class Transition:
-    """`before` and `after` are the optimiser's limits from below and above; `jump` is the step."""
+    """`before` and `after` are the optimiser's limits from below and above; `jump` is the step.
+
+    Unless it is `proved`, its `kind` is an estimate, even if its place is a Number.
+    """
 
     at: Location
     kind: Kind
@@ -64,6 +67,7 @@ class Transition:
     before: Location
     after: Location
     jump: Location
+    proved: bool
 
 
 @dataclass(frozen=True)
@@ -94,9 +98,12 @@ class Boundary:
 
 @dataclass(frozen=True)
 class Junction:
+    """Numbers enclose a root of its equations; if `proved`, its branches provably win there."""
+
     at: Location
     phases: list[Phase]
     kind: str
+    proved: bool
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -137,8 +144,9 @@ class PhaseScan(Result):
     """The transitions along one parameter.
 
     If `complete`, it is proved that there is no other. If not, the ranges in `unproved` may
-    hide a phase narrower than `resolution`. In a dense model, each of the `spinodals` holds the
-    two ends of a range on which mixing is slow.
+    hide a phase narrower than `resolution`. In the ranges in `unchecked`, whether to exclude a
+    part was decided at points only. In a dense model, each of the `spinodals` holds the two ends
+    of a range on which mixing is slow.
     """
 
     view: ClassVar[str] = "phase_scan"
@@ -148,6 +156,7 @@ class PhaseScan(Result):
     resolution: float | None
     unproved: list[tuple[float, float]]
     excluded: list[ExcludedRange]
+    unchecked: list[tuple[float, float]]
     spinodals: list[Floats]
     grid: Grid
     tracks: list[Track] = field(metadata=PYTHON_ONLY, repr=False)
@@ -155,8 +164,8 @@ class PhaseScan(Result):
 
     def to_csv(self, file: str | os.PathLike[str]) -> None:
         """Write the transitions, one a row."""
-        rows = [[*t.at.values(), t.kind, t.below, t.above] for t in self.transitions]
-        _write_csv(file, [[*self.grid.axes, "kind", "below", "above"], *rows])
+        rows = [[*t.at.values(), t.kind, t.below, t.above, t.proved] for t in self.transitions]
+        _write_csv(file, [[*self.grid.axes, "kind", "below", "above", "proved"], *rows])
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,17 +3,16 @@
 import numpy as np
 
 from ergmsym.boundaries.axes import Axis, points_at
-from ergmsym.boundaries.crossings import Crossings, find_crossings, places
+from ergmsym.boundaries.crossings import find_crossings
+from ergmsym.boundaries.estimates import estimated_transition
 from ergmsym.boundaries.exclusions import excluded_nodes, stretches
 from ergmsym.boundaries.grid import as_grid
-from ergmsym.boundaries.problem import Problem, no_branches
+from ergmsym.boundaries.problem import no_branches
 from ergmsym.boundaries.results import (
     ExcludedRange,
     Findings,
-    Kind,
     PhaseScan,
     Track,
-    Transition,
     as_float,
 )
 from ergmsym.boundaries.survey import all_branches
@@ -25,9 +24,9 @@ def scan(work: Work, grid: int, digits: int) -> PhaseScan:
     problem = work.problem
     (axis,) = problem.axes
     mesh = axis.nodes(max(grid, problem.least_mesh))
-    marks = excluded_nodes(problem, [mesh])
+    spans, unchecked = stretches(problem, mesh)
     transitions, unproved, excluded, tracks = [], [], [], []
-    for span, exclusion in stretches(problem, mesh, marks):
+    for span, exclusion in spans:
         if exclusion:
             excluded.append(ExcludedRange(*span.ends, exclusion))
             continue
@@ -37,11 +36,9 @@ def scan(work: Work, grid: int, digits: int) -> PhaseScan:
         tracks += curves
     complete = not unproved and not excluded
     step = float(np.diff(mesh).max())
-    unproved, resolution = _joined(unproved, step), None if complete else step
 
     nodes = axis.nodes(grid)
-    if grid < len(mesh):
-        marks = excluded_nodes(problem, [nodes])
+    marks = excluded_nodes(problem, [nodes])
     found = all_branches(work, nodes[marks == "", None])[:, 0]
     winners = no_branches(nodes.shape, found["state"].shape[-1])
     winners[marks == ""] = found
@@ -50,9 +47,10 @@ def scan(work: Work, grid: int, digits: int) -> PhaseScan:
     return PhaseScan(
         transitions,
         complete,
-        resolution,
-        unproved,
+        None if complete else step,
+        _joined(unproved, step),
         excluded,
+        _joined(unchecked, 0),
         spinodals,
         shown,
         tracks,
@@ -60,28 +58,10 @@ def scan(work: Work, grid: int, digits: int) -> PhaseScan:
     )
 
 
-def estimated_transition(problem: Problem, crossing: Crossings) -> Transition:
-    below, above = (problem.pieces[piece].phase for piece in crossing["sides"]["piece"])
-    before, after = (
-        dict(zip(problem.coordinates, state, strict=False))
-        for state in crossing["sides"]["state"].tolist()
-    )
-    jump = bool(crossing["jump"])
-    return Transition(
-        {problem.axes[0].name: float(places(problem, crossing)[0])},
-        Kind.of(jump=jump),
-        below,
-        above,
-        before,
-        after,
-        {name: after[name] - before[name] if jump else 0.0 for name in before},
-    )
-
-
 def _joined(ranges: list[tuple[float, float]], step: float) -> list[tuple[float, float]]:
     joined: list[tuple[float, float]] = []
     for low, high in ranges:
-        joined.append((joined.pop()[0] if joined and low - joined[-1][1] < step else low, high))
+        joined.append((joined.pop()[0] if joined and low - joined[-1][1] <= step else low, high))
     return joined
 
 

@@ -11,10 +11,6 @@ from ergmsym.boundaries.problem import Branches, Problem, best_of, exists, no_br
 from ergmsym.boundaries.work import Work
 
 
-def mesh_points(nodes: Sequence[Floats]) -> Floats:
-    return np.stack(np.meshgrid(*nodes, indexing="ij"), axis=-1)
-
-
 def all_branches(work: Work, points: Floats) -> Branches:
     return work.map("Comparing branches", type(work.problem).branches, points)
 

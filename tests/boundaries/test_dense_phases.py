@@ -5,6 +5,9 @@ import pytest
 import sympy
 
 import ergmsym as es
+from ergmsym.boundaries.axes import read_axes
+from ergmsym.boundaries.dense.problem import DenseProblem
+from ergmsym.boundaries.exclusions import excluded_nodes
 
 TRIANGLES = es.DenseModel(["K3"], "beta*x")
 
@@ -98,3 +101,19 @@ def test_the_picture_shows_the_spinodals(vary, tmp_path):
     model = TRIANGLES if "alpha" in vary else TRIANGLES.at(alpha=2)
     figure = es.phases(model, vary=vary, grid=100).plot(tmp_path / "dense.svg")
     assert "spinodal" in [line.get_label() for line in figure.axes[0].lines]
+
+
+def test_no_cell_of_a_thin_wedge_where_blocks_win_is_called_uniform():
+    model = es.DenseModel(["K3"], "beta*tanh(4*x)")
+    problem = DenseProblem(model, read_axes({"alpha": (-1, 2.96), "beta": (0, 2.97)}, str))
+    nodes = [axis.nodes(100) for axis in problem.axes]
+    assert es.solve(model.at(alpha=nodes[0][85], beta=nodes[1][20])).symmetry == "broken"
+    assert excluded_nodes(problem, nodes)[85, 20] == "undecided"
+
+
+def test_symmetry_is_not_said_to_last_until_the_best_constant_jumps():
+    model = es.DenseModel(["K3"], "beta*tanh(4*x)").at(alpha=2.4)
+    result = es.phases(model, vary={"beta": (0, 20)}, grid=2)
+    (part,) = result.excluded
+    assert [t.below for t in result.transitions] == ["broken"]
+    assert es.solve(model.at(beta=part.high - 1e-6)).symmetry == "broken"

@@ -20,6 +20,7 @@ def logs():
 def test_three_phases_meet_at_the_known_point(logs):
     (junction,) = logs.junctions
     assert (junction.kind, junction.phases) == ("critical end point", ["hub", "clique", "mixed"])
+    assert junction.proved
     known = "0.57971897617854272503", "2.02721221812756474801"
     for found, text in zip(junction.at.values(), known, strict=True):
         assert abs(sympy.Rational(str(found)) - sympy.Rational(text)) < 1e-20
@@ -89,6 +90,7 @@ def test_a_jump_inside_one_phase_ends_at_a_critical_point():
     result = es.phases(model, vary={"s": (1.5, 4), "t": (0, 2)}, grid=100)
     (boundary,), (junction,) = result.boundaries, result.junctions
     assert (boundary.between, boundary.kind) == (("hub", "hub"), "first-order")
+    assert junction.proved
     x, s, t = sympy.symbols("x s t")
     slopes = [sympy.diff(s * sympy.log(x) + t * sympy.tanh(x - 4) - x, x, k) for k in (1, 2, 3)]
     _, *known = sympy.nsolve(slopes, [x, s, t], [3.5, 2.7, 0.3])
@@ -119,3 +121,24 @@ def test_a_diagram_is_drawn_on_the_callers_axes(logs):
     assert logs.plot(ax=ax) is figure
     assert (ax.get_xlabel(), ax.get_xlim()) == ("$b_{1}$", (0, 1.4))
     assert sorted(line.get_linestyle() for line in ax.lines) == ["-", "-", "--", "--", "None"]
+
+
+def test_a_thin_strip_where_a_hypothesis_fails_is_marked():
+    model = es.Model(["K3"], "t*((s-0.53)^2 - 0.0001)*log(x)")
+    grid = es.phases(model, vary={"s": (0, 1), "t": (1, 2)}, grid=100).grid
+    assert ((abs(grid.axes["s"] - 0.53) < 0.01) == (grid.phase == "outside").T).all()
+
+
+def test_a_junction_is_not_proved_where_another_branch_is_slightly_better():
+    # Hubs of size 0, 2 and 4 tie at s = t = 2, and one of size 6 is `lead` ahead of them.
+    def junction(lead):
+        ramps = [f"min(pos(x-{start}), 1)" for start in (2, 4, 6)]
+        h = "s*{} + t*{} + (2+lead)*{}".format(*ramps)
+        model = es.Model(["P3"], h).at(lead=lead)
+        (found,) = es.phases(model, vary={"s": (1.5, 2.7), "t": (1.4, 2.5)}, grid=100).junctions
+        return found
+
+    assert junction("-1e-9").proved
+    # Floats cannot see this lead, and may pick the three branches that meet at t = 2 + 1e-16.
+    unseen = junction("-1e-16")
+    assert unseen.proved == (unseen.at["t"].exact == 2)

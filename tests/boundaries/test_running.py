@@ -60,7 +60,10 @@ def test_the_command_writes_json_csv_and_a_picture(tmp_path):
     done = run(*BETA, "beta=0:4", "--json", "--csv", table, "--plot", picture)
     data = json.loads(done.stdout)
     assert (data["transitions"][0]["at"]["beta"]["exact"], data["complete"]) == ("16/9", True)
-    assert table.read_text() == "beta,kind,below,above\n1.77777777777778,first-order,hub,clique\n"
+    assert table.read_text().splitlines() == [
+        "beta,kind,below,above,proved",
+        "1.77777777777778,first-order,hub,clique,True",
+    ]
     assert picture.read_bytes().startswith(b"\x89PNG")
 
 

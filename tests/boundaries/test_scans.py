@@ -150,3 +150,44 @@ def test_a_transition_is_not_enclosed_on_the_word_of_an_optimum_that_is_not_isol
     (onset,) = scan("P3 K3", "beta*min(log(x1), log(x2)/3)", 0.9, 1.2, grid=2).transitions
     at = onset.at["beta"]
     assert at.lower <= 1 <= at.upper if isinstance(at, es.Number) else at == pytest.approx(1)
+    assert not onset.proved
+
+
+@pytest.mark.parametrize(
+    ("motif", "h", "reason"),
+    [
+        ("K3", "((beta-0.6033)^2 - 1e-10)*log(x)", "outside"),
+        ("K3", "sqrt((beta-0.6033)^2 - 1e-10)*log(x)", "undefined"),
+        ("P4", "x^(2/3 + 1e-10 - (beta-0.6033)^2)/10", "outside"),
+    ],
+)
+def test_an_excluded_range_between_two_nodes_is_found(motif, h, reason):
+    result = scan(motif, h, 0.5, 0.9, grid=2)
+    (part,) = result.excluded
+    assert (part.low, part.high, part.reason) == (0.60329, 0.60331, reason)
+    assert (result.complete, result.unchecked) == (False, [])
+
+
+def test_hypotheses_that_are_checked_only_at_points_are_said_to_be():
+    result = scan("K3", "beta^2*log(x) - x^(1/3)", 1, 2, grid=2, outside_theorem=True)
+    assert result.unchecked == [(1, 2)]
+    assert "decided at points only" in " ".join(str(result).split())
+
+
+def test_a_kind_that_is_not_proved_is_marked():
+    result = scan("K4", "beta*tanh(x-1)", 0, 1, grid=2)
+    (onset,) = result.transitions
+    assert onset.at["beta"].lower <= 0.25 <= onset.at["beta"].upper
+    assert not onset.proved
+    assert "continuous (estimate)" in str(result)
+
+
+def test_a_steep_onset_is_not_taken_for_a_jump():
+    (onset,) = scan("P3", "beta*(x-1) - 1e-12*(x-1)^4", 0, 2, outside_theorem=True).transitions
+    assert (onset.kind, onset.below, onset.above) == (SMOOTH, "uniform", "hub")
+
+
+def test_a_saturating_h_is_proved_complete():
+    result = scan("K3+C4", "beta*x/(3+x)", 0, 20, grid=2)
+    assert result.complete
+    assert summary(result) == [(JUMP, "uniform", "hub"), (JUMP, "hub", "clique")]

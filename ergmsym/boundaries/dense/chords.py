@@ -61,15 +61,13 @@ class Chord:
         low, high = self.contacts(points)
         return np.asarray((low < logits) & (logits < high) & self.rises(logits, points))
 
-    def rivals(self, value: float, point: Floats) -> bool:
-        """Whether Finner's bound for a non-decreasing h passes this value under the chord."""
-        ends = expit(self.contacts(point[None])[:, 0])
-        if np.isnan(ends).any():
-            return False
-        heights = (entr(ends) + entr(1 - ends) - self._alpha([*point])[0] * ends) / 2
+    def rivals(self, values: Floats, points: Floats) -> bool:
+        """Whether Finner's bound for a non-decreasing h passes any value, under its chord."""
+        ends, columns = expit(self.contacts(points))[..., None], [*points.T[..., None]]
+        heights = (entr(ends) + entr(1 - ends) - self._alpha(columns)[0] * ends) / 2
         y, height = (f[0] + _ALONG * (f[1] - f[0]) for f in (ends**self.degree, heights))
-        h = self._h([*(y ** (e / self.degree) for e in self._edges), *point])[0]
-        return bool((h + height - value > _ROUNDING * (abs(h) + abs(height))).any())
+        h = self._h([*(y ** (e / self.degree) for e in self._edges), *columns])[0]
+        return bool((h + height - values[:, None] > _ROUNDING * (abs(h) + abs(height))).any())
 
 
 chord_of = lru_cache(maxsize=16)(Chord)

@@ -87,4 +87,7 @@ def _jump(switch: Switch, density: Expr, span: Axis, digits: int) -> Transition:
     densities: list[Location] = [
         {"density": number_at(f, switch.root, digits)} for f in (old, new, new - old)
     ]
-    return Transition(at, Kind.FIRST_ORDER, Phase.UNIFORM, Phase.UNIFORM, *densities)
+    before, after, step = densities
+    return Transition(
+        at, Kind.FIRST_ORDER, Phase.UNIFORM, Phase.UNIFORM, before, after, step, proved=True
+    )

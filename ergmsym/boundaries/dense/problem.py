@@ -1,5 +1,6 @@
 """A dense model's branches are its locally best constant densities."""
 
+import itertools
 from collections.abc import Sequence
 from typing import Any
 
@@ -21,6 +22,8 @@ from ergmsym.certified.precision import BASE_BITS, working_precision
 from ergmsym.certified.signs import positive_on
 from ergmsym.dense.objective import DENSITY, LOGIT, energy, field
 from ergmsym.dense.theorems import symmetry_theorem
+from ergmsym.expressions import algebra
+from ergmsym.expressions.transform import substitute
 from ergmsym.model.finite_domain import check_finite_domain
 from ergmsym.model.models import DenseModel
 from ergmsym.support.errors import InputError
@@ -80,11 +83,42 @@ class DenseProblem(ModelProblem[DenseModel]):
             return Exclusion.UNDEFINED
         if symmetry_theorem(model := self.at(point)):
             return None
-        best = self.branches(np.array([point]))[0, 0]
-        if best["piece"] == BROKEN:
+        points = np.array([point])
+        best = self.branches(points)[:, 0]
+        if best["piece"][0] == BROKEN:
             return None
-        closed = _is_rising(model) and not self.chord.rivals(best["value"], np.array(point))
+        closed = _is_rising(model) and not self.chord.rivals(best["value"], points)
         return None if closed else Exclusion.UNDECIDED
+
+    def clears(self, low: Sequence[float], high: Sequence[float]) -> bool | None:
+        if self.is_symmetric(self.spans(low, high)):
+            return True
+        if len(self.axes) > 1:
+            return None
+        # Symmetry is lost before the best constant jumps under the chord, so look closer there.
+        first, last = self.branches(np.array([low, high]))["piece"][:, 0]
+        return None if first == last else False
+
+    def suspects(self, points: Floats) -> bool:
+        best = self.branches(points)[:, 0]
+        uniform = best["piece"] != BROKEN
+        return self.chord.rivals(best["value"][uniform], points[uniform])
+
+    def is_symmetric(self, spans: Sequence[Axis]) -> bool:
+        """True only if a theorem gives symmetry throughout these ranges.
+
+        Each theorem holds on a convex set of coefficients, and survives scaling them down.
+        """
+        h, restrictions = self.chord.h, self.model.formula.restrictions
+        restricted = any(r.base.symbols.intersection(self.parameters) for r in restrictions)
+        if restricted or not is_affine(h, self.parameters):
+            return False
+        corners = itertools.product(*((span.low, span.high) for span in spans))
+        theorems = (symmetry_theorem(self.at(corner)) for corner in corners)
+        used = h.symbols.intersection(self.parameters)
+        scaled = len(used) == 1 and substitute(h, dict.fromkeys(used, 0)) is algebra.ZERO
+        first = next(theorems)
+        return bool(first) and all(other if scaled else other == first for other in theorems)
 
     def check(self, values: Sequence[object]) -> None:
         model = self.at(values)
@@ -101,8 +135,9 @@ class DenseProblem(ModelProblem[DenseModel]):
     def settle(self, found: Crossings, span: Axis, digits: int) -> Findings:
         return settle(self, found, span, digits)
 
-    def pinpoint(self, ends: Crossings, digits: int) -> Location | None:
-        return critical_point(self, ends, digits)
+    def pinpoint(self, ends: Crossings, digits: int) -> tuple[Location, bool] | None:
+        at = critical_point(self, ends, digits)
+        return None if at is None else (at, False)
 
     def spinodals(self, transitions: Sequence[float] = ()) -> list[Floats]:
         if not self.linear:

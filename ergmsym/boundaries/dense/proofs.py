@@ -12,12 +12,11 @@ from scipy.special import expit
 from ergmsym.boundaries.axes import Axis
 from ergmsym.boundaries.crossings import Crossings, places
 from ergmsym.boundaries.dense.jumps import U, constant_jumps
+from ergmsym.boundaries.estimates import estimated_transition
 from ergmsym.boundaries.programs.junctions import AGREEMENT, BITS, root_beside
 from ergmsym.boundaries.programs.numbers import number_at
-from ergmsym.boundaries.programs.rewriting import is_affine
 from ergmsym.boundaries.programs.transitions import DOUBT
 from ergmsym.boundaries.results import Findings, Location, Transition, as_float
-from ergmsym.boundaries.scan import estimated_transition
 from ergmsym.certified.balls import ball_function
 from ergmsym.certified.newton import System
 from ergmsym.certified.precision import working_precision
@@ -40,7 +39,7 @@ _FAR_END = Symbol("(far end)", False)
 
 def settle(problem: DenseProblem, found: Crossings, span: Axis, digits: int) -> Findings:
     """A jump is proved where a theorem gives symmetry, and the list where one does throughout."""
-    throughout = _symmetric_throughout(problem, span)
+    throughout = problem.is_symmetric([span])
     jumps = Findings([], [span.ends])
     if throughout or found["jump"].any():
         jumps = constant_jumps(problem, span, digits)
@@ -50,14 +49,14 @@ def settle(problem: DenseProblem, found: Crossings, span: Axis, digits: int) -> 
 
     proved = [t for t in jumps.transitions if symmetry_theorem(problem.at([place(t)]))]
     doubt = DOUBT * (span.ends[1] - span.ends[0])
+    unproved = jumps.unproved if throughout else [span.ends]
     others = [
         _breaking(problem, crossing, digits)
         for crossing, (at,) in zip(found, places(problem, found), strict=True)
         if all(abs(at - place(transition)) > doubt for transition in proved)
+        and any(low - doubt <= at <= high + doubt for low, high in unproved)
     ]
-    return Findings(
-        sorted(proved + others, key=place), jumps.unproved if throughout else [span.ends]
-    )
+    return Findings(sorted(proved + others, key=place), unproved)
 
 
 def critical_point(problem: DenseProblem, ends: Crossings, digits: int) -> Location | None:
@@ -77,15 +76,6 @@ def critical_point(problem: DenseProblem, ends: Crossings, digits: int) -> Locat
         if not np.isclose(best["value"], float(value), rtol=AGREEMENT, atol=0):
             return None
         return {axis.name: number_at(axis.symbol, root, digits) for axis in problem.axes}
-
-
-def _symmetric_throughout(problem: DenseProblem, span: Axis) -> bool:
-    """Each theorem holds on a convex set of coefficients, and survives scaling them down."""
-    h = problem.chord.h
-    first, last = (symmetry_theorem(problem.at([end])) for end in (span.low, span.high))
-    if not (first and last and is_affine(h, [span.symbol])):
-        return False
-    return first == last or substitute(h, {span.symbol: 0}) is ZERO
 
 
 def _breaking(problem: DenseProblem, crossing: Crossings, digits: int) -> Transition:

@@ -8,14 +8,19 @@ from typing import TYPE_CHECKING
 import numpy as np
 from flint import arb
 
+from ergmsym.boundaries.axes import Axis
 from ergmsym.boundaries.crossings import Crossings, places
 from ergmsym.boundaries.problem import Problem
+from ergmsym.boundaries.programs.cells import around
 from ergmsym.boundaries.programs.numbers import number_at
+from ergmsym.boundaries.programs.sheets import Sheet
 from ergmsym.boundaries.programs.systems import Meeting, junction_systems
+from ergmsym.boundaries.programs.winners import win_at
 from ergmsym.boundaries.results import Location, as_float
 from ergmsym.certified.balls import ball_function
 from ergmsym.certified.newton import Root, System
 from ergmsym.certified.precision import working_precision
+from ergmsym.certified.rationals import to_fraction
 from ergmsym.expressions.nodes import Constant
 
 if TYPE_CHECKING:
@@ -28,14 +33,19 @@ ASIDE = np.array([5e-7, 8e-7])
 AGREEMENT = 1e-10
 
 
-def pinpoint(problem: ProgramProblem, ends: Crossings, digits: int) -> Location | None:
-    """The root of the junction's equations, unless another branch is better there."""
+def pinpoint(problem: ProgramProblem, ends: Crossings, digits: int) -> tuple[Location, bool] | None:
+    """The root of the junction's equations, unless another branch is better there.
+
+    With it comes whether that is proved, or only checked.
+    """
     pairs = [problem.sheets_at(crossing) for crossing in ends]
     for meetings in junction_systems(pairs, ends["jump"].tolist()):
         with working_precision(BITS):
-            root = _root(problem, ends, meetings)
-            if root and _is_global(problem, root, [meeting for _, meeting in meetings]):
-                return {axis.name: number_at(axis.symbol, root, digits) for axis in problem.axes}
+            if (root := _root(problem, ends, meetings)) is None:
+                continue
+            proved = _is_proved(problem, root, [(pairs[k], meeting) for k, meeting in meetings])
+            if proved or _seems_global(problem, root, [meeting for _, meeting in meetings]):
+                return {a.name: number_at(a.symbol, root, digits) for a in problem.axes}, proved
     return None
 
 
@@ -66,7 +76,19 @@ def root_beside(
     return root.refined() if np.abs(ends["at"].mean(axis=(0, 1)) - found).max() < REACH else None
 
 
-def _is_global(problem: ProgramProblem, root: Root, meetings: list[Meeting]) -> bool:
+def _is_proved(
+    problem: ProgramProblem, root: Root, meetings: list[tuple[tuple[Sheet, Sheet], Meeting]]
+) -> bool:
+    if any(not set(pair) <= set(problem.contenders) for pair, _ in meetings):
+        return False
+    spans = [
+        Axis(axis.name, *(Constant(to_fraction(end)) for end in side))
+        for axis, side in zip(problem.axes, around(root.enclosure[-2:]), strict=True)
+    ]
+    return win_at(root, meetings, problem.contenders, problem.floors(spans))
+
+
+def _seems_global(problem: ProgramProblem, root: Root, meetings: list[Meeting]) -> bool:
     """Whether the meeting branches win at the root, and the certified search agrees beside it.
 
     At the root itself so many branches tie that the search could not part them.

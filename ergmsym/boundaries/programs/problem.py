@@ -75,7 +75,7 @@ class ProgramProblem(Problem):
     def solve(self, values: Sequence[Expr]) -> Optimum | None:
         """The proved optimum at exact values of the parameters, if it can be established."""
 
-    def floors(self, span: Axis) -> Sequence[int]:
+    def floors(self, spans: Sequence[Axis]) -> Sequence[int]:
         """For each variable, a proved bound under its positive values at any maximiser."""
         return [0] * len(self.program.variables)
 
@@ -99,7 +99,7 @@ class ProgramProblem(Problem):
     def settle(self, found: Crossings, span: Axis, digits: int) -> Findings:
         return settle(self, found, span, digits)
 
-    def pinpoint(self, ends: Crossings, digits: int) -> Location | None:
+    def pinpoint(self, ends: Crossings, digits: int) -> tuple[Location, bool] | None:
         return pinpoint(self, ends, digits)
 
     def formula(self, boundary: Crossings) -> sympy.Eq | None:

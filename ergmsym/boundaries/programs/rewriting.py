@@ -1,9 +1,11 @@
 """Forms of an objective that have the same values, and tighter interval bounds on their slopes."""
 
 from collections.abc import Sequence
+from fractions import Fraction
+from itertools import permutations
 
 from ergmsym.expressions.algebra import ONE, call, linear, monomial
-from ergmsym.expressions.nodes import Call, Expr, Product, Sum, Symbol
+from ergmsym.expressions.nodes import Call, Constant, Expr, Product, Sum, Symbol
 from ergmsym.expressions.transform import (
     derivative,
     factors_of,
@@ -26,6 +28,19 @@ def with_plain_powers(expression: Expr) -> Expr:
             case Call("pow", (Product(((base, power),)), exponent)) if base.nonnegative:
                 plain[node] = base ** (power * exponent)
     return substitute(expression, plain)
+
+
+def with_plain_ratios(node: Expr) -> Expr:
+    """y/(c + y) as 1 − c/(c + y), whose slope names y once."""
+    node = rebuild(node, [with_plain_ratios(child) for child in node.children])
+    factors = node.factors if isinstance(node, Product) else ()
+    for (top, rise), (bottom, fall) in permutations(factors, 2):
+        if rise == 1 and fall == -1 and isinstance(bottom, Sum):
+            term, weight = bottom.terms[0]
+            share = Fraction(dict(terms_of(top)).get(term, 0)) / weight
+            if isinstance(rest := top - bottom * share, Constant):
+                return with_plain_ratios(node * bottom / top) * (rest / bottom + share)
+    return node
 
 
 def led_by(variable: Symbol, node: Expr) -> Expr:

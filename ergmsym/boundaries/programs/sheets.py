@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import islice
 
-from ergmsym.boundaries.programs.rewriting import led_by, with_plain_powers
+from ergmsym.boundaries.programs.rewriting import led_by, with_plain_powers, with_plain_ratios
 from ergmsym.certified.strata import Stratum, faces
 from ergmsym.expressions.algebra import UndefinedError, linear
 from ergmsym.expressions.nodes import Expr, Symbol
@@ -61,7 +61,7 @@ class Sheet:
 def sheets_of(program: Program) -> tuple[Sheet, ...]:
     """All the sheets, those with the least freedom first."""
     on_faces = (
-        replace(face, objective=with_plain_powers(face.objective))
+        replace(face, objective=with_plain_ratios(with_plain_powers(face.objective)))
         for face in faces(program.objective, program.variables, program.constraints)
     )
     strata = list(islice((leaf for face in on_faces for leaf in face.leaves()), SHEETS.most + 1))

@@ -15,13 +15,12 @@ from flint import arb
 
 from ergmsym.boundaries.axes import Axis, Floats
 from ergmsym.boundaries.problem import Branches
-from ergmsym.boundaries.programs.cells import PINNED, Cell, Pruner, Rival, clusters, hull_of
+from ergmsym.boundaries.programs.cells import Cell, clusters, first_cells, hull_of
 from ergmsym.boundaries.programs.onset import is_one_branch
+from ergmsym.boundaries.programs.pruning import Pruner, Rival, radius_of
 from ergmsym.boundaries.programs.sheets import Program, Sheet
 from ergmsym.boundaries.programs.switches import Switch, only_switch
 from ergmsym.certified.balls import constant_ball
-from ergmsym.certified.envelopes import Term
-from ergmsym.certified.growth import escape_radius, stays_below
 from ergmsym.certified.intervals import Interval
 from ergmsym.certified.precision import bits_for, working_precision
 from ergmsym.certified.rationals import to_fraction
@@ -138,22 +137,11 @@ class Sweep:
         return max(rivals, key=lambda rival: rival.at_middle[0].mid(), default=None)
 
     def _first_cells(self, slab: Interval, rival: Rival) -> list[Cell]:
-        program = self.program
-        fixed = {program.parameters[0]: (Term(slab[0]), Term(slab[1]))}
-        radius = self.radius or escape_radius(
-            lambda beyond: stays_below(
-                program.objective, program.variables, rival.throughout[0], beyond, fixed
-            )
-        )
+        radius = self.radius or radius_of(self.program, [slab], rival)
         if radius is None:
             self.pruner.budget -= 20 * SLAB_COST
             return []
-        return [
-            Cell(sheet, (PINNED,) * len(program.variables)).with_free(
-                [(arb(self.floors[k]), radius) for k in sheet.free]
-            )
-            for sheet in self.sheets
-        ]
+        return first_cells(self.sheets, self.floors, radius)
 
 
 def _gaps(slabs: Sequence[_Slab]) -> list[Gap]:

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from flint import arb, ctx
 
-from ergmsym.boundaries.programs.cells import Cell, bounds_on, hull_of, is_regular, middle
+from ergmsym.boundaries.programs.cells import Cell, around, bounds_on, hull_of, is_regular, middle
 from ergmsym.boundaries.programs.sheets import Sheet, bounds_of
 from ergmsym.boundaries.programs.systems import Meeting, contact, meeting_of
 from ergmsym.certified.balls import ZERO, ball_function, to_ball
@@ -65,9 +65,9 @@ def only_switch(first: Cell, second: Cell, slab: Interval) -> Switch | None:
             if rivals[0] is None or rivals[1] is None:
                 return None
             winners.append(_winner(rivals[0][1], rivals[1][1]))
-            cells = [_grown(c, place) for c, (place, _) in zip(cells, rivals, strict=True)]  # type: ignore[misc]
-            (slab,) = hull((slab,), _around([to_ball(value)]))
-        cells = [_grown(cell, place) for cell, place in zip(cells, places, strict=True)]
+            cells = [c.grown(place) for c, (place, _) in zip(cells, rivals, strict=True)]  # type: ignore[misc]
+            (slab,) = hull((slab,), around([to_ball(value)]))
+        cells = [cell.grown(place) for cell, place in zip(cells, places, strict=True)]
     if set(winners) != {0, 1} or not _meets_once(meeting, cells, slab, joined=joined):
         return None
     return Switch((first.sheet, second.sheet), meeting, root, int(winners[0] == 1))
@@ -118,11 +118,3 @@ def _winner(first: arb | None, second: arb | None) -> int | None:
     if first is None or second is None:
         return None if first is second else int(first is None)
     return 0 if first > second else 1 if second > first else None
-
-
-def _grown(cell: Cell, place: list[arb]) -> Cell:
-    return replace(cell, box=hull(cell.box, _around(place)))
-
-
-def _around(balls: list[arb]) -> Box:
-    return tuple((ball.lower(), ball.upper()) for ball in balls)

@@ -16,7 +16,8 @@ class Meeting:
     """Equations, in `unknowns` and the parameters, that hold where two branches meet.
 
     `places` gives each branch's position, and `sources` says of which branch, and which of the
-    program's variables, each unknown is a copy.
+    program's variables, each unknown is a copy. At a critical point, `multiplicity` stationary
+    points have merged.
     """
 
     equations: tuple[Expr, ...]
@@ -24,6 +25,7 @@ class Meeting:
     sources: tuple[tuple[int, int], ...]
     places: tuple[tuple[Expr, ...], tuple[Expr, ...]]
     value: Expr
+    multiplicity: int = 1
 
 
 @lru_cache(maxsize=256)
@@ -60,7 +62,7 @@ def junction_systems(
     if len(pairs) == 1 and pairs[0][0] is pairs[0][1]:
         sheet = pairs[0][0]
         if len(sheet.free) > len(sheet.stratum.crests):
-            yield [(0, _stationary(sheet, 0, "*", _degeneracies(sheet)))]
+            yield [(0, replace(_stationary(sheet, 0, "*", _degeneracies(sheet)), multiplicity=3))]
     elif len(pairs) == 2 and set(pairs[0]) == set(pairs[1]) and contact(*pairs[0]):
         inner, outer = sorted(pairs[0], key=lambda sheet: sheet.index)
         side = pairs[0].index(outer)

@@ -7,16 +7,19 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from ergmsym.boundaries.axes import Axis
 from ergmsym.boundaries.crossings import Crossings, places
+from ergmsym.boundaries.estimates import estimated, estimated_transition
 from ergmsym.boundaries.programs.numbers import number_at, side_of
 from ergmsym.boundaries.programs.sweep import MOST_BISECTED, Gap, Sweep
 from ergmsym.boundaries.programs.switches import Switch
 from ergmsym.boundaries.results import Findings, Kind, Location, Transition, as_float
-from ergmsym.boundaries.scan import estimated_transition
 from ergmsym.certified.balls import to_ball
 from ergmsym.certified.number import Number
 from ergmsym.certified.precision import bits_for, working_precision
+from ergmsym.certified.rationals import to_fraction
 from ergmsym.expressions.algebra import ZERO
 from ergmsym.expressions.nodes import Constant, Expr
 from ergmsym.support.phase import Phase
@@ -26,11 +29,15 @@ if TYPE_CHECKING:
 
 # How far, as a fraction of the range, floats may misplace a transition.
 DOUBT = 2.0**-30
+# A continuous step shrinks by more than half when its bracket is this many times narrower.
+WIDER = 2**12
+ROUNDING = 1e-14
 
 
 def settle(problem: ProgramProblem, found: Crossings, span: Axis, digits: int) -> Findings:
     """Those that the sweep proves, and those that floats found in the gaps that it left."""
-    sweep = Sweep(problem.program, problem.contenders, span, problem.branches, problem.floors(span))
+    floors = problem.floors([span])
+    sweep = Sweep(problem.program, problem.contenders, span, problem.branches, floors)
     gaps = sweep.run(digits)
     proved = (_proved(problem, switch, span, digits) for switch in sweep.switches)
     transitions, unproved = list(filter(None, proved)), []
@@ -45,10 +52,10 @@ def settle(problem: ProgramProblem, found: Crossings, span: Axis, digits: int) -
             for at, estimate in zip(positions, estimates, strict=True)
             if low - doubt <= at <= high + doubt and all(abs(at - x) > doubt for x in known)
         ]
-        if len(inside) == 1 and high - low < doubt and _changes(problem, gap):
-            with working_precision(max(end.bits() for end in gap.ends) + 8):
-                enclosure = Number.enclosing(*gap.ends, digits=digits)
-            transitions.append(replace(inside[0][1], at={span.name: enclosure}))
+        if inside and high - low < doubt and (sides := _change(problem, gap)):
+            estimate = replace(inside[0][1], below=sides[0], above=sides[1])
+            ends = map(to_fraction, gap.ends)
+            transitions.append(_enclosed(problem, estimate, *ends, digits=digits))
         else:
             unproved.append((low, high))
             transitions += [_bracketed(problem, *pair, doubt, digits) for pair in inside]
@@ -56,9 +63,10 @@ def settle(problem: ProgramProblem, found: Crossings, span: Axis, digits: int) -
     return Findings(transitions, unproved)
 
 
-def _changes(problem: ProgramProblem, gap: Gap) -> bool:
-    """Whether different pieces are proved to win on its two sides."""
-    return len({problem.piece_of[sheet.index] for sheet in (gap.below, gap.above) if sheet}) == 2
+def _change(problem: ProgramProblem, gap: Gap) -> list[Phase]:
+    """The phases on its two sides, if different pieces are proved to win there."""
+    pieces = dict.fromkeys(problem.piece_of[s.index] for s in (gap.below, gap.above) if s)
+    return [problem.pieces[piece].phase for piece in pieces] if len(pieces) == 2 else []
 
 
 def _proved(problem: ProgramProblem, switch: Switch, span: Axis, digits: int) -> Transition | None:
@@ -85,6 +93,7 @@ def _proved(problem: ProgramProblem, switch: Switch, span: Axis, digits: int) ->
         numbers(before),
         numbers(after),
         numbers(steps if jump else [ZERO] * len(steps)),
+        proved=True,
     )
 
 
@@ -102,8 +111,32 @@ def _bracketed(
     if estimate.below == estimate.above or (phase(low), phase(high)) != sides:
         return estimate
     bits = bits_for(min(digits, MOST_BISECTED))
-    while (high - low) * 2**bits > max(abs(at), doubt) and (there := phase((low + high) / 2)):
-        low, high = ((low + high) / 2, high) if there == estimate.below else (low, (low + high) / 2)
-    with working_precision(bits + 64):
-        enclosure = Number.enclosing(to_ball(low), to_ball(high), digits=digits)
-    return replace(estimate, at={problem.axes[0].name: enclosure})
+    while (high - low) * 2**bits > max(abs(at), doubt):
+        middle = (low + high) / 2
+        if (there := phase(middle)) not in sides:
+            break
+        low, high = (middle, high) if there == estimate.below else (low, middle)
+    return _enclosed(problem, estimate, low, high, digits=digits)
+
+
+def _enclosed(
+    problem: ProgramProblem, estimate: Transition, low: Fraction, high: Fraction, *, digits: int
+) -> Transition:
+    """A transition that is proved to lie between two values. Its kind stays an estimate.
+
+    Floats take a steep rise for a jump, so the kind is read again from proved optima: a jump
+    keeps its size as the bracket closes.
+    """
+    with working_precision(bits_for(min(digits, MOST_BISECTED)) + 128):
+        at = Number.enclosing(to_ball(low), to_ball(high), digits=digits)
+    estimate = replace(estimate, at={problem.axes[0].name: at})
+    margin, found = (high - low) * WIDER, []
+    for value in (low - margin, low, high, high + margin):
+        optimum = problem.solve([Constant(value)])
+        if optimum is None or not optimum.unique:
+            return estimate
+        found.append(list(map(as_float, optimum.place)))
+    wide, narrow = (np.abs(np.subtract(found[k], found[-1 - k])).max() for k in (0, 1))
+    jump = narrow > max(wide / 2, ROUNDING * max(found[1]))
+    states = found[1:3] if jump else [min(found[1:3], key=np.count_nonzero)] * 2
+    return estimated(problem, estimate.at, (estimate.below, estimate.above), states, jump=jump)

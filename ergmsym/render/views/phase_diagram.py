@@ -6,6 +6,7 @@ import numpy as np
 
 from ergmsym.boundaries.axes import Floats
 from ergmsym.boundaries.results import PhaseDiagram
+from ergmsym.certified.number import Number
 from ergmsym.render.document import Block, Facts, Note, Table
 from ergmsym.render.views.phase_parts import (
     describe_grid,
@@ -42,6 +43,8 @@ def describe(result: PhaseDiagram) -> Iterator[Block]:
             [(name, with_exact_form(value)) for name, value in junction.at.items()],
             f"{junction.kind.capitalize()} ({', '.join(junction.phases)})",
         )
+        if not junction.proved and all(isinstance(x, Number) for x in junction.at.values()):
+            yield Note("These digits are proved; that no other branch wins there is only checked.")
     yield from describe_grid(result.problem, result.grid)
     cell = " × ".join(spacing(axis, result.mesh) for axis in result.problem.axes)
     yield Note(f"The curves and the grid are floats. A phase inside one {cell} cell may be missed.")

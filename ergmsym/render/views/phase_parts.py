@@ -12,6 +12,7 @@ from ergmsym.render.document import Cell, Facts, Note
 from ergmsym.render.views.model import describe_model
 
 LONGEST_FORM = 80
+ESTIMATE = " (estimate)"
 
 _MEANINGS = {
     Exclusion.OUTSIDE: "a hypothesis of the theorem fails; --outside-theorem maps it all the same",
@@ -49,9 +50,13 @@ def spacing(axis: Axis, mesh: Grid) -> str:
     return f"(factor {second / first:.2g})" if axis.log else f"{second - first:.2g}"
 
 
+def labelled(value: Number | float) -> Cell:
+    return value if isinstance(value, Number) else (value, ESTIMATE)
+
+
 def with_exact_form(value: Number | float) -> Cell:
     if not isinstance(value, Number):
-        return value, " (estimate)"
+        return labelled(value)
     form = str(value.exact)
     shown = value.exact is not None and form != str(value) and len(form) <= LONGEST_FORM
     return (value, " = ", value.exact) if shown else value

@@ -2,9 +2,16 @@
 
 from collections.abc import Iterator
 
-from ergmsym.boundaries.results import Kind, PhaseScan
+from ergmsym.boundaries.results import Kind, PhaseScan, Transition
+from ergmsym.certified.number import Number
 from ergmsym.render.document import Block, Note, Table
-from ergmsym.render.views.phase_parts import describe_grid, describe_problem, with_exact_form
+from ergmsym.render.views.phase_parts import (
+    ESTIMATE,
+    describe_grid,
+    describe_problem,
+    labelled,
+    with_exact_form,
+)
 
 
 def describe(result: PhaseScan) -> Iterator[Block]:
@@ -14,7 +21,7 @@ def describe(result: PhaseScan) -> Iterator[Block]:
     if result.transitions:
         yield Table(
             [name, "kind", "below", "above"],
-            [[with_exact_form(t.at[name]), t.kind, t.below, t.above] for t in result.transitions],
+            [[with_exact_form(t.at[name]), _kind(t), t.below, t.above] for t in result.transitions],
             "Transitions",
         )
     else:
@@ -23,7 +30,11 @@ def describe(result: PhaseScan) -> Iterator[Block]:
     if jumps := [t for t in result.transitions if t.kind == Kind.FIRST_ORDER]:
         yield Table(
             [name, "of", "before", "after"],
-            [[t.at[name], key, t.before[key], t.after[key]] for t in jumps for key in t.jump],
+            [
+                [t.at[name], key, labelled(t.before[key]), labelled(t.after[key])]
+                for t in jumps
+                for key in t.jump
+            ],
             "Jumps",
         )
     if result.spinodals:
@@ -32,7 +43,19 @@ def describe(result: PhaseScan) -> Iterator[Block]:
         rows = [[part.low, part.high, part.reason] for part in result.excluded]
         yield Table(["from", "to", "reason"], rows, "Left out")
     yield from describe_grid(problem, result.grid)
+    if result.unchecked and problem.exhaustive:
+        yield Note(f"In {_ranges(result.unchecked)}, what to leave out was decided at points only.")
     yield Note(_assurance(result))
+
+
+def _kind(transition: Transition) -> str:
+    """An estimated place says enough; beside a proved one, an estimated kind needs saying."""
+    doubtful = not transition.proved and any(isinstance(x, Number) for x in transition.at.values())
+    return transition.kind + ESTIMATE * doubtful
+
+
+def _ranges(ranges: list[tuple[float, float]]) -> str:
+    return ", ".join(f"[{low:.13g}, {high:.13g}]" for low, high in ranges)
 
 
 def _assurance(result: PhaseScan) -> str:
@@ -40,9 +63,8 @@ def _assurance(result: PhaseScan) -> str:
         return "Complete: it is proved that the range holds no other transition."
     if not result.unproved:
         return "It is proved that there is no other transition, but for the ranges left out."
-    ranges = ", ".join(f"[{low:.13g}, {high:.13g}]" for low, high in result.unproved)
     widest = max(high - low for low, high in result.unproved)
     return (
-        f"Not proved complete in {ranges}:"
+        f"Not proved complete in {_ranges(result.unproved)}:"
         f" a phase narrower than {min(widest, result.resolution or widest):.2g} may hide there."
     )
