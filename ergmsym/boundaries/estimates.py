@@ -12,7 +12,7 @@ def estimated_transition(problem: Problem, crossing: Crossings) -> Transition:
     at: Location = {problem.axes[0].name: float(places(problem, crossing)[0])}
     phases = [problem.pieces[piece].phase for piece in crossing["sides"]["piece"]]
     return estimated(
-        problem, at, phases, crossing["sides"]["state"].tolist(), jump=crossing["jump"]
+        problem, at, phases, crossing["sides"]["state"].tolist(), jump=bool(crossing["jump"])
     )
 
 

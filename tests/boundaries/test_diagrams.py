@@ -110,6 +110,8 @@ def test_a_joint_tail_has_several_mixed_regions():
     result = es.tail(motifs, excess=[100], vary={"s1": (0, 10), "s2": (0, 40)}, grid=41)
     regions = {region for boundary in result.boundaries for region in boundary.regions}
     assert {"mixed (P3, C4)", "mixed (P3, K3)", "mixed (K3, C4)", "hub (C4)"} <= regions
+    checked = [junction for junction in result.junctions if not junction.proved]
+    assert str(result).count("checked, not proved") == len(checked) <= 2
     grid = result.grid
     assert [grid.phase[8, 15], grid.phase[8, 24], grid.phase[16, 25]] == ["hub", "mixed", "mixed"]
     known = [51**0.5 - 1, 2 + 21**0.5, 7.5868549612148607]

@@ -82,8 +82,8 @@ def _is_proved(
     if any(not set(pair) <= set(problem.contenders) for pair, _ in meetings):
         return False
     spans = [
-        Axis(axis.name, *(Constant(to_fraction(end)) for end in side))
-        for axis, side in zip(problem.axes, around(root.enclosure[-2:]), strict=True)
+        Axis(axis.name, Constant(to_fraction(low)), Constant(to_fraction(high)))
+        for axis, (low, high) in zip(problem.axes, around(root.enclosure[-2:]), strict=True)
     ]
     return win_at(root, meetings, problem.contenders, problem.floors(spans))
 

@@ -11,10 +11,14 @@ from ergmsym.limit.exact.values import ImplicitValue, proved_equal
 
 
 def number_at(expression: Expr, root: Root, digits: int) -> Number:
-    value = ImplicitValue(expression, root.system.equations, root.system.variables, root.at)
-    zero = ImplicitValue(ZERO)
-    vanishes = not side_of(expression, root) and (expression is ZERO or proved_equal(value, zero))
-    return number_of(zero if vanishes else value, digits)
+    return number_of(_value(ZERO if vanishes(expression, root) else expression, root), digits)
+
+
+def vanishes(expression: Expr, root: Root) -> bool:
+    """True only if the value is proved to be zero."""
+    if side_of(expression, root):
+        return False
+    return expression is ZERO or proved_equal(_value(expression, root), ImplicitValue(ZERO))
 
 
 def side_of(expression: Expr, root: Root) -> int:
@@ -26,3 +30,9 @@ def side_of(expression: Expr, root: Root) -> int:
             if ball > 0 or ball < 0 or ball.is_zero():
                 break
     return (ball > 0) - (ball < 0)
+
+
+def _value(expression: Expr, root: Root) -> ImplicitValue:
+    if expression is ZERO:
+        return ImplicitValue(ZERO)
+    return ImplicitValue(expression, root.system.equations, root.system.variables, root.at)

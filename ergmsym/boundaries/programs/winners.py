@@ -13,19 +13,20 @@ from flint import arb
 from ergmsym.boundaries.programs.cells import (
     Cell,
     around,
-    bounds_on,
     first_cells,
     hull_of,
     is_regular,
 )
+from ergmsym.boundaries.programs.numbers import side_of, vanishes
 from ergmsym.boundaries.programs.pruning import Pruner, Rival, radius_of
 from ergmsym.boundaries.programs.sheets import Sheet, bounds_of
 from ergmsym.boundaries.programs.systems import Meeting
-from ergmsym.certified.balls import ZERO, ball_function
+from ergmsym.certified.balls import ball_function
 from ergmsym.certified.boxes import touch
 from ergmsym.certified.intervals import Interval
 from ergmsym.certified.newton import Root
-from ergmsym.expressions.transform import derivative
+from ergmsym.expressions.nodes import Expr
+from ergmsym.expressions.transform import derivative, substitute
 
 BUDGET = 6000
 ROUNDS = 4
@@ -36,6 +37,7 @@ class _Branch:
     """A stationary point, in a cell of almost no size, and the meeting that it is a side of."""
 
     cell: Cell
+    place: Sequence[Expr]
     meeting: Meeting
 
     def is_beside(self, other: _Branch) -> bool:
@@ -55,7 +57,7 @@ def win_at(
     program = replace(plane, variables=plane.inputs[:-1], parameters=plane.parameters[1:])
     lifted = {sheet: replace(sheet, program=program) for sheet in contenders}
     branches = [
-        _Branch(Cell(lifted[sheet], (*around(at), held)), meeting)
+        _Branch(Cell(lifted[sheet], (*around(at), held)), place, meeting)
         for sheets, meeting in meetings
         for sheet, place in zip(sheets, meeting.places, strict=True)
         for at in [ball_function(place, root.system.variables)(root.enclosure)]
@@ -63,7 +65,7 @@ def win_at(
     nudged = [high * (1 + arb(2) ** -80) for _, high in branches[0].cell.box[:-1]]
     rival = Rival.at(program, [*nudged, root.enclosure[-2]], slab)
     radius = radius_of(plane, [held, slab], rival) if rival else None
-    if radius is None or not _tie(branches, slab):
+    if radius is None or not _tie(branches, root):
         return False
     cells = [Cell(lifted[c.sheet], (*c.box, held)) for c in first_cells(contenders, floors, radius)]
     pruner = Pruner(BUDGET)
@@ -74,20 +76,21 @@ def win_at(
     return False
 
 
-def _tie(branches: list[_Branch], slab: Interval) -> bool:
+def _tie(branches: list[_Branch], root: Root) -> bool:
     """Whether the branches are feasible and have one value, if those beside each other are one."""
-    inside = [branch for branch in branches if _is_inside(branch.cell, slab)]
-    # Where a branch reaches a wall, it is the same point as the one inside the wall's sheet.
+    inside = [branch for branch in branches if _is_on_sheet(branch, root)]
+    # Where a branch reaches a wall, both sides of its meeting are one point.
     walls = {b.meeting for b in inside if b.meeting.places[0] == b.meeting.places[1]}
     feasible = inside + [branch for branch in branches if branch.meeting in walls]
     linked = {b.meeting for b in branches if any(map(b.is_beside, branches[:2]))}
     return all(b.meeting in linked and any(map(b.is_beside, feasible)) for b in branches)
 
 
-def _is_inside(cell: Cell, slab: Interval) -> bool:
-    stratum = cell.sheet.stratum
-    bounds = bounds_on((*stratum.variables, *bounds_of(stratum)), cell.sheet.program.inputs)
-    return all(low > ZERO for low, _ in bounds((*cell.box, slab)))
+def _is_on_sheet(branch: _Branch, root: Root) -> bool:
+    stratum, variables = branch.cell.sheet.stratum, branch.cell.sheet.program.variables
+    place = dict(zip(variables, branch.place, strict=False))
+    bounds = (substitute(bound, place) for bound in (*stratum.variables, *bounds_of(stratum)))
+    return all(side_of(bound, root) > 0 or vanishes(bound, root) for bound in bounds)
 
 
 def _hold_only(cells: list[Cell], branches: list[_Branch], slab: Interval) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ergmsym.boundaries.axes import Floats
+from ergmsym.boundaries.problem import Problem
 from ergmsym.boundaries.results import PhaseDiagram
 from ergmsym.certified.number import Number
 from ergmsym.render.document import Block, Facts, Note, Table
@@ -27,7 +28,7 @@ def describe(result: PhaseDiagram) -> Iterator[Block]:
     yield Facts(shares, "Share of the {} × {} grid".format(*result.grid.phase.shape))
     if result.boundaries:
         rows = [
-            [*b.regions, b.kind, _point(b.points[0]), _point(b.points[-1])]
+            [*b.regions, b.kind, *(_point(result.problem, end) for end in b.points[[0, -1]])]
             for b in result.boundaries
         ]
         yield Table(["between", "and", "kind", "from", "to"], rows, "Boundaries")
@@ -44,11 +45,17 @@ def describe(result: PhaseDiagram) -> Iterator[Block]:
             f"{junction.kind.capitalize()} ({', '.join(junction.phases)})",
         )
         if not junction.proved and all(isinstance(x, Number) for x in junction.at.values()):
-            yield Note("These digits are proved; that no other branch wins there is only checked.")
+            yield Note("That no other branch wins at this point is checked, not proved.")
     yield from describe_grid(result.problem, result.grid)
     cell = " × ".join(spacing(axis, result.mesh) for axis in result.problem.axes)
     yield Note(f"The curves and the grid are floats. A phase inside one {cell} cell may be missed.")
 
 
-def _point(point: Floats) -> str:
-    return "({:.6g}, {:.6g})".format(*point)
+def _point(problem: Problem, point: Floats) -> str:
+    """Curves are traced from just inside the frame, which is shown as on it."""
+    shown = []
+    for axis, value in zip(problem.axes, point, strict=True):
+        side = round(fraction := axis.fraction(value))
+        on_frame = side in (0, 1) and abs(fraction - side) < 2 * problem.inset
+        shown.append(axis.ends[side] if on_frame else value)
+    return "({:.6g}, {:.6g})".format(*shown)

@@ -40,8 +40,8 @@ def describe_grid(problem: Problem, grid: Grid) -> Iterator[Note]:
     sizes = np.array([grid.arrays[name] for name in (problem.optimum, *problem.coordinates)])
     if count := (np.isinf(sizes).any(axis=0) & (grid.piece >= 0)).sum():
         yield Note(
-            f"At {count} nodes a finite value is past the range of floats, and the grid holds"
-            " inf (null in JSON); solve gives its digits."
+            f"At {count} of the nodes a finite value is past the range of floats, and the grid"
+            " holds inf (null in JSON); solve gives its digits."
         )
 
 

@@ -12,6 +12,7 @@ from ergmsym.render.views.phase_parts import (
     labelled,
     with_exact_form,
 )
+from ergmsym.support.phase import Phase
 
 
 def describe(result: PhaseScan) -> Iterator[Block]:
@@ -43,15 +44,31 @@ def describe(result: PhaseScan) -> Iterator[Block]:
         rows = [[part.low, part.high, part.reason] for part in result.excluded]
         yield Table(["from", "to", "reason"], rows, "Left out")
     yield from describe_grid(problem, result.grid)
-    if result.unchecked and problem.exhaustive:
-        yield Note(f"In {_ranges(result.unchecked)}, what to leave out was decided at points only.")
+    if any(_breaks_at_root(transition) for transition in result.transitions):
+        yield Note(
+            "The digits at which symmetry breaks are those of Lubetzky and Zhao's criterion."
+            " That it breaks just there is checked on each side, not proved."
+        )
+    if unchecked := [part for part in result.unchecked if not _within(part, result.unproved)]:
+        yield Note(f"In {_ranges(unchecked)}, what to leave out was decided at points only.")
     yield Note(_assurance(result))
 
 
 def _kind(transition: Transition) -> str:
     """An estimated place says enough; beside a proved one, an estimated kind needs saying."""
-    doubtful = not transition.proved and any(isinstance(x, Number) for x in transition.at.values())
-    return transition.kind + ESTIMATE * doubtful
+    return transition.kind + ESTIMATE * (_is_enclosed(transition) and not transition.proved)
+
+
+def _is_enclosed(transition: Transition) -> bool:
+    return all(isinstance(value, Number) for value in transition.at.values())
+
+
+def _breaks_at_root(transition: Transition) -> bool:
+    return Phase.BROKEN in (transition.below, transition.above) and _is_enclosed(transition)
+
+
+def _within(part: tuple[float, float], ranges: list[tuple[float, float]]) -> bool:
+    return any(low <= part[0] and part[1] <= high for low, high in ranges)
 
 
 def _ranges(ranges: list[tuple[float, float]]) -> str:
