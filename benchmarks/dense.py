@@ -1,11 +1,9 @@
 """A dense solve against a sparse one, on the same seeded motifs, in CPU time."""
 
 import random
-import resource
-import subprocess
-import sys
-import time
 from statistics import median
+
+from timing import command_seconds, timed
 
 import ergmsym as es
 
@@ -14,17 +12,11 @@ DRAWS = 20
 
 
 def in_python(model):
-    start = time.process_time()
-    es.solve(model)
-    return time.process_time() - start
+    return timed(es.solve, model)[0]
 
 
 def in_shell(*arguments):
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    command = [sys.executable, "-m", "ergmsym", "solve", *arguments]
-    subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return command_seconds("-m", "ergmsym", "solve", *arguments)
 
 
 def report(name, dense, sparse):

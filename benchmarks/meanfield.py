@@ -5,11 +5,10 @@ which stops when its population agrees to six digits, or after 150 generations.
 Times are CPU times on one thread.
 """
 
-import time
-
 import numpy as np
 from scipy.optimize import differential_evolution
 from threadpoolctl import threadpool_limits
+from timing import timed
 
 import ergmsym as es
 from ergmsym.model.measure import Measure
@@ -27,12 +26,6 @@ OTHER_SHAPES = {
     "decreasing": es.Model("K3", "-20*x"),
 }
 GENERATIONS = 150
-
-
-def timed(function, *arguments):
-    start = time.process_time()
-    result = function(*arguments)
-    return time.process_time() - start, result
 
 
 def from_cold(measure):

@@ -6,13 +6,13 @@ The streaming rows need nauty's geng on the path, and are left out without it.
 import shutil
 import subprocess
 import sys
-import time
 from collections import Counter
 from statistics import median
 
 import networkx as nx
 import plain_table
 from sympy.core.cache import clear_cache
+from timing import timed
 
 import ergmsym as es
 from ergmsym.motifs.limit_density import limit_density
@@ -31,9 +31,7 @@ def seconds(function, *arguments):
     """The time of one call that finds no earlier result cached."""
     limit_density.cache_clear()
     clear_cache()
-    start = time.process_time()
-    function(*arguments)
-    return time.process_time() - start
+    return timed(function, *arguments)[0]
 
 
 def seconds_and_megabytes(command, lines=b""):

@@ -1,13 +1,13 @@
 """`decompose` against one eigendecomposition, and a file of a million edges against networkx."""
 
 import tempfile
-import time
 from functools import partial
 from pathlib import Path
 
 import networkx as nx
 import numpy as np
 from threadpoolctl import threadpool_limits
+from timing import timed
 
 import ergmsym as es
 from ergmsym import decompose, read_graph, structure
@@ -15,12 +15,6 @@ from ergmsym.motifs.family import as_motif
 from ergmsym.networks.counts import observed_x
 
 SEED = 2718
-
-
-def timed(work):
-    start = time.process_time()
-    value = work()
-    return time.process_time() - start, value
 
 
 def show(task, ours, peer="", theirs=None):

@@ -6,10 +6,10 @@ Usage: python sampling.py [speed | phases | memory]
 import math
 import resource
 import sys
-import time
 
 import numpy as np
 from threadpoolctl import threadpool_limits
+from timing import timed
 
 import ergmsym as es
 from ergmsym.model.measure import Measure
@@ -28,12 +28,6 @@ CASES = [
 PHASES = [(1, "uniform", 3.085), (2.25, "hub", 9.75), (3.5, "clique", 47.6)]
 # ergm's terms, and the homomorphisms of the motif into each.
 TERMS = {"K3": ("edges + triangle", [0, 6]), "C4": ("edges + kstar(2) + cycle(4)", [2, 4, 8])}
-
-
-def timed(work, *arguments, **options):
-    start = time.process_time()
-    value = work(*arguments, **options)
-    return time.process_time() - start, value
 
 
 def linear_model(motif, p):

@@ -2,12 +2,11 @@
 
 import random
 import statistics
-import subprocess
 import sys
-import time
 from fractions import Fraction
 
 import pyscipopt
+from timing import command_seconds, timed
 
 import ergmsym as es
 from ergmsym.motifs.limit_density import limit_density
@@ -16,12 +15,6 @@ FAMILIES = [["K3", "P3", "C4", "C5", "P4", "P5", "C6"], ["K4", "K2,3", "K3,3", "
 MODELS, TAILS = 60, 40
 SEED = int(sys.argv[1]) if len(sys.argv) > 1 else 2027
 SCIP_SECONDS = 1
-
-
-def timed(function, *arguments, **options):
-    start = time.process_time()
-    value = function(*arguments, **options)
-    return time.process_time() - start, value
 
 
 def random_terms(rng, motifs):
@@ -137,9 +130,7 @@ def compare_startup():
     times = {name: [] for name in commands}
     for _ in range(9):
         for name, arguments in commands.items():
-            start = time.perf_counter()
-            subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
-            times[name].append(time.perf_counter() - start)
+            times[name].append(command_seconds(*arguments))
     base = statistics.median(times["import sympy"])
     for name, runs in times.items():
         print(

@@ -4,14 +4,12 @@ Usage: python benchmarks/verbs.py [VERB...]
 """
 
 import contextlib
-import resource
 import shlex
-import subprocess
 import sys
 import tempfile
 
 from click.testing import CliRunner
-from timing import timed
+from timing import command_seconds, timed
 
 import ergmsym as es
 from ergmsym.cli.main import main
@@ -44,13 +42,7 @@ def in_process(arguments):
 
 
 def as_command(arguments):
-    def children():
-        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return usage.ru_utime + usage.ru_stime
-
-    start = children()
-    subprocess.run([sys.executable, "-m", "ergmsym", *arguments], check=True, capture_output=True)
-    return children() - start
+    return command_seconds("-m", "ergmsym", *arguments)
 
 
 def compare(verbs):
