@@ -111,7 +111,7 @@ def _by_bounds(model: DenseModel, constants: BestConstants, digits: int) -> _Ver
         if not upper.is_finite():
             raise UnresolvedError("h was not shown to be bounded above on [0, 1]; simplify h")
         upper = max(upper, high)
-        if witness := find_witness(model, constants, finner.contacts or (), digits):
+        if witness := find_witness(model, constants, finner.contacts, digits):
             reason = "a block matrix beats every constant"
             return _Verdict(Symmetry.BROKEN, reason, (witness.value.ball, upper), witness)
     reason = "no theorem applies, the gap stays open, and no block matrix found beats the constants"

@@ -1,12 +1,9 @@
 """Whether a constant density is optimal among all matrices."""
 
-from enum import StrEnum
+from ergmsym.support.words import Word
 
 
-class Symmetry(StrEnum):
+class Symmetry(Word):
     SYMMETRIC = "symmetric"
     BROKEN = "broken"
     UNDECIDED = "undecided"
-
-    def __repr__(self) -> str:
-        return repr(self.value)

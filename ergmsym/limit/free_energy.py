@@ -1,7 +1,6 @@
 """The free energy ψ = sup h(T(a, b)) − a/2 − b, certified."""
 
 from dataclasses import dataclass, field, replace
-from enum import StrEnum
 from functools import partial
 from typing import ClassVar
 
@@ -33,11 +32,12 @@ from ergmsym.model.models import Model
 from ergmsym.model.verdicts import Hypotheses, Verdict
 from ergmsym.support.errors import UnresolvedError
 from ergmsym.support.result import PYTHON_ONLY, Result
+from ergmsym.support.words import Word
 
 _SCOUTING_RADIUS = arb(2) ** 64
 
 
-class Status(StrEnum):
+class Status(Word):
     """`certified`: each optimiser is listed and isolated. `enclosed`: each is in a listed box."""
 
     CERTIFIED = "certified"
@@ -47,9 +47,6 @@ class Status(StrEnum):
     @classmethod
     def of(cls, maximum: Maximum) -> "Status":
         return cls.CERTIFIED if maximum.isolated else cls.ENCLOSED
-
-    def __repr__(self) -> str:
-        return repr(self.value)
 
 
 @dataclass(frozen=True)

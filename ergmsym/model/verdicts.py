@@ -1,20 +1,17 @@
 """What is known of each hypothesis of the limit theorem."""
 
 from dataclasses import dataclass, field
-from enum import StrEnum
 from typing import NamedTuple
 
 from ergmsym.support.errors import HypothesisError
 from ergmsym.support.result import PYTHON_ONLY
+from ergmsym.support.words import Word
 
 
-class Verdict(StrEnum):
+class Verdict(Word):
     HOLDS = "holds"
     FAILS = "fails"
     UNDECIDED = "undecided"
-
-    def __repr__(self) -> str:
-        return repr(self.value)
 
 
 class Finding(NamedTuple):

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field
-from enum import StrEnum
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeAlias
 
 from ergmsym.support.result import PYTHON_ONLY, Result
+from ergmsym.support.words import Word
 
 if TYPE_CHECKING:
     from ergmsym.model.models import BaseModel
@@ -17,16 +17,13 @@ Value: TypeAlias = Any
 Relation: TypeAlias = Literal["=", "≤", "≥"]
 
 
-class Basis(StrEnum):
+class Basis(Word):
     """Where a figure comes from. One of the `theorem` is what the published result states."""
 
     THEOREM = "theorem"
     PROVED = "proved"
     ESTIMATED = "estimated"
     SAMPLED = "sampled"
-
-    def __repr__(self) -> str:
-        return repr(self.value)
 
 
 @dataclass(frozen=True)

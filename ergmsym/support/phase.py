@@ -1,9 +1,9 @@
 """The names of the phases."""
 
-from enum import StrEnum
+from ergmsym.support.words import Word
 
 
-class Phase(StrEnum):
+class Phase(Word):
     UNIFORM = "uniform"
     HUB = "hub"
     CLIQUE = "clique"
@@ -17,6 +17,3 @@ class Phase(StrEnum):
         if clique:
             return cls.MIXED if hub else cls.CLIQUE
         return cls.HUB if hub else cls.UNIFORM
-
-    def __repr__(self) -> str:
-        return repr(self.value)

@@ -83,7 +83,7 @@ class Finner:
             for slope in slopes
         ]
         root = contact_root(logit_p, self.degree)
-        self.contacts = root and root.enclosure
+        self.contacts = root.enclosure if root else ()
 
     def supremum(self, tolerance: arb, *, constants: arb | None = None) -> arb:
         """An upper bound, within a relative `tolerance` of the relaxed problem's supremum.
