@@ -6,6 +6,8 @@ import sys
 import networkx as nx
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import ergmsym as es
 from ergmsym.motifs.catalogue import NAMED
@@ -166,3 +168,17 @@ def test_names_need_no_heavy_library():
     )
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
     assert run.stdout.strip() == "set()"
+
+
+PARTS = [*"KCPQ0123459,-+_{} :.", "g6:", "Bw", "-star", "triangle", "99", "²", "٣"]
+
+
+@settings(max_examples=400, derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from(PARTS) | st.characters(), max_size=7).map("".join))
+def test_any_text_gives_a_motif_or_one_line(text):
+    try:
+        motif = as_motif(text)
+    except es.InputError as error:
+        assert len(str(error).splitlines()) == 1
+    else:
+        assert all(0 <= u < v < motif.vertices for u, v in motif.edges)
