@@ -6,7 +6,7 @@ from importlib import import_module
 
 from ergmsym.support.result import Result
 
-# Text, an int, a float, a Number, an Expr or a sympy expression; a tuple joins several.
+# Text, an int, a float, a Number, an Expr, a T_F or a sympy expression; a tuple joins several.
 Cell = object
 
 

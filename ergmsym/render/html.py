@@ -7,9 +7,12 @@ import sympy
 
 from ergmsym.expressions.nodes import Expr
 from ergmsym.expressions.symbolic import to_sympy
+from ergmsym.motifs.limit_density import LimitDensity
 from ergmsym.render.document import Block, Cell, Facts, Note, document
 from ergmsym.render.text import cell_text
 from ergmsym.support.result import Result
+
+_SHORT = 40
 
 
 def to_html(result: Result) -> str:
@@ -23,6 +26,8 @@ def blocks_html(blocks: Iterable[Block]) -> str:
 def cell_html(cell: Cell) -> str:
     if isinstance(cell, tuple):
         return "".join(map(cell_html, cell))
+    if isinstance(cell, LimitDensity):
+        cell = cell.expression
     if isinstance(cell, Expr):
         cell = to_sympy(cell)
     if isinstance(cell, sympy.Basic) and not cell.has(sympy.CRootOf, sympy.Piecewise):
@@ -42,5 +47,10 @@ def _block(block: Block) -> str:
 
 
 def _cells(tag: str, cells: Iterable[Cell]) -> str:
-    style = "text-align:left;overflow-wrap:anywhere"
-    return "".join(f'<{tag} style="{style}">{cell_html(cell)}</{tag}>' for cell in cells)
+    return "".join(_cell(tag, cell_html(cell)) for cell in cells)
+
+
+def _cell(tag: str, content: str) -> str:
+    # A number of many digits must wrap, but a short one that did would read as two.
+    wrap = ";overflow-wrap:anywhere" if len(content) > _SHORT else ""
+    return f'<{tag} style="text-align:left;padding-right:1em{wrap}">{content}</{tag}>'

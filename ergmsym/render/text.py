@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
+from ergmsym.motifs.limit_density import LimitDensity
+from ergmsym.render.densities import TEXT, density_text
 from ergmsym.render.document import Block, Cell, Facts, Note, document
 from ergmsym.support.result import Result
 
@@ -19,6 +21,8 @@ def cell_text(cell: Cell) -> str:
         return "".join(map(cell_text, cell))
     if isinstance(cell, float):
         return f"{cell:.6g}"
+    if isinstance(cell, LimitDensity):
+        return density_text(cell, TEXT)
     if cell is None:
         return "–"
     # Formulas print in the syntax that h is typed in.

@@ -7,7 +7,8 @@ from typing import Any
 from ergmsym.motifs.graph6 import to_graph6
 from ergmsym.motifs.limit_density import Factor, LimitDensity
 from ergmsym.render.data import to_data
-from ergmsym.render.tables.cells import SYMPY, as_math, as_text, density_text
+from ergmsym.render.densities import SYMPY, density_text
+from ergmsym.render.tables.cells import as_math, as_text
 from ergmsym.tables.analysis import Analysis
 from ergmsym.tables.rows import Row
 

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from ergmsym.motifs.limit_density import Factor, LimitDensity, limit_density
+from ergmsym.render.densities import TEXT
 from ergmsym.render.document import Block, Cell, Facts
-from ergmsym.render.tables.cells import TEXT, as_text
+from ergmsym.render.tables.cells import as_text
 from ergmsym.render.tables.columns import record
 from ergmsym.tables.derivation import Derivation, Derivations
 
@@ -17,7 +18,7 @@ def describe(result: Derivations) -> Iterator[Block]:
         motif = derived.motif
         shape = f"{motif.max_degree}-regular" if motif.regular else "not regular"
         counts = f"{motif.vertices} vertices, {len(motif.edges)} edges, {shape}"
-        rows: list[tuple[str, Cell]] = [("T_F(a,b)", as_text(derived.row.density))]
+        rows: list[tuple[str, Cell]] = [("T_F(a,b)", derived.row.density)]
         if result.explained:
             rows = [*_steps(derived), *rows, *_at_finite_p(derived)]
         yield Facts(rows, f"{motif.name} ({counts}), Δ = {derived.degree}")

@@ -9,7 +9,6 @@ from ergmsym.model.models import Model
 from ergmsym.model.verdicts import Hypotheses, Verdict
 from ergmsym.motifs.limit_density import limit_density
 from ergmsym.render.document import Block, Cell, Facts, Note, Table
-from ergmsym.render.tables.cells import as_text
 from ergmsym.render.views.model import describe_model
 
 _LONGEST_EXACT = 160
@@ -43,7 +42,7 @@ def describe(result: Solution) -> Iterator[Block]:
 
 
 def describe_densities(model: Model) -> Facts:
-    rows = [(f"T_{m.name}", as_text(limit_density(m, model.degree))) for m in model.motifs]
+    rows = [(f"T_{m.name}", limit_density(m, model.degree)) for m in model.motifs]
     return Facts(rows, "Densities with a clique a and a hub b")
 
 
@@ -66,5 +65,5 @@ def with_exact(number: Number) -> tuple[Cell, ...]:
         return (number,)
     text = str(exact)
     if len(text) > _LONGEST_EXACT:
-        return number, " (--json has its long exact form)"
+        return number, " (its exact form is too long to show)"
     return (number, " (exact)") if text == str(number) else (number, " = ", exact)

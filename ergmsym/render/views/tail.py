@@ -5,14 +5,13 @@ from collections.abc import Iterator
 from ergmsym.limit.tails import Tail, tail_degree
 from ergmsym.motifs.limit_density import limit_density
 from ergmsym.render.document import Block, Note, Table
-from ergmsym.render.tables.cells import as_text
 from ergmsym.render.views.solution import describe_optimizers, with_exact
 
 
 def describe(result: Tail) -> Iterator[Block]:
     degree = tail_degree(result.motifs)
     rows = [
-        [motif.name, excess, as_text(limit_density(motif, degree))]
+        [motif.name, excess, limit_density(motif, degree)]
         for motif, excess in zip(result.motifs, result.excess, strict=True)
     ]
     yield Table(["motif", "excess s", "T"], rows, f"Upper tail x ≥ 1 + s, Δ = {degree}")
