@@ -5,7 +5,6 @@ import numpy as np
 from ergmsym.boundaries.axes import Axis, points_at
 from ergmsym.boundaries.crossings import find_crossings
 from ergmsym.boundaries.estimates import estimated_transition
-from ergmsym.boundaries.exclusions import excluded_nodes, stretches
 from ergmsym.boundaries.grid import as_grid
 from ergmsym.boundaries.problem import no_branches
 from ergmsym.boundaries.results import (
@@ -15,6 +14,7 @@ from ergmsym.boundaries.results import (
     Track,
     as_float,
 )
+from ergmsym.boundaries.stretches import Stretches
 from ergmsym.boundaries.survey import all_branches
 from ergmsym.boundaries.tracks import local_tracks, winning_tracks
 from ergmsym.boundaries.work import Work
@@ -23,10 +23,10 @@ from ergmsym.boundaries.work import Work
 def scan(work: Work, grid: int, digits: int) -> PhaseScan:
     problem = work.problem
     (axis,) = problem.axes
-    mesh = axis.nodes(max(grid, problem.least_mesh))
-    spans, unchecked = stretches(problem, mesh)
+    nodes, mesh = axis.nodes(grid), axis.nodes(max(grid, problem.least_mesh))
+    stretches = Stretches(problem, np.union1d(mesh, nodes))
     transitions, unproved, excluded, tracks = [], [], [], []
-    for span, exclusion in spans:
+    for span, exclusion in stretches.spans():
         if exclusion:
             excluded.append(ExcludedRange(*span.ends, exclusion))
             continue
@@ -37,8 +37,7 @@ def scan(work: Work, grid: int, digits: int) -> PhaseScan:
     complete = not unproved and not excluded
     step = float(np.diff(mesh).max())
 
-    nodes = axis.nodes(grid)
-    marks = excluded_nodes(problem, [nodes])
+    marks = stretches.marks_at(nodes)
     found = all_branches(work, nodes[marks == "", None])[:, 0]
     winners = no_branches(nodes.shape, found["state"].shape[-1])
     winners[marks == ""] = found
@@ -50,7 +49,7 @@ def scan(work: Work, grid: int, digits: int) -> PhaseScan:
         None if complete else step,
         _joined(unproved, step),
         excluded,
-        _joined(unchecked, 0),
+        _joined(stretches.unchecked, 0),
         spinodals,
         shown,
         tracks,
