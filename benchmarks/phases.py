@@ -4,11 +4,10 @@ Targets: a ratio of 100 for a sparse diagram, with no wrong cell, and of 1 for t
 Run it on one core: OMP_NUM_THREADS=1 python benchmarks/phases.py
 """
 
-import time
-
 import numpy as np
 import pyscipopt
 from scipy.optimize import differential_evolution
+from timing import timed
 
 import ergmsym as es
 
@@ -20,11 +19,6 @@ BOX = 200
 SCIP_SECONDS = 0.5
 
 rng = np.random.default_rng(2027)
-
-
-def timed(function, *arguments, **options):
-    start = time.process_time()
-    return function(*arguments, **options), time.process_time() - start
 
 
 def logs(first, second, b, triangles, log):
@@ -55,11 +49,11 @@ def evolved(h, first, second):
 def diagram(h):
     model = es.Model(["P3", "K3"], FAMILIES[h].format("b1", "b2"))
     vary = {"b1": (0, round(rng.uniform(1, 2), 2)), "b2": (0, round(rng.uniform(4, 6), 2))}
-    result, ours = timed(es.phases, model, vary=vary)
+    ours, result = timed(es.phases, model, vary=vary)
     theirs, wrong, missed = 0, 0, 0
     for i, j in rng.integers(200, size=(SAMPLED_CELLS, 2)):
         first, second = result.grid.axes["b1"][i], result.grid.axes["b2"][j]
-        value, seconds = timed(evolved, h, first, second)
+        seconds, value = timed(evolved, h, first, second)
         proved = es.solve(model.at(b1=first, b2=second))
         theirs += seconds * 200**2 / SAMPLED_CELLS
         wrong += result.grid.phase[i, j] not in [best.phase for best in proved.optimizers]
@@ -71,7 +65,7 @@ def diagram(h):
 
 def dense_diagram(sparse_seconds):
     vary = {"alpha": (0, round(rng.uniform(3, 5), 2)), "beta": (0, round(rng.uniform(2, 4), 2))}
-    result, ours = timed(es.phases, es.DenseModel(["K3"], "beta*x"), vary=vary)
+    ours, result = timed(es.phases, es.DenseModel(["K3"], "beta*x"), vary=vary)
     note = f"the peer is the faster sparse diagram; ends at {result.junctions[0].at['alpha'].exact}"
     return "200 × 200, dense triangles", ours, sparse_seconds, note
 
@@ -100,11 +94,11 @@ def scan(h, first):
     motifs, formula = ["P3", "K3"], FAMILIES[h].format(first, "beta")
     if not first:
         motifs, formula = ["K3"], formula.split(" + ")[1].replace("x2", "x")
-    result, ours = timed(es.phases, es.Model(motifs, formula), vary={"beta": (0, 6)}, digits=30)
+    ours, result = timed(es.phases, es.Model(motifs, formula), vary={"beta": (0, 6)}, digits=30)
     found = np.array([float(transition.at["beta"]) for transition in result.transitions])
     # The peer is handed a bracket around each transition.
     cuts = [0, *(found[1:] + found[:-1]) / 2, 6]
-    theirs = sum(timed(bisect, h, first, *cuts[k : k + 2])[1] for k in range(len(found)))
+    theirs = sum(timed(bisect, h, first, *cuts[k : k + 2])[0] for k in range(len(found)))
     note = f"{len(found)} found, complete: {result.complete}"
     return f"scan of {formula}", ours, theirs, note
 

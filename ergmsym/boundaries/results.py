@@ -6,7 +6,6 @@ import csv
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from enum import StrEnum
 from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
 from numpy.typing import NDArray
@@ -17,6 +16,7 @@ from ergmsym.certified.number import Number
 from ergmsym.support.output import whole_file
 from ergmsym.support.phase import Phase
 from ergmsym.support.result import PYTHON_ONLY, Result
+from ergmsym.support.words import Word
 
 if TYPE_CHECKING:
     import sympy
@@ -29,12 +29,7 @@ def as_float(value: Number | float) -> float:
     return float((value.lower + value.upper) / 2) if isinstance(value, Number) else value
 
 
-class _Name(StrEnum):
-    def __repr__(self) -> str:
-        return repr(self.value)
-
-
-class Kind(_Name):
+class Kind(Word):
     FIRST_ORDER = "first-order"
     CONTINUOUS = "continuous"
 
@@ -43,7 +38,7 @@ class Kind(_Name):
         return cls.FIRST_ORDER if jump else cls.CONTINUOUS
 
 
-class Exclusion(_Name):
+class Exclusion(Word):
     """What a grid holds in place of a phase."""
 
     OUTSIDE = "outside"
