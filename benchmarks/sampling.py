@@ -1,6 +1,6 @@
 """Effective samples a CPU second against ergmx; or the three phases, or memory, on large graphs.
 
-Usage: python sampling.py [speed | phases | memory]
+Usage: python benchmarks/sampling.py [speed | phases | memory]
 """
 
 import math

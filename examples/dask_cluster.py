@@ -1,6 +1,6 @@
 """Share a joint tail's phase diagram among the workers of a Dask cluster.
 
-Usage: python dask_cluster.py [FOLDER]
+Usage: python examples/dask_cluster.py [FOLDER]
 
 It needs `pip install "dask[distributed]"`. Any concurrent.futures.Executor serves as well.
 """

@@ -1,6 +1,6 @@
 """Sample the three failures of the dense edge-triangle model, and the tamed model that has none.
 
-Usage: python dense_against_sparse.py [FOLDER]
+Usage: python examples/dense_against_sparse.py [FOLDER]
 """
 
 import sys

@@ -1,6 +1,6 @@
 """Draw a first-order jump, a model with broken symmetry, and the broken region of a tail.
 
-Usage: python dense_models.py [FOLDER]
+Usage: python examples/dense_models.py [FOLDER]
 """
 
 import sys

@@ -1,6 +1,6 @@
 """Derive where the tamed edge-triangle model turns from hub to clique, and map an edge-K3-P3 model.
 
-Usage: python derive_boundary.py [FOLDER]
+Usage: python examples/derive_boundary.py [FOLDER]
 """
 
 import sys

@@ -1,6 +1,6 @@
 """Watch the limit arrive: one model is uniform, then a hub, and only then the clique of ψ.
 
-Usage: python finite_size.py [FOLDER]
+Usage: python examples/finite_size.py [FOLDER]
 """
 
 import sys

@@ -2,7 +2,7 @@
 
 This is numerical evidence at one n: no theorem covers these values of β.
 
-Usage: python negative_beta.py [FOLDER]
+Usage: python examples/negative_beta.py [FOLDER]
 """
 
 import sys

@@ -1,6 +1,6 @@
 """Draw where the sparse picture sets in as p falls, and the phases of two dense models.
 
-Usage: python phases_beyond_the_limit.py [FOLDER]
+Usage: python examples/phases_beyond_the_limit.py [FOLDER]
 """
 
 import sys

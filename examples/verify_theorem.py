@@ -1,6 +1,6 @@
 """Check that mean field tends to ψ as p falls, for the theorem and then for a model of one's own.
 
-Usage: python verify_theorem.py [FOLDER]
+Usage: python examples/verify_theorem.py [FOLDER]
 """
 
 import sys
