@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import product
 from typing import TYPE_CHECKING
 
 from ergmsym.boundaries.axes import Axis
@@ -79,6 +80,20 @@ class FreeEnergyProblem(ProgramProblem, ModelProblem[Model]):
             h = Throughout(self.model, self.spans(low, high))
             return h.is_defined() and (mixes or h.meets_hypotheses())
         return False
+
+    def caveat(self) -> str | None:
+        if self.outside_theorem:
+            return "Wherever a hypothesis fails, this supremum is NOT the free energy of the model."
+        undecided: set[str] = set()
+        for point in product(*(axis.nodes(3).tolist() for axis in self.axes)):
+            with suppress(InputError):
+                hypotheses = check_hypotheses(self.at(point))
+                if not hypotheses.named(Verdict.FAILS):
+                    undecided.update(hypotheses.named(Verdict.UNDECIDED))
+        names = " and ".join(sorted(undecided))
+        return (
+            f"This is the free energy only where the hypothesis {names} holds." if names else None
+        )
 
     def check(self, values: Sequence[object]) -> None:
         hypotheses = check_hypotheses(self.at(values))

@@ -112,6 +112,10 @@ class Problem(ABC):
         """Whether a quick look, in floats, suggests that some of these points are `excluded`."""
         return False
 
+    def caveat(self) -> str | None:
+        """What keeps the optimum from being the quantity that it is named for, if anything."""
+        return None
+
     def gap(self, first: Branches, second: Branches) -> Floats:
         """How far apart two branches are: absolutely if they are small, else relatively."""
         one, other = (np.arcsinh(b["state"][..., : len(self.coordinates)]) for b in (first, second))

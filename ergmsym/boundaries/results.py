@@ -156,6 +156,7 @@ class PhaseScan(Result):
     grid: Grid
     tracks: list[Track] = field(metadata=PYTHON_ONLY, repr=False)
     problem: Problem = field(metadata=PYTHON_ONLY, repr=False)
+    caveat: str | None = None
 
     def to_csv(self, file: str | os.PathLike[str]) -> None:
         """Write the transitions, one a row."""
@@ -180,6 +181,7 @@ class PhaseDiagram(Result):
     # The nodes between which the boundaries were traced, for the picture.
     mesh: Grid = field(metadata=PYTHON_ONLY, repr=False)
     problem: Problem = field(metadata=PYTHON_ONLY, repr=False)
+    caveat: str | None = None
 
     def to_csv(self, file: str | os.PathLike[str]) -> None:
         """Write the boundaries, one point a row; pgfplots lifts its pen at the blank lines."""

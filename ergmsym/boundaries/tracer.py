@@ -1,6 +1,7 @@
 """The one tracer: the phases of any `Problem`, along a line or in a plane."""
 
 from concurrent.futures import Executor
+from dataclasses import replace
 
 from ergmsym.boundaries.diagram import diagram
 from ergmsym.boundaries.problem import Problem
@@ -26,4 +27,5 @@ def trace(
     GRID.check(count)
     bits_for(digits)
     with workers(jobs, executor) as pool:
-        return (scan if len(problem.axes) == 1 else diagram)(Work(problem, pool), count, digits)
+        result = (scan if len(problem.axes) == 1 else diagram)(Work(problem, pool), count, digits)
+    return replace(result, caveat=problem.caveat())

@@ -20,6 +20,13 @@ def summary(result):
     return [(t.kind, t.below, t.above) for t in result.transitions]
 
 
+def test_a_supremum_that_may_not_be_the_free_energy_says_so():
+    assert scan("P4", "beta*x^0.6", 0, 2).caveat is None
+    assert "NOT the free energy" in str(scan("P4", "beta*x^0.8", 0, 2, outside_theorem=True))
+    doubtful = scan("P4", "beta*exp(2/3*log(x))", 0, 0.5, grid=2)
+    assert "hypothesis growth" in doubtful.to_dict()["caveat"]
+
+
 @pytest.mark.parametrize(
     ("motifs", "h", "expected"),
     [

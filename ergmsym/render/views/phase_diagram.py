@@ -46,7 +46,7 @@ def describe(result: PhaseDiagram) -> Iterator[Block]:
         )
         if not junction.proved and all(isinstance(x, Number) for x in junction.at.values()):
             yield Note("That no other branch wins at this point is checked, not proved.")
-    yield from describe_grid(result.problem, result.grid)
+    yield from describe_grid(result)
     cell = " × ".join(spacing(axis, result.mesh) for axis in result.problem.axes)
     yield Note(f"The curves and the grid are floats. A phase inside one {cell} cell may be missed.")
 

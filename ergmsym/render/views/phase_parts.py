@@ -6,7 +6,7 @@ import numpy as np
 
 from ergmsym.boundaries.axes import Axis
 from ergmsym.boundaries.problem import Problem
-from ergmsym.boundaries.results import Exclusion, Grid
+from ergmsym.boundaries.results import Exclusion, Grid, PhaseDiagram, PhaseScan
 from ergmsym.certified.number import Number
 from ergmsym.render.document import Cell, Facts, Note
 from ergmsym.render.views.model import describe_model
@@ -31,7 +31,10 @@ def describe_problem(problem: Problem) -> Facts:
     return Facts([("motifs", motifs), *problem.settings, *ranges], "Upper tail")
 
 
-def describe_grid(problem: Problem, grid: Grid) -> Iterator[Note]:
+def describe_grid(result: PhaseScan | PhaseDiagram) -> Iterator[Note]:
+    problem, grid = result.problem, result.grid
+    if result.caveat:
+        yield Note(result.caveat)
     if not problem.exhaustive:
         yield Note("These are mean-field estimates, from a search over three blocks.")
     for reason, meaning in _MEANINGS.items():

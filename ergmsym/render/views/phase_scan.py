@@ -43,7 +43,7 @@ def describe(result: PhaseScan) -> Iterator[Block]:
     if result.excluded:
         rows = [[part.low, part.high, part.reason] for part in result.excluded]
         yield Table(["from", "to", "reason"], rows, "Left out")
-    yield from describe_grid(problem, result.grid)
+    yield from describe_grid(result)
     if any(_breaks_at_root(transition) for transition in result.transitions):
         yield Note(
             "The digits at which symmetry breaks are those of Lubetzky and Zhao's criterion."
