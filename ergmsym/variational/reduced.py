@@ -12,6 +12,9 @@ from ergmsym.variational.optimum import Optimum
 from ergmsym.variational.problems import MeanFieldProblem
 from ergmsym.variational.search import search, settle
 
+# Tilts of a density that is as good as 0, and of one that just shows in the value.
+_EMPTY, _FAINT = -100.0, -15.0
+
 
 def local_optima(measure: Measure, *, blocks: int = 3, seed: int = 0) -> list[Optimum]:
     """The local optima found with at most that many blocks, best first.
@@ -23,7 +26,7 @@ def local_optima(measure: Measure, *, blocks: int = 3, seed: int = 0) -> list[Op
     if not (found := search(problem, blocks, seed)):
         raise UnresolvedError("the objective is undefined or −∞ at every start; check h")
     best, *others = found
-    points = [best, *(point for point in others if not _at_foot_of_cliff(problem, point))]
+    points = [best, *(point for point in others if not _is_false_summit(problem, point))]
     return [_optimum(measure, point) for point in points]
 
 
@@ -43,13 +46,20 @@ def ascend(measure: Measure, start: Optimum | tuple[ArrayLike, ArrayLike]) -> Op
     return _optimum(measure, ends[0])
 
 
-def _at_foot_of_cliff(problem: MeanFieldProblem, point: Point) -> bool:
-    """Under pos(x − 1)^γ, ascents from below x = 1 come to rest at Q = p, which is no maximum."""
+def _is_false_summit(problem: MeanFieldProblem, point: Point) -> bool:
+    """Ascents come to rest in two places that need not be maxima.
+
+    One is a density so near 0 that its tilt has no slope left. The other is Q = p, reached from
+    below x = 1 under pos(x − 1)^γ.
+    """
     sizes, tilts = point.blocks
-    if problem.measure.n or abs(tilts).max() > 1e-12:
+    if tilts.min() < _EMPTY:
+        nudged = np.where(tilts < _EMPTY, _FAINT, tilts)
+    elif not problem.measure.n and abs(tilts).max() <= 1e-12:
+        nudged = tilts + min(problem.measure.rate, 1e-9)
+    else:
         return False
-    nudged = Blocks(sizes, tilts + min(problem.measure.rate, 1e-9))
-    return bool(problem.values(nudged)[0] > point.value + 1e-10 * point.magnitude)
+    return bool(problem.values(Blocks(sizes, nudged))[0] > point.value + 1e-10 * point.magnitude)
 
 
 def _optimum(measure: Measure, point: Point) -> Optimum:

@@ -100,6 +100,11 @@ def test_an_ascent_that_stops_on_the_edge_of_h_hides_no_optimum():
     assert result.value == pytest.approx(7.0128108364)
 
 
+def test_an_empty_block_that_would_fill_is_no_local_optimum():
+    result = es.meanfield(es.Model(["P3", "K3"], "2*x1^(1/4)*x2^(1/4)"), n=120, p=0.1)
+    assert min(min(candidate.x) for candidate in result.candidates) > 1
+
+
 def test_a_capped_h_finds_its_best_clique_size():
     result = es.meanfield(es.Model("K3", "1.69*min(x, 47.9)"), n=1140, p=0.0173)
     assert result.sizes == (73, 1067)
