@@ -166,6 +166,7 @@ def metropolis(
 
     A chain of weight zero takes any move, and so wanders until it finds the law's support.
     """
+    margin = random.standard_exponential(len(before))
     with np.errstate(invalid="ignore"):
-        ratio = power * (after - before) + rest
-    return np.where(before == -np.inf, True, ratio > -random.standard_exponential(len(ratio)))
+        margin += power * (after - before) + rest
+    return np.where(before == -np.inf, True, margin > 0)

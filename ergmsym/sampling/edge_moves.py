@@ -59,9 +59,9 @@ def _propose(
     """Flip pairs in place; return which, and each chain's sum of their signed gains."""
     rows, counters = chains.rows, law.target.counters
     sign = 1.0 - 2.0 * pairs.present
-    # A pair flips if its weighted gains clear this bar.
-    bar = -random.standard_exponential(len(sign))
-    bar -= sign * between_blocks(fields, chains.labels, pairs.chain, pairs.ends)
+    # A pair flips if its log ratio, added to an exponential variable, leaves a positive margin.
+    margin = random.standard_exponential(len(sign))
+    margin += sign * between_blocks(fields, chains.labels, pairs.chain, pairs.ends)
     gains = np.empty((len(counters), len(sign)))
     gains[0] = 2
     local = []
@@ -71,15 +71,15 @@ def _propose(
             local.append((counter.gains, weight, row))
         else:
             row[:] = counter.gains(rows, pairs.ends, pairs.present)
-            bar -= weight * row
+            margin += weight * row
     flipped = np.empty(len(sign), bool)
     flat, (words, masks) = rows.reshape(-1), located
     for step in pairs.steps:
-        ends, present, left = pairs.ends[:, step], pairs.present[step], bar[step]
+        ends, present, own = pairs.ends[:, step], pairs.present[step], margin[step]
         for gains_of, factor, row in local:
             row[step] = gains_of(rows, ends, present)
-            left -= factor[step] * row[step]
-        flips = np.less(left, 0, out=flipped[step])
+            own += factor[step] * row[step]
+        flips = np.greater(own, 0, out=flipped[step])
         touched = words[:, step].ravel()
         flat[touched] = flat.take(touched) ^ (masks[:, step] * flips).ravel()
     sign *= flipped

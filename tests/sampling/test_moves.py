@@ -1,67 +1,38 @@
 """Each move, applied to draws from the exact law on every labelled state, leaves that law alone."""
 
-import itertools
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy.special import log_softmax, softmax
+from sampling.laws import MODELS, Enumeration
 from scipy.stats import chi2
 
-import ergmsym as es
-from ergmsym.model.measure import Measure
 from ergmsym.motifs.densities import density
 from ergmsym.motifs.family import as_motif
 from ergmsym.sampling import edge_moves, vertex_moves
 from ergmsym.sampling import rows as bits
-from ergmsym.sampling.chains import Chains, Law, Tuning
+from ergmsym.sampling.chains import Tuning
 from ergmsym.sampling.counts import counter
-from ergmsym.sampling.target import Target
 
 CHAINS = 20_000
 LEVEL = 1e-6
-PINS = log_softmax([[2.0, 1, 0, -1], [0, 0, 0, 0]], axis=0)
-DENSITIES = np.array([[0.25, 0.6], [0.6, 0.8]])
 
 
-class Experiment:
-    """Every graph on n vertices with every labelling, weighed without the sampler's counters."""
-
-    def __init__(self, motifs, h, n, *, blocks=1, power=1.0, pace=4):
+class Experiment(Enumeration):
+    def __init__(self, *model, pace=4, **options):
+        super().__init__(*model, **options)
         self.random = np.random.default_rng(0)
-        measure = Measure.of(es.Model(motifs, h), n=n, p=0.3)
-        self.pairs = u, v = np.triu_indices(n, 1)
-        self.radices = [2] * len(u) + [blocks] * n
-        states = np.array(list(itertools.product(*map(range, self.radices))))
-        edges, labels = states[:, : len(u)], states[:, len(u) :]
-        graphs = np.zeros((len(states), n, n))
-        graphs[:, u, v] = graphs[:, v, u] = edges
-        pins = PINS if blocks > 1 else np.zeros((1, n))
-        densities = DENSITIES[:blocks, :blocks]
-
-        x = [density(m, graphs) / 0.3 ** len(m.edges) for m in measure.model.motifs]
-        own = measure.scale * measure.h(np.column_stack(x)) + measure.logit * edges.sum(axis=1)
-        own += pins[labels, graphs.sum(axis=1).astype(int)].sum(axis=1)
-        chances = densities[labels[:, u], labels[:, v]]
-        reference = np.log(np.where(edges, chances, 1 - chances)).sum(axis=1)
-        self.exact = softmax(power * own + (1 - power) * reference)
-
-        target = Target.of(measure)
-        self.law = Law(target, pins, np.zeros(blocks, bool), densities if power < 1 else None)
-        self.before = self.random.choice(len(states), CHAINS, p=self.exact)
-        chains = Chains.of(target, bits.pack(graphs > 0), labels)[self.before]
-        self.chains = replace(chains, power=np.full(CHAINS, power))
+        self.before = self.random.choice(len(self.exact), CHAINS, p=self.exact)
+        self.chains = self.states[self.before]
         # Slopes must not depend on a chain's own state.
         tuning = Tuning.of(self.law, self.chains, pace)
         slopes = self.random.permutation(tuning.slopes)
-        self.tuning = replace(tuning, slopes=slopes, densities=densities)
+        self.tuning = replace(tuning, slopes=slopes, densities=self.densities)
 
     def p_value(self, move):
         for _ in range(3):
             move(self.law, self.tuning, self.chains, self.random)
-        assert (self.chains.counts == self.law.target.count(self.chains.rows)).all()
-        edges = bits.unpack(self.chains.rows)[:, *self.pairs]
-        after = np.ravel_multi_index([*edges.T, *self.chains.labels.T], self.radices)
+        after = self.numbers(self.chains)
         assert (after != self.before).mean() > 0.1
         assert self.exact[after].all()
         # States of like probability share a cell, so that none is nearly empty.
@@ -77,17 +48,6 @@ class Experiment:
 
 def relabel(law, tuning, chains, random):
     vertex_moves.relabel(law, chains, random)
-
-
-MODELS = [
-    ("K3", "pos(x-1)^(1/3)"),
-    ("K3", "-x"),
-    ("K3", "log(x)"),
-    ("K1,3", "sqrt(x)"),
-    ("C4", "min(x, 8)/4"),
-    ("P4", "sqrt(x)"),
-    (["P3", "K3"], "x1^(1/4) * x2^(1/4)"),
-]
 
 
 @pytest.mark.parametrize(("motifs", "h"), MODELS)

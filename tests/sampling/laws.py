@@ -1,0 +1,58 @@
+"""The exact law of a chain's state, on a few vertices."""
+
+import itertools
+
+import numpy as np
+from scipy.special import log_softmax, softmax
+
+import ergmsym as es
+from ergmsym.model.measure import Measure
+from ergmsym.motifs.densities import density
+from ergmsym.sampling import rows as bits
+from ergmsym.sampling.chains import Chains, Law
+from ergmsym.sampling.target import Target
+
+MODELS = [
+    ("K3", "pos(x-1)^(1/3)"),
+    ("K3", "-x"),
+    ("K3", "log(x)"),
+    ("K1,3", "sqrt(x)"),
+    ("C4", "min(x, 8)/4"),
+    ("P4", "sqrt(x)"),
+    (["P3", "K3"], "x1^(1/4) * x2^(1/4)"),
+]
+PINS = log_softmax([[2.0, 1, 0, -1], [0, 0, 0, 0]], axis=0)
+DENSITIES = np.array([[0.25, 0.6], [0.6, 0.8]])
+
+
+class Enumeration:
+    """Every graph on n vertices with every labelling, weighed without the sampler's counters."""
+
+    def __init__(self, motifs, h, n, *, blocks=1, power=1.0):
+        measure = Measure.of(es.Model(motifs, h), n=n, p=0.3)
+        self.pairs = u, v = np.triu_indices(n, 1)
+        self.radices = [2] * len(u) + [blocks] * n
+        states = np.array(list(itertools.product(*map(range, self.radices))))
+        edges, labels = states[:, : len(u)], states[:, len(u) :]
+        graphs = np.zeros((len(states), n, n))
+        graphs[:, u, v] = graphs[:, v, u] = edges
+        pins = PINS if blocks > 1 else np.zeros((1, n))
+        self.densities = densities = DENSITIES[:blocks, :blocks]
+
+        x = [density(m, graphs) / 0.3 ** len(m.edges) for m in measure.model.motifs]
+        own = measure.scale * measure.h(np.column_stack(x)) + measure.logit * edges.sum(axis=1)
+        own += pins[labels, graphs.sum(axis=1).astype(int)].sum(axis=1)
+        chances = densities[labels[:, u], labels[:, v]]
+        reference = np.log(np.where(edges, chances, 1 - chances)).sum(axis=1)
+        self.exact = softmax(power * own + (1 - power) * reference)
+
+        target = Target.of(measure)
+        self.law = Law(target, pins, np.zeros(blocks, bool), densities if power < 1 else None)
+        self.states = Chains.of(target, bits.pack(graphs > 0), labels)
+        self.states.power[:] = power
+
+    def numbers(self, chains):
+        """The place of each chain's state among all the states."""
+        assert (chains.counts == self.law.target.count(chains.rows)).all()
+        edges = bits.unpack(chains.rows)[:, *self.pairs]
+        return np.ravel_multi_index([*edges.T, *chains.labels.T], self.radices)

@@ -1,0 +1,160 @@
+"""Exact transition matrices on four vertices, from the moves themselves with scripted randomness.
+
+One chain is led down each branch that a move can take. A move adds a log ratio to an exponential
+variable, in place, and goes ahead if the sum is positive. So a huge variable of either sign
+forces the branch, and what was added to it gives the branch's probability.
+"""
+
+import itertools
+from dataclasses import replace
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from sampling.laws import MODELS, Enumeration
+
+from ergmsym.sampling import edge_moves, marks, vertex_moves
+from ergmsym.sampling import rows as bits
+from ergmsym.sampling.chains import Tuning
+
+N, PAIRS = 4, 6
+HUGE = 512.0
+ROUNDING = 1e-11
+
+
+class Coins:
+    """Stands in for `standard_exponential`; `script` gives the outcomes of each call in turn."""
+
+    def __init__(self, script):
+        self.script, self.tossed = script, []
+
+    def __call__(self, size):
+        outcomes = np.broadcast_to(next(self.script), size)
+        self.tossed.append((outcomes, np.where(outcomes, HUGE, -HUGE)))
+        return self.tossed[-1][1]
+
+    def chances(self, call):
+        outcomes, margins = self.tossed[call]
+        # A ratio is nan between two states of weight zero, which no flow reaches.
+        heads = np.exp(np.fmin(margins - np.where(outcomes, HUGE, -HUGE), 0))
+        return np.where(outcomes, heads, 1 - heads)
+
+
+def grid(*sizes):
+    return np.array(list(itertools.product(*map(range, sizes))))
+
+
+def tuning_for(space, densities):
+    tuning = Tuning.of(space.law, space.states)
+    # Any slopes are valid, so these are nothing like the true ones.
+    slopes = np.linspace(0.1, -0.07, len(space.law.target.counters))[None]
+    return replace(tuning, slopes=slopes, densities=densities)
+
+
+def imbalance(space, before, after, chances):
+    """The largest relative difference between the flows each way, given the accepted branches."""
+    matrix = np.zeros((len(space.exact),) * 2)
+    np.add.at(matrix, (before, after), chances)
+    assert matrix.sum(axis=1).max() < 1 + ROUNDING
+    flows = space.exact[:, None] * matrix
+    np.fill_diagonal(flows, 0)
+    assert flows.sum() > 1e-3
+    return (abs(flows - flows.T) / np.maximum(flows + flows.T, 1e-300)).max()
+
+
+def sweep_imbalance(space, densities, monkeypatch):
+    """Each pair is an edge or not; and unmarked, marked and kept, or marked and flipped."""
+    (u, v), tuning = space.pairs, tuning_for(space, densities)
+    labels = np.arange(N) * space.law.blocks // N
+    present, fate = np.divmod(grid(*[6] * PAIRS), 3)
+    marked, flipped = fate > 0, fate == 2
+    before = np.ravel_multi_index([*present.T, *labels], space.radices)
+    rates = np.array(marks.marking_rates(tuning))[present, labels[u], labels[v]]
+    marking = np.where(marked, rates, 1 - rates).prod(axis=1)
+    before, marked, flipped, marking = (a[marking > 0] for a in (before, marked, flipped, marking))
+    number = np.zeros((N, N), int)
+    number[u, v] = number[v, u] = range(PAIRS)
+
+    def named(ends):
+        return ends[0] // N, number[*ends % N]
+
+    chain, pair = np.nonzero(marked)
+    darts = [each.astype(np.uint32) for each in (chain, u[pair], v[pair])]
+    monkeypatch.setattr(marks, "_darts", lambda *_: [darts])
+    monkeypatch.setattr(marks, "between_blocks", lambda *arguments: marked[named(arguments[-1])])
+
+    branches = []
+    for shuffle in range(N):
+        chains = space.states[before]
+        random = SimpleNamespace(
+            integers=lambda _, size, dtype, shuffle=shuffle: np.full(size, shuffle, dtype),
+            random=lambda size: np.full(size, 0.5),
+        )
+        (pairs,) = marks.rounds(chains, tuning, random)
+        random.standard_exponential = coins = Coins(iter([flipped[named(pairs.ends)], True]))
+        edge_moves.sweep_edges(space.law, tuning, chains, random)
+        # A pair that is not visited is sure to be kept.
+        each_pair = 1.0 - flipped
+        each_pair[named(pairs.ends)] = coins.chances(0)
+        chances = marking * each_pair.prod(axis=1) * coins.chances(1) / N
+        branches.append((before, space.numbers(chains), chances))
+    return imbalance(space, *map(np.concatenate, zip(*branches, strict=True)))
+
+
+def vertex_imbalance(space):
+    """From each state, each vertex moves to the other block with each row."""
+    before, vertex, *joined = grid(len(space.exact), N, *[2] * N).T
+    joined = np.array(joined, bool).T
+    simple = ~joined[np.arange(len(vertex)), vertex]
+    before, vertex, joined = before[simple], vertex[simple], joined[simple]
+    chains, chosen = space.states[before], vertex[:, None] == np.arange(N)
+    source = chains.labels[chosen]
+    rates = space.densities[1 - source[:, None], chains.labels]
+    peers = (chains.labels == source[:, None]).sum(axis=1)
+    proposal = np.where(joined, rates, 1 - rates).prod(axis=1, where=~chosen) / peers / 2
+    # Uniform variables that are a hair from the rates show that the move uses those rates.
+    uniforms = iter([chosen / 2, rates + np.where(joined, -ROUNDING, ROUNDING)])
+    random = SimpleNamespace(
+        permuted=lambda *_, axis: np.column_stack([source, 1 - source]),
+        random=lambda _: next(uniforms),
+        standard_exponential=(coins := Coins(iter([True]))),
+    )
+    vertex_moves.move_vertex(space.law, tuning_for(space, space.densities), chains, random)
+    accepted = coins.chances(0)
+    assert (bits.unpack(chains.rows[chosen], N) == joined)[accepted > 0].all()
+    return imbalance(space, before, space.numbers(chains), proposal * accepted)
+
+
+@pytest.mark.parametrize(("motifs", "h"), MODELS)
+def test_edge_sweep(motifs, h, monkeypatch):
+    space = Enumeration(motifs, h, N)
+    assert sweep_imbalance(space, space.densities, monkeypatch) < ROUNDING
+
+
+@pytest.mark.parametrize("density", [0.05, 0.6], ids=["colours merged", "edges skipped"])
+def test_edge_sweep_at_other_rates(density, monkeypatch):
+    space = Enumeration("K3", "sqrt(x)", N)
+    assert sweep_imbalance(space, np.array([[density]]), monkeypatch) < ROUNDING
+
+
+def test_edge_sweep_on_the_path_to_a_block_model(monkeypatch):
+    space = Enumeration("K3", "sqrt(x)", N, blocks=2, power=0.4)
+    assert sweep_imbalance(space, space.densities, monkeypatch) < ROUNDING
+
+
+@pytest.mark.parametrize(("motifs", "h"), MODELS)
+def test_vertex_move(motifs, h):
+    assert vertex_imbalance(Enumeration(motifs, h, N, blocks=2)) < ROUNDING
+
+
+def test_a_ratio_that_is_wrong_by_a_millionth_is_caught(monkeypatch):
+    exact = edge_moves.metropolis
+
+    def skewed(before, after, power, rest, random):
+        return exact(before, after, power, rest * (1 + 1e-6), random)
+
+    monkeypatch.setattr(edge_moves, "metropolis", skewed)
+    monkeypatch.setattr(vertex_moves, "metropolis", skewed)
+    space = Enumeration("K3", "sqrt(x)", N)
+    assert sweep_imbalance(space, space.densities, monkeypatch) > 100 * ROUNDING
+    assert vertex_imbalance(Enumeration("K3", "sqrt(x)", N, blocks=2)) > 100 * ROUNDING
