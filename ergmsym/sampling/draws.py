@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -19,8 +19,10 @@ from ergmsym.sampling.strata import Stratum
 from ergmsym.support.parallel import parallel_map
 from ergmsym.support.progress import progress
 
-_SEGMENT_SECONDS, _PATIENCE_SECONDS = 0.5, 30
+_SEGMENT_SECONDS, _PATIENCE_SECONDS = 0.5, 240
 _FEWEST_ATTEMPTS = 3
+# Chains that have not met cannot show how long they need, so no larger shortfall is believed.
+_LARGEST_SHORTFALL = 16
 _RHAT, _ESS = 1.05, 100
 
 
@@ -35,16 +37,22 @@ class Batch:
 
 @dataclass(eq=False)
 class Draws:
-    """`wanted` draws a chain, `spacing` sweeps apart; every `stride`-th keeps its graph."""
+    """`wanted` draws a chain, `spacing` sweeps apart; every `stride`-th keeps its graph.
+
+    Only draws that `matter` to the result are made again if they fail their checks.
+    """
 
     batches: list[Batch]
     wanted: int
     spacing: int
     stride: int
     burn_in: int
+    matter: bool
 
     @classmethod
-    def plan(cls, stratum: Stratum, chains: int, wanted: int, stride: int) -> Draws:
+    def plan(
+        cls, stratum: Stratum, chains: int, wanted: int, stride: int, *, matter: bool
+    ) -> Draws:
         source, size = stratum.run, effort.batch_size(stratum.run.law.target.n)
         source.revive()
         every = np.arange(chains) % len(source.chains)
@@ -52,12 +60,12 @@ class Draws:
         batches = [Batch(source.branch(source.chains[part])) for part in parts]
         # Copies of one chain must drift apart first.
         burn_in = stratum.stage if chains > len(source.chains) else 0
-        return cls(batches, wanted, stratum.spacing, stride, burn_in)
+        return cls(batches, wanted, stratum.spacing, stride, burn_in, matter)
 
     def respaced(self) -> Draws:
         """A fresh start from where the chains are, with twice the spacing."""
         batches = [Batch(batch.run) for batch in self.batches]
-        return Draws(batches, self.wanted, 2 * self.spacing, self.stride, 0)
+        return replace(self, batches=batches, spacing=2 * self.spacing, burn_in=0)
 
     @property
     def done(self) -> int:
@@ -77,16 +85,24 @@ class Draws:
 
     @property
     def converged(self) -> bool:
+        return self.shortfall <= 1
+
+    @property
+    def shortfall(self) -> float:
+        """About how many times longer the chains must run to pass their checks."""
         counts, run = self.counts, self.batches[0].run
         chains, draws = counts.shape[:2]
-        if frozen(counts) or draws < 4:
-            return False
-        if not labels_hold(run.law, run.chains):
-            return False
+        if frozen(counts) or draws < 4 or not labels_hold(run.law, run.chains):
+            return math.inf
         # R-hat is noisy on short chains.
-        bound, enough = max(_RHAT, 1 + 3 / draws), min(_ESS, chains * draws / 8)
+        bound, enough = max(_RHAT, 1 + 2.5 / draws), min(_ESS, chains * draws / 8)
         summaries = map(summarise, np.moveaxis(counts, -1, 0))
-        return not any(each.rhat > bound or each.ess < enough for each in summaries)
+        ratios = [((each.rhat**2 - 1) / (bound**2 - 1), enough / each.ess) for each in summaries]
+        return float(np.fmax.reduce(ratios, axis=None, initial=0))
+
+    @property
+    def worth_respacing(self) -> bool:
+        return min(max(self.shortfall, 2), _LARGEST_SHORTFALL) * self.seconds < _PATIENCE_SECONDS
 
 
 def frozen(counts: Floats) -> bool:
@@ -97,10 +113,10 @@ def frozen(counts: Floats) -> bool:
 def draw(plans: list[Draws], executor: Executor | None) -> None:
     """Fill the plans. An interruption leaves in the list the draws that were made."""
     _fill(plans, executor)
-    for k in range(len(plans)):
+    for k in [k for k, plan in enumerate(plans) if plan.matter]:
         attempts = 1
         while not (plans[k].converged or frozen(plans[k].counts)) and (
-            attempts < _FEWEST_ATTEMPTS or 2 * plans[k].seconds < _PATIENCE_SECONDS
+            attempts < _FEWEST_ATTEMPTS or plans[k].worth_respacing
         ):
             again = plans[k].respaced()
             _fill([again], executor)

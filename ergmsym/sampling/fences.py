@@ -1,6 +1,7 @@
 """Fences on the number of edges, which part basins that chains would cross between only rarely.
 
-Each side is then sampled and weighed by itself, which is exact wherever the fence stands.
+Each side is then sampled and weighed by itself. The tail of a basin that lies beyond its fence is
+counted only if the chains on that side reach it, so a fence stands only where it is needed.
 """
 
 import math
@@ -46,8 +47,15 @@ def fence_strata(strata: list[Stratum]) -> None:
     for stratum, median in medians.items():
         fences = sorted([*stratum.edge_range, *(cut for cut in cuts if cut is not None)])
         at = int(np.searchsorted(fences, median, side="right"))
-        target = replace(stratum.run.law.target, edge_range=(fences[at - 1], fences[at]))
-        stratum.run.law = replace(stratum.run.law, target=target)
+        _set_fences(stratum, fences[at - 1], fences[at])
+
+
+def lift_idle_fences(rivals: list[Stratum]) -> None:
+    """Remove each fence with no rival behind it, where it would only cut off a stratum's tail."""
+    ranges = [each.edge_range for each in rivals]
+    for stratum, (low, high) in zip(rivals, ranges, strict=True):
+        below, above = any(top <= low for _, top in ranges), any(high <= foot for foot, _ in ranges)
+        _set_fences(stratum, low if below else -math.inf, high if above else math.inf)
 
 
 def parting(first: Stratum, second: Stratum) -> float | None:
@@ -59,6 +67,11 @@ def parting(first: Stratum, second: Stratum) -> float | None:
     if gap <= 1.5 * sum(spreads):
         return None
     return float(low[1] + gap * (spreads[0] + gap / 4) / (sum(spreads) + gap / 2))
+
+
+def _set_fences(stratum: Stratum, low: float, high: float) -> None:
+    law = stratum.run.law
+    stratum.run.law = replace(law, target=replace(law.target, edge_range=(low, high)))
 
 
 def _valley(target: Target, low: float, high: float) -> float | None:

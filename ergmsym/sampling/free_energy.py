@@ -31,6 +31,7 @@ from ergmsym.sampling.strata import Stratum, observe_sizes
 from ergmsym.support.errors import UnresolvedError
 
 _ROUGH_DRAWS, _FEWEST_DRAWS = 4, 12
+_LONG_RECORD = 48
 _SUPPORT_BATCHES = 16
 
 
@@ -194,6 +195,7 @@ def _log_share(hits: Floats) -> Estimate:
 
 
 def _cautious_mean(draws: Floats) -> Estimate:
-    """A short run can seem better than independent draws; it is not given that credit."""
+    """A short run hides its correlations, so two of its draws count for one at most."""
     summary = summarise(draws)
-    return Estimate(summary.mean, max(summary.stderr, draws.std(ddof=1) / math.sqrt(draws.size)))
+    credit = draws.size / (2 if draws.shape[1] < _LONG_RECORD else 1)
+    return Estimate(summary.mean, max(summary.stderr, draws.std(ddof=1) / math.sqrt(credit)))

@@ -38,6 +38,14 @@ def fit_law(target: Target, chains: Chains) -> Law:
         labels[labels == distances.argmin()] += 1
 
 
+def outgrown(law: Law, chains: Chains) -> bool:
+    """Whether a block has split since the law was fitted, as when a clique forms beside a hub."""
+    trial = chains.cycled(len(chains))
+    fit_law(law.target, trial)
+    pieces = (np.unique(trial.labels[chains.labels == block]) for block in range(law.blocks))
+    return any(len(each) > 1 for each in pieces)
+
+
 def labels_hold(law: Law, chains: Chains) -> bool:
     """False if blocks that have no pins have lost their members."""
     return law.blocks == 1 or law.pinned or _plainly_labelled(chains, law.blocks)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import logsumexp, softmax
 
+from ergmsym.sampling.concentration import on_one_graph
 from ergmsym.sampling.diagnostics import Estimate, Summary, summarise
 from ergmsym.sampling.draws import frozen
 from ergmsym.sampling.exponent import Floats
@@ -42,8 +43,13 @@ class Weights:
         return softmax(self.logs)
 
 
-def stratum_basin(stratum: Stratum, counts: Floats, converged: bool) -> Basin:
-    """A stratum's own statistics; `combine` gives it its weight."""
+def stratum_basin(stratum: Stratum, counts: Floats, converged: bool, *, searched: bool) -> Basin:
+    """A stratum's own statistics; `combine` gives it its weight.
+
+    Unless the basins were `searched`, a graph that no chain leaves may be no more than a trap.
+    """
+    still = frozen(counts)
+    exact = still and searched and on_one_graph(stratum.run, counts)
     x = stratum.run.law.target.x(counts)
     sizes = stratum.sizes.mean(axis=(0, 1))
     kept = np.flatnonzero(sizes)
@@ -57,8 +63,8 @@ def stratum_basin(stratum: Stratum, counts: Floats, converged: bool) -> Basin:
         densities=tuple(map(tuple, stratum.usual_densities()[np.ix_(kept, kept)].tolist())),
         x=tuple(map(summarise, np.moveaxis(x, -1, 0))),
         edges=summarise(counts[..., 0] / 2),
-        converged=converged and not frozen(counts),
-        frozen=frozen(counts),
+        converged=exact if still else converged,
+        frozen=still and not exact,
     )
 
 
@@ -79,8 +85,8 @@ def combine(parts: Sequence[Basin], members: list[int], weights: Weights, offset
         log_partition=total if weights.estimated else None,
         x=tuple(_mix(summaries, shares, possible) for summaries in each_x),
         edges=_mix([part.edges for part in chosen], shares, possible),
-        # A part that is one graph, such as the complete one, is exact beside parts that move.
-        converged=all(part.converged or part.frozen for part in heavy)
+        # A part whose chains all rest at one size, beside parts that move, has no error to judge.
+        converged=all(part.converged or (part.frozen and not part.edges.stderr) for part in heavy)
         and not all(part.frozen for part in heavy),
         frozen=all(part.frozen for part in heavy),
     )

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -63,8 +64,9 @@ def run_sampler(request: Request, jobs: int, executor: Executor | None) -> Sampl
             strata = weigh(strata, chains * request.draws // 4, apply)
         weights = Weights.of(strata, random)
         picks = random.choice(len(strata), (chains, request.draws), p=weights.shares())
-        drawn = sorted({*np.unique(picks), *np.flatnonzero(weights.shares() >= NEGLIGIBLE_WEIGHT)})
-        plans = [_plan(strata[k], picks == k) for k in drawn]
+        heavy = weights.shares() >= NEGLIGIBLE_WEIGHT
+        drawn = sorted({*np.unique(picks), *np.flatnonzero(heavy)})
+        plans = [_plan(strata[k], picks == k, matter=heavy[k]) for k in drawn]
         interrupted = False
         try:
             draw(plans, shared)
@@ -78,13 +80,13 @@ def run_sampler(request: Request, jobs: int, executor: Executor | None) -> Sampl
     return replace(sample, interrupted=interrupted, graphs=replace(sample.graphs, labels=labels))
 
 
-def _plan(stratum: Stratum, picked: Indices) -> Draws:
+def _plan(stratum: Stratum, picked: Indices, *, matter: bool) -> Draws:
     chains, n = len(picked), stratum.run.law.target.n
-    checked = int(
-        np.clip(_CHECK_SECONDS / stratum.run.seconds(chains), _FEWEST_DRAWS, _CHECKED_DRAWS)
-    )
+    affordable = _CHECK_SECONDS / stratum.run.seconds(chains) if matter else 0
+    checked = int(np.clip(affordable, _FEWEST_DRAWS, _CHECKED_DRAWS))
     stride = math.ceil(picked.size * n * (8 * math.ceil(n / 64) + 1) / effort.GRAPH_BYTES)
-    return Draws.plan(stratum, chains, max(int(picked.sum(axis=1).max()), checked), stride)
+    wanted = max(int(picked.sum(axis=1).max()), checked)
+    return Draws.plan(stratum, chains, wanted, stride, matter=matter)
 
 
 def _assemble(
@@ -103,14 +105,15 @@ def _assemble(
     draws = int(made.all(axis=0).cumprod().sum())
     picks, turns = picks[:, :draws], turns[:, :draws]
 
-    parts = [stratum_basin(each, each.counts, each.settled) for each in strata]
+    describe = partial(stratum_basin, searched=request.start is None)
+    parts = [describe(each, each.counts, each.settled) for each in strata]
     counts = np.empty((*picks.shape, strata[0].counts.shape[-1]))
     for k, plan in plans.items():
         own = plan.counts
         counts[picks == k] = own[np.nonzero(picks == k)[0], turns[picks == k]]
         # The statistics are those of the trace itself, unless it is a mixture or too short.
         alone = (picks == k).all() and draws >= _FEWEST_DRAWS
-        parts[k] = stratum_basin(strata[k], counts if alone else own, plan.converged)
+        parts[k] = describe(strata[k], counts if alone else own, plan.converged)
 
     offset = request.measure.log_partition_offset
     basins, basin_of = _basins(strata, parts, weights, offset)

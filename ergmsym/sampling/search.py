@@ -29,8 +29,13 @@ def find_strata(
         raise UnresolvedError(
             "h is −∞ at every graph that was tried; start from one where it is not"
         )
+    return distinct(sorted(found, key=_reach, reverse=True))
+
+
+def distinct(found: list[Stratum]) -> list[Stratum]:
+    """The first of each set of runs that repeat each other, fenced off from the rest."""
     strata: list[Stratum] = []
-    for stratum in sorted(found, key=_reach, reverse=True):
+    for stratum in found:
         if not any(_repeats(stratum, other) for other in strata):
             stratum.family = len(strata)
             strata.append(stratum)

@@ -6,6 +6,7 @@ It is a whole basin or, where the size of a block is too slow to change, one siz
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import permutations
 
@@ -16,7 +17,7 @@ from ergmsym.sampling import rows as bits
 from ergmsym.sampling.chains import Chains, Tuning
 from ergmsym.sampling.diagnostics import Estimate, plain_rhat
 from ergmsym.sampling.exponent import Floats
-from ergmsym.sampling.labelling import fit_law, labels_hold
+from ergmsym.sampling.labelling import fit_law, labels_hold, outgrown
 from ergmsym.sampling.rows import Indices
 from ergmsym.sampling.runs import Run
 from ergmsym.sampling.starts import Start
@@ -28,6 +29,8 @@ from ergmsym.variational.optimum import block_roles, phase_of
 _FIRST_STAGE = 8
 # After the first stage, the second, and any later one: the seconds that one more is worth.
 _PATIENCE_SECONDS = (math.inf, 8, 1.5)
+# The same, for a stratum that has not settled and may matter.
+_PROLONGED_SECONDS = (20,)
 # A short record makes R-hat noisy; the draws themselves face a stricter test.
 _RHAT = 1.3
 # A block whose size changes in fewer sweeps than this is held, and its sizes are compared instead.
@@ -116,6 +119,14 @@ def explore(task: tuple[Target, Start, np.random.Generator]) -> Stratum | None:
     return _burn_in(Run.of(fit_law(target, chains), chains, random))
 
 
+def prolong(task: tuple[Run, int]) -> Stratum | None:
+    """Go on with a burn-in that was cut short after a stage of that length."""
+    run, stage = task
+    if outgrown(run.law, run.chains):
+        run = Run.of(fit_law(run.law.target, run.chains), run.chains, run.random)
+    return _burn_in(run, stage=stage, seconds=_PROLONGED_SECONDS)
+
+
 def neighbour(task: tuple[Run, tuple[int, int]]) -> Stratum | None:
     """Burn in after forcing one vertex into another block."""
     run, move = task
@@ -131,13 +142,19 @@ def observe_sizes(run: Run) -> Floats:
     return run.chains.sizes(run.law.blocks)
 
 
-def _burn_in(run: Run, *, refit: bool = True) -> Stratum | None:
+def _burn_in(
+    run: Run,
+    *,
+    refit: bool = True,
+    stage: int = _FIRST_STAGE,
+    seconds: Sequence[float] = _PATIENCE_SECONDS,
+) -> Stratum | None:
     """Tune, then watch, in stages of doubling length until nothing drifts."""
-    stage, patience = _FIRST_STAGE, iter(_PATIENCE_SECONDS)
+    patience = iter(seconds)
     if run.cheap_sweeps:
         run.adapt(run.cheap_sweeps)
     while True:
-        last = 4 * stage * run.seconds() > next(patience, _PATIENCE_SECONDS[-1])
+        last = 4 * stage * run.seconds() > next(patience, seconds[-1])
         run.adapt(stage // 2)
         if refit and not (run.law.pinned and run.law.held.any()):
             run.law = fit_law(run.law.target, run.chains)

@@ -82,12 +82,14 @@ class Target:
         return np.where(inside, exponent(self.measure, self.x(counts)), -np.inf)
 
     def slopes(self, counts: Floats) -> Floats:
-        """Each chain's slope of the exponent in each count, over the change that one edge makes.
+        """Each chain's slope of the exponent in each count.
 
-        A secant stays finite at a kink or a root, where the derivative does not.
+        A secant stays finite at a kink or a root, where the derivative does not. Chains keep within
+        one edge's gain of a kink, so only a narrower secant has the right mean there.
         """
         motif_edges = np.array([len(each.motif.edges) for each in self.counters])
-        steps = np.maximum(2 * motif_edges * counts / np.maximum(counts[:, :1], 1), 2 * motif_edges)
+        gains = 2 * motif_edges * counts / np.maximum(counts[:, :1], 1)
+        steps = np.maximum(gains / 8, 2 * motif_edges)
         shifts = steps[:, None] * np.eye(len(self.counters))
         above, below = counts[:, None] + shifts, np.maximum(counts[:, None] - shifts, 0)
         with np.errstate(all="ignore"):

@@ -9,11 +9,12 @@ from scipy.sparse.csgraph import connected_components
 from scipy.special import softmax
 
 from ergmsym.sampling.diagnostics import Estimate
+from ergmsym.sampling.fences import lift_idle_fences
 from ergmsym.sampling.free_energy import Integral, doubled, integrate, rough_log_partition
 from ergmsym.sampling.mixture import REACH
 from ergmsym.sampling.rows import Indices
-from ergmsym.sampling.search import Map, share_graphs
-from ergmsym.sampling.strata import Stratum, neighbour
+from ergmsym.sampling.search import Map, distinct, share_graphs
+from ergmsym.sampling.strata import Stratum, neighbour, prolong
 from ergmsym.support.errors import UnresolvedError
 
 # A stratum this far behind the best, in log weight, does not matter.
@@ -28,19 +29,37 @@ _WEIGHT_ERROR, _WEIGHT_SECONDS = 0.02, 20
 
 def weigh(strata: list[Stratum], draws: int, apply: Map) -> list[Stratum]:
     """Add the neighbouring sizes that matter, and give every stratum its log partition."""
+    strata = _prolonged(strata, apply)
     tried = {_key(stratum, stratum.usual_sizes) for stratum in strata}
     fresh, strata = strata, []
     while fresh:
-        estimates = apply(rough_log_partition, [(each, each.run.fork()) for each in fresh])
-        for stratum, estimate in zip(fresh, estimates, strict=True):
-            stratum.log_partition = estimate
+        _weigh_roughly(fresh, apply)
         strata = _without_overlaps(strata + fresh, _NEGLIGIBLE)
         if len(tried) > _MOST_STRATA:
             raise UnresolvedError("too many sizes of the blocks carry weight; use a smaller n")
         fresh = _neighbours(_frontier(strata), tried, apply)
     strata = _without_overlaps(strata, 0)
     _refine(strata, draws, apply)
+    lift_idle_fences([each for each in strata if _within(each, strata, 2 * _NEGLIGIBLE)])
     return strata
+
+
+def _weigh_roughly(strata: list[Stratum], apply: Map) -> None:
+    fresh = [each for each in strata if each.log_partition is None]
+    estimates = apply(rough_log_partition, [(each, each.run.fork()) for each in fresh])
+    for stratum, estimate in zip(fresh, estimates, strict=True):
+        stratum.log_partition = estimate
+
+
+def _prolonged(strata: list[Stratum], apply: Map) -> list[Stratum]:
+    """Give more burn-in to strata that still drift and may matter; they often join another."""
+    _weigh_roughly(strata, apply)
+    drifting = [each for each in strata if not each.settled and _within(each, strata, _NEGLIGIBLE)]
+    if not drifting:
+        return strata
+    later = apply(prolong, [(each.run.fork(), each.stage) for each in drifting])
+    rest = [each for each in strata if each not in drifting]
+    return distinct(rest + [each for each in later if each is not None])
 
 
 def _refine(strata: list[Stratum], draws: int, apply: Map) -> None:
@@ -89,11 +108,12 @@ def _within(stratum: Stratum, strata: list[Stratum], margin: float) -> bool:
 
 
 def _frontier(strata: list[Stratum]) -> list[Stratum]:
+    """The strata that may matter, and those from which a promising family may yet climb."""
     return [
         stratum
         for stratum in strata
-        if _within(stratum, strata, _PROMISING)
-        and _within(stratum, _family(stratum, strata), _NEGLIGIBLE)
+        if _within(stratum, strata, _NEGLIGIBLE)
+        or (_within(stratum, strata, _PROMISING) and _within(stratum, _family(stratum, strata), 0))
     ]
 
 

@@ -1,6 +1,7 @@
 """Graphs too large for a census, where plain chains stay in the basin that they start in."""
 
 import math
+from unittest.mock import Mock
 
 import networkx as nx
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 from scipy.special import comb, logsumexp
 
 import ergmsym as es
+from ergmsym.sampling import sampler
 
 TAMED = es.Model("K3", "beta*pos(x-1)^(1/3)")
 
@@ -43,6 +45,20 @@ def test_bipartite_graphs_are_counted_once_each():
     )
     assert result.phase == "blocks"
     assert abs(result.log_partition.mean - bipartite) < 4.5 * result.log_partition.stderr < 0.5
+
+
+def test_a_fence_with_no_weight_behind_it_cuts_off_no_tail(monkeypatch):
+    monkeypatch.setattr(sampler, "draw", Mock(wraps=sampler.draw))
+    result = es.sample(es.DenseModel("K3", "0.95*x").at(alpha=2), n=40, chains=8)
+    (plan,), _ = sampler.draw.call_args.args
+    assert result.basins[1].metastable
+    assert plan.batches[0].run.law.target.edge_range == (-math.inf, math.inf)
+
+
+def test_a_hub_that_decays_into_the_clique_is_no_basin_of_its_own():
+    result = es.sample(TAMED.at(beta=3), n=225, p=2 / 75, draws=12, chains=4, seed=2)
+    assert result.phase == "clique" and result.converged
+    assert result.basins[0].weight_stderr < 0.05 and result.log_partition.stderr < 2
 
 
 @pytest.fixture(scope="module")

@@ -10,7 +10,8 @@ from click.testing import CliRunner
 
 import ergmsym as es
 from ergmsym.cli.main import main
-from ergmsym.sampling import draws, sampler
+from ergmsym.sampling import draws, runs, sampler
+from ergmsym.sampling.starts import BlockStart
 
 TAMED = es.Model("K3", "pos(x-1)^(1/3)")
 TWO_BASINS = es.DenseModel("K3", "2*x").at(alpha=2.95)
@@ -75,6 +76,22 @@ def test_json_and_plot(tmp_path):
 def test_a_frozen_run_has_status_1():
     outcome = command("K3 --dense -H 50*x --set alpha=0 --n 12 --start full")
     assert outcome.exit_code == 1 and "Frozen" in outcome.stdout
+
+
+def test_a_measure_that_rests_on_one_graph_is_not_frozen():
+    outcome = command("K3 --dense -H 30*x --set alpha=1 --n 20")
+    assert outcome.exit_code == 0 and "Every draw is the same graph" in outcome.stdout
+
+
+@pytest.mark.parametrize("alpha", [0, 4, -40])
+def test_chains_stuck_on_a_graph_that_should_be_left_are_frozen(alpha, monkeypatch):
+    """At alpha = −40 they start on the complete graph, which does hold all the weight."""
+    monkeypatch.setattr(runs.Run, "sweep", lambda run: 0.0)
+    monkeypatch.setattr(
+        sampler, "every_start", lambda _: [BlockStart.constant(8, float(alpha <= 0))]
+    )
+    result = es.sample(es.DenseModel("K3", "x/10").at(alpha=alpha), n=8, chains=4)
+    assert result.converged == (alpha == -40) != result.frozen
 
 
 def test_chains_that_disagree_have_status_1(monkeypatch):

@@ -61,12 +61,11 @@ def _notes(result: Sample) -> Iterator[str]:
     if result.interrupted:
         yield f"Interrupted: these are the {result.draws} draws a chain that had been made."
     if result.frozen:
-        yield (
-            "Frozen: no chain changed its graph, so the standard errors mean nothing. "
-            "The model may put all its weight on one graph; compare `meanfield`."
-        )
+        yield "Frozen: no chain changed its graph, so the standard errors mean nothing."
     elif not result.converged:
         yield "Not converged: do not rely on these numbers. Ask for more draws."
+    elif result.trace.edges.size > 1 and result.edges.stderr == 0:
+        yield "Every draw is the same graph: those one edge away weigh too little to be drawn."
     if result.start is not None:
         yield "Only the basin of this start was explored; leave the start out to weigh them all."
     if 3 * result.basins[0].weight_stderr > max(result.basins[0].weight - 0.5, 0.1):
