@@ -61,13 +61,11 @@ def _plainly_labelled(chains: Chains, blocks: int) -> bool:
 
 
 def _split_at_gaps(labels: Indices, degrees: Indices) -> None:
-    n = labels.shape[1]
     for block in np.unique(labels):
         inside = labels == block
         values = np.sort(degrees[inside])
         for at in np.flatnonzero(np.diff(values) > _GAP)[::-1]:
-            larger = max(values[: at + 1], values[at + 1 :], key=len)
-            binomial = np.median(larger) * (1 - np.median(larger) / n)
+            binomial = _binomial_variance(values, at, labels.shape[1])
             wide = values[at + 1] - values[at] > _GAP * np.sqrt(binomial)
             if wide and len(np.unique(labels)) < _MOST_BLOCKS:
                 labels[(labels == block) & (degrees > values[at])] = labels.max() + 1
@@ -86,9 +84,17 @@ def _split_between_modes(labels: Indices, degrees: Indices) -> None:
         between = share * (1 - share) * distances**2
         best = between.argmax()
         high = inside & (degrees > values[cuts[best]])
-        apart = distances[best] ** 2 >= _MODES**2 * max(values.var() - between[best], 1)
+        # The few degrees of a hub often fall into two tight groups by chance.
+        least = _binomial_variance(values, cuts[best], labels.shape[1])
+        apart = distances[best] ** 2 >= _MODES**2 * max(values.var() - between[best], least, 1)
         if apart and high.any(axis=1).all() and (inside & ~high).any(axis=1).all():
             labels[high] = labels.max() + 1
+
+
+def _binomial_variance(degrees: Indices, cut: int, n: int) -> float:
+    """That of independent edges, on the larger side of a cut just after one of sorted degrees."""
+    median = float(np.median(max(degrees[: cut + 1], degrees[cut + 1 :], key=len)))
+    return median * (1 - median / n)
 
 
 def _renumber_by_degree(labels: Indices, degrees: Indices) -> tuple[Floats, Floats, float]:

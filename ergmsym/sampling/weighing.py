@@ -84,8 +84,9 @@ def _too_vague(strata: list[Stratum]) -> tuple[list[Stratum], float]:
     """The strata whose errors matter most, and the seconds that it is worth to lower them."""
     rivals = [each for each in strata if _within(each, strata, _NEGLIGIBLE)]
     logs, errors = np.array([(each.mean, each.stderr) for each in map(_log, rivals)]).T
-    shifts = np.diag(2 * errors)
-    swings = (softmax(logs + shifts, axis=1) - softmax(logs - shifts, axis=1)).diagonal() / 4
+    # Each in turn errs one way while all the others err the other way.
+    shifts = 2 * errors * (2 * np.eye(len(rivals)) - 1)
+    swings = (softmax(logs + shifts, axis=1) - softmax(logs - shifts, axis=1)).diagonal() / 6
     if swings.max() > _WEIGHT_ERROR:
         return [rivals[k] for k in np.flatnonzero(swings > swings.max() / 3)], _WEIGHT_SECONDS
     best = int(logs.argmax())

@@ -9,7 +9,11 @@ import pytest
 from scipy.special import comb, logsumexp
 
 import ergmsym as es
+from ergmsym.model.measure import Measure
 from ergmsym.sampling import sampler
+from ergmsym.sampling.labelling import fit_law
+from ergmsym.sampling.starts import BlockStart
+from ergmsym.sampling.target import Target
 
 TAMED = es.Model("K3", "beta*pos(x-1)^(1/3)")
 
@@ -59,6 +63,13 @@ def test_a_hub_that_decays_into_the_clique_is_no_basin_of_its_own():
     result = es.sample(TAMED.at(beta=3), n=225, p=2 / 75, draws=12, chains=4, seed=2)
     assert result.phase == "clique" and result.converged
     assert result.basins[0].weight_stderr < 0.05 and result.log_partition.stderr < 2
+
+
+def test_the_few_vertices_of_a_hub_stay_one_block():
+    target = Target.of(Measure.of(TAMED.at(beta=2), n=200, p=0.05))
+    start = BlockStart(np.array([197, 3]), np.array([[0.09, 0.87], [0.87, 0.99]]))
+    random = np.random.default_rng(0)
+    assert {fit_law(target, start.chains(target, 2, random)).blocks for _ in range(200)} == {2}
 
 
 @pytest.fixture(scope="module")
