@@ -98,7 +98,8 @@ class Run:
         for _ in range(sweeps):
             accepted, pace = self.sweep(), self.tuning.pace
             # A refused round wastes its flips, which matters where they cost more than its test.
-            wanted = 0.7 if target.additive and pace > 1 else 0.4
+            # Below one matching the test is nearly all the cost, so bolder rounds pay.
+            wanted = 0.25 if pace < 0 else 0.7 if target.additive and pace > 1 else 0.4
             pace += (accepted - wanted) * (3 if accepted < wanted else 1.5 / (1 - wanted))
             self.tuning = Tuning.of(self.law, self.chains, np.clip(pace, -width, longest))
             slopes.append(self.tuning.seen_slopes)
