@@ -31,6 +31,7 @@ def weigh(strata: list[Stratum], draws: int, apply: Map) -> list[Stratum]:
     """Add the neighbouring sizes that matter, and give every stratum its log partition."""
     strata = _prolonged(strata, apply)
     tried = {_key(stratum, stratum.usual_sizes) for stratum in strata}
+    integrals: dict[Stratum, Integral] = {}
     fresh, strata = strata, []
     while fresh:
         _weigh_roughly(fresh, apply)
@@ -38,8 +39,11 @@ def weigh(strata: list[Stratum], draws: int, apply: Map) -> list[Stratum]:
         if len(tried) > _MOST_STRATA:
             raise UnresolvedError("too many sizes of the blocks carry weight; use a smaller n")
         fresh = _neighbours(_frontier(strata), tried, apply)
-    strata = _without_overlaps(strata, 0)
-    _refine(strata, draws, apply)
+        if not fresh:
+            strata = _without_overlaps(strata, 0)
+            _refine(strata, integrals, draws, apply)
+            # A rough estimate that was far too high may have hidden the strata that really lead.
+            fresh = _neighbours(_frontier(strata), tried, apply)
     lift_idle_fences([each for each in strata if _within(each, strata, 2 * _NEGLIGIBLE)])
     return strata
 
@@ -62,9 +66,10 @@ def _prolonged(strata: list[Stratum], apply: Map) -> list[Stratum]:
     return distinct(rest + [each for each in later if each is not None])
 
 
-def _refine(strata: list[Stratum], draws: int, apply: Map) -> None:
+def _refine(
+    strata: list[Stratum], integrals: dict[Stratum, Integral], draws: int, apply: Map
+) -> None:
     """Integrate each stratum that may matter, and double its draws while that pays."""
-    integrals: dict[Stratum, Integral] = {}
     spent = 0.0
     while True:
         fresh = [s for s in strata if s not in integrals and _within(s, strata, _NEGLIGIBLE)]

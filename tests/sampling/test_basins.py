@@ -1,7 +1,8 @@
 """Graphs too large for a census, where plain chains stay in the basin that they start in."""
 
 import math
-from unittest.mock import Mock
+from dataclasses import replace
+from unittest.mock import Mock, patch
 
 import networkx as nx
 import numpy as np
@@ -10,7 +11,7 @@ from scipy.special import comb, logsumexp
 
 import ergmsym as es
 from ergmsym.model.measure import Measure
-from ergmsym.sampling import sampler
+from ergmsym.sampling import sampler, weighing
 from ergmsym.sampling.labelling import fit_law
 from ergmsym.sampling.starts import BlockStart
 from ergmsym.sampling.target import Target
@@ -74,7 +75,19 @@ def test_the_few_vertices_of_a_hub_stay_one_block():
 
 @pytest.fixture(scope="module")
 def with_hub():
-    return es.sample(TAMED.at(beta=2.25), n=500, p=0.05, draws=20)
+    """The rough estimate of the uniform basin is far too high, as a stuck chain can make it."""
+    rough = weighing.rough_log_partition
+
+    def misled(task):
+        estimate = rough(task)
+        return replace(estimate, mean=estimate.mean + 1000 * (not task[0].held))
+
+    with patch.object(weighing, "rough_log_partition", misled):
+        return es.sample(TAMED.at(beta=2.25), n=500, p=0.05, draws=20)
+
+
+def test_other_sizes_are_tried_once_a_false_leader_has_fallen(with_hub):
+    assert (498, 2) in [part.sizes for part in with_hub.basins[0].by_size]
 
 
 def test_a_start_stays_in_its_own_basin():
