@@ -13,7 +13,7 @@ from ergmsym.motifs.limit_density import limit_density
 
 FAMILIES = [["K3", "P3", "C4", "C5", "P4", "P5", "C6"], ["K4", "K2,3", "K3,3", "K1,3", "petersen"]]
 MODELS, TAILS = 60, 40
-SEED = int(sys.argv[1]) if len(sys.argv) > 1 else 2027
+SEED = int(sys.argv[1]) if len(sys.argv) > 1 else 90210
 SCIP_SECONDS = 1
 
 

@@ -19,7 +19,7 @@ TRIANGLES = 'K3 -H "1.5*log(1+x)"'
 # The command, with a blank for its size, and the two sizes.
 JOBS = [
     ("formula C{}", 20, 200),
-    ("table C3..C{} --tail", 12, 102),
+    ("table --vertices {} --tail", 6, 7),
     (f"solve {MODEL} --set beta=3 --digits {{}}", 30, 300),
     ('solve K{0} -H "beta*pos(x-1)^(1/{0})"', 4, 40),
     ('solve K4 -H "x/2" --dense --set alpha=1 --digits {}', 30, 300),
@@ -52,7 +52,7 @@ def compare(verbs):
     for template, *sizes in JOBS:
         if verbs and template.split()[0] not in verbs:
             continue
-        # Loads the libraries, on an input that neither timed run can take from a cache.
+        # Loads the libraries, on another input where it can.
         in_process(shlex.split(template.format(sizes[0] if ".csv" in template else sizes[0] - 1)))
         lines = [shlex.split(template.format(size)) for size in sizes]
         times = "".join(f"{run(line):7.2f}" for line in lines for run in (in_process, as_command))
