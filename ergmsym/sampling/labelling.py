@@ -7,17 +7,21 @@ while every vertex plainly belongs to its own.
 
 import numpy as np
 
+from ergmsym.networks.blocks import find_blocks
 from ergmsym.sampling import rows as bits
 from ergmsym.sampling.chains import Chains, Law, logit
 from ergmsym.sampling.exponent import Floats
-from ergmsym.sampling.rows import Indices
+from ergmsym.sampling.rows import Indices, Rows
 from ergmsym.sampling.target import Target
+from ergmsym.support.graphs import Graph
+from ergmsym.support.phase import Phase
 
 # In standard deviations of degree: a gap that splits a block, and a distance that keeps two apart.
 _GAP, _APART = 5.0, 3.0
 # The same, between the two modes of a block that is split though it has no gap.
 _MODES = 4.0
 _MOST_BLOCKS = 4
+_GRAPHS_SEARCHED = 3
 
 
 def fit_law(target: Target, chains: Chains) -> Law:
@@ -44,6 +48,18 @@ def outgrown(law: Law, chains: Chains) -> bool:
     fit_law(law.target, trial)
     pieces = (np.unique(trial.labels[chains.labels == block]) for block in range(law.blocks))
     return any(len(each) > 1 for each in pieces)
+
+
+def hidden_phase(graphs: Rows) -> Phase:
+    """The phase of graphs that degrees leave in one block, where a loose clique can still show."""
+    seen: list[Phase] = []
+    for rows in graphs[:_GRAPHS_SEARCHED]:
+        graph = Graph.of(*bits.edge_list(rows[None]), range(len(rows)))
+        blocks = find_blocks(graph.to_sparse(), None)
+        seen.append(Phase.of(clique=bool(blocks.clique.any()), hub=bool(blocks.hub.any())))
+        if 2 * seen.count(seen[-1]) > min(len(graphs), _GRAPHS_SEARCHED):
+            return seen[-1]
+    return Phase.UNIFORM
 
 
 def labels_hold(law: Law, chains: Chains) -> bool:

@@ -8,6 +8,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import permutations
 
 import numpy as np
@@ -17,7 +18,7 @@ from ergmsym.sampling import rows as bits
 from ergmsym.sampling.chains import Chains, Tuning
 from ergmsym.sampling.diagnostics import Estimate, plain_rhat
 from ergmsym.sampling.exponent import Floats
-from ergmsym.sampling.labelling import fit_law, labels_hold, outgrown
+from ergmsym.sampling.labelling import fit_law, hidden_phase, labels_hold, outgrown
 from ergmsym.sampling.rows import Indices
 from ergmsym.sampling.runs import Run
 from ergmsym.sampling.starts import Start
@@ -83,9 +84,11 @@ class Stratum:
         usual = np.flatnonzero((chains.sizes(blocks) == self.usual_sizes).all(axis=1))
         return (chains[usual] if len(usual) else chains).densities(blocks)
 
-    @property
+    @cached_property
     def phase(self) -> Phase:
         kept = np.flatnonzero(self.usual_sizes)
+        if len(kept) == 1:
+            return hidden_phase(self.run.chains.rows)
         sizes, densities = self.usual_sizes[kept], self.usual_densities()[np.ix_(kept, kept)]
         roles = block_roles(sizes, densities, self.run.law.target.measure.p)
         return phase_of(roles, np.flatnonzero(sizes == 1))

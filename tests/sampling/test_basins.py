@@ -11,8 +11,9 @@ from scipy.special import comb, logsumexp
 
 import ergmsym as es
 from ergmsym.model.measure import Measure
+from ergmsym.sampling import rows as bits
 from ergmsym.sampling import sampler, weighing
-from ergmsym.sampling.labelling import fit_law
+from ergmsym.sampling.labelling import fit_law, hidden_phase
 from ergmsym.sampling.starts import BlockStart
 from ergmsym.sampling.target import Target
 
@@ -118,6 +119,13 @@ def test_cliques_of_the_wrong_sizes_are_corrected():
     assert small.phase == large.phase == "clique"
     assert close(small.x[0], large.x[0])
     assert small.basins[0].sizes == pytest.approx(large.basins[0].sizes, abs=3)
+
+
+@pytest.mark.parametrize(("a", "phase"), [(0, "uniform"), (1.5, "clique")])
+def test_graphs_in_one_block_are_named_by_what_they_hold(a, phase):
+    graphs = [es.planted_graph(150, 0.2, a=a, density=0.8, seed=seed) for seed in range(3)]
+    rows = np.concatenate([bits.from_edges(150, graph.pairs) for graph in graphs])
+    assert hidden_phase(rows) == phase
 
 
 def test_a_clique_that_degrees_barely_show():
