@@ -75,7 +75,7 @@ def read_matrix_market(data: bytes) -> Graph:
             f"line {text.count(chr(10), 0, odd.start()) + 1}: {odd[0][:60]!r} is not an entry of "
             f"a matrix of the kind {field!r}; correct it"
         )
-    return from_array(mmread(io.BytesIO(text.encode())))
+    return from_array(mmread(io.BytesIO(text.encode()), spmatrix=False))
 
 
 def read_npy(data: bytes) -> Graph:
