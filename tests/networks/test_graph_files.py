@@ -132,6 +132,9 @@ def test_a_first_edge_is_not_a_header_and_two_edges_are_not_a_matrix(read, text)
         (",a,b,c\na,0,1,1\nb,1,0,1\nd,1,1,0\n", "line 4: no column is labelled 'd'"),
         (",a,b,c\na,0,1,0\nb,1,0,NA\nc,0,1,0\n", "line 3: entry 3"),
         ("0 2 3\n2 0 0\n1 1 0\n", "two ways"),
+        ("A\nB,1\nC,1,1\nD,0,0,1\n", "line 2"),
+        ("A,,,,\nB,1,,,\nC,1,1,,\nD,0,0,1,\nE,1,0,0,1\n", "line 2"),
+        ("A\nB,,,1\nC,,1\nD\n", "line"),
         ('*Vertices 2\n1 "a"\n2 "b"\n', "not an edge list"),
     ],
 )

@@ -40,10 +40,17 @@ def read_matrix(table: Table, *, certain: bool) -> Graph | None:
 
 
 def _title_rows(table: Table) -> int:
-    """How many rows at the top hold a single word or phrase."""
+    """How many rows at the top hold a single word or phrase, and cannot be vertices.
+
+    Above a row with a label and entries, a word may be the label of a row that is blank.
+    """
     top = table.cells[:PREAMBLE]
-    alone = (top[:, 1:] == BLANK).all(axis=1) & np.isnan(table.values[top[:, :1]]).all(axis=1)
-    return int(alone.argmin()) if len(top) else 0
+    if not top.size:
+        return 0
+    numeric = np.isfinite(table.values[top])
+    worded = (top[:, 0] != BLANK) & ~numeric[:, 0]
+    rows = int((worded & (top[:, 1:] == BLANK).all(axis=1)).argmin())
+    return 0 if worded[rows] and numeric[rows].any() else rows
 
 
 def _frame(table: Table, certain: bool) -> tuple[Table, Codes | None] | None:
