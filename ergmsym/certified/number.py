@@ -73,6 +73,13 @@ class Number:
             return sympy.Rational(*map(int, libmp.to_rational(self.lower._mpf_)))
         return self.derive() if self.derive else None
 
+    @property
+    def explicit(self) -> sympy.Expr | None:
+        """`exact`, unless it is known only as the root of a polynomial."""
+        import sympy
+
+        return None if self.exact is None or self.exact.has(sympy.CRootOf) else self.exact
+
     def __float__(self) -> float:
         value = self.value
         if value is None:
@@ -100,8 +107,8 @@ class Number:
         """`latex()`, after the sign that relates the true value to it."""
         import sympy
 
-        if self.exact is not None and not self.exact.has(sympy.CRootOf):
-            return "=", sympy.latex(self.exact)
+        if (form := self.explicit) is not None:
+            return "=", sympy.latex(form)
         if self.sharp:
             return r"\approx", _latex_decimal(str(self))
         return r"\in", r"\left[{}, {}\right]".format(*map(_latex_decimal, self._ends(self.digits)))

@@ -9,7 +9,7 @@ import sympy
 
 from ergmsym.certified.number import Number
 from ergmsym.limit.closed_forms.comparison import Outcome, phase_of
-from ergmsym.limit.closed_forms.formulas import Formulas, explicit_form
+from ergmsym.limit.closed_forms.formulas import Formulas
 from ergmsym.limit.closed_forms.inequalities import simplified
 from ergmsym.limit.closed_forms.region import Region
 from ergmsym.limit.exact.numbers import number_of
@@ -48,7 +48,7 @@ def boundaries_of(
             if region.sign(start.limit - end.limit) != 0 or simplified(others, region) is None:
                 continue
             at = outcome.thresholds.get(end.limit)
-            formula = explicit_form(at) if at else formulas.of(end.limit)
+            formula = at.explicit if at else formulas.of(end.limit)
             if not end.limit.symbols:
                 at = number_of(ImplicitValue(end.limit), digits)
             found.append(Boundary(formulas.of(end.subject), formula, at, *phases))

@@ -109,13 +109,9 @@ def _is_count(exponent: Expr) -> bool:
     return is_whole(exponent) and exponent.nonnegative
 
 
-def explicit_form(number: Number) -> sympy.Expr | None:
-    return None if number.exact is None or number.exact.has(sympy.CRootOf) else number.exact
-
-
 def _bound(threshold: Number, side: int) -> sympy.Expr:
     """The threshold itself, or else a decimal on the side of it that is claimed."""
-    if (form := explicit_form(threshold)) is not None:
+    if (form := threshold.explicit) is not None:
         return form
     end = threshold.upper if side > 0 else threshold.lower
     return sympy.Float(decimal_text(end, threshold.digits, side), threshold.digits + 10)
