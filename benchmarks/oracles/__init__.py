@@ -1,0 +1,1 @@
+"""Random models, and checks of ergmsym's answers that share no code with it."""

@@ -1,0 +1,102 @@
+"""What every route shares: a question to put to ergmsym, and the ways of judging its answer."""
+
+import shlex
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from mpmath import mp
+
+import ergmsym as es
+
+from .arithmetic import PRECISE
+from .free_energy import Objective
+
+
+class Wrong(Exception):
+    """The oracle contradicts the answer."""
+
+
+class Unsure(Exception):
+    """The oracle can neither confirm the answer nor contradict it."""
+
+
+class GaveUp(Exception):
+    """The answer leaves the question open."""
+
+
+@dataclass(frozen=True)
+class Case:
+    """A question. `values` and the ends of `ranges` are exact, as text or fractions."""
+
+    motifs: list
+    h: str | None = None
+    values: dict = field(default_factory=dict)
+    ranges: dict = field(default_factory=dict)
+    options: dict = field(default_factory=dict)
+
+    @cached_property
+    def objective(self):
+        return Objective(self.motifs, self.h or "0")
+
+    @property
+    def waived(self):
+        return self.options.get("outside_theorem", False)
+
+    def model(self):
+        return es.Model(self.motifs, self.h).at(self.values)
+
+    def arguments(self):
+        words = [*self.motifs, *(["-H", self.h] if self.h else [])]
+        for name, value in self.values.items():
+            words += ["--set", f"{name}={value}"]
+        for name, (low, high) in self.ranges.items():
+            words += ["--vary", f"{name}={low}:{high}"]
+        for name, value in self.options.items():
+            text = ",".join(value) if isinstance(value, list) else str(value)
+            words += ["--" + name.replace("_", "-"), *([] if value is True else [text])]
+        return shlex.join(words)
+
+
+@dataclass(frozen=True)
+class Route:
+    """One way to an answer.
+
+    `draw(random)` gives a Case, and `ask(case)` ergmsym's answer. `judge(case, answer, random)`
+    returns if that is right, and else raises Wrong, Unsure or GaveUp. If ergmsym refuses the
+    case, `refusable(case, random)` says whether the oracle too finds fault with it.
+    """
+
+    verb: str
+    draw: Callable
+    ask: Callable
+    judge: Callable
+    refusable: Callable = lambda case, random: False
+
+
+def show(value):
+    return mp.nstr(PRECISE.number(value), 12)
+
+
+def place(point):
+    return ", ".join(f"{name}={show(value)}" for name, value in point.items()) or "this model"
+
+
+def check_optimum(objective, point, claim, rival, tolerance, blur=0):
+    """Raise Wrong unless the claimed (ψ, a, b) is attained, and the rival (a, b) does no better.
+
+    Both are evaluated in mpmath, so the doubles of the search cannot convict a right answer.
+    """
+    psi, a, b = map(PRECISE.number, claim)
+    attained = objective.precise(point, *rival)
+    found = f"(a, b) = ({show(rival[0])}, {show(rival[1])}) gives {show(attained)}"
+    said = f"at {place(point)}: ψ = {show(psi)} is claimed at ({show(a)}, {show(b)})"
+    if not (mp.isfinite(psi) and a >= 0 and b >= 0):
+        raise Wrong(f"{said}; {found}")
+    slack = tolerance * (abs(psi) + a + b) + tolerance**2
+    if attained > psi + slack:
+        raise Wrong(f"{said}, but {found}")
+    if not objective.attains(point, a, b, psi, slack, blur):
+        raise Wrong(
+            f"{said}, where the objective is {show(objective.precise(point, a, b))}; {found}"
+        )

@@ -1,0 +1,93 @@
+"""Every route, and the verdict on one case of it."""
+
+import signal
+import time
+import traceback
+from contextlib import contextmanager
+from dataclasses import dataclass
+from random import Random
+
+import numpy as np
+from mpmath import mp
+
+import ergmsym as es
+
+from . import closed_forms
+from .cases import GaveUp, Unsure, Wrong
+
+ROUTES = {
+    "closed-form": closed_forms.CLOSED_FORM,
+}
+VERDICTS = ["right", "wrong", "crashed", "gave up", "slow", "refused", "unsure"]
+FAILURES = ["wrong", "crashed"]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    route: str
+    seed: int
+    command: str
+    verdict: str
+    reason: str
+    seconds: float
+
+
+class OutOfTime(BaseException):
+    """Not an Exception, so that no handler in the code under test swallows it."""
+
+
+@contextmanager
+def cpu_limit(seconds):
+    def stop(*_):
+        raise OutOfTime
+
+    previous = signal.signal(signal.SIGPROF, stop)
+    signal.setitimer(signal.ITIMER_PROF, seconds, 1)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        signal.signal(signal.SIGPROF, previous)
+
+
+@contextmanager
+def oracle_arithmetic():
+    with mp.workdps(60), np.errstate(all="ignore"):
+        yield
+
+
+def verdict_on(route, case, random, limit=60):
+    """One of VERDICTS, and the reason for it. ergmsym has `limit` CPU seconds to answer."""
+    try:
+        with cpu_limit(limit):
+            answer = route.ask(case)
+    except OutOfTime:
+        return "slow", f"no answer in {limit} CPU seconds"
+    except (es.HypothesisError, es.InputError) as error:
+        with oracle_arithmetic():
+            return "refused" if route.refusable(case, random) else "gave up", str(error)
+    except es.UnresolvedError as error:
+        return "gave up", str(error)
+    except Exception as error:
+        return "crashed", "".join(traceback.format_exception(error, limit=-1)[1:]).strip()
+    try:
+        with oracle_arithmetic():
+            route.judge(case, answer, random)
+    except (Wrong, GaveUp, Unsure) as objection:
+        return {Wrong: "wrong", GaveUp: "gave up", Unsure: "unsure"}[type(objection)], str(
+            objection
+        )
+    return "right", ""
+
+
+def run(name, seed, limit=60):
+    """Draw the case that a route has for this seed, and judge it."""
+    route, random = ROUTES[name], Random(f"{name} {seed}")
+    case, start = route.draw(random), time.process_time()
+    command = f"ergmsym {route.verb} {case.arguments()}"
+    try:
+        verdict, reason = verdict_on(route, case, random, limit)
+    except Exception as error:
+        error.add_note(f"The oracle failed on {name} {seed}: {command}")
+        raise
+    return Outcome(name, seed, command, verdict, reason, time.process_time() - start)
