@@ -185,8 +185,10 @@ class Call(Expr):
         self.kinked |= self.name in ("min", "max", "select")
         signs = [child.nonnegative for child in children]
         match self.name:
-            case "max" | "tanh":
-                self.nonnegative = any(signs)
+            case "max":
+                self.nonnegative = any(signs) or children[0] is -children[1]
+            case "tanh":
+                self.nonnegative = signs[0]
             case "min" | "select":
                 self.nonnegative = all(signs[-2:])
             case "log":

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ergmsym.expressions import algebra
+from ergmsym.expressions.moduli import with_moduli
 from ergmsym.expressions.nodes import Constant, Expr, Product, Rational, Sum, Symbol
 from ergmsym.expressions.transform import postorder, substitute
 from ergmsym.support.errors import InputError
@@ -86,7 +87,7 @@ class Builder:
         for node in postorder([expression]):
             for number in _numbers_in(node):
                 algebra.NUMBER_DIGITS.check(int(algebra.digits_in(number)))
-        return Formula(expression, tuple(self._restrictions), frozenset(self._symbols))
+        return Formula(with_moduli(expression), tuple(self._restrictions), frozenset(self._symbols))
 
 
 def _numbers_in(node: Expr) -> list[Rational]:

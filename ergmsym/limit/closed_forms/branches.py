@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from ergmsym.certified.strata import Stratum
@@ -11,6 +12,7 @@ from ergmsym.expressions.nodes import Expr, Symbol
 from ergmsym.expressions.transform import derivative, substitute
 from ergmsym.limit.closed_forms.inequalities import Inequality, exceeds
 from ergmsym.limit.closed_forms.region import INFINITY, Region
+from ergmsym.limit.exact.polynomials import TooLargeError
 from ergmsym.limit.exact.solving import solve_for
 
 
@@ -61,13 +63,22 @@ def branches_of(strata: Sequence[Stratum], region: Region) -> list[Branch]:
     for stratum in strata:
         if _is_sloping(stratum) or any(_leaps(stratum, other, region) for other in strata):
             continue
-        solved = _solved(Branch.unsolved(stratum), (), region)
-        peaks = [branch for branch in solved if not _curves_upwards(branch, region)]
-        if len(peaks) == 1 and (slope := initial_slope(stratum, region)):
-            rises = exceeds(slope, ZERO, region, strict=True)
-            peaks = [replace(peaks[0], needs=(rises,) if isinstance(rises, Inequality) else ())]
-        branches += peaks
+        try:
+            branches += _peaks(stratum, region)
+        except TooLargeError:
+            branches.append(Branch.unsolved(stratum))
     return branches
+
+
+def _peaks(stratum: Stratum, region: Region) -> list[Branch]:
+    solved = _solved(Branch.unsolved(stratum), (), region)
+    peaks = [branch for branch in solved if not _curves_upwards(branch, region)]
+    if len(peaks) != 1 or not (slope := initial_slope(stratum, region)):
+        return peaks
+    rises = exceeds(slope, ZERO, region, strict=True)
+    if rises is False:
+        return []
+    return [replace(peaks[0], needs=() if rises is True else (rises,))]
 
 
 def _is_sloping(stratum: Stratum) -> bool:
@@ -106,13 +117,17 @@ def _solved(branch: Branch, needs: tuple[Expr, ...], region: Region) -> list[Bra
         for x in present:
             if (solutions := solve_for(equation, x, region.algebra)) is None:
                 continue
-            found = [
-                result
-                for value, more in solutions
-                if region.sign(value) not in (-1, 0)
-                for known in [tuple(substitute(need, {x: value}) for need in needs)]
-                for result in _solved(rest.given(x, value), (*known, *more, value), region)
-            ]
+            found = []
+            for value, more in solutions:
+                if region.sign(value) in (-1, 0):
+                    continue
+                try:
+                    known = [substitute(need, {x: value}) for need in needs]
+                    further = rest.given(x, value)
+                except UndefinedError:
+                    # The equations are defined throughout the stratum, so this point is not in it.
+                    continue
+                found += _solved(further, (*known, *more, value), region)
             # Half a solution is harder to read than the equations were.
             if len(present) == 1 or not any(result.unknowns for result in found):
                 return found
@@ -125,9 +140,8 @@ def _restricted(branch: Branch, needs: Sequence[Expr], region: Region) -> Iterat
     for strict, expressions in ((True, needs), (False, sides_of(branch.stratum))):
         for expression in expressions:
             try:
-                condition = exceeds(
-                    substitute(expression, branch.point), ZERO, region, strict=strict
-                )
+                there = region.at(expression, branch.point)
+                condition = exceeds(there, ZERO, region, strict=strict)
             except UndefinedError:
                 return
             if condition is False:
@@ -145,11 +159,14 @@ def _curves_upwards(branch: Branch, region: Region) -> bool:
         return False
     for x, slope in zip(branch.stratum.variables, branch.stratum.equations, strict=True):
         above, below = region.algebra.quotient(slope)
-        # Where the slope vanishes, this has the sign of its derivative.
-        turning = substitute(derivative(above, x), branch.point) * (region.sign(below) or 0)
         curvature = derivative(slope, x)
-        if 1 in map(region.sign, (curvature, substitute(curvature, branch.point), turning)):
+        if region.sign(curvature) == 1:
             return True
+        # Where the slope vanishes, this has the sign of its derivative.
+        turning = derivative(above, x) * (region.sign(below) or 0)
+        with suppress(UndefinedError):
+            if any(region.sign(region.at(f, branch.point)) == 1 for f in (curvature, turning)):
+                return True
     return False
 
 

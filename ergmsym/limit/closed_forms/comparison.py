@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ergmsym.certified.number import Number
-from ergmsym.expressions.algebra import ZERO
+from ergmsym.expressions.algebra import ZERO, UndefinedError
 from ergmsym.expressions.nodes import Expr, Symbol
 from ergmsym.expressions.transform import substitute
 from ergmsym.limit.closed_forms.branches import Branch, initial_slope, is_concave, sides_of
@@ -100,10 +100,11 @@ def _is_peak_over(peak: Branch, end: Branch, region: Region) -> bool:
     if not on_axis or not is_concave(inner, region):
         return False
     edges = (*outer.crests, *(-crest for crest in outer.crests), *sides_of(outer), ZERO)
-    return all(
-        side in edges or region.sign(substitute(side, end.point)) in (0, 1)
-        for side in sides_of(inner)
-    )
+    try:
+        others = [region.at(side, end.point) for side in sides_of(inner) if side not in edges]
+    except UndefinedError:
+        return False
+    return all(region.sign(side) in (0, 1) for side in others)
 
 
 def _names(branches: Sequence[Branch]) -> dict[Branch, dict[Symbol, Expr]]:

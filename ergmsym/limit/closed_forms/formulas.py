@@ -11,13 +11,12 @@ import sympy
 from ergmsym.certified.decimals import decimal_text
 from ergmsym.certified.number import Number
 from ergmsym.expressions.algebra import ONE, linear
-from ergmsym.expressions.nodes import Call, Constant, Expr
-from ergmsym.expressions.transform import derivative, postorder, substitute, terms_of
+from ergmsym.expressions.nodes import Constant, Expr
+from ergmsym.expressions.transform import derivative, substitute, terms_of
 from ergmsym.limit.closed_forms.branches import Branch
 from ergmsym.limit.closed_forms.comparison import Outcome, phase_of
 from ergmsym.limit.closed_forms.inequalities import Clause, Inequality, simplified
-from ergmsym.limit.closed_forms.region import Region
-from ergmsym.limit.exact.powers import is_whole, powers_of
+from ergmsym.limit.closed_forms.region import Region, restricted_bases
 from ergmsym.limit.exact.printing import compact_sympy, gathered
 from ergmsym.limit.exact.simplify import length
 from ergmsym.limit.exact.solving import collected
@@ -90,12 +89,8 @@ class Formulas:
         )
 
     def _is_total(self, case: Inequality) -> bool:
-        for node in postorder([case.subject, case.limit]):
-            bases = [base for base, power in powers_of(node) if not _is_count(power)]
-            bases += node.children if isinstance(node, Call) and node.name == "log" else ()
-            if any(self._region.sign(base) != 1 for base in bases):
-                return False
-        return True
+        bases = (pair for side in (case.subject, case.limit) for pair in restricted_bases(side))
+        return all(self._region.sign(base) in signs for base, signs in bases)
 
     def _relation(self, case: Inequality, branch: Branch | None = None) -> Any:
         threshold = self._outcome.thresholds.get(case.limit)
@@ -103,10 +98,6 @@ class Formulas:
             case = Inequality(-case.subject, -case.side, -case.limit, case.strict)
         limit = self.of(case.limit, branch) if threshold is None else _bound(threshold, case.side)
         return _RELATIONS[case.side, case.strict](self.of(case.subject, branch), limit)
-
-
-def _is_count(exponent: Expr) -> bool:
-    return is_whole(exponent) and exponent.nonnegative
 
 
 def _bound(threshold: Number, side: int) -> sympy.Expr:

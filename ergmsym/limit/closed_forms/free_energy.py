@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import lru_cache
-from itertools import islice
+from fractions import Fraction
+from functools import lru_cache, partial
 from typing import Any
 
 from ergmsym.certified.precision import bits_for
@@ -13,20 +13,23 @@ from ergmsym.expressions.algebra import ZERO
 from ergmsym.limit.closed_forms.boundaries import Boundary, boundaries_of
 from ergmsym.limit.closed_forms.branches import branches_of
 from ergmsym.limit.closed_forms.comparison import Outcome, compare
+from ergmsym.limit.closed_forms.confirmation import DIGITS, Optimum, confirm, disagreement
 from ergmsym.limit.closed_forms.envelope import envelope
 from ergmsym.limit.closed_forms.formulas import Formulas
 from ergmsym.limit.closed_forms.inequalities import Inequality, clause, exceeds, simplified
 from ergmsym.limit.closed_forms.pieces import Piece
 from ergmsym.limit.closed_forms.problem import Problem
 from ergmsym.limit.closed_forms.region import Region
+from ergmsym.limit.closed_forms.smooth import smooth_strata
 from ergmsym.limit.closed_forms.statement import cases_latex
+from ergmsym.limit.free_energy import free_energy
 from ergmsym.model.models import Model
-from ergmsym.support.errors import LimitError, UnresolvedError
+from ergmsym.support.errors import HypothesisError, InputError, LimitError, UnresolvedError
 from ergmsym.support.result import PYTHON_ONLY, Result
 
 __all__ = ["ClosedForm", "Piece", "closed_form"]
 
-MOST_STRATA, MOST_BRANCHES = 40, 12
+MOST_BRANCHES = 12
 
 
 @dataclass(frozen=True)
@@ -78,16 +81,26 @@ def _derived(
     )
     positive = [(Inequality(symbol, 1, ZERO, True),) for symbol in problem.parameters]
     domain = formulas.condition(simplified([*positive, *bounds], Region()) or [*positive, *bounds])
+    names = [symbol.name for symbol in problem.parameters]
+    confirm(pieces, domain, names, partial(_searched, problem), sense=1, digits=digits)
     return domain, pieces, boundaries_of(outcome, formulas, region, digits)
 
 
+def _searched(problem: Problem, values: dict[str, Fraction]) -> Optimum:
+    try:
+        model = problem.model.at(values)
+        found = free_energy(model, digits=DIGITS, outside_theorem=problem.outside_theorem)
+    except LimitError:
+        raise
+    except (HypothesisError, InputError) as error:
+        raise disagreement(values, f"no free energy ({error})") from None
+    if found.psi is None:
+        raise disagreement(values, "+∞")
+    return Optimum(found.psi, found.optimizers)
+
+
 def _outcome(problem: Problem, region: Region, digits: int) -> Outcome:
-    leaves = (leaf for face in problem.faces for leaf in face.leaves())
-    strata = list(islice(leaves, MOST_STRATA + 1))
-    too_many = UnresolvedError("its mins and maxes make too many cases")
-    if len(strata) > MOST_STRATA:
-        raise too_many
-    branches = branches_of(strata, region)
+    branches = branches_of(smooth_strata(problem.faces, region), region)
     outcome = compare(branches, region) if len(branches) <= MOST_BRANCHES else None
     if problem.driver and len(problem.factors) == 1 and not (outcome and outcome.is_solved):
         (factor,) = problem.factors
@@ -95,5 +108,5 @@ def _outcome(problem: Problem, region: Region, digits: int) -> Outcome:
         with suppress(UnresolvedError):
             return envelope(contenders, factor, problem.driver, region, digits)
     if outcome is None:
-        raise too_many
+        raise UnresolvedError("its mins and maxes make too many cases")
     return outcome

@@ -58,17 +58,37 @@ def _solved(case: Inequality, region: Region) -> Inequality | bool:
 
 
 def _as_bound(factor: Expr, region: Region) -> tuple[Symbol, int, Expr] | None:
-    """A symbol in which the factor changes sign just once, the direction, and the place."""
-    algebra = region.algebra
+    """The factor has the sign of rising·(symbol − limit), for the three that are returned."""
     for symbol in sorted(factor.symbols, key=lambda symbol: symbol.name):
-        solutions = solve_for(factor, symbol, algebra) or []
-        solutions = [s for s in solutions if len(solutions) == 1 or region.sign(s.value) != -1]
-        if len(solutions) != 1 or solutions[0].needs:
-            continue
-        for part in (ONE, *collected(factor, symbol, algebra)):
-            slope = algebra.factored(derivative(_over(factor, part, symbol, region), symbol))
-            if region.sign(part) == 1 and (rising := region.sign(slope)):
-                return symbol, rising, algebra.shortest(solutions[0].value)
+        if bound := _linear_bound(factor, symbol, region) or _monotone_bound(
+            factor, symbol, region
+        ):
+            return symbol, bound[0], region.algebra.shortest(bound[1])
+    return None
+
+
+def _linear_bound(factor: Expr, symbol: Symbol, region: Region) -> tuple[int, Expr] | None:
+    groups = collected(factor, symbol, region.algebra)
+    if groups.keys() - {ONE} != {symbol} or not (rising := region.sign(groups[symbol])):
+        return None
+    return rising, region.algebra.factored(-groups.get(ONE, ZERO) / groups[symbol])
+
+
+def _monotone_bound(factor: Expr, symbol: Symbol, region: Region) -> tuple[int, Expr] | None:
+    """A zero fixes the sign on each side of it only as far as the factor is continuous and
+    monotone. So the region must be one such stretch, with the zero in it."""
+    algebra = region.algebra
+    if not region.is_continuous(factor, symbol) or not region.is_interval(symbol):
+        return None
+    zeros = [
+        value
+        for value, needs in solve_for(factor, symbol, algebra) or []
+        if not needs and region.contains(symbol, value)
+    ]
+    for part in (ONE, *collected(factor, symbol, algebra)) if zeros else ():
+        slope = algebra.factored(derivative(_over(factor, part, symbol, region), symbol))
+        if region.sign(part) == 1 and (rising := region.sign(slope)):
+            return rising, zeros[0]
     return None
 
 

@@ -26,6 +26,10 @@ class BasePiece:
     equations: tuple[Any, ...]
 
     @property
+    def sizes(self) -> tuple[sympy.Expr, ...]:
+        return self.a, self.b
+
+    @property
     def value(self) -> sympy.Expr:
         raise NotImplementedError
 

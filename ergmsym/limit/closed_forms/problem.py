@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 
 from ergmsym.certified.signs import constant_sign
@@ -32,6 +32,8 @@ class Problem:
     bounds: tuple[Expr, ...]
     factors: frozenset[Factor]
     driver: Symbol | None
+    model: Model = field(compare=False)
+    outside_theorem: bool
 
     @classmethod
     def of(cls, model: Model, outside_theorem: bool) -> Problem:
@@ -57,7 +59,9 @@ class Problem:
         used = [T for x, T in densities.items() if x in h.expression.symbols]
         factors = frozenset(factor for T in used for factor in T.factors)
         faces = tuple(sorted(contending_faces(model, planted - COST), key=_hub_first))
-        return cls(faces, parameters, bounds, factors, first if drives else None)
+        return cls(
+            faces, parameters, bounds, factors, first if drives else None, model, outside_theorem
+        )
 
 
 def _hub_first(face: Stratum) -> tuple[bool, bool]:

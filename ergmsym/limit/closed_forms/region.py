@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import math
 import random
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
+from functools import cache
 
 from flint import arb
 
 from ergmsym.certified.balls import ball_function
 from ergmsym.certified.signs import constant_sign
-from ergmsym.expressions.algebra import ONE, ZERO, UndefinedError, linear
+from ergmsym.expressions.algebra import ONE, ZERO, UndefinedError, call, linear
 from ergmsym.expressions.nodes import Call, Constant, Expr, Product, Sum, Symbol
-from ergmsym.expressions.transform import postorder, substitute, terms_of
+from ergmsym.expressions.transform import derivative, postorder, substitute, terms_of
 from ergmsym.limit.closed_forms.roots import positive_roots
 from ergmsym.limit.exact.polynomials import TooLargeError
 from ergmsym.limit.exact.powers import is_whole, powers_of, product_of
@@ -30,6 +32,7 @@ class Region:
         self.bounds = bounds
         self.algebra = Simplifier(self.sign)
         self._known: dict[Expr, int | None] = {}
+        self._first = cache(lambda count: Region(bounds[:count]))
 
     def sign(self, expression: Expr) -> int | None:
         """The one sign that the expression has inside the set where it is defined, if proved."""
@@ -39,14 +42,52 @@ class Region:
             self._known[expression] = self._decide(expression)
         return self._known[expression]
 
+    def at(self, expression: Expr, values: Mapping[Symbol, Expr]) -> Expr:
+        """As `substitute`, but 0^γ is 0 for a positive γ, and else raises `UndefinedError`."""
+        result = substitute(expression, values)
+        for node in postorder([result]):
+            if isinstance(node, Call) and node.name == "pow" and node.children[0] is ZERO:
+                if self.sign(node.children[1]) != 1:
+                    raise UndefinedError("a power of zero has no positive exponent")
+                return self.at(substitute(result, {node: ZERO}), {})
+        return result
+
+    def is_continuous(self, expression: Expr, symbol: Symbol) -> bool:
+        """True only if no change of the symbol meets a pole, or the edge of a root or logarithm."""
+        return all(
+            self.sign(base) in signs
+            for base, signs in restricted_bases(expression)
+            if symbol in base.symbols
+        )
+
+    def contains(self, symbol: Symbol, value: Expr) -> bool:
+        """True only if each point of the region stays in it when the symbol takes this value."""
+        try:
+            moved = [self.at(bound, {symbol: value}) for bound in self.bounds]
+        except UndefinedError:
+            return False
+        return all(self.sign(bound) == 1 for bound in (value, *moved))
+
+    def is_interval(self, symbol: Symbol) -> bool:
+        """True only if the region meets each line along the symbol's axis in one interval."""
+        for index, bound in enumerate(self.bounds):
+            if symbol in bound.symbols:
+                earlier = self._first(index)
+                if not earlier.is_continuous(bound, symbol):
+                    return False
+                if not earlier.sign(derivative(bound, symbol)):
+                    return False
+        return True
+
     def at_zero(self, expression: Expr, variable: Symbol) -> Expr | None:
         """The limit as the variable falls to 0: a formula, `INFINITY`, or None if unknown."""
         limits = []
         for part, coefficient in collected(expression, variable, self.algebra).items():
             powers = dict(powers_of(part))
-            order = self.sign(powers.pop(variable, ZERO))
+            exponent = powers.pop(variable, ZERO)
+            order = None if variable in exponent.symbols else self.sign(exponent)
             try:
-                rest = coefficient * substitute(product_of(powers.items()), {variable: 0})
+                rest = coefficient * self.at(product_of(powers.items()), {variable: ZERO})
             except UndefinedError:
                 return None
             if order is None or (order < 0 and self.sign(rest) != 1):
@@ -85,7 +126,33 @@ class Region:
             if exponent.value < 0 and exponent.value % 2 == 0:
                 return 1
             return sign and sign ** (int(exponent.value) % 2)
-        return 1 if sign == 1 or (sign is None and not base.kinked) else None
+        if sign == 0:
+            return 0 if self.sign(exponent) == 1 else None
+        return 1 if sign == 1 or (sign is None and self.crosses_zero(base, base.symbols)) else None
+
+    def crosses_zero(self, expression: Expr, symbols: Collection[Symbol]) -> bool:
+        """True only if it cannot touch zero from above, as a square does under a root.
+
+        That is so if it is a product of distinct factors, each with a slope that never vanishes.
+        """
+        if expression.kinked:
+            return False
+        if self._is_monotone(expression, symbols):
+            return True
+        with suppress(TooLargeError):
+            powers = powers_of(self.algebra.factored(expression))
+            unsigned = [
+                (u, power) for u, power in powers if not self.sign(product_of([(u, power)]))
+            ]
+            return all(
+                power in (ONE, -ONE) and self._is_monotone(u, symbols)
+                for u, power in unsigned
+                if not u.symbols.isdisjoint(symbols)
+            )
+        return False
+
+    def _is_monotone(self, expression: Expr, symbols: Collection[Symbol]) -> bool:
+        return any(self.sign(derivative(expression, x)) for x in sorted(symbols, key=repr))
 
     def _termwise(self, total: Expr) -> int | None:
         signs = [(self.sign(term), weight) for term, weight in terms_of(total)]
@@ -151,7 +218,15 @@ class Region:
                 odds = Symbol(f"#odds{node.rank}", True)
                 below_one: dict[Expr, Expr] = {node: odds / (1 + odds)}
                 return self.sign(substitute(total, below_one))
-        return self._without_a_root(total)
+        return self._without_a_root(total) or self._by_logarithms(total)
+
+    def _by_logarithms(self, total: Sum) -> int | None:
+        """The sign of w·exp(u) − v is that of u − log(v/w), for rationals v and w of one sign."""
+        match total.terms:
+            case ((Call("exp", (exponent,)), weight),) if weight * total.offset < 0:
+                larger = self.sign(exponent - call("log", Constant(-total.offset) / weight))
+                return larger and (larger if weight > 0 else -larger)
+        return None
 
     def _without_a_root(self, total: Sum) -> int | None:
         """The sign of u^(1/q) − v is that of u − v^q."""
@@ -165,6 +240,18 @@ class Region:
         powers = (sign * root) ** order - (sign * (root - total)) ** order
         larger = self.sign(self.algebra.factored(powers))
         return larger and sign * larger
+
+
+def restricted_bases(expression: Expr) -> Iterator[tuple[Expr, tuple[int, ...]]]:
+    """Each divisor, radicand and argument of a logarithm, with the signs that keep it smooth."""
+    for node in postorder([expression]):
+        match node:
+            case Call("log" | "pow", (base, *_)):
+                yield base, (1,)
+            case Product(factors):
+                for base, power in factors:
+                    if power.denominator > 1 or power < 0:
+                        yield base, (1,) if power.denominator > 1 else (1, -1)
 
 
 def _root_order(term: Expr) -> int:

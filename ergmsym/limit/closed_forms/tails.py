@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from fractions import Fraction
 from functools import lru_cache
 
 from ergmsym.certified.number import Number
 from ergmsym.certified.strata import faces
 from ergmsym.expressions.algebra import ONE, ZERO
-from ergmsym.expressions.nodes import Symbol
+from ergmsym.expressions.nodes import Constant, Symbol
+from ergmsym.expressions.symbolic import to_sympy
 from ergmsym.expressions.transform import substitute
 from ergmsym.limit.closed_forms.branches import branches_of
 from ergmsym.limit.closed_forms.comparison import Outcome, compare, phase_of
+from ergmsym.limit.closed_forms.confirmation import DIGITS, Optimum, confirm
 from ergmsym.limit.closed_forms.formulas import Formulas
 from ergmsym.limit.closed_forms.inequalities import Inequality
 from ergmsym.limit.closed_forms.pieces import TailPiece
@@ -21,9 +24,11 @@ from ergmsym.limit.closed_forms.switch import SIZE, hub_to_clique
 from ergmsym.limit.exact.numbers import number_of
 from ergmsym.limit.exact.values import ImplicitValue
 from ergmsym.limit.objective import COST
+from ergmsym.limit.tails import joint_tail
 from ergmsym.motifs.family import sparse_degree
 from ergmsym.motifs.limit_density import A, B, LimitDensity, limit_density
 from ergmsym.motifs.motif import Motif
+from ergmsym.support.errors import LimitError, UnresolvedError
 from ergmsym.support.phase import Phase
 from ergmsym.support.result import PYTHON_ONLY, Result
 
@@ -46,10 +51,33 @@ class TailRate(Result):
 
 
 def tail_rate(motif: Motif, *, digits: int = 15) -> TailRate:
-    return TailRate(motif, *_derived(limit_density(motif, sparse_degree([motif])), digits))
+    """Derive the pieces. Raises `UnresolvedError` if the certified search does not confirm them."""
+    problem = _Problem(limit_density(motif, sparse_degree([motif])), motif)
+    try:
+        return TailRate(motif, *_confirmed(problem, digits))
+    except (UnresolvedError, ArithmeticError, LimitError) as error:
+        raise UnresolvedError(f"no closed form in s: {error}; give a value with --excess") from None
+
+
+@dataclass(frozen=True)
+class _Problem:
+    """Many motifs of a table have one density, and share a derivation."""
+
+    density: LimitDensity
+    motif: Motif = field(compare=False)
 
 
 @lru_cache(maxsize=256)
+def _confirmed(problem: _Problem, digits: int) -> tuple[tuple[TailPiece, ...], Number | None]:
+    def searched(values: dict[str, Fraction]) -> Optimum:
+        found = joint_tail([problem.motif], [Constant(values[_EXCESS.name])], digits=DIGITS)
+        return Optimum(found.phi, found.optimizers)
+
+    pieces, threshold = _derived(problem.density, digits)
+    confirm(pieces, to_sympy(_EXCESS) > 0, [_EXCESS.name], searched, sense=-1, digits=digits)
+    return pieces, threshold
+
+
 def _derived(density: LimitDensity, digits: int) -> tuple[tuple[TailPiece, ...], Number | None]:
     region = Region()
     first, count = density.factors[0], len(density.factors)

@@ -7,7 +7,7 @@ from typing import Any
 
 from flint import arb, fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly, fmpz_poly
 
-from ergmsym.expressions.algebra import linear, monomial
+from ergmsym.expressions.algebra import UndefinedError, linear, monomial
 from ergmsym.expressions.nodes import Constant, Expr, Product, Rational, Sum
 from ergmsym.support.errors import UnresolvedError
 
@@ -82,7 +82,7 @@ class Ring:
             case _:
                 raise AssertionError(node)
         if below.is_zero():
-            raise ZeroDivisionError(f"{node} is undefined")
+            raise UndefinedError("division by zero")
         shared = above.gcd(below)
         return above / shared, below / shared
 

@@ -93,10 +93,14 @@ class Simplifier:
             inner = self.merged if isinstance(node, Sum) else self.factored
             return rebuild(node, [inner(child) for child in node.children])
         powers: Powers = []
+        vanishes = False
         for base, exponent in powers_of(node):
             tidied = self.merged(base) if is_whole(exponent) else self.factored(base)
+            if tidied is ZERO and self.sign(exponent) == 1:
+                vanishes = True
             powers += spread(tidied, exponent, self.sign)
-        return product_of(self.combined(powers))
+        product = product_of(self.combined(powers))
+        return ZERO if vanishes else product
 
     def _factored(self, expression: Expr) -> Expr:
         """A product of irreducible factors, each made positive if its sign is known."""

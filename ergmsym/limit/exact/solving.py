@@ -21,7 +21,8 @@ class Solution(NamedTuple):
 def solve_for(equation: Expr, unknown: Symbol, algebra: Simplifier) -> list[Solution] | None:
     """All real solutions of `equation` = 0, or None if they have no short closed form.
 
-    Nothing is divided by, and no root is chosen, without a proved sign.
+    Nothing is divided by, and no root is chosen, without a proved sign. Where such a sign holds
+    for a positive unknown only, so does the list.
     """
     try:
         return _Solver(unknown, algebra).zeros(equation)
@@ -109,6 +110,8 @@ class _Solver:
 
     def _equal(self, part: Expr, value: Expr) -> list[Solution] | None:
         """The solutions of part = value, where only `part` holds the unknown."""
+        if not self._holds_unknown(part):
+            return [] if self._sign(part - value) else None
         value = self._algebra.factored(value)
         match part, powers_of(part):
             case Symbol(), _:
@@ -122,11 +125,20 @@ class _Solver:
                     return []
                 logs = call("log", value), -call("log", ONE / value)
                 return self._joined([self._equal(inner, min(logs, key=length))], value)
+            case _, [(base, exponent)] if self._unknown not in base.symbols:
+                if self._sign(base) != 1 or not self._sign(rate := call("log", base)):
+                    return None
+                return self._equal(call("exp", rate * exponent), value)
             case _, [(base, exponent)] if base is not part:
                 return self._root(base, exponent, value)
+            case _, powers if any(not self._holds_unknown(*power) for power in powers):
+                return self._few_terms(part - value)
             case _, powers if len(powers) > 1 and value is ZERO:
                 return self._joined(self._equal(product_of([power]), ZERO) for power in powers)
         return None
+
+    def _holds_unknown(self, *parts: Expr) -> bool:
+        return any(self._unknown in part.symbols for part in parts)
 
     def _root(self, base: Expr, exponent: Expr, value: Expr) -> list[Solution] | None:
         rising = self._sign(exponent)
@@ -135,8 +147,12 @@ class _Solver:
         if self._sign(value) == 0:
             return self._equal(base, ZERO) if rising == 1 else []
         sides = [1, -1] if is_whole(exponent) and not base.nonnegative else [1]
+        known = self._sign(base)
+        if len(sides) > 1 and not known and rising == 1 and self._sign(value) is None:
+            # The solution base = 0, for a value of 0, would fall between the two sides.
+            return None
         found = []
-        for side in [known] if (known := self._sign(base)) in sides else sides:
+        for side in [known] if known in sides else sides:
             odd = isinstance(exponent, Constant) and exponent.value % 2 == 1
             size = self._algebra.factored(side * value if odd else value)
             if self._sign(size) != -1:

@@ -1,0 +1,86 @@
+"""The root of a square is a modulus, whose kink must show as a max for any method to find it."""
+
+from fractions import Fraction
+
+from flint import fmpq, fmpq_mpoly_ctx
+
+from ergmsym.expressions.algebra import ONE, call, linear, monomial
+from ergmsym.expressions.nodes import Call, Expr, Product, Sum
+from ergmsym.expressions.transform import factors_of, postorder, rebuild, terms_of
+
+_DEGREES = frozenset(range(40))
+
+
+def with_moduli(expression: Expr) -> Expr:
+    """The same function, with each even power of u under a root as that power of max(u, −u).
+
+    Only a u that holds a non-negative symbol counts: the others are parameters.
+    """
+
+    def under_root(node: Expr) -> Expr:
+        if not any(symbol.nonnegative for symbol in node.symbols) or _plainly_positive(node):
+            return node
+        node = _repeats_factored(node)
+        children = [under_root(child) for child in node.children]
+        if isinstance(node, Product):
+            pairs = zip(children, node.factors, strict=True)
+            children = [_modulus(u) if power > 0 == power % 2 else u for u, (_, power) in pairs]
+        return node if tuple(children) == node.children else rebuild(node, children)
+
+    done: dict[Expr, Expr] = {}
+    for node in postorder([expression]):
+        children = [done[child] for child in node.children]
+        if isinstance(node, Product):
+            pairs = zip(children, node.factors, strict=True)
+            children = [under_root(u) if power.denominator > 1 else u for u, (_, power) in pairs]
+        elif isinstance(node, Call) and node.name == "pow":
+            children[0] = under_root(children[0])
+        done[node] = node if tuple(children) == node.children else rebuild(node, children)
+    return done[expression]
+
+
+def _plainly_positive(node: Expr) -> bool:
+    return isinstance(node, Sum) and node.nonnegative and node.offset > 0
+
+
+def _modulus(base: Expr) -> Expr:
+    varies = any(symbol.nonnegative for symbol in base.symbols)
+    return call("max", base, -base) if varies and not base.nonnegative else base
+
+
+def _repeats_factored(total: Expr) -> Expr:
+    """x² − 4x + 4 as (x − 2)², and likewise in any other terms."""
+    terms = [(dict(factors_of(term)), weight) for term, weight in terms_of(total)]
+    atoms = list(dict.fromkeys(atom for powers, _ in terms for atom in powers if atom is not ONE))
+    if total.nonnegative or len(terms) < 3 or not atoms:
+        return total
+    degrees = [[2 * powers.get(atom, 0) for atom in atoms] for powers, _ in terms]
+    if not all(degree in _DEGREES for row in degrees for degree in row):
+        return total
+    # Each variable of the ring is an atom, or its square root if that occurs.
+    steps = [
+        1 if any(degree % 2 for degree in column) else 2 for column in zip(*degrees, strict=True)
+    ]
+    weights = {
+        tuple(int(d) // step for d, step in zip(row, steps, strict=True)): fmpq(
+            w.numerator, w.denominator
+        )
+        for row, (_, w) in zip(degrees, terms, strict=True)
+    }
+    unit, factors = fmpq_mpoly_ctx.get(("atom", len(atoms))).from_dict(weights).factor_squarefree()
+    if all(times == 1 or len(factor) == 1 for factor, times in factors):
+        return total
+
+    def term(powers: tuple[int, ...]) -> Expr:
+        halves = (Fraction(int(power) * step, 2) for power, step in zip(powers, steps, strict=True))
+        return monomial(zip(atoms, halves, strict=True))
+
+    parts = [
+        (linear((term(powers), _fraction(weight)) for powers, weight in factor.terms()), int(times))
+        for factor, times in factors
+    ]
+    return monomial(parts, _fraction(unit))
+
+
+def _fraction(number: fmpq) -> Fraction:
+    return Fraction(int(number.p), int(number.q))
