@@ -1,12 +1,13 @@
 """Which of a tail's excesses are varied, and the values of the others."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from ergmsym.boundaries.axes import Axis, read_axes
 from ergmsym.expressions.nodes import Expr
 from ergmsym.model.excess import read_excess
 from ergmsym.motifs.motif import Motif
 from ergmsym.support.errors import InputError
+from ergmsym.support.limits import as_list
 
 
 def read_varied_excess(
@@ -34,8 +35,7 @@ def read_varied_excess(
         if both := given.keys() & varied.keys():
             raise InputError(f"{min(both)} is both set and varied; do only one")
     else:
-        many = isinstance(excess, Iterable) and not isinstance(excess, str)
-        listed = list(excess) if many else [] if excess is None else [excess]  # type: ignore[call-overload]
+        listed = [] if excess is None else as_list("the excesses", excess)
         if len(listed) not in (0, count, len(fixed)):
             raise InputError(f"{len(listed)} excesses fit no motifs here; give one for each motif")
         given = dict(zip(names if len(listed) == count else fixed, listed, strict=False))

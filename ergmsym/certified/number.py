@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import operator
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -13,25 +14,33 @@ from flint import arb, ctx
 from mpmath import libmp
 
 from ergmsym.certified.decimals import decimal_text
-from ergmsym.certified.precision import bits_for, working_precision
+from ergmsym.certified.order import Signs, enclosed_signs, exact_signs, readings
+from ergmsym.certified.precision import BASE_BITS, bits_for, working_precision
+from ergmsym.support.errors import UnresolvedError
 
 if TYPE_CHECKING:
     import sympy
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Number:
     """The true value lies in [`lower`, `upper`].
 
     A Number is *sharp* if that fixes `digits` significant digits: it then has a `value`, and
     every printed digit is right up to rounding of the last. A wide one prints as an interval.
     `derive` finds the exact form when it is first wanted; it must pickle.
+
+    A comparison is about the true value: it is True or False if that is proved, and raises
+    UnresolvedError if not. No hash could agree with such an `==`, so a Number has none.
     """
 
     lower: mpmath.mpf
     upper: mpmath.mpf
     digits: int = 15
-    derive: Callable[[], sympy.Expr | None] | None = field(default=None, compare=False)
+    derive: Callable[[], sympy.Expr | None] | None = None
+
+    # With this, sympy leaves a comparison to the Number, and does not round it to a float.
+    __sympy__ = False
 
     @classmethod
     def enclosing(
@@ -80,6 +89,30 @@ class Number:
 
         return None if self.exact is None or self.exact.has(sympy.CRootOf) else self.exact
 
+    def __eq__(self, other: object) -> bool:
+        return self._compare(operator.eq, "==", other)
+
+    def __ne__(self, other: object) -> bool:
+        return self._compare(operator.ne, "!=", other)
+
+    def __lt__(self, other: object) -> bool:
+        return self._compare(operator.lt, "<", other)
+
+    def __le__(self, other: object) -> bool:
+        return self._compare(operator.le, "<=", other)
+
+    def __gt__(self, other: object) -> bool:
+        return self._compare(operator.gt, ">", other)
+
+    def __ge__(self, other: object) -> bool:
+        return self._compare(operator.ge, ">=", other)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Some versions of mpmath round what they unpickle, so the ends travel as integers."""
+        ends = [tuple(map(int, end._mpf_)) for end in (self.lower, self.upper)]
+        derived = {"exact": self.exact} if "exact" in vars(self) else None
+        return _unpickled, (ends, self.digits, self.derive), derived
+
     def __float__(self) -> float:
         value = self.value
         if value is None:
@@ -121,6 +154,51 @@ class Number:
         value = str(self) if self.sharp else None
         return {"value": value, "lower": lower, "upper": upper, "exact": self.exact}
 
+    def _compare(self, relation: Callable[[Any, Any], bool], symbol: str, other: Any) -> bool:
+        meanings = [other] if isinstance(other, Number) else readings(other)
+        if meanings is None:
+            return NotImplemented  # type: ignore[no-any-return]
+        if other is self:
+            return relation(0, 0)
+        if not isinstance(other, Number) and meanings[0] != meanings[0]:  # nan
+            return relation is operator.ne
+        verdicts = set()
+        for meaning in meanings:
+            # An exact form may be slow to derive, and the enclosures usually suffice.
+            for signs in (self._enclosed_signs, self._exact_signs):
+                if len(verdict := {relation(sign, 0) for sign in signs(meaning)}) == 1:
+                    break
+            else:
+                raise UnresolvedError(
+                    f"{self} {symbol} {other} is neither proved nor refuted; "
+                    "ask for more digits, or compare .lower and .upper"
+                )
+            verdicts |= verdict
+        if len(verdicts) > 1:
+            raise UnresolvedError(
+                f"{self} {symbol} {other} depends on how the float {other} was rounded; "
+                f"compare with the fraction that you mean, such as Fraction('{other}')"
+            )
+        return verdicts.pop()
+
+    def _enclosed_signs(self, other: Any) -> Signs:
+        ends = (other.lower, other.upper) if isinstance(other, Number) else (other, other)
+        return enclosed_signs((self.lower, self.upper), ends, self._bits)
+
+    def _exact_signs(self, other: Any) -> Signs:
+        known = other.exact if isinstance(other, Number) else other
+        if known is None:
+            form = self.exact
+            ends = (self.lower, self.upper) if form is None else (form, form)
+            return enclosed_signs(ends, (other.lower, other.upper), self._bits + other._bits)
+        if self.exact is None:
+            return enclosed_signs((self.lower, self.upper), (known, known), 8 * self._bits)
+        return exact_signs(self.exact, known, self._bits)
+
+    @property
+    def _bits(self) -> int:
+        return BASE_BITS + int(max(self.lower._mpf_[3], self.upper._mpf_[3]))
+
     def _ends(self, digits: int) -> tuple[str, str]:
         return decimal_text(self.lower, digits, -1), decimal_text(self.upper, digits, 1)
 
@@ -143,6 +221,14 @@ class Number:
                 f"{spec!r} shows digits of {self} that are unknown; ask for more digits"
             )
         return middle
+
+
+def _unpickled(ends: list[tuple[int, ...]], digits: int, derive: Any) -> Number:
+    lower, upper = (
+        mpmath.mp.make_mpf((sign, libmp.MPZ(mantissa), exponent, bits))
+        for sign, mantissa, exponent, bits in ends
+    )
+    return Number(lower, upper, digits, derive)
 
 
 def _end(ball: arb, side: int) -> mpmath.mpf:

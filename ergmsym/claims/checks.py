@@ -103,5 +103,6 @@ def _plain(value: Any) -> Value:
     if isinstance(value, Number):
         value = (value.lower + value.upper) / 2
     if isinstance(value, mpmath.mpf) and value and not 1e-300 < abs(value) < 1e300:
-        return value
+        # With the bits of a float and no more, it is the same after pickling.
+        return mpmath.mpf(value, prec=53)
     return float(value)

@@ -63,7 +63,7 @@ def verify(
             raise InputError("a list of claims has no report; leave out --list or --report")
         return Catalogue(tuple(load(name).stated(name) for name in names))
     if report is not None:
-        check_writable(report)
+        check_writable(report, [motif.name for motif in model.motifs] if model else [])
     with workers(jobs, executor) as pool:
         if model is None:
             outcomes = parallel_map(partial(try_claim, seed=seed), names, pool)

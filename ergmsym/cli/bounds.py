@@ -5,10 +5,11 @@ import click
 import ergmsym
 from ergmsym.cli import options
 from ergmsym.cli.report import report
+from ergmsym.cli.verb import Verb
 from ergmsym.support.errors import InputError
 
 
-@click.command("bounds")
+@click.command("bounds", cls=Verb)
 @options.motifs
 @options.h
 @options.settings

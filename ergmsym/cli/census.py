@@ -7,9 +7,10 @@ import click
 import ergmsym
 from ergmsym.cli import options
 from ergmsym.cli.report import report
+from ergmsym.cli.verb import Verb
 
 
-@click.command("census")
+@click.command("census", cls=Verb)
 @options.motifs
 @options.h
 @options.settings

@@ -8,9 +8,10 @@ import click
 import ergmsym
 from ergmsym.cli import graph_options, options
 from ergmsym.cli.report import report
+from ergmsym.cli.verb import Verb
 
 
-@click.command("decompose")
+@click.command("decompose", cls=Verb)
 @click.option("--epsilon", required=True, metavar="E", help="The residual's norm is to be ≤ E·p.")
 @graph_options.p
 @click.option("--degree", default=2, show_default=True, metavar="DELTA", help="Δ.")

@@ -4,9 +4,10 @@ import click
 
 from ergmsym.cli import options
 from ergmsym.cli.report import report
+from ergmsym.cli.verb import Verb
 
 
-@click.command("formula")
+@click.command("formula", cls=Verb)
 @options.motifs
 @click.option("--explain", is_flag=True, help="Show the derivation, and corrections at finite p.")
 @click.option("--degree", type=int, metavar="DELTA", help="The Δ of the motif's family.")

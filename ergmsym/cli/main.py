@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from ergmsym.support.errors import ErgmsymError
+from ergmsym.support.terminal import printable
 
 VERBS = (
     "formula",
@@ -43,7 +44,7 @@ class Verbs(click.Group):
             message, status = f"{error.format_message()} See '{path} --help'.", error.exit_code
         except KeyboardInterrupt:
             message, status = "interrupted", INTERRUPTED
-        click.echo(f"ergmsym: {message}", err=True)
+        click.echo(f"ergmsym: {printable(message)}", err=True)
         raise click.exceptions.Exit(status)
 
 

@@ -7,9 +7,10 @@ import click
 import ergmsym
 from ergmsym.cli import options
 from ergmsym.cli.report import report
+from ergmsym.cli.verb import Verb
 
 
-@click.command("sample")
+@click.command("sample", cls=Verb)
 @options.motifs
 @options.h
 @options.settings
@@ -23,7 +24,9 @@ from ergmsym.cli.report import report
     metavar="START",
     help="Run from uniform, hub, clique, empty, full or a graph file alone.",
 )
-@click.option("--save", metavar="FILE", help="Write the last draw as a graph file.")
+@click.option(
+    "--save", metavar="FILE", callback=options.writable, help="Write the last draw as a graph file."
+)
 @options.seed
 @options.jobs
 @options.as_json
@@ -38,7 +41,7 @@ def command(
     draws: int,
     chains: int | None,
     start: str | None,
-    save: str | None,
+    save: Path | None,
     seed: int,
     jobs: int,
     as_json: bool,

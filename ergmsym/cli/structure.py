@@ -8,9 +8,10 @@ import click
 import ergmsym
 from ergmsym.cli import graph_options, options
 from ergmsym.cli.report import report
+from ergmsym.cli.verb import Verb
 
 
-@click.command("structure")
+@click.command("structure", cls=Verb)
 @click.option("--motif", "motifs", multiple=True, metavar="MOTIF", help="Report its observed x.")
 @graph_options.p
 @click.option("--degree", type=int, metavar="DELTA", help="Δ.  [default: the motifs', or 2]")

@@ -12,12 +12,13 @@ from typing import IO, TypeVar
 import click
 
 from ergmsym.cli import options
+from ergmsym.cli.verb import Verb
 from ergmsym.support.output import whole_file
 
 Item = TypeVar("Item")
 
 
-@click.command("table")
+@click.command("table", cls=Verb)
 @click.argument("motifs", nargs=-1, metavar="[MOTIF]...")
 @click.option("--vertices", type=int, metavar="N", help="All connected graphs on 3 to N vertices.")
 @click.option("--from", "source", metavar="FILE", help="graph6 lines; - is standard input.")
@@ -67,8 +68,6 @@ def command(
 
     if as_json and format not in (None, "json"):
         raise click.UsageError(f"--json contradicts --format {format}; give one of them.")
-    if output and source and output.resolve() == Path(source).resolve():
-        raise click.UsageError("--output would replace the file of --from; choose another path.")
     layout = Layout("json" if as_json else (format or "text").lower(), drawings, standalone)
     analysis = Analysis.of(tail, excess, h, settings, digits, outside_theorem)
     piped = io.TextIOWrapper(sys.stdin.buffer, "utf-8", "replace") if source == "-" else None

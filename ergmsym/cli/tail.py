@@ -7,9 +7,10 @@ import click
 import ergmsym
 from ergmsym.cli import options
 from ergmsym.cli.report import report
+from ergmsym.cli.verb import Verb
 
 
-@click.command("tail")
+@click.command("tail", cls=Verb)
 @options.motifs
 @options.excess
 @options.p

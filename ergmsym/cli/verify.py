@@ -7,10 +7,11 @@ import click
 import ergmsym
 from ergmsym.cli import options
 from ergmsym.cli.report import report
+from ergmsym.cli.verb import Verb
 from ergmsym.support.errors import InputError
 
 
-@click.command("verify")
+@click.command("verify", cls=Verb)
 @click.argument("motifs", nargs=-1, metavar="[MOTIF...]")
 @options.h
 @options.settings
@@ -20,7 +21,13 @@ from ergmsym.support.errors import InputError
 @options.outside_theorem
 @click.option("--claim", "claims", multiple=True, metavar="NAME", help="Try only this claim.")
 @click.option("--list", "listed", is_flag=True, help="State the claims without trying them.")
-@click.option("--report", "page", metavar="FILE", help="Write a self-contained HTML page.")
+@click.option(
+    "--report",
+    "page",
+    metavar="FILE",
+    callback=options.writable,
+    help="Write a self-contained HTML page.",
+)
 @options.seed
 @options.jobs
 @options.as_json
@@ -35,7 +42,7 @@ def command(
     outside_theorem: bool,
     claims: tuple[str, ...],
     listed: bool,
-    page: str | None,
+    page: Path | None,
     seed: int,
     jobs: int,
     as_json: bool,

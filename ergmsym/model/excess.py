@@ -1,18 +1,18 @@
 """The excesses s_k of a joint upper tail, x_k ≥ 1 + s_k."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from ergmsym.certified.signs import constant_sign
 from ergmsym.expressions.nodes import Expr
 from ergmsym.model.reading import read_number
 from ergmsym.motifs.motif import Motif
 from ergmsym.support.errors import InputError
+from ergmsym.support.limits import as_list
 
 
 def read_excess(excess: object, motifs: Sequence[Motif]) -> tuple[Expr, ...]:
     """One exact number ≥ 0 for each motif, from a sequence, or from one number for one motif."""
-    many = isinstance(excess, Iterable) and not isinstance(excess, str)
-    given = list(excess) if many else [excess]  # type: ignore[call-overload]
+    given = as_list("the excesses", excess)
     if len(given) != len(motifs):
         names = ", ".join(motif.name for motif in motifs)
         raise InputError(f"the number of excesses, {len(given)}, must be one a motif: {names}")

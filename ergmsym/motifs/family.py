@@ -13,7 +13,7 @@ from ergmsym.motifs.known import known_name
 from ergmsym.motifs.motif import Motif, check_size
 from ergmsym.motifs.spelling import spelled, unknown_motif
 from ergmsym.support.errors import InputError
-from ergmsym.support.limits import Limit
+from ergmsym.support.limits import Limit, check_ordered
 
 FAMILY = Limit("motifs in a model", 32, "use fewer")
 
@@ -34,6 +34,7 @@ def is_several(specs: object) -> TypeGuard[Iterable[object]]:
 
 def as_specs(specs: object) -> list[object]:
     """One motif or several, as several."""
+    check_ordered("the motifs", specs)
     return list(specs) if is_several(specs) else [specs]
 
 

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ergmsym.support.phase import Phase
+from ergmsym.support.terminal import printable
 
 # Okabe and Ito's palette, which stays distinct under colour blindness.
 PHASE_COLOURS: dict[str, str] = {
@@ -48,4 +49,4 @@ def math_label(name: str) -> str:
 
 def plain_label(text: str) -> str:
     """Users' text, kept from being read as mathematics."""
-    return text.replace("$", r"\$")
+    return printable(text).replace("$", r"\$")

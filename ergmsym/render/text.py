@@ -6,6 +6,7 @@ from ergmsym.motifs.limit_density import LimitDensity
 from ergmsym.render.densities import TEXT, density_text
 from ergmsym.render.document import Block, Cell, Facts, Note, document
 from ergmsym.support.result import Result
+from ergmsym.support.terminal import printable
 
 
 def to_text(result: Result) -> str:
@@ -26,7 +27,7 @@ def cell_text(cell: Cell) -> str:
     if cell is None:
         return "–"
     # Formulas print in the syntax that h is typed in.
-    return cell if isinstance(cell, str) else str(cell).replace("**", "^")
+    return printable(cell if isinstance(cell, str) else str(cell).replace("**", "^"))
 
 
 def _block(block: Block) -> str:
@@ -34,7 +35,7 @@ def _block(block: Block) -> str:
         return cell_text(block.text)
     lines = _aligned(block.rows if isinstance(block, Facts) else [block.columns, *block.rows])
     if block.title:
-        lines = [block.title, *(f"  {line}" for line in lines)]
+        lines = [printable(block.title), *(f"  {line}" for line in lines)]
     return "\n".join(lines)
 
 

@@ -2,11 +2,17 @@
 
 from typing import ClassVar
 
+from ergmsym.support.terminal import printable
+
 
 class ErgmsymError(Exception):
     """Base of every deliberate error; `status` is the command's exit status."""
 
     status: ClassVar[int] = 1
+
+    def __str__(self) -> str:
+        # A message may quote a name or a path.
+        return printable(super().__str__())
 
 
 class UnresolvedError(ErgmsymError):

@@ -1,19 +1,33 @@
-"""Output files, written whole or not at all."""
+"""Output files, written whole or not at all, and never over an input."""
 
 import os
+import shutil
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ergmsym.support.errors import InputError
 
 
-def check_writable(path: str | os.PathLike[str]) -> Path:
-    """Refuse a path that cannot be written, before any work is spent on its content."""
+def check_writable(path: str | os.PathLike[str], inputs: Iterable[object] = ()) -> Path:
+    """Refuse a path that cannot be written, or is one of `inputs`, before any work is spent."""
     target = Path(path)
+    for source in inputs:
+        if isinstance(source, str | os.PathLike) and _replaces(target, source):
+            raise InputError(
+                f"cannot write {target}: it would replace the input {source}; choose another path"
+            )
     with _scratch_beside(target):
         return target
+
+
+def same_file(first: str | os.PathLike[str], second: str | os.PathLike[str]) -> bool:
+    """Whether two paths lead to one file, by links of either kind, or will once it is written."""
+    try:
+        return Path(first).samefile(second)
+    except OSError:
+        return os.path.realpath(first) == os.path.realpath(second)
 
 
 @contextmanager
@@ -23,7 +37,18 @@ def whole_file(path: str | os.PathLike[str]) -> Iterator[Path]:
     with _scratch_beside(target) as folder:
         draft = folder / target.name
         yield draft
+        if target.exists():
+            # The mode grants rights to the file's group, so that is kept too where it may be.
+            with suppress(PermissionError):
+                if draft.stat().st_gid != (group := target.stat().st_gid):
+                    shutil.chown(draft, group=group)
+            shutil.copymode(target, draft)
         draft.replace(target.resolve())
+
+
+def _replaces(target: Path, source: str | os.PathLike[str]) -> bool:
+    # Path.exists raises on a long name, which a motif may have.
+    return os.path.exists(source) and same_file(target, source)  # noqa: PTH110
 
 
 @contextmanager

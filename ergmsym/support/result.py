@@ -23,6 +23,20 @@ class Result:
 
     view: ClassVar[str]
 
+    def __init_subclass__(cls) -> None:
+        # A dataclass would otherwise compare its fields, and two Numbers may not be comparable.
+        for method in ("__eq__", "__hash__"):
+            setattr(cls, method, getattr(Result, method))
+
+    def __eq__(self, other: object) -> bool:
+        """Two results are equal if they report the same, to the last digit."""
+        if not isinstance(other, Result) or type(other) is not type(self):
+            return NotImplemented
+        return self is other or repr(self.to_dict()) == repr(other.to_dict())
+
+    def __hash__(self) -> int:
+        return hash(repr(self.to_dict()))
+
     @property
     def succeeded(self) -> bool:
         """False if the result reports a failed check; the command then exits with status 1."""

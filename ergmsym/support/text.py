@@ -1,4 +1,4 @@
-"""The bytes of a user's file as text, with plain line ends."""
+"""Users' text: read from a file's bytes, and kept from running in a spreadsheet."""
 
 from ergmsym.support.errors import InputError
 
@@ -14,3 +14,8 @@ def decode(data: bytes) -> str:
         raise InputError("the file is not text in a known encoding; save it as UTF-8")
     text = str(min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding)))
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def is_formula(cell: str) -> bool:
+    """Whether a spreadsheet would run the text of a cell, even in quotes."""
+    return cell.lstrip().startswith(("=", "+", "-", "@"))

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from ergmsym.support.errors import InputError
+from ergmsym.support.limits import check_ordered
 
 # A path, an open file, or lines.
 Source: TypeAlias = str | os.PathLike[str] | Iterable[str] | Iterable[bytes]
@@ -18,6 +19,7 @@ _LONGEST = 1_000_000
 
 def numbered_lines(source: Source) -> Iterator[tuple[str, str]]:
     if not isinstance(source, str | os.PathLike):
+        check_ordered("the lines", source)
         yield from _numbered(source, "")
         return
     try:

@@ -246,7 +246,7 @@ def test_relabelling_a_motif_changes_nothing(seed):
         sorted((labels[u], labels[v]) for u, v in graph.edges),
     )
     first, second = (es.solve(es.Model([g], "3*x^(1/9)")) for g in (graph, shuffled))
-    assert (first.psi, first.optimizers) == (second.psi, second.optimizers)
+    assert all(first.to_dict()[key] == second.to_dict()[key] for key in ("psi", "optimizers"))
 
 
 def test_threads_do_not_share_their_precision():

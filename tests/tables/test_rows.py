@@ -126,7 +126,6 @@ def test_a_bad_line_leaves_the_output_file_as_it_was(tmp_path):
         ("--from no-such-file", "cannot read"),
         (f"--from {os.devnull}", "no graph6 lines"),
         ("--from -", "line 1 is not UTF-8"),
-        ("--from same.g6 -o same.g6", "would replace"),
         ("K3 --format pdf", "unknown format"),
         ("K3 --drawings", "add --format latex"),
         ("K3 --json --format csv", "contradicts"),

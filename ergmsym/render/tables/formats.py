@@ -11,6 +11,8 @@ from typing import Any
 from ergmsym.render.tables.cells import as_math, as_text
 from ergmsym.render.tables.columns import RECORD_KEYS, columns_after_name, legend, name_text, record
 from ergmsym.render.tables.latex import latex_lines, name_math
+from ergmsym.support.terminal import printable
+from ergmsym.support.text import is_formula
 from ergmsym.tables.analysis import Analysis
 from ergmsym.tables.result import Layout
 from ergmsym.tables.rows import Row
@@ -91,9 +93,9 @@ def _csv(rows: Iterator[Row], analysis: Analysis) -> Iterator[str]:
     yield line([*RECORD_KEYS, *analysis.keys])
     for row in rows:
         fields = record(row, analysis.keys)
-        # A spreadsheet would run such a label as a formula.
-        if row.motif.lstrip().startswith(("=", "+", "-", "@")):
-            fields["motif"] = f"'{row.motif}"
+        for key in ("motif", "note"):  # These may hold a user's label.
+            if text := fields.get(key):
+                fields[key] = "'" * is_formula(text) + printable(text)
         yield line(map(_field, fields.values()))
 
 

@@ -38,6 +38,7 @@ def write_graph(graph: object, path: str | os.PathLike[str]) -> None:
     Every format keeps isolated vertices. GraphML and GML keep all labels, edge lists those of
     the vertices that have an edge, and the other formats none.
     """
+    check_writable(path, [graph])
     simple = as_graph(graph)
     file = check_graph_path(path, simple.vertices)
     if len(set(map(str, simple.labels))) < simple.vertices:
