@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from fractions import Fraction
 from functools import cached_property
 
 from mpmath import mp
@@ -10,7 +11,7 @@ from mpmath import mp
 import ergmsym as es
 
 from .arithmetic import PRECISE
-from .free_energy import Objective
+from .free_energy import Objective, tail_penalty
 
 
 class Wrong(Exception):
@@ -27,7 +28,7 @@ class GaveUp(Exception):
 
 @dataclass(frozen=True)
 class Case:
-    """A question. `values` and the ends of `ranges` are exact, as text or fractions."""
+    """A question about ψ, or without an h, about φ at the excesses s1, s2, … Numbers are text."""
 
     motifs: list
     h: str | None = None
@@ -37,7 +38,11 @@ class Case:
 
     @cached_property
     def objective(self):
-        return Objective(self.motifs, self.h or "0")
+        return Objective(self.motifs, self.h or tail_penalty(len(self.motifs)))
+
+    @property
+    def fixed(self):
+        return {name: Fraction(value) for name, value in self.values.items()}
 
     @property
     def waived(self):
@@ -45,6 +50,11 @@ class Case:
 
     def model(self):
         return es.Model(self.motifs, self.h).at(self.values)
+
+    def solve_at(self, point):
+        if self.h is None:
+            return es.tail(self.motifs, excess=[point[name] for name in sorted(point)])
+        return es.solve(es.Model(self.motifs, self.h).at(point), outside_theorem=self.waived)
 
     def arguments(self):
         words = [*self.motifs, *(["-H", self.h] if self.h else [])]

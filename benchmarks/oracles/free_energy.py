@@ -24,14 +24,22 @@ def columns(points):
     return {name: np.array([float(point[name]) for point in points]) for name in points[0]}
 
 
+def tail_penalty(count):
+    """An h whose ψ is −φ(s1, s2, …), with the same optimisers.
+
+    Raising b raises each T_k at least as fast as the cost, so no shortfall is worth twice its size.
+    """
+    names = ["x"] if count == 1 else [f"x{k + 1}" for k in range(count)]
+    return "".join(f"-2*pos(1+s{k + 1}-{x})" for k, x in enumerate(names))
+
+
 @dataclass(frozen=True)
 class Optima:
-    """The best point found at each setting of the parameters, and each phase's best value."""
+    """The best point found at each setting of the parameters."""
 
     a: np.ndarray
     b: np.ndarray
     value: np.ndarray
-    by_phase: dict
 
 
 class Objective:
@@ -98,7 +106,7 @@ class Objective:
         # Of the phases that tie up to rounding, the simplest is taken.
         best = values.max(axis=0)
         winner = (values >= best - ROUNDING * abs(best)).argmax(axis=0), np.arange(len(zero))
-        return Optima(a[winner], b[winner], values[winner], dict(zip(found, values, strict=True)))
+        return Optima(a[winner], b[winner], values[winner])
 
     def _hub_kinks(self, parameters):
         return [partial(self.past_kink, kink, parameters, 0.0) for kink in self.kinks]

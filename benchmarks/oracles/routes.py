@@ -12,11 +12,13 @@ from mpmath import mp
 
 import ergmsym as es
 
-from . import closed_forms
+from . import closed_forms, diagrams, scans
 from .cases import GaveUp, Unsure, Wrong
 
 ROUTES = {
     "closed-form": closed_forms.CLOSED_FORM,
+    "scan": scans.SCAN,
+    "diagram": diagrams.DIAGRAM,
 }
 VERDICTS = ["right", "wrong", "crashed", "gave up", "slow", "refused", "unsure"]
 FAILURES = ["wrong", "crashed"]
@@ -71,8 +73,10 @@ def verdict_on(route, case, random, limit=60):
     except Exception as error:
         return "crashed", "".join(traceback.format_exception(error, limit=-1)[1:]).strip()
     try:
-        with oracle_arithmetic():
+        with oracle_arithmetic(), cpu_limit(3 * limit):
             route.judge(case, answer, random)
+    except OutOfTime:
+        return "unsure", "the oracle ran out of time"
     except (Wrong, GaveUp, Unsure) as objection:
         return {Wrong: "wrong", GaveUp: "gave up", Unsure: "unsure"}[type(objection)], str(
             objection
