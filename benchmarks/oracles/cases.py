@@ -58,13 +58,14 @@ class Case:
 
     def arguments(self):
         words = [*self.motifs, *(["-H", self.h] if self.h else [])]
-        for name, value in self.values.items():
-            words += ["--set", f"{name}={value}"]
+        if self.h is None and self.values and not self.ranges:
+            words += ["--excess", ",".join(self.values.values())]
+        else:
+            words += [word for item in self.values.items() for word in ("--set", "=".join(item))]
         for name, (low, high) in self.ranges.items():
             words += ["--vary", f"{name}={low}:{high}"]
         for name, value in self.options.items():
-            text = ",".join(value) if isinstance(value, list) else str(value)
-            words += ["--" + name.replace("_", "-"), *([] if value is True else [text])]
+            words += ["--" + name.replace("_", "-"), *([] if value is True else [str(value)])]
         return shlex.join(words)
 
 

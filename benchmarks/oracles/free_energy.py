@@ -8,7 +8,7 @@ import numpy as np
 from mpmath import mp
 
 from .arithmetic import DOUBLES, PRECISE, evaluate, kinks, parse
-from .motifs import is_connected, max_degree, planted_terms
+from .motifs import density_names, is_connected, max_degree, planted_terms
 from .search import COARSE, FINE, maximise
 
 PHASES = np.array(["uniform", "hub", "clique", "mixed"])
@@ -29,8 +29,7 @@ def tail_penalty(count):
 
     Raising b raises each T_k at least as fast as the cost, so no shortfall is worth twice its size.
     """
-    names = ["x"] if count == 1 else [f"x{k + 1}" for k in range(count)]
-    return "".join(f"-2*pos(1+s{k + 1}-{x})" for k, x in enumerate(names))
+    return "".join(f"-2*pos(1+s{k + 1}-{x})" for k, x in enumerate(density_names(count)))
 
 
 @dataclass(frozen=True)
@@ -49,7 +48,7 @@ class Objective:
         self.motifs, self.h = motifs, parse(h)
         self.degree = max(map(max_degree, motifs))
         self.terms = [planted_terms(motif, self.degree) for motif in motifs]
-        self.names = ["x"] if len(motifs) == 1 else [f"x{k + 1}" for k in range(len(motifs))]
+        self.names = density_names(len(motifs))
         self.kinks = list(kinks(self.h))
 
     def densities(self, a, b):

@@ -9,7 +9,7 @@ import re
 from fractions import Fraction
 
 from .cases import Case
-from .motifs import BY_DEGREE, edges, max_degree
+from .motifs import BY_DEGREE, density_names, edges, max_degree
 
 PLAIN = ["X^G", "pos(X-1)^G", "log(X)"]
 POWERS = ["X^G", "pos(X-1)^G", "pos(X-1)^G", "pos(X-K)^G", "(X+C)^G", "max(X,K)^G"]
@@ -25,6 +25,8 @@ SATURATING = [
     "(1-exp(-C*X))",
 ]
 CAPPED = ["min(X,K)", "min(pos(X-K),C)", "min(log(X),C)", "min(X,K)^G", "(X+K-sqrt((X-K)^2))"]
+CONCAVE = [*PLAIN, "log(1+C*X)", "min(X,K)", "tanh(X-1)", "X/(X+C)", "(1-1/X)", "(1-2^(-X))"]
+FINITE = [*POWERS, "log(1+C*X)", "min(X,K)", "tanh(X-1)", "X/(X+C)", "1/(1+exp(K-X))"]
 NOT_MONOTONE = ["-W*sqrt((log(X)-C)^2)", "-W*(log(X)-C)^2", "-W*pos(X-K)", "+W*X*exp(-X/K)"]
 SLOT = re.compile(r"[WCK]|G\[(.*?)\]")
 NUMBERS = {
@@ -47,9 +49,19 @@ def draw_number(random, low, high):
     return f"{10 ** random.uniform(low, high):.3g}"
 
 
+def _limits(motifs):
+    """The power of each density that h must stay below."""
+    powers = [Fraction(max_degree(motif), len(edges(motif))) for motif in motifs]
+    return dict(zip(density_names(len(motifs)), powers, strict=True))
+
+
+def _fill(shape, variable, limit):
+    return shape.replace("G", f"G[{limit}]").replace("X", variable)
+
+
 def _shape(random, variable, limit, kinds=(POWERS, LOGARITHMS, SATURATING, CAPPED)):
     (shapes,) = random.choices(kinds, [4, 3, 2, 2][: len(kinds)])
-    return random.choice(shapes).replace("G", f"G[{limit}]").replace("X", variable)
+    return _fill(random.choice(shapes), variable, limit)
 
 
 def _term(random, variable, limits):
@@ -70,14 +82,14 @@ def _term(random, variable, limits):
 
 
 def _template(random, motifs, waived):
-    names = ["x"] if len(motifs) == 1 else [f"x{k + 1}" for k in range(len(motifs))]
-    limits = {x: Fraction(max_degree(F), len(edges(F))) for x, F in zip(names, motifs, strict=True)}
+    limits = _limits(motifs)
+    names = list(limits)
     variables = names + random.sample(names, random.random() < 0.3 / len(names))
     # About one term is drawn from the whole grammar, and the rest are plain, as in a real model.
     text = "+".join(
         _term(random, x, limits)
         if random.random() < 1.2 / len(variables)
-        else "W*" + random.choice(PLAIN).replace("G", f"G[{limits[x]}]").replace("X", x)
+        else "W*" + _fill(random.choice(PLAIN), x, limits[x])
         for x in variables
     )
     return text + waived * random.choice(NOT_MONOTONE).replace("X", random.choice(names))
@@ -129,3 +141,23 @@ def draw_model(random, parameters):
             texts[slot.start()] = _constant(random, slot)
     h = SLOT.sub(lambda slot: texts[slot.start()], template)
     return Case(motifs, h, ranges=ranges, options={"outside_theorem": True} if waived else {})
+
+
+def _sum_of(random, motifs, shapes):
+    terms = [
+        draw_number(random, -0.7, 1) + "*" + _fill(random.choice(shapes), x, limit)
+        for x, limit in _limits(motifs).items()
+    ]
+    return SLOT.sub(lambda slot: _constant(random, slot), "+".join(terms))
+
+
+def draw_concave(random):
+    """A Case with no parameters, whose h is concave by the rules of convex programming."""
+    motifs = draw_motifs(random)
+    return Case(motifs, _sum_of(random, motifs, CONCAVE))
+
+
+def draw_finite(random, options):
+    """A Case with no parameters, whose h is finite down to x = 0, as a finite graph needs."""
+    motifs = draw_motifs(random, [1, 1, 1, 2])
+    return Case(motifs, _sum_of(random, motifs, FINITE), options=options)

@@ -44,6 +44,11 @@ def max_degree(name):
     return max(Counter(v for edge in edges(name) for v in edge).values())
 
 
+def density_names(count):
+    """What h calls the densities of this many motifs."""
+    return ["x"] if count == 1 else [f"x{k + 1}" for k in range(count)]
+
+
 def is_connected(name):
     return "+" not in name and name[0] != "2"
 

@@ -12,13 +12,23 @@ from mpmath import mp
 
 import ergmsym as es
 
-from . import closed_forms, diagrams, scans
+from . import closed_forms, diagrams, graphs, scans, tails, values
 from .cases import GaveUp, Unsure, Wrong
 
 ROUTES = {
     "closed-form": closed_forms.CLOSED_FORM,
     "scan": scans.SCAN,
     "diagram": diagrams.DIAGRAM,
+    "solve": values.SOLVE,
+    "bounds": values.BOUNDS,
+    "tail": tails.TAIL,
+    "tail-form": tails.FORM,
+    "tail-scan": tails.SCAN,
+    "tail-diagram": tails.DIAGRAM,
+    "tail-bounds": tails.BOUNDS,
+    "dense": graphs.DENSE,
+    "meanfield": graphs.MEANFIELD,
+    "census": graphs.CENSUS,
 }
 VERDICTS = ["right", "wrong", "crashed", "gave up", "slow", "refused", "unsure"]
 FAILURES = ["wrong", "crashed"]
