@@ -8,7 +8,6 @@ from itertools import product
 from typing import TYPE_CHECKING
 
 from ergmsym.boundaries.axes import Axis
-from ergmsym.boundaries.hypotheses import Throughout
 from ergmsym.boundaries.problem import ModelProblem, Piece
 from ergmsym.boundaries.programs.problem import Optimum, ProgramProblem
 from ergmsym.boundaries.programs.rewriting import is_affine
@@ -22,8 +21,9 @@ from ergmsym.limit.free_energy import Solution, free_energy
 from ergmsym.limit.objective import SIZES, contending_faces, objective
 from ergmsym.limit.reach import escape_path
 from ergmsym.limit.tails import Tail, joint_tail, tail_problem
-from ergmsym.model.hypotheses import check_hypotheses
+from ergmsym.model.hypotheses import Checker, check_hypotheses
 from ergmsym.model.models import Model
+from ergmsym.model.parameter_box import ParameterBox, Side
 from ergmsym.model.verdicts import Verdict
 from ergmsym.motifs.limit_density import A, B
 from ergmsym.motifs.motif import Motif
@@ -76,10 +76,14 @@ class FreeEnergyProblem(ProgramProblem, ModelProblem[Model]):
     def _proves(self, low: Sequence[float], high: Sequence[float]) -> bool:
         # The hypotheses survive mixing two functions h, so then the corners speak for the box.
         mixes = is_affine(self.model.expression, self.program.parameters)
-        with suppress(UndefinedError):
-            h = Throughout(self.model, self.spans(low, high))
-            return h.is_defined() and (mixes or h.meets_hypotheses())
+        with suppress(InputError, UndefinedError):
+            checker = self._checker(self.spans(low, high))
+            return checker.is_defined and (mixes or checker.doubt() is None)
         return False
+
+    def _checker(self, spans: Sequence[Axis]) -> Checker:
+        box = ParameterBox({span.symbol: Side(span.low, span.high) for span in spans})
+        return Checker(self.model, box.chart())
 
     def caveat(self) -> str | None:
         if self.outside_theorem:
@@ -101,7 +105,7 @@ class FreeEnergyProblem(ProgramProblem, ModelProblem[Model]):
             hypotheses.refuse_failure()
 
     def floors(self, spans: Sequence[Axis]) -> Sequence[int]:
-        monotone = Throughout(self.model, spans).is_monotone()
+        monotone = self._checker(spans).monotone.verdict is Verdict.HOLDS
         return _MONOTONE_FLOORS if monotone else super().floors(spans)
 
 

@@ -30,7 +30,9 @@ def envelope(
     expression: Expr, inputs: Mapping[Symbol, Envelope], beyond: int = FARTHEST
 ) -> Envelope:
     """Bounds on the expression for all t ≥ 2^beyond, where beyond ≥ 2."""
-    return evaluator([_tamed(expression)], list(inputs), _past(beyond))(list(inputs.values()))[0]
+    return evaluator([without_softplus(expression)], list(inputs), _past(beyond))(
+        list(inputs.values())
+    )[0]
 
 
 def diverges(expression: Expr, inputs: Mapping[Symbol, Envelope]) -> bool:
@@ -48,7 +50,7 @@ def stays_below(
 ) -> bool:
     """True only if expression < level wherever the largest variable is at least 2^beyond."""
     fixed = {**(parameters or {}), _LEVEL: like(0, level)}
-    bound = evaluator([_tamed(expression) - _LEVEL], [*variables, *fixed], _past(beyond))
+    bound = evaluator([without_softplus(expression) - _LEVEL], [*variables, *fixed], _past(beyond))
 
     def below(cone: Sequence[Envelope]) -> bool:
         _, upper = bound([*cone, *fixed.values()])[0]
@@ -78,7 +80,7 @@ def escape_radius(holds_beyond: Callable[[int], bool]) -> arb | None:
 
 
 @lru_cache(maxsize=64)
-def _tamed(expression: Expr) -> Expr:
+def without_softplus(expression: Expr) -> Expr:
     """Envelopes cannot bound exp(u), so the softplus log(c + w·exp(u)) is written without it."""
     rewritten: dict[Expr, Expr] = {}
     for node in postorder([expression]):

@@ -1,23 +1,10 @@
-"""Sums over a common denominator, where cancellation hides their sign."""
+"""Products of sums multiplied out, where cancellation hides a sign."""
 
-from ergmsym.expressions.algebra import ONE, linear, monomial
-from ergmsym.expressions.nodes import Expr, Rational, Sum
+from ergmsym.expressions.algebra import ONE, linear
+from ergmsym.expressions.nodes import Expr, Sum
 from ergmsym.expressions.transform import factors_of, terms_of
 
 _MOST_TERMS = 500
-
-
-def numerator(expression: Expr) -> Expr:
-    """The expression times something positive, with its divisions cleared and sums expanded."""
-    for _ in range(3):
-        terms = terms_of(expanded(expression))
-        divisors: dict[Expr, Rational] = {}
-        for term, _ in terms:
-            for base, exponent in factors_of(term):
-                if exponent < 0 and isinstance(base, Sum) and base.nonnegative and base.offset:
-                    divisors[base] = max(divisors.get(base, 0), -exponent)
-        expression = linear((monomial([(term, 1), *divisors.items()]), w) for term, w in terms)
-    return expanded(expression)
 
 
 def expanded(expression: Expr) -> Expr:

@@ -1,132 +1,214 @@
-"""Deciding the hypotheses of the limit theorem. Both `holds` and `fails` are proved."""
+"""The hypotheses of the limit theorem, decided for a whole box of parameters. A point is a box.
 
-from collections.abc import Sequence
+`holds` is proved at every point of the box. `fails` is proved at one, which the reason names.
+"""
+
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
+from functools import cached_property
 from itertools import combinations
 
-from flint import arb
-
 from ergmsym.certified.balls import ZERO
-from ergmsym.certified.boxes import Box
-from ergmsym.certified.envelopes import CONSTANT, LINEAR, UNIT, Envelope, Scale, Term
-from ergmsym.certified.growth import diverges, envelope, like
-from ergmsym.certified.intervals import interval_function
+from ergmsym.certified.envelopes import LINEAR, NOTHING, UNIT, Envelope, Scale
+from ergmsym.certified.growth import envelope, like, without_softplus
 from ergmsym.certified.precision import BASE_BITS, working_precision
-from ergmsym.certified.signs import unsettled
-from ergmsym.expressions.fractions import numerator
-from ergmsym.expressions.nodes import Expr, Symbol
+from ergmsym.certified.signs import Sign, positive_on
+from ergmsym.expressions.algebra import ONE, linear
+from ergmsym.expressions.nodes import Constant, Expr, Rational, Symbol
 from ergmsym.expressions.transform import derivative, substitute, terms_of
-from ergmsym.model.domain import check_defined, in_excess, place, positive_above_one
+from ergmsym.model.domain import in_excess, is_defined, most_cuts, place
 from ergmsym.model.models import Model
+from ergmsym.model.near_zero import diverges_as_falling, is_bounded_above
+from ergmsym.model.orders import Orders, Rate
+from ergmsym.model.parameter_box import Chart, ParameterBox
+from ergmsym.model.shape import FLAT, RISES, Shape
 from ergmsym.model.verdicts import Finding, Hypotheses, Verdict
+from ergmsym.support.errors import InputError
 
 HOLDS, FAILS, UNDECIDED = Verdict
+NOT_DEFINED = "h was not shown to be defined on all of x ≥ 1"
 _STEP = Fraction(1, 2**32)
+_FIRST_CUTS = 8
 
 
-def check_hypotheses(model: Model) -> Hypotheses:
-    """Raises InputError if a parameter is unset, or if h is undefined somewhere on x ≥ 1."""
-    model.require_values()
-    h, variables = model.expression, model.variables
-    with working_precision(BASE_BITS):
-        defined = check_defined(model.formula, variables)
-        monotone = check_monotone(h, variables)
-        return Hypotheses.of(
-            continuous=_continuous(model, defined),
-            monotone=monotone,
-            growth=_growth(model, monotone.verdict is HOLDS),
-            same_degree=_same_degree(model),
+def check_hypotheses(model: Model, box: ParameterBox | None = None) -> Hypotheses:
+    """The verdicts for a model whose parameters have values, or lie in the `box`.
+
+    Without a box, raises InputError if a parameter is unset, or if h is undefined somewhere on
+    x ≥ 1. In a box, a point at which h is undefined is a failure of `continuous`.
+    """
+    if box is None or not box.sides:
+        model.require_values()
+        return Hypotheses.of(**Checker(model, Chart()).findings())
+    findings = Checker(model, box.chart()).findings()
+    for point in box.probes():
+        if not (doubts := [name for name in findings if findings[name].verdict is UNDECIDED]):
+            break
+        try:
+            there = Checker(model.at(point), Chart()).findings()
+        except InputError as error:
+            there = {"continuous": Finding(FAILS, str(error))}
+        where = ", ".join(f"{name} = {value}" for name, value in point.items())
+        for name, (verdict, reason) in there.items():
+            if name in doubts and verdict is FAILS:
+                findings[name] = Finding(FAILS, f"at {where}, {reason}")
+    return Hypotheses.of(**findings)
+
+
+class Checker:
+    """The proof of each hypothesis throughout a chart of the parameters, made when it is asked for.
+
+    `excess` is h with each variable standing for x − 1, and `shape` knows its signs and trends.
+    """
+
+    def __init__(self, model: Model, chart: Chart) -> None:
+        self._model, self._is_point = model, not chart.values
+        self._h = model.formula.at(chart.values)
+        self.shape = Shape(model.variables, chart)
+        # With x_k ≤ t^reach, h must be o(t).
+        self._reach = {
+            x: Fraction(len(motif.edges), model.degree)
+            for x, motif in zip(model.variables, model.motifs, strict=True)
+        }
+        with working_precision(BASE_BITS):
+            self.is_defined = is_defined(self._h, self.shape)
+        self.excess = in_excess(self._h.expression, model.variables)
+
+    def findings(self) -> dict[str, Finding]:
+        return {
+            "continuous": self.continuous,
+            "monotone": self.monotone,
+            "growth": self.growth,
+            "same_degree": same_degree(self._model),
+        }
+
+    def doubt(self) -> str | None:
+        """Why the hypotheses on h are not all proved; None if they are."""
+        if not self.is_defined:
+            return NOT_DEFINED
+        findings = (getattr(self, name) for name in ("monotone", "growth", "continuous"))
+        return next((reason for verdict, reason in findings if verdict is not HOLDS), None)
+
+    @cached_property
+    @working_precision(BASE_BITS)
+    def continuous(self) -> Finding:
+        """h is built from continuous functions, so it is continuous wherever it is defined."""
+        variables = self._model.variables
+        unshifted = Shape(variables, self.shape.chart)
+        if is_bounded_above(self._h, unshifted):
+            if self.is_defined:
+                return Finding(HOLDS, "h is continuous on x ≥ 1, and bounded above as x falls to 0")
+            return Finding(UNDECIDED, NOT_DEFINED)
+        self.shape.wishes += unshifted.wishes
+        for falling in _rays(variables) if self._is_point else ():
+            if diverges_as_falling(self._h, falling, variables):
+                names = " and ".join(map(str, falling))
+                return Finding(
+                    FAILS, f"h → +∞ as {names} → 0, so the partition function is infinite"
+                )
+        return Finding(UNDECIDED, "h was not shown to be bounded above as x falls to 0")
+
+    @cached_property
+    @working_precision(BASE_BITS)
+    def monotone(self) -> Finding:
+        variables, unknown = self._model.variables, []
+        if self.shape.trend(self.excess) not in (FLAT, RISES):
+            for x in variables:
+                sign = self._slope_sign(x)
+                if sign.witness is not None and self._is_point:
+                    return Finding(FAILS, f"h decreases in {x} at {place(sign.witness, variables)}")
+                # Across a pole, a positive slope does not keep h from falling.
+                if not (sign.proved and self.is_defined):
+                    unknown.append(x.name)
+        if unknown:
+            return Finding(
+                UNDECIDED, f"the sign of h's slope in {', '.join(unknown)} was not decided"
+            )
+        return Finding(HOLDS, "h is non-decreasing on x ≥ 1")
+
+    def _slope_sign(self, x: Symbol) -> Sign:
+        shape, budget = self.shape, most_cuts(self.shape)
+        slope = derivative(self.excess, x)
+        # Over one denominator, cancellation may no longer hide the sign.
+        for form in (slope, shape.numerator(slope)):
+            sign = shape.search(form, strictly=False, budget=_FIRST_CUTS)
+            if sign.proved or (sign.witness is not None and form is slope):
+                return sign
+        if not self._is_point:
+            terms = [derivative(term * weight, x) for term, weight in terms_of(self.excess)]
+            return Sign(
+                any(
+                    all(shape.search(part, strictly=False, budget=budget).proved for part in parts)
+                    for parts in (terms, [slope])
+                )
+            )
+        # Where pos(y)^(1/3) is flat its slope has no value, so only a step shows a fall.
+        rise = substitute(self.excess, {x: x + (x + 1) * _STEP}) - self.excess
+        return positive_on(
+            slope, shape.inputs, shape.box, strictly=False, budget=budget, probe=rise
         )
 
+    @cached_property
+    @working_precision(BASE_BITS)
+    def growth(self) -> Finding:
+        variables, reach = self._model.variables, self._reach
+        monotone = self.monotone.verdict is HOLDS
+        limit = " + ".join(str(x ** (1 / power)) for x, power in reach.items() if power)
+        # A monotone h is largest where every density is. Otherwise, some one density is.
+        covers = [variables] if monotone else [[x] for x in variables]
+        uppers = (self._along(leading, others_free=True)[1] for leading in covers)
+        if all(
+            upper and (upper.scale < LINEAR or upper.coefficient <= ZERO) for upper in uppers
+        ) or self.is_sublinear(reach):
+            return Finding(HOLDS, f"h {'=' if monotone else '≤'} o({limit})")
+        for leading in _rays(variables) if self._is_point else ():
+            lower, _ = self._along(leading, others_free=False)
+            if lower and lower.scale >= LINEAR and lower.coefficient > ZERO:
+                rate = _rate(lower.scale, leading, reach)
+                return Finding(FAILS, f"h must be o({limit}), but {rate}")
+        return Finding(UNDECIDED, f"h was not shown to be o({limit})")
 
-def check_monotone(h: Expr, variables: Sequence[Symbol]) -> Finding:
-    """Whether h is non-decreasing in each variable on x ≥ 1."""
-    shifted = in_excess(h, variables)
-    unknown = []
-    for variable in variables:
-        slope = derivative(shifted, variable)
-        sign = positive_above_one(slope, variables, strictly=False, budget=8)
-        if not sign.proved and sign.witness is None:
-            # Over one denominator, the slope of x/(1 + x) is plainly positive.
-            sign = positive_above_one(numerator(slope), variables, strictly=False, budget=8)
-            if not sign.proved:
-                # Where pos(y)^(1/3) is flat its slope has no value, so only a step shows a fall.
-                stepped = substitute(shifted, {variable: variable + (variable + 1) * _STEP})
-                sign = positive_above_one(slope, variables, strictly=False, probe=stepped - shifted)
-        if sign.witness is not None:
-            return Finding(FAILS, f"h decreases in {variable} at {place(sign.witness, variables)}")
-        if not sign.proved:
-            unknown.append(variable.name)
-    if unknown:
-        return Finding(UNDECIDED, f"the sign of h's slope in {', '.join(unknown)} was not decided")
-    return Finding(HOLDS, "h is non-decreasing on x ≥ 1")
+    @working_precision(BASE_BITS)
+    def is_sublinear(self, reach: Mapping[Symbol, Fraction]) -> bool:
+        """True only if h ≤ O(t^θ), for some θ < 1, wherever each x_k is O(t^reach[x_k])."""
+        shape = self.shape
+        if not self.is_defined:
+            return False
+        for part in _parts_by_variables(without_softplus(self.excess), shape):
+            used = [x for x in shape.variables if x in part.symbols]
+            for leading in [used] if shape.trend(part) == RISES else [[x] for x in used]:
+                powers = {x: Constant(reach[x]) for x in used}
+                rates = {
+                    x: Rate(power if x in leading and reach[x] else None, power)
+                    for x, power in powers.items()
+                }
+                bound = Orders(shape, rates, aim=ONE).bound(part)
+                margins = [1 - order.power for order in bound or ()]
+                if bound is None or not all(map(shape.is_positive, margins)):
+                    for margin in margins:
+                        shape.wish(margin)
+                    return False
+        return True
 
-
-def _continuous(model: Model, defined: bool) -> Finding:
-    """h is built from continuous functions, so it is enough that it is defined and has no pole."""
-    h, variables = model.expression, model.variables
-    bases = [r.base for r in model.formula.restrictions if r.needs_sign and not r.base.nonnegative]
-    terms = (term * weight for term, weight in terms_of(h))
-    if _bounded_near_zero(h, bases, variables) or all(
-        _bounded_near_zero(term, bases, variables) for term in terms
-    ):
-        if defined:
-            return Finding(HOLDS, "h is continuous on x ≥ 1, and bounded above as x falls to 0")
-        return Finding(UNDECIDED, "h was not shown to be defined on all of x ≥ 1")
-    for falling in _rays(variables):
-        inputs = {x: like(-1) if x in falling else like(0, arb(2)) for x in variables}
-        lowest = (envelope(base, inputs)[0] for base in bases)
-        if diverges(h, inputs) and all(low and low.coefficient >= ZERO for low in lowest):
-            names = " and ".join(map(str, falling))
-            return Finding(FAILS, f"h → +∞ as {names} → 0, so the partition function is infinite")
-    return Finding(UNDECIDED, "h was not shown to be bounded above as x falls to 0")
-
-
-def _bounded_near_zero(part: Expr, bases: Sequence[Expr], variables: Sequence[Symbol]) -> bool:
-    """Whether a part of h is bounded above for moderate x ≥ 0, wherever no base is negative."""
-    bounds = interval_function([part, *bases], variables)
-
-    def settled(box: Box) -> bool:
-        (_, highest), *others = bounds(box)
-        if highest.is_finite() or any(high < ZERO for _, high in others):
-            return True
-        # Intervals cannot weigh x against log(x)², but growth rates in t = 1/x can.
-        sides = {x: (Term(low), Term(high)) for x, (low, high) in zip(variables, box, strict=True)}
-        uppers = (
-            envelope(part, {**sides, x: like(-1)}, 2)[1]
-            for x, (_, high) in zip(variables, box, strict=True)
-            if 4 * high <= 1
-        )
-        return any(
-            upper and upper.coefficient.is_finite() and upper.scale <= CONSTANT for upper in uppers
-        )
-
-    parts = unsettled(((ZERO, arb(2) ** 32),) * len(variables), settled, 64)
-    return not any(abandoned for _, abandoned in parts)
+    def _along(self, leading: Sequence[Symbol], *, others_free: bool) -> Envelope:
+        """h where the leading densities are t^reach, and the others 1, or anywhere up to that."""
+        chart = self.shape.chart
+        if not self.shape.suits_intervals(self.excess):
+            return None, None
+        inputs: dict[Symbol, Envelope] = {
+            u: (NOTHING, UNIT if u in chart.bounded else None) for u in chart.coordinates
+        }
+        for x, power in self._reach.items():
+            inputs[x] = like(power) if x in leading else (UNIT, like(power * others_free)[1])
+        return envelope(self._h.expression, inputs)
 
 
-def _growth(model: Model, monotone: bool) -> Finding:
-    """With x_k ≤ t^(e_k/Δ), h must be o(t). A monotone h is largest where all are equal."""
-    h, variables = model.expression, model.variables
-    reach = {
-        x: Fraction(len(motif.edges), model.degree)
-        for x, motif in zip(variables, model.motifs, strict=True)
-    }
-    limit = " + ".join(str(x ** (1 / power)) for x, power in reach.items() if power)
-
-    def along(leading: Sequence[Symbol], *, others_free: bool) -> Envelope:
-        resting = {x: (UNIT, like(power if others_free else 0)[1]) for x, power in reach.items()}
-        return envelope(h, {**resting, **{x: like(reach[x]) for x in leading}})
-
-    covers = [variables] if monotone else [[x] for x in variables]
-    uppers = (along(leading, others_free=True)[1] for leading in covers)
-    if all(upper and (upper.scale < LINEAR or upper.coefficient <= ZERO) for upper in uppers):
-        return Finding(HOLDS, f"h {'=' if monotone else '≤'} o({limit})")
-    for leading in _rays(variables):
-        lower, _ = along(leading, others_free=False)
-        if lower and lower.scale >= LINEAR and lower.coefficient > ZERO:
-            return Finding(FAILS, f"h must be o({limit}), but {_rate(lower.scale, leading, reach)}")
-    return Finding(UNDECIDED, f"h was not shown to be o({limit})")
+def _parts_by_variables(total: Expr, shape: Shape) -> list[Expr]:
+    """A sum split into parts that each have their own set of variables."""
+    parts: dict[frozenset[Symbol], list[tuple[Expr, Rational]]] = {}
+    for term, weight in terms_of(total):
+        parts.setdefault(term.symbols.intersection(shape.variables), []).append((term, weight))
+    return list(map(linear, parts.values()))
 
 
 def _rate(scale: Scale, leading: Sequence[Symbol], reach: dict[Symbol, Fraction]) -> str:
@@ -146,7 +228,7 @@ def _rate(scale: Scale, leading: Sequence[Symbol], reach: dict[Symbol, Fraction]
     return f"along {curve} {rate}, and the limiting exponent is 1"
 
 
-def _same_degree(model: Model) -> Finding:
+def same_degree(model: Model) -> Finding:
     for motif in model.motifs:
         if motif.max_degree < model.degree:
             reason = f"{motif.name} has maximum degree {motif.max_degree}, not Δ = {model.degree}"

@@ -47,8 +47,12 @@ class Hypotheses:
 
     def refuse_failure(self) -> None:
         if failed := self.named(Verdict.FAILS):
-            causes = "; ".join(f"{name} fails: {self.reasons[name]}" for name in failed)
-            raise HypothesisError(
-                f"{causes}. The supremum is then not the free energy;"
-                " --outside-theorem computes it anyway"
-            )
+            raise failure({name: self.reasons[name] for name in failed})
+
+
+def failure(reasons: dict[str, str]) -> HypothesisError:
+    """The error for the hypotheses that fail, given why each does."""
+    causes = "; ".join(f"{name} fails: {reason}" for name, reason in reasons.items())
+    return HypothesisError(
+        f"{causes}. The supremum is then not the free energy; --outside-theorem computes it anyway"
+    )

@@ -1,0 +1,81 @@
+"""The positive parameters on which a closed form is claimed: all hypotheses are proved there."""
+
+from dataclasses import replace
+from fractions import Fraction
+
+from ergmsym.expressions.algebra import ZERO
+from ergmsym.expressions.nodes import Expr, Symbol
+from ergmsym.limit.closed_forms.inequalities import clause, exceeds, simplified
+from ergmsym.limit.closed_forms.region import Region
+from ergmsym.model.hypotheses import NOT_DEFINED, Checker, check_hypotheses, same_degree
+from ergmsym.model.models import Model
+from ergmsym.model.narrowing import narrowed
+from ergmsym.model.parameter_box import POSITIVE, ParameterBox
+from ergmsym.model.shape import Shape
+from ergmsym.model.verdicts import Verdict, failure
+from ergmsym.motifs.limit_density import LimitDensity, limit_density
+from ergmsym.support.errors import HypothesisError, InputError, UnresolvedError
+
+
+def proved_domain(model: Model, outside_theorem: bool) -> tuple[Checker, tuple[Expr, ...]]:
+    """The checker that proved the hypotheses, and the expressions that are positive where it did.
+
+    Outside the theorem, what is proved is that h is defined and that the supremum is finite.
+    Raises UnresolvedError if there is no proof, or HypothesisError if every point tried fails.
+    """
+    box = ParameterBox(dict.fromkeys(model.unset, POSITIVE))
+
+    def may_be_infinite(checker: Checker) -> str | None:
+        if not checker.is_defined:
+            return NOT_DEFINED
+        densities = (limit_density(motif, model.degree) for motif in model.motifs)
+        reach = dict(zip(model.variables, map(_degree, densities), strict=True))
+        return None if checker.is_sublinear(reach) else "h was not shown to fall behind the cost"
+
+    degrees = same_degree(model)
+    if degrees.verdict is Verdict.FAILS and not outside_theorem:
+        raise failure({"same_degree": degrees.reason})
+    try:
+        checker = narrowed(
+            model, box.chart(), may_be_infinite if outside_theorem else Checker.doubt
+        )
+        return checker, _bounds(checker.shape)
+    except UnresolvedError:
+        if not outside_theorem:
+            _refuse_if_all_fail(model, box)
+        raise
+
+
+def _degree(density: LimitDensity) -> Fraction:
+    """T_F is O(t^degree) for a and b up to t."""
+    degrees = (max(2 * len(f.hub) - 2, f.clique or 0) for f in density.factors)
+    return Fraction(sum(degrees), 2)
+
+
+def _bounds(shape: Shape) -> tuple[Expr, ...]:
+    """The chart's conditions, without their positive denominators."""
+    region, bounds = Region(), []
+    everywhere = Shape((), replace(shape.chart, positive=tuple(shape.chart.coordinates)))
+    for condition in shape.chart.positive:
+        if not isinstance(condition, Symbol):
+            above, below = region.algebra.quotient(condition)
+            bounds.append(above if everywhere.is_positive(below) else condition)
+    cases = [c for bound in bounds for c in clause([exceeds(bound, ZERO, region, strict=True)])]
+    if simplified(cases, region) is None:
+        raise UnresolvedError("the hypotheses were not proved for any values")
+    return tuple(bounds)
+
+
+def _refuse_if_all_fail(model: Model, box: ParameterBox) -> None:
+    failures = []
+    for point in box.probes():
+        try:
+            return check_hypotheses(model.at(point)).refuse_failure()
+        except HypothesisError as error:
+            where = ", ".join(f"{name} = {value}" for name, value in point.items())
+            failures.append(f"at {where}, {error}")
+        except InputError:
+            continue
+    if failures:
+        raise HypothesisError(failures[0])
+    return None

@@ -1,0 +1,71 @@
+"""The part of a box of parameters on which the hypotheses can be proved.
+
+Guesswork only proposes the conditions. What is returned has been proved afresh under them.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import islice, product
+
+from ergmsym.certified.precision import BASE_BITS, working_precision
+from ergmsym.expressions.nodes import Call, Expr, Product
+from ergmsym.expressions.transform import postorder
+from ergmsym.model.hypotheses import Checker
+from ergmsym.model.models import Model
+from ergmsym.model.parameter_box import Chart
+from ergmsym.model.shape import ANY, Shape
+from ergmsym.support.errors import UnresolvedError
+
+_MOST_CHOICES, _MOST_WISHES = 8, 8
+
+
+@working_precision(BASE_BITS)
+def narrowed(
+    model: Model, chart: Chart, doubt: Callable[[Checker], str | None] = Checker.doubt
+) -> Checker:
+    """A checker that is left in no `doubt`, on the chart with such further conditions as it needs.
+
+    Raises UnresolvedError, with the doubt, if no conditions were found to lift it.
+    """
+    whole, reasons = Checker(model, chart), []
+    unsigned = _unsigned_constants(whole.excess, whole.shape)
+    for signs in islice(product((1, -1), repeat=len(unsigned)), _MOST_CHOICES):
+        checker: Checker | None = whole
+        for constant, sign in zip(unsigned, signs, strict=True):
+            checker = checker and _assuming(model, checker, sign * constant)
+        reason = None
+        for _ in range(_MOST_WISHES):
+            if checker is None:
+                break
+            if (reason := doubt(checker)) is None:
+                return checker
+            wishes = checker.shape.wishes
+            checker = _assuming(model, checker, wishes[-1]) if wishes else None
+        reasons.append(reason)
+    raise UnresolvedError(next(filter(None, reasons), "the hypotheses were not proved"))
+
+
+def _assuming(model: Model, checker: Checker, condition: Expr) -> Checker | None:
+    """The checker for where the condition is positive too; None if that is seen to be nowhere."""
+    shape = checker.shape
+    if shape.is_positive(condition):
+        return checker
+    if 1 not in shape.signs(condition):
+        return None
+    return Checker(model, replace(shape.chart, positive=(*shape.chart.positive, condition)))
+
+
+def _unsigned_constants(h: Expr, shape: Shape) -> list[Expr]:
+    """The coefficients and exponents in h that have either sign, which turns a rise into a fall."""
+    found: list[Expr] = []
+    for node in filter(shape.varies, postorder([h])):
+        match node:
+            case Product(factors):
+                found += [base for base, _ in factors]
+            case Call("pow", (base, exponent)):
+                found += [exponent, base - 1]
+    return [
+        constant
+        for constant in dict.fromkeys(found)
+        if constant.symbols and not shape.varies(constant) and shape.signs(constant) == ANY
+    ]
