@@ -1,6 +1,7 @@
 """ψ with free parameters: its pieces and its domain, across the scales and beside each boundary."""
 
 import ast
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 
@@ -16,7 +17,7 @@ from .free_energy import columns, phase_of
 from .grammar import draw_model, draw_number
 from .hypotheses import failed_hypothesis
 from .pieces import claims, holds, imbalance, precise_solutions, solutions, unknowns
-from .search import LARGEST, first_zero
+from .search import first_zero
 
 ROUND_VALUES = ["1", "2", "1/2", "3", "3/2", "4", "10", "20"]
 SCATTERED, BESIDE_BOUNDARIES = 14, 12
@@ -74,12 +75,12 @@ def probes(names, domain, pieces, random):
     return points + list(filter(inside, _beside_boundaries(conditions, points, random)))
 
 
-def check_pieces(pieces, quantity, points, a, b, check):
+def check_pieces(pieces, quantity, points, best, check):
     """Call `check(k, claim, tolerance, blur)` on every piece that holds at each point k.
 
-    (a, b) are the oracle's optimisers. Sizes that solve equations are known only to doubles.
+    `best` holds the oracle's optima. Sizes that solve equations are known only to doubles.
     """
-    parameters = columns(points)
+    parameters, a, b = columns(points), best.a, best.b
     roots = [solutions(piece, parameters, a, b) for piece in pieces]
     implicit = any(unknowns(piece, parameters) for piece in pieces)
     accuracy = (1e-6, 1e-9) if implicit else (1e-12, 0)
@@ -97,16 +98,17 @@ def check_pieces(pieces, quantity, points, a, b, check):
 
     checked = 0
     for k in range(len(points)):
-        if implicit and a[k] + b[k] > LARGEST**0.6:
+        if implicit and best.at_limit[k]:
             continue
-        try:
+        with suppress(Wrong):
+            if check_point(k):
+                checked += 1
+                continue
+        # Cancellation may be to blame, so only a second try with more digits counts.
+        for piece, found in zip(pieces, roots, strict=True):
+            found[k] = found[k] + precise_solutions(piece, points[k], a[k], b[k])
+        with mp.workdps(500):
             checked += check_point(k)
-        except Wrong:
-            # Cancellation can take more digits than are usually needed.
-            for piece, found in zip(pieces, roots, strict=True):
-                found[k] = found[k] + precise_solutions(piece, points[k], a[k], b[k])
-            with mp.workdps(1000):
-                checked += check_point(k)
     if 2 * checked < len(points):
         raise Unsure(f"only {checked} of {len(points)} points could be checked")
 
@@ -122,7 +124,7 @@ def judge(case, form, random):
     def check(k, claim, tolerance, blur):
         check_optimum(objective, points[k], claim, (best.a[k], best.b[k]), tolerance, blur)
 
-    check_pieces(form.pieces, "psi", points, best.a, best.b, check)
+    check_pieces(form.pieces, "psi", points, best, check)
 
 
 def refusable(case, random):

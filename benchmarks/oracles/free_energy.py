@@ -9,7 +9,7 @@ from mpmath import mp
 
 from .arithmetic import DOUBLES, PRECISE, evaluate, kinks, parse
 from .motifs import density_names, is_connected, max_degree, planted_terms
-from .search import COARSE, FINE, maximise
+from .search import COARSE, FINE, LARGEST, maximise
 
 PHASES = np.array(["uniform", "hub", "clique", "mixed"])
 ROUNDING = 1e-13
@@ -34,11 +34,14 @@ def tail_penalty(count):
 
 @dataclass(frozen=True)
 class Optima:
-    """The best point found at each setting of the parameters."""
+    """The best point found at each setting of the parameters.
+
+    It is `at_limit` if it lies at the edge of the search, or of the range of doubles.
+    """
 
     a: np.ndarray
     b: np.ndarray
-    value: np.ndarray
+    at_limit: np.ndarray
 
 
 class Objective:
@@ -105,7 +108,9 @@ class Objective:
         # Of the phases that tie up to rounding, the simplest is taken.
         best = values.max(axis=0)
         winner = (values >= best - ROUNDING * abs(best)).argmax(axis=0), np.arange(len(zero))
-        return Optima(a[winner], b[winner], values[winner])
+        a, b = a[winner], b[winner]
+        extreme = [(size > 0) & ((size < 1e-12) | (size > LARGEST / 1e6)) for size in (a, b)]
+        return Optima(a, b, np.any([*extreme, np.isinf(self(parameters, 2 * a, 2 * b))], axis=0))
 
     def _hub_kinks(self, parameters):
         return [partial(self.past_kink, kink, parameters, 0.0) for kink in self.kinks]

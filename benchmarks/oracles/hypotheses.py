@@ -30,7 +30,7 @@ def failed_hypothesis(objective, point):
     near, far = (
         h([t**power for power in powers]) / t for t in (mp.ldexp(1, 10**k) for k in (7, 8))
     )
-    return "growth" if far > 0 and far >= near * (1 - 1e-9) else None
+    return "growth" if far > 1e-100 and far >= near * (1 - 1e-9) else None
 
 
 def _soars_at_zero(h, k, count):

@@ -147,6 +147,8 @@ class Map:
                     narrowed.append((sizes[k : k + 2], whole, line[k : k + 2]))
             suspects = narrowed
         for sizes, whole, ends in suspects:
+            # An end may be the tie itself.
+            ends = ends + (ends - ends[::-1]) / 7
             before, after = map(self.certified, ends, sizes)
             if before is not None and after is not None and distance(before, after) > whole / 3:
                 where = place(self.point(ends[0]))

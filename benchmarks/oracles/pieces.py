@@ -10,6 +10,7 @@ from mpmath import mp
 
 from .arithmetic import DOUBLES, PRECISE
 from .cases import Unsure
+from .free_energy import phase_of
 
 COMPARISONS = {
     "<": operator.lt,
@@ -128,7 +129,7 @@ def precise_solutions(piece, point, a, b):
             value_of(e.lhs, values, PRECISE) - value_of(e.rhs, values, PRECISE) for e in equations
         ]
 
-    if not names or not all(start):
+    if not names or piece.phase != phase_of(a, b) or not all(start):
         return []
     try:
         root = mp.findroot(errors, start, solver="mdnewton", tol=1e-40, maxsteps=30)

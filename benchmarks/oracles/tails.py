@@ -49,7 +49,7 @@ def judge_form(case, form, random):
             case.objective, excesses[k], (-phi, a, b), (best.a[k], best.b[k]), tolerance, blur
         )
 
-    check_pieces(form.pieces, "phi", points, best.a, best.b, check)
+    check_pieces(form.pieces, "phi", points, best, check)
 
 
 TAIL = Route(

@@ -1,0 +1,14 @@
+"""The first few cases of each route of benchmarks/agreement.py."""
+
+import pytest
+
+from benchmarks.oracles.routes import FAILURES, ROUTES, run
+
+CASES = {"closed-form": 8, "scan": 4, "diagram": 2, "tail-scan": 2, "tail-diagram": 1, "solve": 30}
+
+
+@pytest.mark.parametrize("route", ROUTES)
+def test_ergmsym_agrees_with_the_oracle(route):
+    outcomes = [run(route, seed) for seed in range(CASES.get(route, 5))]
+    assert not [outcome for outcome in outcomes if outcome.verdict in FAILURES]
+    assert any(outcome.verdict == "right" for outcome in outcomes)
