@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from ergmsym.certified.strata import Stratum
 from ergmsym.expressions.algebra import ZERO, UndefinedError
 from ergmsym.expressions.nodes import Expr, Symbol
 from ergmsym.expressions.transform import derivative, substitute
-from ergmsym.limit.closed_forms.inequalities import Inequality, exceeds
+from ergmsym.limit.closed_forms.inequalities import Inequality, exceeds, simplified
 from ergmsym.limit.closed_forms.region import INFINITY, Region
 from ergmsym.limit.exact.polynomials import TooLargeError
 from ergmsym.limit.exact.solving import solve_for
@@ -34,7 +35,7 @@ class Branch:
     def unknowns(self) -> list[Symbol]:
         return [x for x in self.stratum.variables if self.point[x] is x]
 
-    @property
+    @cached_property
     def value(self) -> Expr:
         return substitute(self.stratum.objective, self.point)
 
@@ -148,7 +149,9 @@ def _restricted(branch: Branch, needs: Sequence[Expr], region: Region) -> Iterat
                 return
             if isinstance(condition, Inequality):
                 conditions.append(condition)
-    unknowns = branch.unknowns
+    if (together := simplified([(condition,) for condition in conditions], region)) is None:
+        return
+    conditions, unknowns = [condition for (condition,) in together], branch.unknowns
     free = [c for c in conditions if (c.subject.symbols | c.limit.symbols).isdisjoint(unknowns)]
     yield replace(branch, needs=tuple(free), limits=tuple(c for c in conditions if c not in free))
 
@@ -158,13 +161,13 @@ def _curves_upwards(branch: Branch, region: Region) -> bool:
     if branch.stratum.crests:
         return False
     for x, slope in zip(branch.stratum.variables, branch.stratum.equations, strict=True):
-        above, below = region.algebra.quotient(slope)
         curvature = derivative(slope, x)
         if region.sign(curvature) == 1:
             return True
-        # Where the slope vanishes, this has the sign of its derivative.
-        turning = derivative(above, x) * (region.sign(below) or 0)
-        with suppress(UndefinedError):
+        with suppress(UndefinedError, TooLargeError):
+            above, below = region.algebra.quotient(slope)
+            # Where the slope vanishes, this has the sign of its derivative.
+            turning = derivative(above, x) * (region.sign(below) or 0)
             if any(region.sign(region.at(f, branch.point)) == 1 for f in (curvature, turning)):
                 return True
     return False

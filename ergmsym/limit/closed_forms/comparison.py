@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from ergmsym.certified.number import Number
 from ergmsym.expressions.algebra import ZERO, UndefinedError
@@ -14,6 +15,9 @@ from ergmsym.limit.closed_forms.inequalities import Clause, Inequality, clause, 
 from ergmsym.limit.closed_forms.region import Region
 from ergmsym.motifs.limit_density import A, B
 from ergmsym.support.phase import Phase
+
+# Among more branches than this, comparisons are stated and not solved.
+MOST_SOLVED = 12
 
 
 @dataclass(frozen=True)
@@ -37,12 +41,15 @@ class Outcome:
             for cases in condition
         )
 
+    @cached_property
+    def _values(self) -> set[Expr]:
+        return {substitute(each.value, self.names.get(each, {})) for each in self.conditions}
+
     def occurrence(self, branch: Branch) -> Sequence[Clause]:
         """The branch's condition, or what is plain of it if it compares two branches' values."""
-        values = {substitute(each.value, self.names.get(each, {})) for each in self.conditions}
 
         def compares(cases: Clause) -> bool:
-            return any({case.subject, case.limit} <= values for case in cases)
+            return any({case.subject, case.limit} <= self._values for case in cases)
 
         condition = self.conditions[branch]
         if not any(map(compares, condition)):
@@ -59,14 +66,18 @@ def phase_of(branch: Branch) -> Phase:
 def compare(branches: Sequence[Branch], region: Region) -> Outcome:
     """A branch wins where it exists and no other that exists is better."""
     names = _names(branches)
+    values = {branch: substitute(branch.value, names[branch]) for branch in branches}
+    crowded = len(branches) > MOST_SOLVED
     conditions = {}
     for branch in branches:
         clauses: list[Clause] = [(need,) for need in branch.needs]
         for rival in branches:
             if rival is not branch:
                 absent = [~need for need in rival.needs]
-                clauses += clause([*absent, _no_worse(branch, rival, names, region)])
-        condition = simplified(clauses, region)
+                unsolved = Inequality(values[branch], 1, values[rival], False)
+                wins = unsolved if crowded else _no_worse(branch, rival, unsolved, region)
+                clauses += clause([*absent, wins])
+        condition = clauses if crowded else simplified(clauses, region)
         if condition is None:
             return compare([other for other in branches if other is not branch], region)
         conditions[branch] = condition
@@ -77,20 +88,21 @@ def compare(branches: Sequence[Branch], region: Region) -> Outcome:
 
 
 def _no_worse(
-    branch: Branch, rival: Branch, names: Mapping[Branch, Mapping[Symbol, Expr]], region: Region
+    branch: Branch, rival: Branch, unsolved: Inequality, region: Region
 ) -> Inequality | bool:
+    """The comparison of the two values, decided or solved if it can be, where both exist."""
     if _is_peak_over(branch, rival, region):
         return True
     certain = not rival.unknowns or initial_slope(rival.stratum, region) is not None
     if certain and _is_peak_over(rival, branch, region):
         return False
-    own, other = (substitute(each.value, names[each]) for each in (branch, rival))
+    own, other = unsolved.subject, unsolved.limit
     if not branch.unknowns and not rival.unknowns:
         return exceeds(own, other, region, strict=False)
     sign = region.sign(own - other)
     if sign is not None and (sign >= 0 or not rival.unknowns):
         return sign >= 0
-    return Inequality(own, 1, other, False)
+    return unsolved
 
 
 def _is_peak_over(peak: Branch, end: Branch, region: Region) -> bool:

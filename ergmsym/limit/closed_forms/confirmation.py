@@ -158,9 +158,10 @@ class _Sampler:
     def _bounds(self, conditions: Iterable[Any]) -> Iterator[tuple[int, Any]]:
         """Each parameter, by its axis, with each formula in the others that bounds it."""
         cases = {case for condition in conditions for case in condition.atoms(sympy.Rel)}
-        for subject, limit in _distinct(case.args for case in sorted(cases, key=str)):
+        bounds = {case.args for case in cases if case.lhs.is_Symbol}
+        for subject, limit in sorted(bounds, key=sympy.default_sort_key):
             names = {symbol.name for symbol in subject.free_symbols | limit.free_symbols}
-            if subject.is_Symbol and limit != 0 and names <= set(self._parameters):
+            if limit != 0 and names <= set(self._parameters):
                 yield self._parameters.index(subject.name), limit
 
     def _moved(self, base: Values, axis: int, limit: Any, factor: float) -> Values | None:

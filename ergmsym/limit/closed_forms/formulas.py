@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -14,9 +15,10 @@ from ergmsym.expressions.algebra import ONE, linear
 from ergmsym.expressions.nodes import Constant, Expr
 from ergmsym.expressions.transform import derivative, substitute, terms_of
 from ergmsym.limit.closed_forms.branches import Branch
-from ergmsym.limit.closed_forms.comparison import Outcome, phase_of
+from ergmsym.limit.closed_forms.comparison import MOST_SOLVED, Outcome, phase_of
 from ergmsym.limit.closed_forms.inequalities import Clause, Inequality, simplified
 from ergmsym.limit.closed_forms.region import Region, restricted_bases
+from ergmsym.limit.exact.polynomials import TooLargeError
 from ergmsym.limit.exact.printing import compact_sympy, gathered
 from ergmsym.limit.exact.simplify import length
 from ergmsym.limit.exact.solving import collected
@@ -35,13 +37,15 @@ _RELATIONS = {
 class Formulas:
     def __init__(self, outcome: Outcome, region: Region) -> None:
         self._outcome, self._region, self._algebra = outcome, region, region.algebra
-        self.of = cache(self._of)
+        self.of, self._relation = cache(self._of), cache(self._related)
 
     def _of(self, expression: Expr, branch: Branch | None = None) -> sympy.Expr:
         """The expression in its shortest form, with the branch's unknowns under their names."""
         names = self._outcome.names.get(branch, {}) if branch else {}
         named = substitute(expression, names)
-        forms = [gathered(form, self._algebra) for form in (self._algebra.shortest(named), named)]
+        forms = [self._algebra.shortest(named), named]
+        with suppress(TooLargeError):
+            forms = [gathered(form, self._algebra) for form in forms]
         return compact_sympy(min(forms, key=length))
 
     def piece(
@@ -49,7 +53,7 @@ class Formulas:
     ) -> tuple[Any, Any, Phase, sympy.Expr, sympy.Expr, tuple[Any, ...]]:
         """The fields of a `BasePiece`, within `bounds` on the parameters."""
         when, occurs = (
-            self.condition(simplified([*bounds, *clauses], self._region) or [*bounds, *clauses])
+            self.condition(self._tidied([*bounds, *clauses]))
             for clauses in (self._outcome.conditions[branch], self._outcome.occurrence(branch))
         )
         equations = [self._equation(equation, branch) for equation in branch.equations]
@@ -60,6 +64,10 @@ class Formulas:
     def condition(self, clauses: Sequence[Clause]) -> Any:
         return sympy.And(*map(self._clause, clauses))
 
+    def _tidied(self, clauses: list[Clause]) -> list[Clause]:
+        crowded = len(self._outcome.conditions) > MOST_SOLVED and any(c[1:] for c in clauses)
+        return clauses if crowded else simplified(clauses, self._region) or clauses
+
     def _equation(self, equation: Expr, branch: Branch) -> Any:
         """Solved for a parameter that scales it, or is its only one: that is a parametric form."""
         gains = linear((term, weight) for term, weight in terms_of(equation) if weight > 0)
@@ -68,7 +76,10 @@ class Formulas:
         sides = gains / scale, costs / scale
         parameters = equation.symbols - set(branch.unknowns)
         for symbol in sorted(parameters, key=repr):
-            groups = collected(equation, symbol, self._algebra)
+            try:
+                groups = collected(equation, symbol, self._algebra)
+            except TooLargeError:
+                break
             solvable = groups.keys() == {ONE, symbol} and self._region.sign(groups[symbol])
             # Dividing by the slope of tanh or exp would leave an equation that no float satisfies.
             alone = solvable and len(parameters) == 1 and is_algebraic(groups[symbol])
@@ -92,12 +103,14 @@ class Formulas:
         bases = (pair for side in (case.subject, case.limit) for pair in restricted_bases(side))
         return all(self._region.sign(base) in signs for base, signs in bases)
 
-    def _relation(self, case: Inequality, branch: Branch | None = None) -> Any:
+    def _related(self, case: Inequality, branch: Branch | None = None) -> Any:
         threshold = self._outcome.thresholds.get(case.limit)
         if self._region.sign(case.subject) == self._region.sign(case.limit) == -1:
             case = Inequality(-case.subject, -case.side, -case.limit, case.strict)
         limit = self.of(case.limit, branch) if threshold is None else _bound(threshold, case.side)
-        return _RELATIONS[case.side, case.strict](self.of(case.subject, branch), limit)
+        return _RELATIONS[case.side, case.strict](
+            self.of(case.subject, branch), limit, evaluate=False
+        )
 
 
 def _bound(threshold: Number, side: int) -> sympy.Expr:

@@ -29,7 +29,7 @@ from ergmsym.support.result import PYTHON_ONLY, Result
 
 __all__ = ["ClosedForm", "Piece", "closed_form"]
 
-MOST_BRANCHES = 12
+MOST_BRANCHES = 60
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import math
 import random
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 
 from flint import arb
@@ -23,6 +22,8 @@ from ergmsym.limit.exact.solving import collected
 
 # What `Region.at_zero` returns for a limit of +∞.
 INFINITY = Symbol("∞", True)
+# A longer formula would help no reader, so its equations are left unsolved.
+_MOST_NODES, _MOST_WORK = 400, 20_000
 
 
 class Region:
@@ -30,7 +31,7 @@ class Region:
 
     def __init__(self, bounds: tuple[Expr, ...] = ()) -> None:
         self.bounds = bounds
-        self.algebra = Simplifier(self.sign)
+        self.algebra = Simplifier(self.sign, _MOST_NODES, _MOST_WORK)
         self._known: dict[Expr, int | None] = {}
         self._first = cache(lambda count: Region(bounds[:count]))
 
@@ -81,8 +82,12 @@ class Region:
 
     def at_zero(self, expression: Expr, variable: Symbol) -> Expr | None:
         """The limit as the variable falls to 0: a formula, `INFINITY`, or None if unknown."""
+        try:
+            groups = collected(expression, variable, self.algebra)
+        except TooLargeError:
+            return None
         limits = []
-        for part, coefficient in collected(expression, variable, self.algebra).items():
+        for part, coefficient in groups.items():
             powers = dict(powers_of(part))
             exponent = powers.pop(variable, ZERO)
             order = None if variable in exponent.symbols else self.sign(exponent)
@@ -128,31 +133,17 @@ class Region:
             return sign and sign ** (int(exponent.value) % 2)
         if sign == 0:
             return 0 if self.sign(exponent) == 1 else None
-        return 1 if sign == 1 or (sign is None and self.crosses_zero(base, base.symbols)) else None
+        return 1 if sign == 1 or (sign is None and not self._may_touch_zero(base)) else None
 
-    def crosses_zero(self, expression: Expr, symbols: Collection[Symbol]) -> bool:
-        """True only if it cannot touch zero from above, as a square does under a root.
-
-        That is so if it is a product of distinct factors, each with a slope that never vanishes.
-        """
-        if expression.kinked:
-            return False
-        if self._is_monotone(expression, symbols):
+    def _may_touch_zero(self, radicand: Expr) -> bool:
+        """A kink or a square can make a root vanish inside the set where it is defined."""
+        try:
+            nodes = postorder([radicand, self.algebra.factored(radicand)])
+        except TooLargeError:
             return True
-        with suppress(TooLargeError):
-            powers = powers_of(self.algebra.factored(expression))
-            unsigned = [
-                (u, power) for u, power in powers if not self.sign(product_of([(u, power)]))
-            ]
-            return all(
-                power in (ONE, -ONE) and self._is_monotone(u, symbols)
-                for u, power in unsigned
-                if not u.symbols.isdisjoint(symbols)
-            )
-        return False
-
-    def _is_monotone(self, expression: Expr, symbols: Collection[Symbol]) -> bool:
-        return any(self.sign(derivative(expression, x)) for x in sorted(symbols, key=repr))
+        factors = (factor for node in nodes if isinstance(node, Product) for factor in node.factors)
+        squared = (base for base, power in factors if power > 0 and power % 2 == 0)
+        return radicand.kinked or not all(map(self.sign, squared))
 
     def _termwise(self, total: Expr) -> int | None:
         signs = [(self.sign(term), weight) for term, weight in terms_of(total)]

@@ -6,9 +6,9 @@ from fractions import Fraction
 from itertools import islice
 
 from ergmsym.certified.strata import Stratum
-from ergmsym.expressions.algebra import ZERO, UndefinedError, linear
+from ergmsym.expressions.algebra import ONE, ZERO, UndefinedError, linear
 from ergmsym.expressions.nodes import Constant, Expr, Sum, Symbol
-from ergmsym.expressions.transform import postorder, substitute
+from ergmsym.expressions.transform import derivative, postorder, substitute
 from ergmsym.limit.closed_forms.region import Region
 from ergmsym.limit.exact.powers import is_whole, powers_of
 from ergmsym.support.errors import UnresolvedError
@@ -57,8 +57,20 @@ def _is_smooth(stratum: Stratum, region: Region) -> bool:
     return all(
         region.sign(base) == 1
         or region.sign(substitute(base, signed)) == 1
-        or region.crosses_zero(base, stratum.variables)
+        or _cannot_touch_zero(base, stratum.variables, region)
         for base in _radicands(stratum)
+    )
+
+
+def _cannot_touch_zero(radicand: Expr, variables: Sequence[Symbol], region: Region) -> bool:
+    """That is so if each factor that can vanish comes once, and has a slope that never does."""
+
+    def crosses(factor: Expr) -> bool:
+        return any(region.sign(derivative(factor, x)) for x in variables)
+
+    return crosses(radicand) or all(
+        region.sign(base) or base.symbols.isdisjoint(variables) or (power is ONE and crosses(base))
+        for base, power in powers_of(region.algebra.factored(radicand))
     )
 
 

@@ -4,11 +4,13 @@ Like the constructors, a rewrite may enlarge the set where an expression is defi
 changes its value on the original set.
 """
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable
 from contextlib import suppress
 from fractions import Fraction
-from functools import cache
+from functools import cache, lru_cache
 
 from flint import fmpq_mpoly
 
@@ -21,19 +23,20 @@ from ergmsym.expressions.transform import postorder, rebuild, substitute, terms_
 from ergmsym.limit.exact.polynomials import Ring, TooLargeError, as_rational
 from ergmsym.limit.exact.powers import Powers, Sign, is_whole, powers_of, product_of, spread
 
-# In the nodes of a formula as it is written out: for one polynomial, and for all together.
-MOST_NODES, MOST_WORK = 6000, 400_000
+# Sizes count the nodes of a formula as it is written out. So short a formula is never refused.
+_TRIFLE = 40
 
 
 class Simplifier:
     """Rewrites that rely on the signs that `sign` can prove.
 
-    They raise `TooLargeError` for a formula that is too long, and once their work is used up.
+    They raise `TooLargeError` for a formula of over `most_nodes`, and once those that they have
+    handled add up to `most_work`.
     """
 
-    def __init__(self, sign: Sign) -> None:
+    def __init__(self, sign: Sign, most_nodes: int = 6000, most_work: int = 400_000) -> None:
         self.sign = sign
-        self._work = 0
+        self._most_nodes, self._work_left = most_nodes, most_work
         self._size: Callable[[Expr], int] = cache(lambda e: 1 + sum(map(self._size, e.children)))
         self.merged = cache(self._merged)
         self.factored = cache(self._factored)
@@ -47,14 +50,19 @@ class Simplifier:
         return above, below
 
     def _read(self, ring: Ring, polynomial: fmpq_mpoly) -> Expr:
-        if len(polynomial) > MOST_NODES / 3:
+        if len(polynomial) > self._most_nodes / 6:
             raise TooLargeError
         return self.merged(self._charged(ring.expression(polynomial)))
 
+    def under(self, sign: Sign) -> Simplifier:
+        """One with other signs, and what is left of these limits."""
+        return Simplifier(sign, self._most_nodes, self._work_left)
+
     def _charged(self, expression: Expr) -> Expr:
-        self._work += self._size(expression)
-        if self._size(expression) > MOST_NODES or self._work > MOST_WORK:
+        size = self._size(expression)
+        if size > (self._most_nodes if self._work_left > 0 else _TRIFLE):
             raise TooLargeError
+        self._work_left -= size
         return expression
 
     def combined(self, powers: Powers) -> Powers:
@@ -152,10 +160,12 @@ def _opaque_ring(expression: Expr) -> tuple[Ring, Expr]:
     return Ring({name: atom for atom, name in names.items()}), converted
 
 
+@lru_cache(maxsize=1024)
 def _cancelled(exponent: Expr) -> Expr:
     return Simplifier(lambda _: None).factored(exponent)
 
 
+@lru_cache(maxsize=1024)
 def _whole_part(exponent: Expr) -> int:
     """A whole number that grows by one when the exponent does."""
     if isinstance(exponent, Constant):

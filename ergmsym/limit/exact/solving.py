@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ergmsym.expressions.algebra import ONE, ZERO, call
 from ergmsym.expressions.nodes import Call, Constant, Expr, Sum, Symbol
-from ergmsym.expressions.transform import postorder, substitute, terms_of
+from ergmsym.expressions.transform import factors_of, postorder, substitute, terms_of
 from ergmsym.limit.exact.polynomials import TooLargeError
 from ergmsym.limit.exact.powers import Powers, is_whole, powers_of, product_of
 from ergmsym.limit.exact.simplify import Simplifier, length
@@ -98,12 +98,17 @@ class _Solver:
         """A polynomial that has few terms in x − c, such as (1 + b)³ − s."""
         x = self._unknown
         groups = collected(polynomial, x, self._algebra)
-        degree = next((d for d in range(64, 2, -1) if x**d in groups), 0)
-        if not degree or x ** (degree - 1) not in groups or not self._sign(groups[x**degree]):
+        powers = [power for part in groups.keys() - {ONE} for power in factors_of(part)]
+        if any(base is not x or exponent.denominator > 1 for base, exponent in powers):
+            return None
+        degree = max((exponent for _, exponent in powers), default=0)
+        if not 2 < degree <= 64 or x ** (degree - 1) not in groups:
+            return None
+        if not self._sign(groups[x**degree]):
             return None
         shift = groups[x ** (degree - 1)] / (degree * groups[x**degree])
         offset = Symbol("#offset", False)
-        algebra = Simplifier(lambda e: self._sign(substitute(e, {offset: x + shift})))
+        algebra = self._algebra.under(lambda e: self._sign(substitute(e, {offset: x + shift})))
         moved = algebra.quotient(substitute(polynomial, {x: offset - shift}))[0]
         inner = _Solver(offset, algebra)._few_terms(moved)
         return inner and [Solution(value - shift, needs) for value, needs in inner]
