@@ -1,31 +1,45 @@
 """A real root of an irreducible polynomial, as a sympy number."""
 
-import sympy
-from flint import arb, fmpz_poly
-from sympy.polys import rootoftools
-from sympy.polys.rootisolation import RealInterval
+from typing import Any
 
+import sympy
+from flint import fmpz_poly
+
+from ergmsym.certified.precision import working_precision
 from ergmsym.certified.rationals import to_fraction
 from ergmsym.limit.exact.polynomials import real_roots
 
 
 def real_root(polynomial: fmpz_poly, index: int) -> sympy.Expr:
-    """`CRootOf`, with its real roots already isolated at the working precision.
-
-    sympy would isolate them by continued fractions, even to print a sum, and that stalls for
-    minutes on a large partial quotient. It has no public way to be told the intervals.
-    """
+    """The real root of this index, counted from the least."""
     weights = [int(weight) for weight in reversed(polynomial.coeffs())]
-    root = sympy.CRootOf(sympy.Poly(weights, sympy.Symbol("x")), index)
-    for scaled in root.atoms(sympy.CRootOf):
-        own = scaled.poly.rep.to_list()
-        balls = [ball for ball, _ in real_roots(fmpz_poly([int(w) for w in reversed(own)]))]
-        rootoftools._reals_cache[scaled.poly] = [
-            RealInterval(_ends(b), own, sympy.ZZ) for b in balls
-        ]
-    return root
+    return ComplexRootOf(sympy.Poly(weights, sympy.Symbol("x")), index)
 
 
-def _ends(ball: arb) -> list[object]:
-    ends = (to_fraction(end) for end in (ball.lower(), ball.upper()))
-    return [sympy.QQ(end.numerator, end.denominator) for end in ends]
+class ComplexRootOf(sympy.CRootOf):  # type: ignore[misc]
+    """sympy's `CRootOf`, for a root that is known to be real, with its digits from Arb.
+
+    sympy would isolate the root by continued fractions, even to print a sum, and that stalls for
+    minutes on a large partial quotient. Under sympy's own name, it prints and hashes as that does.
+    """
+
+    __slots__ = ()
+    is_real = True
+    __hash__ = sympy.CRootOf.__hash__
+
+    def __eq__(self, other: Any) -> bool:
+        same_kind = isinstance(other, sympy.CRootOf)
+        return same_kind and (self.poly, self.index) == (other.poly, other.index)
+
+    def eval_rational(self, dx: Any = None, dy: Any = None, n: int = 15) -> sympy.Rational:
+        """A rational within `dx` of the root, or else right to `n` digits."""
+        polynomial = fmpz_poly([int(weight) for weight in reversed(self.poly.all_coeffs())])
+        # By Cauchy's bound, the root has no more bits before its point than a coefficient has.
+        bits = polynomial.height_bits() + int(2 / dx).bit_length() if dx else 4 * n
+        with working_precision(bits + 16):
+            ball, _ = real_roots(polynomial)[self.index]
+            return sympy.Rational(to_fraction(ball.mid()))
+
+    def eval_approx(self, n: int, return_mpmath: bool = False) -> Any:
+        value = self.evalf(n)
+        return value.num if return_mpmath else value
