@@ -23,14 +23,18 @@ ATTEMPTS = 2
 
 def find_crossings(work: Work, fractions: Floats, winners: Branches) -> Crossings:
     """The crossings on a mesh. An `edge` is its axis, then the indices of its first node."""
-    suspects = [_suspects(work.problem, fractions, winners, k) for k in range(winners.ndim)]
-    found = work.map("Tracing boundaries", _locate, np.concatenate(suspects))
+    found = work.map("Tracing boundaries", _locate, suspect_edges(work.problem, fractions, winners))
     return found[np.lexsort(found["at"][:, 0].T[::-1])]
 
 
 def places(problem: Problem, crossings: Crossings) -> Floats:
     """The parameters at each crossing."""
     return points_at(problem.axes, crossings["at"].mean(axis=-2))
+
+
+def suspect_edges(problem: Problem, nodes: Floats, winners: Branches) -> Crossings:
+    """The edges of a mesh that may hold a crossing; `at` holds the `nodes` at their ends."""
+    return np.concatenate([_suspects(problem, nodes, winners, k) for k in range(winners.ndim)])
 
 
 def _suspects(problem: Problem, fractions: Floats, winners: Branches, axis: int) -> Crossings:

@@ -6,18 +6,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ergmsym.boundaries.axes import Floats, mesh_points, points_at
+from ergmsym.boundaries.confirmation import Confirmation
 from ergmsym.boundaries.crossings import Crossings, find_crossings, places
 from ergmsym.boundaries.curves import Cell, Curve, link
 from ergmsym.boundaries.exclusions import excluded_nodes
 from ergmsym.boundaries.grid import as_grid
 from ergmsym.boundaries.problem import Branches, Problem, exists, no_branches
 from ergmsym.boundaries.results import Boundary, Junction, Kind, Location, PhaseDiagram, as_float
-from ergmsym.boundaries.survey import survey, winners_between
+from ergmsym.boundaries.survey import spread, survey, winners_between
 from ergmsym.boundaries.work import Work
 from ergmsym.support.phase import Phase
 
 
-def diagram(work: Work, grid: int, digits: int) -> PhaseDiagram:
+def diagram(work: Work, confirmation: Confirmation, grid: int, digits: int) -> PhaseDiagram:
     problem = work.problem
     nodes, marks, winners = _surveyed(work, grid)
     shown = as_grid(problem, nodes, marks, winners)
@@ -29,14 +30,26 @@ def diagram(work: Work, grid: int, digits: int) -> PhaseDiagram:
     _mend_frame(crossings, inner.shape)
     curves = link(crossings)
     junctions = _junctions(problem, crossings, curves, exists(inner), digits)
-    boundaries = [_boundary(problem, crossings[curve.path], curve, junctions) for curve in curves]
+    confirmation.regions(points_at(problem.axes, fractions), inner, crossings)
+    boundaries = [
+        _boundary(problem, path, curve, junctions, confirmed=confirmation.boundary(path, crossings))
+        for curve in curves
+        for path in [crossings[curve.path]]
+    ]
     distinct = {str(junction.at): junction for junction in junctions.values()}
     resolution = {
         axis.name: float(np.diff(line).max())
         for axis, line in zip(problem.axes, nodes, strict=True)
     }
     return PhaseDiagram(
-        boundaries, list(distinct.values()), problem.spinodals(), resolution, shown, mesh, problem
+        boundaries,
+        list(distinct.values()),
+        problem.spinodals(),
+        resolution,
+        shown,
+        mesh,
+        problem,
+        confirmation.unconfirmed,
     )
 
 
@@ -60,7 +73,7 @@ def _inset(work: Work, winners: Branches, wanted: NDArray[np.bool_]) -> tuple[Fl
     inwards = np.argwhere(moved) + (after - before)[moved]
     starts = np.stack([winners[moved], winners[*inwards.T]], axis=1)[..., None]
     winners[moved] = winners_between(work, starts, points_at(work.problem.axes, fractions[moved]))
-    return fractions, winners
+    return fractions, spread(work, points_at(work.problem.axes, fractions), winners)
 
 
 def _mend_frame(crossings: Crossings, shape: tuple[int, ...]) -> None:
@@ -114,7 +127,12 @@ def _junction(problem: Problem, ends: Crossings, digits: int) -> Junction:
 
 
 def _boundary(
-    problem: Problem, path: Crossings, curve: Curve, junctions: dict[Cell, Junction]
+    problem: Problem,
+    path: Crossings,
+    curve: Curve,
+    junctions: dict[Cell, Junction],
+    *,
+    confirmed: bool,
 ) -> Boundary:
     points = places(problem, path).tolist()
     for cell, position in zip(curve.ends, (0, len(points) + 1), strict=False):
@@ -130,4 +148,5 @@ def _boundary(
         np.array(points),
         (str(first), str(second)),
         problem.formula(path),
+        confirmed,
     )

@@ -9,7 +9,8 @@ A *branch* is a local optimum. Branches travel in structured arrays, with three 
   needs to continue the branch. A first-order transition is a jump in the coordinates.
 
 A problem defines `branches`, and should define `follow`. With those alone its results are
-floats. One that can prove things overrides `clears`, `settle`, `pinpoint` and `formula` too.
+floats. One with a certified search overrides `certified` and `knowing`, and its floats are then
+checked. One that can prove more overrides `clears`, `settle`, `pinpoint` and `formula` too.
 """
 
 from __future__ import annotations
@@ -96,6 +97,17 @@ class Problem(ABC):
     def follow(self, starts: Branches, points: Floats) -> Branches:
         """Each start, continued to its point nearby; no branch, or another, where it has ended."""
         return self.branches(points)[:, 0]
+
+    def certified(self, point: Floats) -> Branches | None:
+        """The winner at one point by a certified search; None if that establishes no optimum.
+
+        Its `piece` is −1 unless it is proved to be the only optimiser.
+        """
+        return None
+
+    def knowing(self, winners: Branches) -> Problem:
+        """A copy whose `branches` also looks beside these certified winners, which it missed."""
+        return self
 
     def excluded(self, point: Sequence[float]) -> Exclusion | None:
         """Why the problem has no answer at this point, if it has none."""

@@ -29,6 +29,11 @@ def as_float(value: Number | float) -> float:
     return float((value.lower + value.upper) / 2) if isinstance(value, Number) else value
 
 
+def is_tight(value: Number) -> bool:
+    """Whether the middle of an enclosure is near enough to check a float against."""
+    return bool(value.upper - value.lower <= 1e-11 * (1 + abs(value.lower)))
+
+
 class Kind(Word):
     FIRST_ORDER = "first-order"
     CONTINUOUS = "continuous"
@@ -82,13 +87,17 @@ class ExcludedRange:
 
 @dataclass(frozen=True, eq=False)
 class Boundary:
-    """A curve, as rows of the two parameters. `regions` tells apart the parts of one phase."""
+    """A curve, as rows of the two parameters. `regions` tells apart the parts of one phase.
+
+    It is `confirmed` if the certified search found its two branches just beside it.
+    """
 
     between: tuple[Phase, Phase]
     kind: Kind
     points: Floats = field(repr=False)
     regions: tuple[str, str]
     formula: sympy.Eq | None
+    confirmed: bool
 
 
 @dataclass(frozen=True)
@@ -141,7 +150,7 @@ class PhaseScan(Result):
     If `complete`, it is proved that there is no other. If not, the ranges in `unproved` may
     hide a phase narrower than `resolution`. In the ranges in `unchecked`, whether to exclude a
     part was decided at points only. In a dense model, each of the `spinodals` holds the two ends
-    of a range on which mixing is slow.
+    of a range on which mixing is slow. `unconfirmed` is as in a `PhaseDiagram`.
     """
 
     view: ClassVar[str] = "phase_scan"
@@ -156,6 +165,7 @@ class PhaseScan(Result):
     grid: Grid
     tracks: list[Track] = field(metadata=PYTHON_ONLY, repr=False)
     problem: Problem = field(metadata=PYTHON_ONLY, repr=False)
+    unconfirmed: list[tuple[float, ...]]
     caveat: str | None = None
 
     def to_csv(self, file: str | os.PathLike[str]) -> None:
@@ -168,6 +178,8 @@ class PhaseScan(Result):
 class PhaseDiagram(Result):
     """The phases in a plane; one that fits in a cell of size `resolution` may be missed.
 
+    Each boundary and each region is checked against the certified search, and `unconfirmed` holds
+    the points at which that did not confirm the floats.
     In a dense model, the `spinodals` are the curves between which mixing is slow.
     """
 
@@ -181,6 +193,7 @@ class PhaseDiagram(Result):
     # The nodes between which the boundaries were traced, for the picture.
     mesh: Grid = field(metadata=PYTHON_ONLY, repr=False)
     problem: Problem = field(metadata=PYTHON_ONLY, repr=False)
+    unconfirmed: list[tuple[float, ...]]
     caveat: str | None = None
 
     def to_csv(self, file: str | os.PathLike[str]) -> None:

@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from ergmsym.boundaries.axes import Axis, points_at
-from ergmsym.boundaries.crossings import find_crossings
+from ergmsym.boundaries.axes import Axis, Floats, points_at
+from ergmsym.boundaries.confirmation import ASIDE, Confirmation
+from ergmsym.boundaries.crossings import Crossings, find_crossings
 from ergmsym.boundaries.estimates import estimated_transition
 from ergmsym.boundaries.grid import as_grid
-from ergmsym.boundaries.problem import no_branches
+from ergmsym.boundaries.problem import Branches, no_branches
 from ergmsym.boundaries.results import (
     ExcludedRange,
     Findings,
@@ -15,12 +16,13 @@ from ergmsym.boundaries.results import (
     as_float,
 )
 from ergmsym.boundaries.stretches import Stretches
-from ergmsym.boundaries.survey import all_branches
+from ergmsym.boundaries.survey import all_branches, spread
 from ergmsym.boundaries.tracks import local_tracks, winning_tracks
 from ergmsym.boundaries.work import Work
+from ergmsym.certified.number import Number
 
 
-def scan(work: Work, grid: int, digits: int) -> PhaseScan:
+def scan(work: Work, confirmation: Confirmation, grid: int, digits: int) -> PhaseScan:
     problem = work.problem
     (axis,) = problem.axes
     nodes, mesh = axis.nodes(grid), axis.nodes(max(grid, problem.least_mesh))
@@ -30,7 +32,7 @@ def scan(work: Work, grid: int, digits: int) -> PhaseScan:
         if exclusion:
             excluded.append(ExcludedRange(*span.ends, exclusion))
             continue
-        findings, curves = _scan_span(work, span, len(mesh), digits)
+        findings, curves = _scan_span(work, confirmation, span, len(mesh), digits)
         transitions += findings.transitions
         unproved += findings.unproved
         tracks += curves
@@ -41,6 +43,7 @@ def scan(work: Work, grid: int, digits: int) -> PhaseScan:
     found = all_branches(work, nodes[marks == "", None])[:, 0]
     winners = no_branches(nodes.shape, found["state"].shape[-1])
     winners[marks == ""] = found
+    winners = spread(work, nodes[:, None], winners)
     spinodals = problem.spinodals([as_float(t.at[axis.name]) for t in transitions])
     shown = as_grid(problem, [nodes], marks, winners)
     return PhaseScan(
@@ -54,6 +57,7 @@ def scan(work: Work, grid: int, digits: int) -> PhaseScan:
         shown,
         tracks,
         problem,
+        confirmation.unconfirmed,
     )
 
 
@@ -64,14 +68,44 @@ def _joined(ranges: list[tuple[float, float]], step: float) -> list[tuple[float,
     return joined
 
 
-def _scan_span(work: Work, span: Axis, count: int, digits: int) -> tuple[Findings, list[Track]]:
+def _scan_span(
+    work: Work, confirmation: Confirmation, span: Axis, count: int, digits: int
+) -> tuple[Findings, list[Track]]:
     problem = work.problem
     low, high = map(problem.axes[0].fraction, span.ends)
     fractions = np.linspace(low + problem.inset, high - problem.inset, count)
-    rivals = all_branches(work, points_at(problem.axes, fractions[:, None]))
-    crossings = find_crossings(work, fractions[:, None], rivals[:, 0])
+    points = points_at(problem.axes, fractions[:, None])
+    rivals = all_branches(work, points)
+    winners = spread(work, points, rivals[:, 0])
+    crossings = find_crossings(work, fractions[:, None], winners)
     findings = problem.settle(crossings, span, digits) or Findings(
         [estimated_transition(problem, crossing) for crossing in crossings], [span.ends]
     )
+    _confirm(confirmation, findings, points, winners, crossings)
     tracks = local_tracks(work, fractions, rivals)
-    return findings, tracks + winning_tracks(problem, fractions, rivals[:, 0], crossings)
+    return findings, tracks + winning_tracks(problem, fractions, winners, crossings)
+
+
+def _confirm(
+    confirmation: Confirmation,
+    findings: Findings,
+    points: Floats,
+    winners: Branches,
+    crossings: Crossings,
+) -> None:
+    """Check the floats once between each two transitions, and in full where no proof reaches."""
+    (axis,), line = confirmation.problem.axes, points[:, 0]
+    cuts = np.array([as_float(transition.at[axis.name]) for transition in findings.transitions])
+    for nodes in np.split(np.arange(len(line)), np.searchsorted(line, cuts)):
+        middle = nodes[1:-1][(len(nodes) - 2) // 2 :][:1]
+        confirmation.winners(points[middle], winners[middle], ties=True)
+    doubted = np.zeros(len(line), bool)
+    for low, high in findings.unproved:
+        doubted |= (low <= line) & (line <= high)
+    unseen = no_branches((), winners["state"].shape[-1])
+    confirmation.regions(points, np.where(doubted, winners, unseen), crossings)
+    enclosed = [isinstance(transition.at[axis.name], Number) for transition in findings.transitions]
+    located = np.array([axis.fraction(cut) for cut in cuts.compress(enclosed)])
+    for k, at in enumerate(crossings["at"][:, 0, 0]):
+        if not (abs(located - at) < ASIDE).any():
+            confirmation.boundary(crossings[k : k + 1], crossings)

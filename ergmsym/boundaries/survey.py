@@ -7,8 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ergmsym.boundaries.axes import Floats
+from ergmsym.boundaries.crossings import suspect_edges
 from ergmsym.boundaries.problem import Branches, Problem, best_of, exists, no_branches
 from ergmsym.boundaries.work import Work
+
+# The fewest nodes an axis that get the global search, if the mesh has as many.
+LEAST_SEARCHED = 25
 
 
 def all_branches(work: Work, points: Floats) -> Branches:
@@ -19,11 +23,11 @@ def survey(work: Work, points: Floats, wanted: NDArray[np.bool_]) -> Branches:
     """The winners at the `wanted` points of a mesh.
 
     A coarse mesh gets the problem's global search. A point between its nodes is reached by
-    continuation from all the corners around it, and is searched too unless they agree.
+    continuation from two opposite corners of its cell, and is searched too unless they agree,
+    and all the corners are of one piece.
     """
-    lines = [
-        np.unique([*range(0, count, work.problem.stride), count - 1]) for count in wanted.shape
-    ]
+    stride = np.clip(min(wanted.shape) // LEAST_SEARCHED, 1, work.problem.stride)
+    lines = [np.unique([*range(0, count, stride), count - 1]) for count in wanted.shape]
     coarse = np.ix_(*lines)
     searched = all_branches(work, points[coarse][wanted[coarse]])
     width = searched["state"].shape[-1]
@@ -36,7 +40,32 @@ def survey(work: Work, points: Floats, wanted: NDArray[np.bool_]) -> Branches:
     between[coarse] = False
     deepest = exists(searched).sum(axis=1).max(initial=1)
     starts = _corners(rivals[..., :deepest], lines, np.nonzero(between))
+    mixed = (starts["piece"][:, :, 0] != starts["piece"][:, :1, 0]).any(axis=1)
+    starts = starts[:, [0, -1]]
+    starts[mixed] = no_branches((), width)
     winners[between] = winners_between(work, starts, points[between])
+    return spread(work, points, winners)
+
+
+def spread(work: Work, points: Floats, winners: Branches) -> Branches:
+    """The winners on a mesh, once each has been continued as far as it beats its neighbours.
+
+    A branch that the search finds at a single node thus fills its whole region.
+    """
+    problem, winners = work.problem, winners.copy()
+    changed = np.ones(winners.shape, bool)
+    while problem.exhaustive and changed.any():
+        edges = suspect_edges(problem, points, winners)["edge"]
+        ends = edges[:, 1:], edges[:, 1:] + np.eye(winners.ndim, dtype=int)[edges[:, 0]]
+        sources, targets = np.concatenate(ends), np.concatenate(ends[::-1])
+        fresh = changed[*sources.T]
+        sources, targets = sources[fresh], targets[fresh]
+        starts, held = winners[*sources.T], winners[*targets.T]
+        reached = work.map("Filling the grid", type(problem).follow, starts, points[*targets.T])
+        better = reached["value"] > held["value"] + problem.noise * (1 + abs(held["value"]))
+        winners[*targets[better].T] = reached[better]
+        changed[...] = False
+        changed[*targets[better].T] = True
     return winners
 
 

@@ -12,7 +12,7 @@ from ergmsym.boundaries.axes import Axis, Floats
 from ergmsym.boundaries.problem import Branches
 from ergmsym.boundaries.programs.numbers import number_at, side_of
 from ergmsym.boundaries.programs.sheets import Program, Sheet
-from ergmsym.boundaries.programs.sweep import Sweep
+from ergmsym.boundaries.programs.sweep import Gap, Sweep
 from ergmsym.boundaries.programs.switches import Switch
 from ergmsym.boundaries.results import Findings, Kind, Location, Transition
 from ergmsym.certified.balls import ONE, ZERO, constant_ball
@@ -62,11 +62,12 @@ def constant_jumps(problem: DenseProblem, span: Axis, digits: int) -> Findings:
         return found
 
     sweep = Sweep(program, [sheet], span, shifted, [0], radius=arb(2 * shift))
-    gaps = sweep.run(digits)
+    events = sweep.run(digits)
+    switches = (event for event in events if isinstance(event, Switch))
     margins = span.symbol - span.low, span.high - span.symbol
-    inside = [s for s in sweep.switches if min(side_of(m, s.root) for m in margins) >= 0]
+    inside = [s for s in switches if min(side_of(m, s.root) for m in margins) >= 0]
     jumps = [_jump(switch, density, span, digits) for switch in inside]
-    return Findings(jumps, [(float(gap.ends[0]), float(gap.ends[1])) for gap in gaps])
+    return Findings(jumps, [event.floats for event in events if isinstance(event, Gap)])
 
 
 def _logit_bound(problem: DenseProblem, span: Axis) -> int | None:

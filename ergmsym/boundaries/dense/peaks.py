@@ -17,6 +17,7 @@ from ergmsym.expressions.nodes import Expr, Symbol
 
 # Past its ends, a density is 0 or 1 to a float.
 MESH = 2 * np.sinh(np.linspace(-6.55, 6.55, 180))
+_AROUND = np.geomspace(1e-12, 0.3, 40)
 
 
 class Peaks(NamedTuple):
@@ -30,10 +31,13 @@ class Peaks(NamedTuple):
 class PeakFinder:
     """`energy` and `pull`, which is the field minus the logit, are functions of the `inputs`.
 
-    Those are the logit, and then the parameters.
+    Those are the logit, and then the parameters. The mesh is finer around the `known` logits.
     """
 
-    def __init__(self, energy: Expr, pull: Expr, inputs: tuple[Symbol, ...]) -> None:
+    def __init__(
+        self, energy: Expr, pull: Expr, inputs: tuple[Symbol, ...], known: tuple[float, ...]
+    ) -> None:
+        self._mesh = np.union1d(MESH, np.add.outer(known, np.concatenate([-_AROUND, _AROUND])))
         self._energy, self._pull = (float_function([f], inputs) for f in (energy, pull))
 
     def pull(self, logits: Floats, *parameters: Floats) -> Floats:
@@ -44,7 +48,7 @@ class PeakFinder:
         # An end of the mesh is a peak if the objective falls away from it.
         rising = np.pad(~(pulls <= 0), [(0, 0), (1, 1)], constant_values=(True, False))
         owners, cells = np.nonzero(rising[:, :-1] > rising[:, 1:])
-        low, high = (nodes[owners, np.clip(k, 0, len(MESH) - 1)] for k in (cells - 1, cells))
+        low, high = (nodes[owners, np.clip(k, 0, len(self._mesh) - 1)] for k in (cells - 1, cells))
         parameters = tuple(points[owners].T)
         found = elementwise.find_root(self.pull, (low, high), args=parameters)
         z = np.where(found.success, found.x, high)
@@ -55,9 +59,9 @@ class PeakFinder:
 
     def _scanned(self, points: Floats) -> tuple[Floats, Floats]:
         """The mesh and the pull on it, with a node moved to wherever the pull grazes zero."""
-        shape = len(points), len(MESH)
-        nodes = np.broadcast_to(MESH, shape).copy()
-        pulls = np.broadcast_to(self.pull(MESH, *points.T[..., None]), shape).copy()
+        shape = len(points), len(self._mesh)
+        nodes = np.broadcast_to(self._mesh, shape).copy()
+        pulls = np.broadcast_to(self.pull(self._mesh, *points.T[..., None]), shape).copy()
         falling = pulls[:, 1:] < pulls[:, :-1]
         rows, before = np.nonzero(falling[:, 1:] != falling[:, :-1])
         sides = np.sign(three := pulls[rows, before + np.arange(3)[:, None]])
@@ -68,7 +72,7 @@ class PeakFinder:
             rows, before, side = rows[grazing], before[grazing], sides[1, grazing]
             turn = elementwise.find_minimum(
                 lambda z, sign, *parameters: sign * self.pull(z, *parameters),
-                (MESH[before], MESH[before + 1], MESH[before + 2]),
+                (self._mesh[before], self._mesh[before + 1], self._mesh[before + 2]),
                 args=(side, *points[rows].T),
                 tolerances={"xatol": 1e-7},
             )

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -11,25 +12,28 @@ from scipy.special import expit
 from ergmsym.boundaries.axes import Axis, Floats
 from ergmsym.boundaries.crossings import Crossings
 from ergmsym.boundaries.dense.chords import Chord, chord_of
-from ergmsym.boundaries.dense.peaks import PeakFinder, peak_finder
+from ergmsym.boundaries.dense.peaks import MESH, PeakFinder, peak_finder
 from ergmsym.boundaries.dense.proofs import critical_point, settle
 from ergmsym.boundaries.dense.spinodals import slow_ranges, spinodal_curves
-from ergmsym.boundaries.problem import Branches, ModelProblem, Piece, as_branches, ranked
+from ergmsym.boundaries.problem import Branches, ModelProblem, Piece, Problem, as_branches, ranked
 from ergmsym.boundaries.programs.rewriting import is_affine
-from ergmsym.boundaries.results import Exclusion, Findings, Location
+from ergmsym.boundaries.results import Exclusion, Findings, Location, as_float, is_tight
 from ergmsym.certified.balls import ONE, ZERO
+from ergmsym.certified.number import Number
 from ergmsym.certified.precision import BASE_BITS, working_precision
 from ergmsym.certified.signs import positive_on
+from ergmsym.dense.constants import best_constants, search_halves
 from ergmsym.dense.objective import DENSITY, LOGIT, energy, field
 from ergmsym.dense.theorems import symmetry_theorem
 from ergmsym.expressions import algebra
 from ergmsym.expressions.transform import substitute
 from ergmsym.model.finite_domain import check_finite_domain
 from ergmsym.model.models import DenseModel
-from ergmsym.support.errors import InputError
+from ergmsym.support.errors import InputError, UnresolvedError
 from ergmsym.support.phase import Phase
 
 BROKEN = 1
+_FLOAT_DIGITS = 15
 
 
 class DenseProblem(ModelProblem[DenseModel]):
@@ -48,6 +52,7 @@ class DenseProblem(ModelProblem[DenseModel]):
         self.parameters = tuple(axis.symbol for axis in axes)
         self.energy, self.pull = energy(model, DENSITY), field(model) - LOGIT
         self.linear = is_affine(self.chord.h, self.chord.variables)
+        self._known: tuple[float, ...] = ()
 
     @property
     def chord(self) -> Chord:
@@ -55,7 +60,7 @@ class DenseProblem(ModelProblem[DenseModel]):
 
     @property
     def finder(self) -> PeakFinder:
-        return peak_finder(self.energy, self.pull, (LOGIT, *self.parameters))
+        return peak_finder(self.energy, self.pull, (LOGIT, *self.parameters), self._known)
 
     def branches(self, points: Floats) -> Branches:
         owners, logits, values = self.finder.find(points)
@@ -70,6 +75,27 @@ class DenseProblem(ModelProblem[DenseModel]):
         table = self.branches(distinct)[rows]
         gaps = np.nan_to_num(self.gap(table, starts[:, None]), nan=np.inf)
         return np.take_along_axis(table, gaps.argmin(axis=1)[:, None], 1)[:, 0]
+
+    def certified(self, point: Floats) -> Branches | None:
+        try:
+            halves = search_halves(self.at(point.tolist()), _FLOAT_DIGITS, prune=True)
+            best = best_constants(halves, _FLOAT_DIGITS)
+        except (InputError, UnresolvedError):
+            return None
+        value, first = Number.enclosing(*best.value, digits=_FLOAT_DIGITS), best.maximizers[0]
+        if not is_tight(value):
+            return None
+        with np.errstate(divide="ignore"):
+            logit = np.log(as_float(first.density)) - np.log(as_float(first.complement))
+        logit = np.clip(logit, MESH[0], MESH[-1])
+        broken = not self.linear and self.chord.breaks(logit[None], point[None])[0]
+        piece = broken if best.isolated and len(best.maximizers) == 1 else -1
+        return as_branches(as_float(value), piece, [expit(logit), logit, 0])
+
+    def knowing(self, winners: Branches) -> Problem:
+        problem = copy(self)
+        problem._known = (*self._known, *winners["state"][:, 1].tolist())
+        return problem
 
     def gap(self, first: Branches, second: Branches) -> Floats:
         """Where symmetry is broken, a jump of the best constant means nothing."""

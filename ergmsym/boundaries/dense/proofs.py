@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import heapq
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -56,7 +57,8 @@ def settle(problem: DenseProblem, found: Crossings, span: Axis, digits: int) -> 
         if all(abs(at - place(transition)) > doubt for transition in proved)
         and any(low - doubt <= at <= high + doubt for low, high in unproved)
     ]
-    return Findings(sorted(proved + others, key=place), unproved)
+    # Merging keeps the proved jumps in their exact order, which floats may not tell.
+    return Findings(list(heapq.merge(proved, others, key=place)), unproved)
 
 
 def critical_point(problem: DenseProblem, ends: Crossings, digits: int) -> Location | None:

@@ -1,177 +1,153 @@
-"""The local maxima on one sheet, in floats, at many values of the parameters at once."""
+"""The local maxima on one sheet, in floats, at many values of the parameters at once.
 
+Under a root, as in pos(x − 10)^(1/2), a peak can lie nearer to the kink than floats can tell
+apart. So each such distance is an unknown of its own, a slack variable, which may be of any size.
+"""
+
+from collections.abc import Sequence
 from fractions import Fraction
 from functools import lru_cache, partial, reduce
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ergmsym.boundaries.axes import Floats
-from ergmsym.boundaries.programs.sheets import Sheet, bounds_of
-from ergmsym.expressions.algebra import call, linear
+from ergmsym.boundaries.programs.newton import Newton
+from ergmsym.boundaries.programs.sheets import Sheet
+from ergmsym.boundaries.programs.starts import Mesh, Starts
+from ergmsym.expressions.algebra import ZERO, call, linear
 from ergmsym.expressions.floats import float_function
-from ergmsym.expressions.nodes import Expr, Sum
-from ergmsym.expressions.transform import derivative, factors_of, terms_of
+from ergmsym.expressions.nodes import Call, Expr, Product, Symbol
+from ergmsym.expressions.transform import postorder, substitute, terms_of
 
-ITERATIONS = 40
 # The relative size of rounding errors in a sum.
 ROUNDING = Fraction(1, 10**13)
+# Where a slack variable starts if its distance is lost to rounding, or is negative.
+FIRST_SLACK = 1e-12
+# A slope at a kink or on a face is read this far from it.
+_BESIDE = Symbol("(beside)", True)
 
-# By dimension, the steps t at whose exp(0.5 + 2.5·sinh t) to look for changes of sign. These lie
-# close together near 1, and reach 1e±300 on a line. Long doubles go on to 1e±2700.
-_STEPS = {
-    1: np.linspace(-6.31, 6.31, 500),
-    2: np.array([-5.5, -4, -3, -2.4, *np.arange(-2, 3, 0.16), 3.3, 3.8, 4.4, 5]),
-}
-_FAR_STEPS = np.linspace(-8.52, 8.52, 60)
+
+class Stationary(NamedTuple):
+    """Points that solve a sheet's equations. A value is −∞ where there is none on the sheet."""
+
+    places: Floats
+    values: Floats
+    is_maximum: NDArray[np.bool_]
 
 
 class Estimator:
     """`places` are rows of all the program's variables, and `points` rows of its parameters."""
 
     def __init__(self, sheet: Sheet, dtype: type) -> None:
-        stratum, inputs = sheet.stratum, sheet.program.inputs
-        self._free, self._width = sheet.free, len(sheet.program.variables)
-        self._dtype, compiled = dtype, partial(float_function, inputs=inputs, dtype=dtype)
-        self._value = compiled([stratum.objective])
-        self._scanned = compiled([stratum.objective, *stratum.equations, *bounds_of(stratum)])
-        self._on_crest = bool(stratum.crests)
-        self._sizes = [len(alternatives) for alternatives in sheet.conditions]
-        self._conditions = compiled(
-            [_generously(option) for options in sheet.conditions for option in options]
-        )
-        terms = [_signed_terms(f) for f in stratum.equations]
-        self._term_counts = list(map(len, terms))
-        self._terms = compiled(
-            [
-                output
-                for term in sum(terms, [])  # noqa: RUF017 (there are at most two lists)
-                for output in (term, *(v * derivative(term, v) for v in stratum.variables))
-            ]
-        )
+        stratum, program = sheet.stratum, sheet.program
+        self._free, self._dtype, self._mesh = sheet.free, dtype, Mesh(sheet, dtype)
+        slacks, lifted = {}, {}
+        for side in stratum.sides:
+            if multiples := _under_roots(stratum.objective, side):
+                slacks[side] = Symbol(f"(slack {len(slacks)})", True)
+                lifted |= {node: ratio * slacks[side] for node, ratio in multiples.items()}
+        equations = [substitute(f, lifted) for f in stratum.equations]
+        equations += [side - slack for side, slack in slacks.items()]
+        unknowns = (*stratum.variables, *slacks.values())
+        self._newton = Newton(equations, unknowns, program.parameters, dtype)
+        self._distances = float_function(list(slacks), program.inputs, dtype)
 
-    def seeds(self, points: Floats) -> tuple[NDArray[np.intp], Floats, Floats]:
-        """Starts for Newton's method, each with the index of its point, and the best value seen.
+        inputs = (*program.variables, *slacks.values(), *program.parameters, _BESIDE)
+        compiled = partial(float_function, inputs=inputs, dtype=dtype)
+        self._value = compiled([substitute(stratum.objective, lifted)])
+        self._groups = [len(alternatives) for alternatives in sheet.conditions]
+        self._bounds = len(stratum.sides) + len(stratum.constraints) + len(stratum.pending)
+        conditions = (_beside(c, stratum.crests) for group in sheet.conditions for c in group)
+        self._conditions = compiled([_generously(substitute(c, lifted)) for c in conditions])
 
-        There is a start in each cell of a logarithmic mesh where every equation changes sign.
+    def search(
+        self, points: Floats, given: Sequence[Starts]
+    ) -> tuple[NDArray[np.intp], Stationary, Floats]:
+        """The points reached from the mesh and the `given` starts, and the best value seen.
+
+        With each point comes the index of its row of `points`.
         """
-        count, dimension = len(points), len(self._free)
-        if not dimension:
-            return np.arange(count), np.zeros((count, self._width)), np.full(count, -np.inf)
-        steps = np.union1d(_STEPS[dimension], [] if self._dtype is np.float64 else _FAR_STEPS)
-        nodes = np.exp(0.5 + 2.5 * np.sinh(steps), dtype=self._dtype)
-        mesh: list[Any] = [0.0] * self._width
-        for k, line in zip(self._free, np.ix_(*[nodes] * dimension), strict=True):
-            mesh[k] = line
-        columns = [column.reshape(-1, *[1] * dimension) for column in points.T]
-        shape = (count, *[len(nodes)] * dimension)
-        value, *rest = (np.broadcast_to(y, shape) for y in self._scanned([*mesh, *columns]))
-        owners, *cells = np.nonzero(reduce(np.logical_and, map(_changes_sign, rest[:dimension])))
-        places: Floats = np.zeros((len(owners), self._width), self._dtype)
-        places[:, self._free] = np.transpose(
-            [np.sqrt(nodes[k]) * np.sqrt(nodes[k + 1]) for k in cells]
-        )
-        if self._on_crest:
-            return owners, places, np.full(count, -np.inf)
-        inside = reduce(np.logical_and, (bound > 0 for bound in rest[dimension:]), value < np.inf)
-        seen = np.where(inside, value, -np.inf).max(axis=tuple(range(1, dimension + 1)))
-        return owners, places, seen
+        zeros, peaks, seen = self._mesh.scan(points)
+        owners, places = map(np.concatenate, zip(peaks, zeros, *given, strict=True))
+        found = self.stationary(places, points[owners])
+        # A peak of the mesh has a maximum beside it, at least as high.
+        count, at = len(peaks.owners), points[peaks.owners]
+        reached = np.where(found.is_maximum, found.values, -np.inf)[:count]
+        if (lost := reached < self._mesh.heights(peaks.places, at)).any():
+            more = self.stationary(self._mesh.climbed(peaks.places[lost], at[lost]), at[lost])
+            found = Stationary(*map(np.concatenate, zip(found, more, strict=True)))
+            owners = np.concatenate([owners, peaks.owners[lost]])
+        seen = seen.astype(self._dtype)
+        np.maximum.at(seen, owners, found.values)
+        return owners, found, seen
 
-    def maxima(self, places: Floats, points: Floats) -> tuple[Floats, Floats]:
-        """Where Newton's method leads, and the value there; −∞ unless it is a local maximum."""
-        places = self._stationary(places, points)
-        (value,) = self._value([*places.T, *points.T])
-        valid = np.isfinite(places).all(axis=1) & np.isfinite(value)
-        valid[valid] = self._holds(places[valid], points[valid])
-        return places, np.where(valid, value, -np.inf)
+    def stationary(self, starts: Floats, points: Floats) -> Stationary:
+        """Where Newton's method leads from each start."""
+        if not len(starts):
+            return Stationary(starts, starts[:, 0], np.zeros(0, bool))
+        distances = self._distances([*starts.T, *points.T])
+        slacks = [np.broadcast_to(np.fmax(d, FIRST_SLACK), len(starts)) for d in distances]
+        unknowns = np.column_stack([starts[:, self._free], *slacks]).astype(self._dtype)
+        solved, size = self._newton.solve(unknowns, points), len(self._free)
+        places = np.zeros(starts.shape, self._dtype)
+        places[:, self._free] = solved[:, :size]
+        lifted = np.column_stack([places, solved[:, size:]])
+        (values,) = self._value([*lifted.T, *points.T, 0])
+        inside = np.isfinite(solved).all(axis=1) & np.isfinite(values)
+        holds = np.zeros((len(self._groups), len(starts)), bool)
+        holds[:, inside] = self._holds(lifted[inside], points[inside])
+        # A sheet lists its bounds first among its conditions.
+        inside &= holds[: self._bounds].all(axis=0)
+        return Stationary(places, np.where(inside, values, -np.inf), inside & holds.all(axis=0))
 
     def _holds(self, places: Floats, points: Floats) -> NDArray[np.bool_]:
+        """A row for each of the sheet's conditions."""
+        tiny = np.finfo(places.dtype).tiny ** 0.9
+
+        def options(at: Floats, rows: Floats) -> Floats:
+            outputs = self._conditions([*at.T, *rows.T, tiny])
+            return np.array(np.broadcast_arrays(rows[:, 0], *outputs))[1:]
+
+        values = options(places, points)
         # A slope on a face may be ∞ times 0, which is then read just off the face.
-        on_face, beside = (
-            self._conditions([*np.maximum(places, least).T, *points.T]) for least in (0, 1e-100)
-        )
-        failures = (
-            np.where(np.isnan(first), second, first) < 0
-            for first, second in zip(on_face, beside, strict=True)
-        )
-        holds = np.ones(len(places), bool)
-        for size in self._sizes:
-            holds &= ~reduce(np.logical_and, [next(failures) for _ in range(size)])
-        return holds
-
-    def _stationary(self, places: Floats, points: Floats) -> Floats:
-        if not self._free:
-            return places
-        solved = np.full_like(places, np.nan)
-        rows, places = np.arange(len(places)), places.copy()
-        for _ in range(ITERATIONS):
-            with np.errstate(all="ignore"):
-                residual, steps = self._newton(places, points[rows])
-                done = (residual < 3e-14) | (np.abs(steps).max(axis=1) < 1e-12)
-                solved[rows[done]] = places[done]
-                places[:, self._free] *= _factors(steps, places[:, self._free])
-            going = ~done & np.isfinite(places).all(axis=1)
-            rows, places = rows[going], places[going]
-            if not len(rows):
-                break
-        return solved
-
-    def _newton(self, places: Floats, points: Floats) -> tuple[Floats, Floats]:
-        """The residual, and the step in the logarithms of the variables.
-
-        Each equation is taken as log(positive terms / negative terms) = 0, which is nearly
-        linear in those logarithms at any scale.
-        """
-        dimension = len(self._free)
-        outputs = np.broadcast_arrays(points[:, 0], *self._terms([*places.T, *points.T]))[1:]
-        terms = np.reshape(outputs, (sum(self._term_counts), dimension + 1, len(points)))
-        rows = []
-        for block in np.split(terms, np.cumsum(self._term_counts)[:-1]):
-            positive = block[:, :1] > 0
-            gains, losses = (np.where(part, block, 0).sum(axis=0) for part in (positive, ~positive))
-            rows.append(
-                [np.log(-gains[0] / losses[0]), *(gains / gains[0] - losses / losses[0])[1:]]
-            )
-        if dimension == 1:
-            ((f, slope),) = rows
-            return np.abs(f), (-f / slope)[:, None]
-        (f, p, q), (g, r, s) = rows
-        steps = np.array([q * g - s * f, r * f - p * g]) / (p * s - q * r)
-        return np.maximum(np.abs(f), np.abs(g)), steps.T
+        if (unread := np.isnan(values).any(axis=0)).any():
+            beside = options(np.maximum(places[unread], 1e-100), points[unread])
+            values[:, unread] = np.where(np.isnan(values[:, unread]), beside, values[:, unread])
+        failures = iter(values < 0)
+        groups = [~reduce(np.logical_and, [next(failures) for _ in range(k)]) for k in self._groups]
+        return np.array(groups, bool).reshape(len(groups), len(places))
 
 
 estimator = lru_cache(maxsize=2048)(Estimator)
 
 
-def _signed_terms(expression: Expr) -> list[Expr]:
-    """Its terms, with each factor that is a difference multiplied out, so that none vanishes."""
-    terms = []
-    for term, weight in terms_of(expression):
-        sums = (base for base, power in factors_of(term) if power == 1 and isinstance(base, Sum))
-        if difference := next((base for base in sums if not base.nonnegative), None):
-            rest = term / difference * weight
-            terms += _signed_terms(linear((rest * t, w) for t, w in terms_of(difference)))
-        else:
-            terms.append(term * weight)
-    return terms
+def _under_roots(expression: Expr, distance: Expr) -> dict[Expr, Fraction]:
+    """The multiples of `distance` that stand under a root in the expression, with their ratios."""
+    radicands = []
+    for node in postorder([expression]):
+        match node:
+            case Product(factors):
+                radicands += [base for base, power in factors if power.denominator > 1]
+            case Call("pow", (base, _)):
+                radicands.append(base)
+    lead, weight = terms_of(distance)[0]
+    ratios = {n: Fraction(dict(terms_of(n)).get(lead, 0)) / weight for n in postorder(radicands)}
+    return {
+        node: ratio
+        for node, ratio in ratios.items()
+        if ratio and not isinstance(node, Symbol) and node - ratio * distance is ZERO
+    }
 
 
-def _factors(steps: Floats, sizes: Floats) -> Floats:
-    """exp(step), damped; but 1 + step near a solution, which is exact beside a smooth face."""
-    reach = np.maximum(2, np.abs(np.log(sizes)) / 2)
-    return np.where(np.abs(steps) < 1, 1 + steps, np.exp(np.clip(steps, -reach, reach)))
+def _beside(condition: Expr, crests: Sequence[Expr]) -> Expr:
+    """The condition just off the crests, on which a radicand is zero only up to rounding."""
+    zeros = (node for crest in crests for node in _under_roots(condition, crest))
+    return substitute(condition, dict.fromkeys(zeros, _BESIDE))
 
 
-def _changes_sign(values: Floats) -> NDArray[np.bool_]:
-    """For each cell of the mesh in the dimensions after the first."""
-    above, below = values > 0, values <= 0
-    for axis in range(1, values.ndim):
-        left, right = ((*[slice(None)] * axis, part) for part in (slice(-1), slice(1, None)))
-        above, below = above[left] | above[right], below[left] | below[right]
-    return above & below
-
-
+@lru_cache(maxsize=2048)
 def _generously(condition: Expr) -> Expr:
     """The condition with each term rounded up, so that one that holds exactly is not lost."""
     return linear(

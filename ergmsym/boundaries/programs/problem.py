@@ -1,7 +1,10 @@
 """A `Program` as a problem for the tracer: floats to find the boundaries, and Arb to prove them."""
 
 from abc import abstractmethod
+from collections import defaultdict
 from collections.abc import Sequence
+from copy import copy
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -23,8 +26,9 @@ from ergmsym.boundaries.programs.estimates import estimator
 from ergmsym.boundaries.programs.formulas import boundary_formula
 from ergmsym.boundaries.programs.junctions import pinpoint
 from ergmsym.boundaries.programs.sheets import Program, Sheet, sheets_of
+from ergmsym.boundaries.programs.starts import Starts
 from ergmsym.boundaries.programs.transitions import settle
-from ergmsym.boundaries.results import Findings, Location, as_float
+from ergmsym.boundaries.results import Findings, Location, as_float, is_tight
 from ergmsym.certified.number import Number
 from ergmsym.expressions.nodes import Expr, Symbol
 from ergmsym.model.reading import read_number
@@ -53,6 +57,7 @@ class ProgramProblem(Problem):
         self, program: Program, axes: tuple[Axis, ...], faces: Sequence[tuple[Symbol, ...]] = ()
     ) -> None:
         self.program, self.axes, self._faces = program, axes, faces
+        self._supplied: list[list[float]] = []
         # A kink inside the side of a min or max that is not taken changes nothing.
         shapes = [(s.stratum.objective, s.stratum.pinned, s.stratum.crests) for s in self.sheets]
         distinct = list(dict.fromkeys(shapes))
@@ -96,6 +101,21 @@ class ProgramProblem(Problem):
             reached[rows] = self._maxima(self.sheets[int(index)], places[rows], points[rows])
         return reached
 
+    def certified(self, point: Floats) -> Branches | None:
+        """What is past the range of floats becomes infinite."""
+        optimum = self.solve([read_number(value, "a node") for value in point.tolist()])
+        if optimum is None or not is_tight(optimum.value):
+            return None
+        value, place = self.sign * as_float(optimum.value), list(map(as_float, optimum.place))
+        sheet = self._sheet_of(place, optimum.phase, point)
+        piece = self.piece_of[sheet.index] if optimum.unique else -1
+        return as_branches(value, piece, [*place, sheet.index])
+
+    def knowing(self, winners: Branches) -> Problem:
+        problem = copy(self)
+        problem._supplied = [*self._supplied, *winners["state"][:, :-1].tolist()]
+        return problem
+
     def settle(self, found: Crossings, span: Axis, digits: int) -> Findings:
         return settle(self, found, span, digits)
 
@@ -113,16 +133,20 @@ class ProgramProblem(Problem):
         """The branches, and the rows in doubt: with none, or less than a point that was passed."""
         found, owners, heights = [], [], []
         seen: Floats = np.full(len(points), -np.inf, dtype)
-        best = seen.copy()
+        best, given = seen.copy(), self._known_starts(len(points))
         for sheet in self.contenders:
-            rows, starts, passed = estimator(sheet, dtype).seeds(points)
-            places, values = estimator(sheet, dtype).maxima(starts, points[rows])
-            kept = values > -np.inf
+            rows, reached, passed = estimator(sheet, dtype).search(points, given[sheet.index])
+            places, values, kept = reached
             found.append(self._on(sheet, places[kept], values[kept]))
             owners.append(rows[kept])
             heights.append(values[kept])
             seen = np.maximum(seen, passed)
-            np.maximum.at(best, rows, values)
+            np.maximum.at(best, rows[kept], values[kept])
+            # From a point on a kink that is no maximum, the objective rises to one beside it.
+            rising = (values > -np.inf) & ~kept
+            for index, wall in sheet.exits.items():
+                if wall not in sheet.stratum.pinned:
+                    given[index].append(Starts(rows[rising], places[rising]))
         rows, branches = np.concatenate(owners), np.concatenate(found)
         # Values past the range of doubles would all tie.
         kept = exists(branches) | (np.concatenate(heights) == best[rows])
@@ -133,9 +157,18 @@ class ProgramProblem(Problem):
         failed |= abs(best) > np.finfo(best.dtype).max ** 0.2
         return table, np.flatnonzero(failed)
 
+    def _known_starts(self, count: int) -> defaultdict[int, list[Starts]]:
+        """By sheet, the optimisers that the certified search supplied, at each of the points."""
+        starts = defaultdict(list)
+        for place, sheet in product(self._supplied, self.contenders):
+            if sheet.free == np.flatnonzero(place).tolist():
+                starts[sheet.index].append(Starts(np.arange(count), np.tile(place, (count, 1))))
+        return starts
+
     def _maxima(self, sheet: Sheet, starts: Floats, points: Floats) -> Branches:
-        branches = self._on(sheet, *estimator(sheet, np.float64).maxima(starts, points))
-        branches[~exists(branches)] = no_branches((), starts.shape[1] + 1)
+        places, values, kept = estimator(sheet, np.float64).stationary(starts, points)
+        branches = self._on(sheet, places, values)
+        branches[~kept] = no_branches((), starts.shape[1] + 1)
         return branches
 
     def _on(self, sheet: Sheet, places: Floats, values: Floats) -> Branches:
@@ -143,15 +176,19 @@ class ProgramProblem(Problem):
         with np.errstate(over="ignore"):
             return as_branches(values, self.piece_of[sheet.index], states)
 
-    def _proved(self, point: Floats) -> Branches:
-        """The winner by the certified search. What is past the range of floats becomes infinite."""
-        optimum = self.solve([read_number(value, "a node") for value in point.tolist()])
-        if optimum is None:
-            return no_branches((), len(self.program.variables) + 1)
-        value, place = self.sign * as_float(optimum.value), list(map(as_float, optimum.place))
-        sheets = [sheet for sheet in self.sheets if self.describe(sheet).phase == optimum.phase]
+    def _sheet_of(self, place: list[float], phase: Phase, point: Floats) -> Sheet:
+        """The sheet on which an optimiser is a local maximum; failing that, one of its phase."""
+        sheets = [sheet for sheet in self.sheets if self.describe(sheet).phase == phase]
         for sheet in sheets:
             (branch,) = self._maxima(sheet, np.array([place]), point[None])
             if np.allclose(branch["state"][:-1], place, rtol=1e-9, atol=0):
-                return as_branches(value, branch["piece"], branch["state"])
-        return as_branches(value, self.piece_of[sheets[-1].index], [*place, sheets[-1].index])
+                return sheet
+        return sheets[-1]
+
+    def _proved(self, point: Floats) -> Branches:
+        """The winner by the certified search, or one of several."""
+        winner = self.certified(point)
+        if winner is None:
+            return no_branches((), len(self.program.variables) + 1)
+        winner["piece"] = self.piece_of[int(winner["state"][-1])]
+        return winner

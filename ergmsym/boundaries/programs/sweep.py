@@ -2,7 +2,7 @@
 
 The range is cut into slabs, and for each the places where a maximiser can be are boxed in. A
 slab is settled when they fit in one box with one stationary point, which then moves smoothly,
-or in two boxes whose points change places at most once.
+or in two boxes whose points change places at most once. Nothing is claimed of any other slab.
 """
 
 import math
@@ -18,9 +18,11 @@ from ergmsym.boundaries.problem import Branches
 from ergmsym.boundaries.programs.cells import Cell, clusters, first_cells, hull_of
 from ergmsym.boundaries.programs.onset import is_one_branch
 from ergmsym.boundaries.programs.pruning import Pruner, Rival, radius_of
+from ergmsym.boundaries.programs.rewriting import is_affine
 from ergmsym.boundaries.programs.sheets import Program, Sheet
 from ergmsym.boundaries.programs.switches import Switch, only_switch
 from ergmsym.certified.balls import constant_ball
+from ergmsym.certified.boxes import log2
 from ergmsym.certified.intervals import Interval
 from ergmsym.certified.precision import bits_for, working_precision
 from ergmsym.certified.rationals import to_fraction
@@ -30,9 +32,9 @@ from ergmsym.support.progress import progress
 # Cells that one proof may look at, and what a look at a whole slab costs, in cells.
 BUDGET = 40_000
 SLAB_COST = 10
-# Floats suggest rivals for this many halvings of the range; the cells alone do so after that.
-FLOAT_LEVELS = 12
-# The most digits to seek by bisection, where no equations locate a transition.
+# Floats suggest rivals in a slab wider than this share of its scale; its cells do so after that.
+FLOAT_WIDTH = 2.0**-12
+# The most digits to seek by bisection: where no equations locate a transition, and to part two.
 MOST_BISECTED = 100
 
 
@@ -43,6 +45,15 @@ class Gap(NamedTuple):
     below: Sheet | None
     above: Sheet | None
 
+    @property
+    def floats(self) -> tuple[float, float]:
+        """Its ends, rounded outwards."""
+        low, high = map(float, self.ends)
+        return (
+            math.nextafter(low, -math.inf) if low > self.ends[0] else low,
+            math.nextafter(high, math.inf) if high < self.ends[1] else high,
+        )
+
 
 @dataclass(frozen=True, eq=False)
 class _Slab:
@@ -50,8 +61,11 @@ class _Slab:
 
     ends: Interval
     cells: Sequence[Cell] = ()
-    # The sheets that win at its two ends, once it is settled.
+    # The sheets that win at its two ends, once it is settled, and the switch between them.
     winners: tuple[Sheet, Sheet] | None = None
+    switch: Switch | None = None
+    # Whether each group of cells holds a single branch, so that a thinner slab may rank them.
+    separable: bool = False
 
     def halves(self) -> Iterator["_Slab"]:
         low, high = self.ends
@@ -74,35 +88,45 @@ class Sweep:
     branches: Callable[[Floats], Branches]
     floors: Sequence[int]
     radius: arb | None = None
-    switches: list[Switch] = field(default_factory=list)
     pruner: Pruner = field(default_factory=lambda: Pruner(BUDGET))
 
-    def run(self, digits: int) -> list[Gap]:
-        """Collect the `switches`, halving the range until its parts have that many digits."""
-        levels = bits_for(min(max(digits, 15), MOST_BISECTED)) + 12
-        with working_precision(2 * levels), progress("Proving the scan complete", 1) as advance:
+    def run(self, digits: int) -> list[Switch | Gap]:
+        """The switches and the gaps, in the exact order of their slabs.
+
+        A slab that is not settled is halved until its ends agree to that many digits, or to
+        `MOST_BISECTED` if that may part two switches.
+        """
+        most = bits_for(MOST_BISECTED) + 12
+        wanted = min(bits_for(max(digits, 15)) + 12, most)
+        with working_precision(2 * most):
             whole = constant_ball(self.span.low).lower(), constant_ball(self.span.high).upper()
-            slabs, settled = [_Slab(whole)], []
-            for level in range(levels):
-                guesses = self._guesses(slabs) if level < FLOAT_LEVELS else [[]] * len(slabs)
-                seen = [self._examined(*pair, whole) for pair in zip(slabs, guesses, strict=True)]
-                slabs = [half for slab in seen if not slab.winners for half in slab.halves()]
-                for slab in filter(lambda slab: slab.winners, seen):
-                    settled.append(slab)
-                    advance(float((slab.ends[1] - slab.ends[0]) / (whole[1] - whole[0])))
-                if not slabs or self.pruner.budget <= 0:
-                    break
-        return _gaps(sorted([*settled, *slabs], key=lambda slab: slab.ends[0]))
+        slabs, finished = [_Slab(whole)], []
+        with progress("Proving the scan complete", 1) as advance:
+            while slabs and self.pruner.budget > 0:
+                pending, slabs = zip(slabs, self._guesses(slabs), strict=True), []
+                for slab, guesses in pending:
+                    depth = -log2(relative_width(slab.ends, self.span))
+                    with working_precision(2 * max(wanted, 64 * math.ceil(depth / 64))):
+                        seen = self._examined(slab, guesses, whole)
+                        if seen.winners or depth >= (most if seen.separable else wanted):
+                            finished.append(seen)
+                            advance(float((slab.ends[1] - slab.ends[0]) / (whole[1] - whole[0])))
+                        else:
+                            slabs += seen.halves()
+        return list(_events(sorted([*finished, *slabs], key=lambda slab: slab.ends[0])))
 
     def _guesses(self, slabs: Sequence[_Slab]) -> list[list[list[arb]]]:
         """The winners at each slab's middle and ends, moved a little into the feasible set."""
-        ends = np.array([[float(end) for end in slab.ends] for slab in slabs])
-        points = np.column_stack([ends.mean(axis=1), ends]).reshape(-1, 1)
-        places = self.branches(points)["state"][:, 0, : len(self.program.variables)]
-        return [
-            [list(map(arb, place)) for place in three if all(map(math.isfinite, place))]
-            for three in (places.reshape(len(slabs), 3, -1) * (1 + 1e-12)).tolist()
-        ]
+        wide = [s for s in slabs if not s.cells or relative_width(s.ends, self.span) > FLOAT_WIDTH]
+        guesses: dict[_Slab, list[list[arb]]] = {slab: [] for slab in slabs}
+        if wide:
+            ends = np.array([[float(end) for end in slab.ends] for slab in wide])
+            points = np.column_stack([ends.mean(axis=1), ends]).reshape(-1, 1)
+            places = self.branches(points)["state"][:, 0, : len(self.program.variables)]
+            for slab, three in zip(wide, places.reshape(len(wide), 3, -1), strict=True):
+                finite = three[np.isfinite(three).all(axis=1)] * (1 + 1e-12)
+                guesses[slab] = [list(map(arb, place)) for place in finite.tolist()]
+        return list(guesses.values())
 
     def _examined(self, slab: _Slab, guesses: list[list[arb]], whole: Interval) -> _Slab:
         """The slab with its winners, if it can be settled; else with its cells narrowed."""
@@ -117,17 +141,20 @@ class Sweep:
         if single == [True]:
             return _Slab(ends, winners=(hulls[0].sheet,) * 2)
         if single == [True, True] and (switch := only_switch(hulls[0], hulls[1], ends)):
-            known = any(switch.at.overlaps(earlier.at) for earlier in self.switches)
-            if not (known or switch.at < ends[0] or switch.at > ends[1]):
-                self.switches.append(switch)
-            return _Slab(ends, winners=(switch.winner(ends[0]), switch.winner(ends[1])))
+            winners = switch.winner(ends[0]), switch.winner(ends[1])
+            if switch.at < ends[0] or switch.at > ends[1]:
+                return _Slab(ends, winners=winners)
+            # A switch on a cut could not be told from one of the next slab's.
+            if not any(switch.at.overlaps(end) for end in ends if all(end is not w for w in whole)):
+                return _Slab(ends, winners=winners, switch=switch)
         for side, end in enumerate((self.span.low, self.span.high)):
             inside = Constant(to_fraction(ends[1 - side]))
             if ends[side] is whole[side] and is_one_branch(hulls, ends, end, inside):
                 outer = max((cell.sheet for cell in hulls), key=lambda sheet: sheet.index)
                 return _Slab(ends, winners=(outer, outer))
         parts = zip(hulls, groups, single, strict=True)
-        return _Slab(ends, [c for one, many, alone in parts for c in ([one] if alone else many)])
+        cells = [c for one, many, alone in parts for c in ([one] if alone else many)]
+        return _Slab(ends, cells, separable=bool(single) and all(single))
 
     def _rival(self, slab: _Slab, guesses: list[list[arb]]) -> Rival | None:
         if guesses:
@@ -141,16 +168,35 @@ class Sweep:
         if radius is None:
             self.pruner.budget -= 20 * SLAB_COST
             return []
-        return first_cells(self.sheets, self.floors, radius)
+        return first_cells([s for s in self.sheets if not _is_ruled(s)], self.floors, radius)
 
 
-def _gaps(slabs: Sequence[_Slab]) -> list[Gap]:
-    gaps, start, below = [], None, None
+def relative_width(ends: Interval, span: Axis) -> arb:
+    """The width against the size of the ends; near 0, against 1, or the range if that is less."""
+    unit = min(1.0, max(map(abs, span.ends)))
+    return (ends[1] - ends[0]) / max(unit, *(abs(float(end)) for end in ends))
+
+
+def _is_ruled(sheet: Sheet) -> bool:
+    """Whether each of its points lies inside a segment on which the objective is affine.
+
+    A maximiser there is then no extreme point of the set of maximisers. That set is compact, so
+    it has extreme points, and is a single point if it has only one: the sheet can be left out.
+    """
+    stratum = sheet.stratum
+    return not stratum.crests and any(is_affine(stratum.objective, [x]) for x in stratum.variables)
+
+
+def _events(slabs: Sequence[_Slab]) -> Iterator[Switch | Gap]:
+    start, below = None, None
     for slab in slabs:
         if slab.winners:
             if start is not None:
-                gaps.append(Gap((start, slab.ends[0]), below, slab.winners[0]))
+                yield Gap((start, slab.ends[0]), below, slab.winners[0])
+            if slab.switch:
+                yield slab.switch
             start, below = None, slab.winners[1]
         elif start is None:
             start = slab.ends[0]
-    return gaps if start is None else [*gaps, Gap((start, slabs[-1].ends[1]), below, None)]
+    if start is not None:
+        yield Gap((start, slabs[-1].ends[1]), below, None)

@@ -23,6 +23,7 @@ from ergmsym.support.phase import Phase
 ROOM = 0.03
 
 _JUNCTION: dict[str, Any] = {"marker": "o", "markersize": 6, "mec": "black", "mfc": "white"}
+_UNCONFIRMED: dict[str, Any] = {"color": "0.45", "lw": 1.3, "ls": "-.", "label": "unconfirmed"}
 _DENSITIES = LinearSegmentedColormap.from_list("density", ["#F7F7F7", "#999999"])
 
 
@@ -31,9 +32,11 @@ def draw(result: PhaseDiagram, ax: Axes | None) -> Figure:
     owners = nodes_of_pixels(result)
     legend = [*_fill_phases(result, owners, panel), *_hatch_blanks(result, panel)]
     _name_regions(result, owners, panel)
+    doubtful = [b for b in result.boundaries if result.problem.exhaustive and not b.confirmed]
     for kind in Kind:
-        curves = [boundary.points for boundary in result.boundaries if boundary.kind == kind]
+        curves = [b.points for b in result.boundaries if b.kind == kind and b not in doubtful]
         legend += _draw_curves(curves, panel, color="black", lw=1.3, ls=LINES[kind], label=kind)
+    legend += _draw_curves([boundary.points for boundary in doubtful], panel, **_UNCONFIRMED)
     legend += _draw_curves(result.spinodals, panel, **SPINODAL)
     if result.junctions:
         points = np.array([list(map(as_float, j.at.values())) for j in result.junctions])

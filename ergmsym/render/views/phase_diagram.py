@@ -6,10 +6,11 @@ import numpy as np
 
 from ergmsym.boundaries.axes import Floats
 from ergmsym.boundaries.problem import Problem
-from ergmsym.boundaries.results import PhaseDiagram
+from ergmsym.boundaries.results import Boundary, PhaseDiagram
 from ergmsym.certified.number import Number
 from ergmsym.render.document import Block, Facts, Note, Table
 from ergmsym.render.views.phase_parts import (
+    describe_doubts,
     describe_grid,
     describe_problem,
     spacing,
@@ -28,7 +29,11 @@ def describe(result: PhaseDiagram) -> Iterator[Block]:
     yield Facts(shares, "Share of the {} × {} grid".format(*result.grid.phase.shape))
     if result.boundaries:
         rows = [
-            [*b.regions, b.kind, *(_point(result.problem, end) for end in b.points[[0, -1]])]
+            [
+                *b.regions,
+                _kind(result, b),
+                *(_point(result.problem, end) for end in b.points[[0, -1]]),
+            ]
             for b in result.boundaries
         ]
         yield Table(["between", "and", "kind", "from", "to"], rows, "Boundaries")
@@ -47,8 +52,14 @@ def describe(result: PhaseDiagram) -> Iterator[Block]:
         if not junction.proved and all(isinstance(x, Number) for x in junction.at.values()):
             yield Note("That no other branch wins at this point is checked, not proved.")
     yield from describe_grid(result)
+    yield from describe_doubts(result)
     cell = " × ".join(spacing(axis, result.mesh) for axis in result.problem.axes)
     yield Note(f"The curves and the grid are floats. A phase inside one {cell} cell may be missed.")
+
+
+def _kind(result: PhaseDiagram, boundary: Boundary) -> str:
+    doubtful = result.problem.exhaustive and not boundary.confirmed
+    return boundary.kind + " (unconfirmed)" * doubtful
 
 
 def _point(problem: Problem, point: Floats) -> str:

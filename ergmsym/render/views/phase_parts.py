@@ -12,6 +12,7 @@ from ergmsym.render.document import Cell, Facts, Note
 from ergmsym.render.views.model import describe_model
 
 LONGEST_FORM = 80
+MOST_POINTS = 4
 ESTIMATE = " (estimate)"
 
 _MEANINGS = {
@@ -46,6 +47,18 @@ def describe_grid(result: PhaseScan | PhaseDiagram) -> Iterator[Note]:
             f"At {count} of the nodes a finite value is past the range of floats, and the grid"
             " holds inf (null in JSON); solve gives its digits."
         )
+
+
+def describe_doubts(result: PhaseScan | PhaseDiagram) -> Iterator[Note]:
+    if not result.unconfirmed:
+        return
+    names = ", ".join(axis.name for axis in result.problem.axes)
+    points = [", ".join(f"{x:.6g}" for x in point) for point in result.unconfirmed]
+    more = f" and {len(points) - MOST_POINTS} more" if len(points) > MOST_POINTS else ""
+    yield Note(
+        f"The certified search did not confirm the floats at ({names}) ="
+        f" {', '.join(f'({point})' for point in points[:MOST_POINTS])}{more}."
+    )
 
 
 def spacing(axis: Axis, mesh: Grid) -> str:

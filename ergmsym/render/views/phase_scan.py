@@ -7,6 +7,7 @@ from ergmsym.certified.number import Number
 from ergmsym.render.document import Block, Note, Table
 from ergmsym.render.views.phase_parts import (
     ESTIMATE,
+    describe_doubts,
     describe_grid,
     describe_problem,
     labelled,
@@ -44,6 +45,7 @@ def describe(result: PhaseScan) -> Iterator[Block]:
         rows = [[part.low, part.high, part.reason] for part in result.excluded]
         yield Table(["from", "to", "reason"], rows, "Left out")
     yield from describe_grid(result)
+    yield from describe_doubts(result)
     if any(_breaks_at_root(transition) for transition in result.transitions):
         yield Note(
             "The digits at which symmetry breaks are those of Lubetzky and Zhao's criterion."
@@ -72,7 +74,10 @@ def _within(part: tuple[float, float], ranges: list[tuple[float, float]]) -> boo
 
 
 def _ranges(ranges: list[tuple[float, float]]) -> str:
-    return ", ".join(f"[{low:.13g}, {high:.13g}]" for low, high in ranges)
+    return ", ".join(
+        f"[{low:.13g}, {high:.13g}]" if f"{low:.13g}" != f"{high:.13g}" else f"[{low!r}, {high!r}]"
+        for low, high in ranges
+    )
 
 
 def _assurance(result: PhaseScan) -> str:
