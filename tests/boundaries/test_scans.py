@@ -186,6 +186,7 @@ def test_a_kind_that_is_not_proved_is_marked():
     (onset,) = result.transitions
     assert onset.at["beta"].lower <= 0.25 <= onset.at["beta"].upper
     assert not onset.proved
+    assert not result.complete
     assert "continuous (estimate)" in str(result)
 
 
@@ -198,3 +199,51 @@ def test_a_saturating_h_is_proved_complete():
     result = scan("K3+C4", "beta*x/(3+x)", 0, 20, grid=2)
     assert result.complete
     assert summary(result) == [(JUMP, "uniform", "hub"), (JUMP, "hub", "clique")]
+
+
+@pytest.mark.parametrize("end", ["1e21", "1e40"])
+def test_a_vast_range_keeps_its_narrow_phase(end):
+    result = scan("K3", "pos(beta)*log(x)", f"-{end}", end, grid=2)
+    assert summary(result) == [(SMOOTH, "uniform", "hub"), (JUMP, "hub", "clique")]
+    found = [float(t.at["beta"]) for t in result.transitions]
+    assert found == pytest.approx([1 / 3, 1.166367662814152], rel=1e-14)
+    assert result.complete
+
+
+def test_a_range_too_vast_for_the_proof_is_bisected_to_each_phase(monkeypatch):
+    monkeypatch.setattr("ergmsym.boundaries.programs.sweep.BUDGET", 2000)
+    result = scan("K3", "pos(beta)*log(x)", "-1e21", "1e21", grid=2)
+    assert not result.complete
+    assert summary(result) == [(SMOOTH, "uniform", "hub"), (JUMP, "hub", "clique")]
+
+
+@pytest.mark.parametrize("places", [25, 60])
+def test_two_jumps_that_floats_cannot_part_are_both_found_in_order(places):
+    result = scan("P3", f"beta*min(x,2) + (beta-1e-{places})*min(pos(x-2),1)", 0.5, 2)
+    first, second = result.transitions
+    assert [first.at["beta"].exact, second.at["beta"].exact] == [
+        1,
+        1 + sympy.Rational(1, 10**places),
+    ]
+    assert str(first.at["beta"]) != str(second.at["beta"])
+    assert [t.after["b"].exact for t in result.transitions] == [1, 2]
+    assert result.complete
+
+
+def test_a_phase_far_narrower_than_the_digits_is_found():
+    result = scan("K3", "(16/9 + 1e-50 - (beta-1)^2)*pos(x-1)^(1/3)", 0, 2, grid=2)
+    assert summary(result) == [(JUMP, "hub", "clique"), (JUMP, "clique", "hub")]
+    assert result.complete
+
+
+def test_jumps_too_close_for_the_proof_are_not_called_complete():
+    result = scan("P3", "beta*min(x,2) + (beta-1e-200)*min(pos(x-2),1)", 0.5, 2)
+    ((low, high),) = result.unproved
+    assert low <= 1 < high
+    assert not result.complete
+
+
+def test_a_jump_across_a_flat_stretch_is_proved():
+    result = scan("P3", "beta*min(x-1, 5)", 0, 6)
+    (jump,) = result.transitions
+    assert (jump.proved, jump.at["beta"].exact, jump.jump["b"].exact) == (True, 1, 5)

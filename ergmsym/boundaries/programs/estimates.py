@@ -43,7 +43,8 @@ class Estimator:
     def __init__(self, sheet: Sheet, dtype: type) -> None:
         stratum, program = sheet.stratum, sheet.program
         self._free, self._dtype, self._mesh = sheet.free, dtype, Mesh(sheet, dtype)
-        slacks, lifted = {}, {}
+        slacks: dict[Expr, Symbol] = {}
+        lifted: dict[Expr, Expr] = {}
         for side in stratum.sides:
             if multiples := _under_roots(stratum.objective, side):
                 slacks[side] = Symbol(f"(slack {len(slacks)})", True)
@@ -77,7 +78,7 @@ class Estimator:
         reached = np.where(found.is_maximum, found.values, -np.inf)[:count]
         if (lost := reached < self._mesh.heights(peaks.places, at)).any():
             more = self.stationary(self._mesh.climbed(peaks.places[lost], at[lost]), at[lost])
-            found = Stationary(*map(np.concatenate, zip(found, more, strict=True)))
+            found = Stationary._make(map(np.concatenate, zip(found, more, strict=True)))
             owners = np.concatenate([owners, peaks.owners[lost]])
         seen = seen.astype(self._dtype)
         np.maximum.at(seen, owners, found.values)
@@ -89,9 +90,9 @@ class Estimator:
             return Stationary(starts, starts[:, 0], np.zeros(0, bool))
         distances = self._distances([*starts.T, *points.T])
         slacks = [np.broadcast_to(np.fmax(d, FIRST_SLACK), len(starts)) for d in distances]
-        unknowns = np.column_stack([starts[:, self._free], *slacks]).astype(self._dtype)
+        unknowns: Floats = np.column_stack([starts[:, self._free], *slacks]).astype(self._dtype)
         solved, size = self._newton.solve(unknowns, points), len(self._free)
-        places = np.zeros(starts.shape, self._dtype)
+        places: Floats = np.zeros(starts.shape, self._dtype)
         places[:, self._free] = solved[:, :size]
         lifted = np.column_stack([places, solved[:, size:]])
         (values,) = self._value([*lifted.T, *points.T, 0])

@@ -67,7 +67,7 @@ class Newton:
     def _linearised(self, x: Floats, known: Floats) -> tuple[Floats, Floats]:
         """The residuals and the Jacobian, with the rows of `solve` along their last dimension."""
         outputs = self._terms([*x, *known])
-        terms = np.empty((len(outputs), x.shape[1]), x.dtype)
+        terms: Floats = np.empty((len(outputs), x.shape[1]), x.dtype)
         for k, output in enumerate(outputs):
             terms[k] = output
         terms = terms.reshape(-1, len(x) + 1, x.shape[1])
