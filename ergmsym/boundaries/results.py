@@ -6,7 +6,7 @@ import csv
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeAlias
 
 from numpy.typing import NDArray
 
@@ -70,12 +70,21 @@ class Transition:
     proved: bool
 
 
+class Enclosure(NamedTuple):
+    """Between these `ends` of a line, the one optimiser is in this piece, and in this box."""
+
+    ends: tuple[float, float]
+    piece: int
+    box: Floats
+
+
 @dataclass(frozen=True)
 class Findings:
     """The transitions in a span, and the parts of it that are not proved to hold no other."""
 
     transitions: list[Transition]
     unproved: list[tuple[float, float]]
+    enclosures: Sequence[Enclosure] = ()
 
 
 @dataclass(frozen=True)

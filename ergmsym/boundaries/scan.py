@@ -93,12 +93,22 @@ def _confirm(
     winners: Branches,
     crossings: Crossings,
 ) -> None:
-    """Check the floats once between each two transitions, and in full where no proof reaches."""
+    """Check the floats against the proof, and by the certified search where that is not enough."""
     (axis,), line = confirmation.problem.axes, points[:, 0]
+    right, wrong = np.zeros((2, len(line)), bool)
+    for (low, high), piece, box in findings.enclosures:
+        covered = (low < line) & (line < high)
+        states = winners["state"][covered, : len(box)]
+        inside = np.isclose(states, np.clip(states, *box.T), rtol=1e-9, atol=0).all(axis=1)
+        right[covered] = inside & (winners["piece"][covered] == piece)
+        wrong[covered] = ~right[covered]
     cuts = np.array([as_float(transition.at[axis.name]) for transition in findings.transitions])
-    for nodes in np.split(np.arange(len(line)), np.searchsorted(line, cuts)):
-        middle = nodes[1:-1][(len(nodes) - 2) // 2 :][:1]
-        confirmation.winners(points[middle], winners[middle], ties=True)
+    for stretch in np.split(np.arange(len(line)), np.searchsorted(line, cuts)):
+        nodes = stretch[1:-1]
+        if wrong[nodes].any() or not right[nodes].any():
+            nodes = nodes[wrong[nodes]] if wrong[nodes].any() else nodes
+            middle = nodes[len(nodes) // 2 :][:1]
+            confirmation.winners(points[middle], winners[middle], ties=True)
     doubted = np.zeros(len(line), bool)
     for low, high in findings.unproved:
         doubted |= (low <= line) & (line <= high)

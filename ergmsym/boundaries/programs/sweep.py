@@ -88,6 +88,8 @@ class Sweep:
     branches: Callable[[Floats], Branches]
     floors: Sequence[int]
     radius: arb | None = None
+    # Each slab with a single branch, and the cell in which that is the only stationary point.
+    alone: list[tuple[Interval, Cell]] = field(default_factory=list)
     pruner: Pruner = field(default_factory=lambda: Pruner(BUDGET))
 
     def run(self, digits: int) -> list[Switch | Gap]:
@@ -139,6 +141,7 @@ class Sweep:
         hulls = [hull_of(group) for group in groups]
         single = [outline.holds_one_point(ends) for outline in hulls]
         if single == [True]:
+            self.alone.append((ends, hulls[0]))
             return _Slab(ends, winners=(hulls[0].sheet,) * 2)
         if single == [True, True] and (switch := only_switch(hulls[0], hulls[1], ends)):
             winners = switch.winner(ends[0]), switch.winner(ends[1])

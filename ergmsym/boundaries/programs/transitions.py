@@ -16,7 +16,7 @@ from ergmsym.boundaries.estimates import estimated, estimated_transition
 from ergmsym.boundaries.programs.numbers import number_at, side_of
 from ergmsym.boundaries.programs.sweep import MOST_BISECTED, Gap, Sweep, relative_width
 from ergmsym.boundaries.programs.switches import Switch
-from ergmsym.boundaries.results import Findings, Kind, Location, Transition, as_float
+from ergmsym.boundaries.results import Enclosure, Findings, Kind, Location, Transition, as_float
 from ergmsym.certified.balls import to_ball
 from ergmsym.certified.boxes import log2
 from ergmsym.certified.number import Number
@@ -42,7 +42,8 @@ def settle(problem: ProgramProblem, found: Crossings, span: Axis, digits: int) -
     A gap may hold any number of transitions, however narrow it is, so each one is `unproved`.
     """
     floors = problem.floors([span])
-    events = Sweep(problem.program, problem.contenders, span, problem.branches, floors).run(digits)
+    sweep = Sweep(problem.program, problem.contenders, span, problem.branches, floors)
+    events = sweep.run(digits)
     gaps = {k: event for k, event in enumerate(events) if isinstance(event, Gap)}
     listed: list[list[Transition]] = [[] for _ in events]
     for k, event in enumerate(events):
@@ -65,7 +66,14 @@ def settle(problem: ProgramProblem, found: Crossings, span: Axis, digits: int) -
             nearest += _bisected(problem, *ends, sides, digits) if checked else [estimate]
     for k, gap in gaps.items():
         listed[k] = listed[k] or _across(problem, gap, digits)
-    return Findings(list(chain.from_iterable(listed)), [gap.floats for gap in gaps.values()])
+    enclosures = [
+        Enclosure(
+            (float(low), float(high)), problem.piece_of[c.sheet.index], np.array(c.box, float)
+        )
+        for (low, high), c in sweep.alone
+    ]
+    unproved = [gap.floats for gap in gaps.values()]
+    return Findings(list(chain.from_iterable(listed)), unproved, enclosures)
 
 
 def _digits_apart(switch: Switch, neighbours: Sequence[Switch | Gap]) -> int:
