@@ -38,7 +38,8 @@ def phases(
     `meanfield`, on a coarse grid; these results are floats, and nothing in them is proved.
 
     Raises InputError for a bad range or a parameter that is unknown or has no value, LimitError
-    for too fine a grid, and HypothesisError if a hypothesis fails throughout.
+    for too fine a grid, HypothesisError if a hypothesis fails throughout, and UnresolvedError if
+    the certified search, which checks each boundary and region, refutes the floats.
 
     >>> model = Model(["K3"], "beta*pos(x-1)^(1/3)")
     >>> scan = phases(model, vary={"beta": (0, 4)})
