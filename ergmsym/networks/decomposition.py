@@ -18,7 +18,7 @@ from ergmsym.networks.residuals import Rectangle, Residual
 from ergmsym.networks.scales import Scales
 from ergmsym.networks.spectra import Floats, top_singular
 from ergmsym.support.errors import InputError
-from ergmsym.support.graphs import Folded, Graph
+from ergmsym.support.graphs import Columns, Folded, Graph
 from ergmsym.support.limits import Limit
 from ergmsym.support.progress import progress
 from ergmsym.support.result import PYTHON_ONLY, Result
@@ -64,6 +64,7 @@ class Decomposition(Result):
     K: float
     residual: NormBracket
     folded: Folded
+    columns: Columns | None
     graph: Graph = field(metadata=PYTHON_ONLY, repr=False, compare=False)
     remainder: Residual = field(metadata=PYTHON_ONLY, repr=False, compare=False)
 
@@ -112,6 +113,7 @@ def decompose_graph(
         K=budget * epsilon * epsilon / (graph.vertices**2 * scales.p ** (degree - 2)),
         residual=NormBracket(lower, upper, *map(graph.labels_of, witness)),
         folded=graph.folded,
+        columns=graph.columns,
         graph=graph,
         remainder=remainder,
     )

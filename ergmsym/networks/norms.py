@@ -12,6 +12,7 @@ from ergmsym.networks.scales import Scales, read_probability
 from ergmsym.networks.spectra import Floats, Operator, operator_norm_bound, top_singular
 from ergmsym.support.errors import InputError
 from ergmsym.support.limits import Limit, whole_number
+from ergmsym.support.sparse import checked_entries
 
 SIDE = Limit("rows of a matrix whose B* norm is bounded", 10_000, "take a part of it")
 EXACT_SIDE = Limit("rows of a matrix whose B* norm is enumerated", 24, "accept a bracket")
@@ -160,8 +161,10 @@ def _best_set(sums: Floats, divisor: Divisor) -> tuple[float, Mask]:
 
 def _square(matrix: Any) -> Floats:
     SIDE.check(max(getattr(matrix, "shape", ()), default=0))
+    if hasattr(matrix, "tocoo"):
+        matrix = checked_entries(matrix).toarray()
     try:
-        entries = np.asarray(matrix.toarray() if hasattr(matrix, "toarray") else matrix)
+        entries = np.asarray(matrix)
     except ValueError:
         raise InputError(_NOT_SQUARE) from None
     square = entries.ndim == 2 and 0 < len(entries) == entries.shape[1]

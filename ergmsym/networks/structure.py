@@ -10,7 +10,7 @@ from ergmsym.networks.counts import observed_x
 from ergmsym.networks.residuals import Residual
 from ergmsym.networks.scales import Scales
 from ergmsym.networks.spectra import top_singular
-from ergmsym.support.graphs import Folded, Graph
+from ergmsym.support.graphs import Columns, Folded, Graph
 from ergmsym.support.phase import Phase
 from ergmsym.support.result import PYTHON_ONLY, Result
 
@@ -43,6 +43,7 @@ class Structure(Result):
     motifs: list[str]
     x: list[float | None]
     folded: Folded
+    columns: Columns | None
     graph: Graph = field(metadata=PYTHON_ONLY, repr=False, compare=False)
     blocks: Blocks = field(metadata=PYTHON_ONLY, repr=False, compare=False)
 
@@ -79,6 +80,7 @@ def find_structure(
         motifs=[motif.name for motif in motifs],
         x=x,
         folded=graph.folded,
+        columns=graph.columns,
         graph=graph,
         blocks=blocks,
     )

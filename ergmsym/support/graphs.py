@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Hashable, Sequence, Set
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Iterable, Sequence, Set
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import count, islice
 from typing import TYPE_CHECKING, Any
@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ergmsym.support.errors import InputError
 from ergmsym.support.limits import Limit, whole_number
+from ergmsym.support.sparse import checked_entries
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -39,9 +40,39 @@ class Folded:
     zero_weights: int = 0
 
 
+@dataclass(frozen=True)
+class Column:
+    """A column of a file: its `number` from 1, and its `name` if there is a header."""
+
+    number: int
+    name: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.number} ({self.name})" if self.name else str(self.number)
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The columns of an edge list that were read as the two ends, and as the weight."""
+
+    source: Column
+    target: Column
+    weight: Column | None = None
+
+    @classmethod
+    def at(cls, positions: Sequence[int], names: Sequence[str]) -> Columns:
+        return cls(*(Column(k + 1, names[k] if k < len(names) else None) for k in positions))
+
+    def __str__(self) -> str:
+        weight = f", weight {self.weight}" if self.weight else ""
+        return f"ends {self.source} and {self.target}{weight}"
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Graph:
     """A simple graph. `pairs` holds each edge once, in order, as positions i < j in `labels`.
+
+    `columns` says which columns were read, if the graph came from an edge list in text.
 
     >>> graph = Graph.of([0, 1, 2, 2], [1, 0, 2, 1], labels="abcd")
     >>> graph, graph.pairs.tolist(), graph.folded.repeats, graph.folded.loops
@@ -51,6 +82,7 @@ class Graph:
     labels: Sequence[Hashable]
     pairs: Indices
     folded: Folded = Folded()
+    columns: Columns | None = field(default=None, kw_only=True)
 
     @classmethod
     def of(
@@ -61,6 +93,7 @@ class Graph:
         *,
         weights: ArrayLike | None = None,
         directed: bool = False,
+        columns: Columns | None = None,
     ) -> Graph:
         """Fold ties between positions in `labels` into a simple graph."""
         n = len(labels)
@@ -76,7 +109,7 @@ class Graph:
             directed=len(keys) if directed else 0,
             zero_weights=int((~present).sum()),
         )
-        return cls(labels, np.column_stack(np.divmod(distinct, max(n, 1))), folded)
+        return cls(labels, np.column_stack(np.divmod(distinct, max(n, 1))), folded, columns=columns)
 
     @property
     def vertices(self) -> int:
@@ -95,7 +128,7 @@ class Graph:
 
     def with_vertices(self, n: int | None) -> Graph:
         """The graph with isolated vertices added, so that it has `n` in all."""
-        if n is None or whole_number("n", n) == self.vertices:
+        if n is None or whole_number("n", n, least=min(self.vertices, 1)) == self.vertices:
             return self
         if n < self.vertices:
             raise InputError(
@@ -108,7 +141,7 @@ class Graph:
             positions = np.array(numbers, dtype=np.int64) - first
             u, v = positions[self.pairs.T]
             graph = Graph.of(u, v, range(first, first + n))
-            return replace(graph, folded=self.folded)
+            return replace(graph, folded=self.folded, columns=self.columns)
         taken = set(self.labels)
         fresh = (name for k in count(1) if (name := f"isolated {k}") not in taken)
         return replace(self, labels=(*self.labels, *islice(fresh, n - self.vertices)))
@@ -158,6 +191,7 @@ def as_graph(source: object, n: int | None = None) -> Graph:
 
 def from_networkx(network: Any) -> Graph:
     labels = tuple(network)
+    _check_present(labels)
     position = {label: k for k, label in enumerate(labels)}
     ties = [
         (position[u], position[v], _has_weight(u, v, data)) for u, v, data in network.edges.data()
@@ -180,14 +214,22 @@ def from_array(source: Any) -> Graph:
             f"not this {type(source).__name__}"
         )
     rows, columns = array.shape
-    if columns == 2 and not issparse(array) and _holds_pairs(array):
-        return _from_pairs(array.tolist())
+    if columns == 2 and not issparse(array):
+        # numpy turns a nan among names into the name "nan", and drops a mask.
+        pairs = source if isinstance(source, list | tuple) else np.ma.asarray(source).tolist()
+        if _holds_pairs(array) or rows != 2:
+            _check_present(label for pair in pairs for label in pair)
+        if _holds_pairs(array):
+            return _from_pairs(array.tolist())
     if rows != columns:
         raise InputError(f"the matrix is {rows} × {columns}; an adjacency matrix is square")
     VERTICES.check(rows)
     if array.dtype.kind not in "biuf":
         raise InputError(f"the matrix holds {array.dtype.name} values; give it real numbers")
-    entries = coo_array(array.astype(np.float32) if array.dtype == np.float16 else array)
+    if issparse(array):
+        entries = checked_entries(array)
+    else:
+        entries = coo_array(array.astype(np.float32) if array.dtype == np.float16 else array)
     if not (finite := np.isfinite(entries.data)).all() or np.ma.is_masked(source):
         where = np.argwhere(source.mask) if finite.all() else np.transpose(entries.coords)[~finite]
         raise InputError(
@@ -219,7 +261,15 @@ def _is_pair(item: object) -> bool:
 def _from_pairs(pairs: Sequence[Sequence[Hashable]]) -> Graph:
     position: dict[Hashable, int] = {}
     ends = [position.setdefault(label, len(position)) for pair in pairs for label in pair]
+    _check_present(position)
     return Graph.of(ends[::2], ends[1::2], tuple(position))
+
+
+def _check_present(labels: Iterable[object]) -> None:
+    for label in labels:
+        # nan differs from itself, and pandas' NA answers with itself.
+        if label is None or str(label != label) != "False":
+            raise InputError(f"{label} is a missing value and no vertex; drop the pairs with one")
 
 
 def _has_weight(u: Hashable, v: Hashable, data: dict[str, Any]) -> bool:

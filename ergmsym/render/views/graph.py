@@ -26,6 +26,7 @@ def describe_graph(result: Structure | Decomposition) -> Facts:
             (result.vertices, f" ({isolated} isolated)" if isolated else _gaps(result.graph)),
         ),
         ("edges", result.edges),
+        *([("columns read", str(result.columns))] if result.columns else []),
         *((name, count) for name, count in counts.items() if count),
         ("p", (result.p, f" ({source})")),
     ]

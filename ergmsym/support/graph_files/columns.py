@@ -1,101 +1,166 @@
-"""Which columns of an edge list hold the two ends and the weight."""
+"""Which columns of an edge list hold the two ends and the weight.
+
+The header, or else custom, proposes the ends. The data must bear that out: the two ends of an
+edge list share their values from row to row, and seldom within a row.
+"""
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 
 from ergmsym.support.errors import InputError
-from ergmsym.support.graph_files.headers import named_ends, plain
+from ergmsym.support.graph_files.headers import PREAMBLE, named_ends, plain
 from ergmsym.support.graph_files.table import BLANK, Table
 
+Pair = tuple[int, int]
+
 _WEIGHT = re.compile(r"(edge)?weights?|w|wt|value|strength")
-_ROW_NUMBER = re.compile(r"|(edge|row)?(id|index|no|number)|unnamed0")
+_ROW_NUMBER = re.compile(r"(edge|row)?(id|index|no|number)?|unnamed0")
 _NEVER_WEIGHT = re.compile(r".*(time|timestamp|date|year|id|index|type|key|layer|label)|ts?|")
-_CHOOSE = "name the columns of the two ends, and of any weight, as in --columns 1,2"
+_TIME = re.compile(r"time|year|^(start|end|from|to)?date|^ts?$")
+_CHOOSE = "name the columns of the two ends, and of any weight, with --columns FROM,TO[,WEIGHT]"
+_ADJACENCY = (
+    "this may be an adjacency list, or hold names with spaces; write one edge a line, with quotes "
+    f"around each name, or, only if each line is one edge already, {_CHOOSE}"
+)
 
 
-@dataclass(frozen=True)
-class Columns:
-    source: int
-    target: int
-    weight: int | None = None
+def given_columns(chosen: Sequence[str], names: list[str], rows: Table) -> list[int]:
+    width = rows.width
+    keys = [name.strip().casefold() for name in chosen]
+    known, numbers = [name.casefold() for name in names], [str(k + 1) for k in range(width)]
+    for key in (key for key in keys if key not in known + numbers or known.count(key) > 1):
+        raise InputError(f"no one column is {key!r}; give its name, or a number from 1 to {width}")
+    named = [known.index(key) if key in known else numbers.index(key) for key in keys]
+    counted = [numbers.index(key) for key in keys] if set(keys) <= set(numbers) else named
+    if named != counted and set(keys) <= set(known):
+        raise InputError("these are both the names and the numbers of columns; rename the columns")
+    if len(counted) not in (2, 3) or len(set(counted)) < len(counted):
+        raise InputError(f"columns must be two or three different ones; {_CHOOSE}")
+    return counted
 
 
-def choose_columns(names: list[str] | None, rows: Table, chosen: Sequence[str] | None) -> Columns:
-    if chosen is not None:
-        positions = [_position(name, names or [], rows.width) for name in chosen]
-        if len(positions) not in (2, 3) or len(set(positions)) < len(positions):
-            raise InputError(f"columns must be two or three different ones; {_CHOOSE}")
-        return Columns(*positions)
-    if names is None:
-        _check_unnamed_columns(rows)
-        numeric = rows.width > 2 and np.isfinite(rows.values[rows.cells[:, 2]]).any()
-        return Columns(0, 1, 2 if numeric else None)
-    if (long := np.flatnonzero(rows.widths > len(names))).size:
-        raise rows.error(
-            long[0], f"more fields than the header's {len(names)}; put quotes around each name"
-        )
-    ends = named_ends(names) or _unnamed_ends(names, rows)
-    return Columns(*ends, _weight_column(names, rows, ends))
-
-
-def _position(name: str, names: list[str], width: int) -> int:
-    known = [known.casefold() for known in names]
-    if name.strip().casefold() in known:
-        return known.index(name.strip().casefold())
-    if name.strip() in map(str, range(1, width + 1)):
-        return int(name) - 1
-    raise InputError(f"there is no column {name!r}; give its name, or a number from 1 to {width}")
-
-
-def _unnamed_ends(names: list[str], rows: Table) -> tuple[int, int]:
-    keys = [plain(name) for name in names]
-    free = [k for k, key in enumerate(keys) if key and not _WEIGHT.fullmatch(key)]
-    if len(free) > 2:
-        free = [k for k in free if not _ROW_NUMBER.fullmatch(keys[k])]
-    shared = len(free) > 2 and np.isin(rows.cells[:, free[0]], rows.cells[:, free[1]]).any()
-    if len(free) != 2 and not shared:
-        raise InputError(f"cannot tell which of {names[:8]} are the ends of an edge; {_CHOOSE}")
-    return free[0], free[1]
-
-
-def _weight_column(names: list[str], rows: Table, ends: tuple[int, int]) -> int | None:
-    keys = {k: plain(name) for k, name in enumerate(names) if k not in ends}
-    if weights := [k for k, key in keys.items() if _WEIGHT.fullmatch(key)]:
-        return min(weights, key=lambda k: "weight" not in keys[k])
-    for k, key in keys.items():
-        zeros = np.flatnonzero(rows.values[rows.cells[:, k]] == 0)
-        if zeros.size and not _NEVER_WEIGHT.fullmatch(key):
-            pair = f"{ends[0] + 1},{ends[1] + 1}"
-            raise rows.error(
-                zeros[0],
-                f"{names[k]!r} is zero, which means no edge if that column is a weight; "
-                f"give --columns {pair},{k + 1} if it is, and --columns {pair} if not",
-            )
-    return None
-
-
-def _check_unnamed_columns(rows: Table) -> None:
-    """Refuse further fields that may be vertices: adjacency lists, or names cut at a space."""
+def find_columns(names: list[str], rows: Table) -> list[int]:
+    """The positions of the two ends, and of any weight. `names` is empty without a header."""
     widths = rows.widths
-    if rows.width <= 2 or widths.min() < 2:
-        return
-    values = rows.values[rows.cells[:, :3]]
-    numbered = np.isfinite(values[:, :2]).all()
-    third = rows.cells[:, 2]
-    words = np.isnan(values[:, 2]) & (third != BLANK)
-    if widths.min() < widths.max():
-        whole = values[:, 2] == np.round(values[:, 2])
-        may_be_vertex = whole if numbered else words
-        if may_be_vertex.any():
-            row = np.flatnonzero(widths != widths[0])[0]
+    if names and (long := np.flatnonzero(widths > len(names))).size:
+        raise rows.error(long[0], f"more fields than the header's {len(names)}; {_ADJACENCY}")
+    if not names and rows.width > 2 and widths.min() > 1:
+        _check_unnamed_fields(rows)
+    keys = [plain(name) for name in names]
+    weights = [k for k, key in enumerate(keys) if _WEIGHT.fullmatch(key)]
+    free = [k for k, key in enumerate(keys or "?" * rows.width) if key and k not in weights]
+    unnumbered = [k for k in free if not names or not _ROW_NUMBER.fullmatch(keys[k])]
+    proposed = named_ends(names) or (unnumbered if len(unnumbered) > 1 else free)[:2]
+    if len(proposed) < 2:
+        raise InputError(f"cannot tell which of {names[:8]} are the ends of an edge; {_CHOOSE}")
+    ends = proposed[0], proposed[1]
+    others = [k for k in free[:PREAMBLE] if k not in ends]
+    if others and widths.min() > 1:
+        _check_ends(names, rows, ends, others)
+    if weights := [k for k in weights if k not in ends]:
+        return [*ends, min(weights, key=lambda k: "weight" not in keys[k])]
+    for k in (k for k in others if not names or not _NEVER_WEIGHT.fullmatch(keys[k])):
+        for row in np.flatnonzero(rows.values[rows.cells[:, k]] == 0)[:1]:
             raise rows.error(
                 row,
-                f"{widths[row]} fields, but line {rows.lines[0]} has {widths[0]}; give one edge a "
-                "line, with quotes around each name, or give --columns 1,2 to ignore the rest",
+                f"{_title(names, k)} is zero, which means no edge in "
+                f"a weight; give {option(*ends, k)} if it is one, and {option(*ends)} if none is",
             )
-    cut_at_spaces = rows.separator == " " and not numbered and rows.width > 3 and words.all()
-    if cut_at_spaces or np.isin(third[words], rows.cells[:, :2]).any():
-        raise rows.error(words.argmax(), f"the third field may be a vertex too; {_CHOOSE}")
+    weighted = not names and others and np.isfinite(rows.values[rows.cells[:, 2]]).any()
+    return [*ends, 2] if weighted else [*ends]
+
+
+def option(*positions: int) -> str:
+    return f"--columns {','.join(str(k + 1) for k in positions)}"
+
+
+def _check_unnamed_fields(rows: Table) -> None:
+    """Refuse further fields that may be vertices: adjacency lists, or names cut at a space."""
+    widths, values = rows.widths, rows.values[rows.cells[:, :3]]
+    words = np.isnan(values[:, 2]) & (rows.cells[:, 2] != BLANK)
+    numbered = np.isfinite(values[:, :2]).all()
+    if (values[:, 2] == np.round(values[:, 2]) if numbered else words).any():
+        for row in np.flatnonzero(widths != widths[0])[:1]:
+            fields = f"{widths[row]} fields, but line {rows.lines[0]} has {widths[0]}"
+            raise rows.error(row, f"{fields}; {_ADJACENCY}")
+    if rows.separator == " " and not numbered and rows.width > 3 and words.all():
+        raise rows.error(0, f"the third field is a word too; {_ADJACENCY}")
+
+
+def _check_ends(names: list[str], rows: Table, ends: Pair, others: list[int]) -> None:
+    """Refuse the proposed ends if the data point elsewhere, or leave a choice."""
+    columns, own = sorted([*ends, *others]), (min(ends), max(ends))
+    shared, loops = _overlaps(rows, columns)
+    keys = [plain(name) for name in names] or [""] * rows.width
+    named, in_words = named_ends(names), named_ends(names, in_words=True)
+    reserved = (keys[ends[0]], keys[ends[1]]) == ("source", "target")
+    if reserved and shared[own]:
+        return
+    values, times = rows.values[rows.cells], {k for k in columns if _TIME.search(keys[k])}
+    first, second, third = values[:, columns[:3]].T
+    few = 2 * len(np.unique(third)) < len(np.unique(second)) and third.max() <= 10 < second.max()
+    if few and columns == [*ends, 2] and first.min() <= second.max() and not times:
+        return  # A few small values beside many vertices are a count or a rating.
+    head, *later = columns
+    once = np.bincount(rows.cells[:, head]).max() == 1 or (named and head not in ends)
+
+    # In an adjacency list, the vertex that begins a row shares values with each later column.
+    least = max(shared[head, k] for k in later) / 3
+    near = {k for k in later if shared[head, k] > least and not loops[head, k]}
+    listing = once and len(near) > 1 and set(ends) <= {head, *near}
+    if listing and not in_words:
+        raise InputError(f"a row may name more than two vertices; {_ADJACENCY}")
+
+    def is_rival(pair: Pair) -> bool:
+        """A weight or a time may share values with a vertex by chance, but then it makes loops."""
+        apart = not set(pair) & set(ends)
+        if pair == own or times & set(pair) or loops[pair] > 1 / 4 or (named and not apart):
+            return False
+        if loops[pair] > loops[own]:
+            return shared[pair] > shared[own] + 0.4
+        level = apart or once or loops[pair] < loops[own]
+        return shared[pair] > max(shared[own] / (2 if level else 1), 0.1)
+
+    if rivals := list(filter(is_rival, shared)):
+        rival = max(rivals, key=lambda pair: (not loops[pair], shared[pair]))
+        titles = " and ".join(_title(names, k) for k in rival)
+        alone = rival == (1, 2) and not names and shared[rival] > 2 * max(shared[own], shared[0, 2])
+        raise InputError(
+            f"{titles} share their values, as the ends of edges do; {_CHOOSE}"
+            + alone * f": {option(*rival)} if column 1 is a time, and there is no weight"
+        )
+    words = rows.cells[:, others][np.isnan(values[:, others])]
+    if not in_words and np.isin(words[words != BLANK], rows.cells[:, ends]).any():
+        raise InputError(f"a further field names a vertex too; {_ADJACENCY}")
+
+    # The ends of a star or a bipartite graph share nothing, and those of a span of time share
+    # much, always in order. Then only a lack of other candidates is evidence.
+    candidates = [k for k in others if not (values[:, k] % 1 > 0).any() and k not in times]
+    alike = len(candidates) > len({np.isnan(values[0, k]) for k in candidates})
+    vague = not named or keys[ends[0]] in ("from", "start")
+    span = vague and (values[:, ends[0]] <= values[:, ends[1]]).all() and alike
+    loose = shared[own] < (0.1 if named else 0.8 if loops[own] else 0.5 if once else 0.1)
+    loose = loose and not reserved and len(candidates) > bool(named)
+    if span or loose or times & set(ends) or (values[:, ends] % 1 > 0).any():
+        raise InputError(f"the data do not show which columns are the ends of an edge; {_CHOOSE}")
+
+
+def _overlaps(rows: Table, columns: list[int]) -> tuple[dict[Pair, float], dict[Pair, float]]:
+    """For each two columns, the share of their values in common, and of rows where they agree."""
+    # A number has one code, however it is written.
+    _, first, same = np.unique(rows.values, return_index=True, return_inverse=True)
+    code = np.where(np.isnan(rows.values), np.arange(len(same)), first[same])
+    cells = {k: code[rows.cells[:, k]] for k in columns}
+    held = {k: np.bincount(cells[k], minlength=len(code))[BLANK + 1 :] > 0 for k in columns}
+    shared, loops = {}, {}
+    for i, j in combinations(columns, 2):
+        shared[i, j] = float((held[i] & held[j]).sum() / max(held[i].sum(), held[j].sum(), 1))
+        loops[i, j] = float(((cells[i] == cells[j]) & (cells[i] != BLANK)).mean())
+    return shared, loops
+
+
+def _title(names: list[str], position: int) -> str:
+    return repr(names[position]) if names else f"column {position + 1}"

@@ -7,13 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ergmsym.support.errors import InputError
-from ergmsym.support.graph_files.columns import choose_columns
+from ergmsym.support.graph_files.columns import find_columns, given_columns, option
 from ergmsym.support.graph_files.headers import split_header
 from ergmsym.support.graph_files.names import label_ends
 from ergmsym.support.graph_files.table import BLANK, Table
-from ergmsym.support.graphs import Graph
+from ergmsym.support.graphs import Columns, Graph
 
 _VERTEX_COUNT = re.compile(r"#\s*vertices:\s*([0-9]{1,18})")
+_COUNT_IN_PROSE = re.compile(
+    r"\b(?:nodes|vertices)\s*[:=]\s*(\d{1,18})\b|(?<![\d,.])(\d{1,18}) (?:nodes|vertices)\b", re.I
+)
 _NO_EDGES = "the file lists no edges; check that it was saved whole"
 
 
@@ -23,47 +26,59 @@ def stated_vertices(table: Table) -> int | None:
     return max((int(match[1]) for match in stated if match), default=None)
 
 
+def check_count_in_prose(table: Table, listed: int) -> None:
+    """Refuse a comment such as `# Nodes: 7` above fewer; the file may be a part of that graph."""
+    for match in _COUNT_IN_PROSE.finditer("\n".join(table.comments)):
+        if (stated := int(match[1] or match[2])) > listed:
+            raise InputError(
+                f"a comment states {stated} nodes, but {listed} are listed; give --n {stated} if "
+                f"the others have no edge, or --n {listed} if the comment is not about this graph"
+            )
+
+
 def read_edge_list(
     table: Table, *, header: bool | None, columns: Sequence[str] | None, exact_names: bool
 ) -> Graph:
     n = stated_vertices(table)
     if len(table) and table.width == 1:
         raise table.error(0, _lone_field(table, 0))
-    names, rows = split_header(table, header) if len(table) else (None, table)
+    names, rows = split_header(table, header) if len(table) else ([], table)
     if not len(rows):
         if n is None:
             raise InputError(_NO_EDGES)
         return Graph.of([], [], range(n))
-    chosen = choose_columns(names, rows, columns)
-    ends = rows.cells[:, [chosen.source, chosen.target]]
+    chosen = given_columns(columns, names, rows) if columns else find_columns(names, rows)
+    ends = rows.cells[:, chosen[:2]]
     if (incomplete := (ends == BLANK).any(axis=1)).any():
         raise rows.error(incomplete.argmax(), _lone_field(rows, int(incomplete.argmax())))
-    if names is None and header is None:
+    if not names and header is None:
         _check_no_size_line(rows)
     _check_comments(rows, ends)
-    weights = None if chosen.weight is None else _weights(rows, chosen.weight, names is None)
+    weights = _weights(rows, chosen, not names) if chosen[2:] else None
     labels, positions = label_ends(rows, ends, exact_names)
     if n is not None and n < len(labels):
         raise InputError(f"a comment says {n} vertices, but {len(labels)} are listed; correct it")
-    return Graph.of(positions[:, 0], positions[:, 1], labels, weights=weights).with_vertices(n)
+    read = Columns.at(chosen, names)
+    graph = Graph.of(positions[:, 0], positions[:, 1], labels, weights=weights, columns=read)
+    return graph.with_vertices(n)
 
 
 def _lone_field(rows: Table, row: int) -> str:
     text = rows.separator.join(rows.row(row)[: rows.widths[row]])[:60]
     return (
         f"{text!r} does not give the two ends of an edge; separate them as on the other lines, "
-        "by spaces, tabs, commas or semicolons, or begin the line with #"
+        "by spaces, tabs, commas or semicolons, or begin the line with # if it is a remark"
     )
 
 
-def _weights(rows: Table, column: int, optional: bool) -> NDArray[np.float64]:
-    codes = rows.cells[:, column]
+def _weights(rows: Table, chosen: list[int], optional: bool) -> NDArray[np.float64]:
+    codes = rows.cells[:, chosen[2]]
     weights = np.where(optional & (codes == BLANK), 1.0, rows.values[codes])
     if (bad := np.isnan(weights)).any():
         raise rows.error(
             bad.argmax(),
             f"the weight {rows.words[codes[bad][0]][:60]!r} is not a number; write one (0 for no "
-            "edge), or give the columns of the ends alone, as in --columns 1,2",
+            f"edge), or give {option(*chosen[:2])} if every line is an edge",
         )
     return weights
 
@@ -74,7 +89,7 @@ def _check_no_size_line(rows: Table) -> None:
         raise rows.error(
             0,
             "this may be an edge, or the numbers of vertices and edges; "
-            "say which with --no-header or --header",
+            f"give --no-header if it is an edge, and --header --n {ends[0, 0]:.0f} if not",
         )
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ergmsym.support.errors import InputError
+from ergmsym.support.graph_files.names import INTEGER
 from ergmsym.support.graphs import VERTICES, Graph, from_array, from_networkx
 from ergmsym.support.text import decode
 
@@ -38,7 +39,7 @@ def read_gml(data: bytes) -> Graph:
     import networkx as nx
 
     # networkx refuses a repeated edge unless the file declares a multigraph.
-    text = re.sub(r"\bmultigraph\s+[01]\b", "", decode(data))
+    text = re.sub(r'("[^"]*")|\bmultigraph\s+[01]\b', r"\1", decode(data))
     text = re.sub(r"\bgraph\s*\[", "graph [ multigraph 1 ", text, count=1)
     return _named(nx.parse_gml(text.splitlines(), label="id"))
 
@@ -85,6 +86,11 @@ def read_npy(data: bytes) -> Graph:
 def read_npz(data: bytes) -> Graph:
     from scipy.sparse import load_npz
 
+    with np.load(io.BytesIO(data)) as arrays:
+        # scipy would round such an index, and so move an entry.
+        for name in {"indices", "indptr", "row", "col", "coords", "offsets"} & {*arrays}:
+            if arrays[name].dtype.kind not in "iu":
+                raise ValueError(f"{name} must hold integers")
     return from_array(load_npz(io.BytesIO(data)))
 
 
@@ -96,7 +102,7 @@ def _named(network: Any) -> Graph:
         if all(isinstance(name, str | int) for name in names) and len(set(names)) == len(names):
             graph = replace(graph, labels=names)
             break
-    if all(re.fullmatch(r"0|-?[1-9][0-9]{0,40}", str(label)) for label in graph.labels):
+    if all(INTEGER.fullmatch(str(label)) for label in graph.labels):
         return replace(graph, labels=tuple(int(str(label)) for label in graph.labels))
     return graph
 

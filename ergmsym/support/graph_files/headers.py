@@ -24,10 +24,10 @@ _NOUNS = re.compile(
 PREAMBLE = 30
 
 
-def split_header(table: Table, header: bool | None) -> tuple[list[str] | None, Table]:
+def split_header(table: Table, header: bool | None) -> tuple[list[str], Table]:
     """The names of the columns, if the file has them, and the rows of edges."""
     if header is False:
-        return None, table
+        return [], table
     for row in range(min(len(table), PREAMBLE)):
         if (header and not row and named_ends(table.row(0))) or _is_named_header(table, row):
             repeated = (table.cells == table.cells[row]).all(axis=1)
@@ -38,7 +38,7 @@ def split_header(table: Table, header: bool | None) -> tuple[list[str] | None, T
             return [name.strip() for name in names], table
     if header or _is_unnamed_header(table):
         return _names(table, 0), table.take(slice(1, None))
-    return None, table
+    return [], table
 
 
 def plain(name: str) -> str:
@@ -102,11 +102,12 @@ def _is_unnamed_header(table: Table) -> bool:
     if first[0] == BLANK:  # pandas and R give no name to their column of row numbers.
         counted = names[1:] == [str(k) for k in range(table.width - 1)]
         return table.width > 2 and (counted or not numeric[0].any()) and bool(numeric[1:, 0].all())
-    if first[1] == BLANK or np.isin(first[:2], rest[:, :2]).any():
-        return False
-    if numeric[0].any():
-        if names[:2] == ["0", "1"] and len(rest) and not numeric[1:, :2].any():
+    recurs = np.isin(first[:2], rest[:, :2])
+    if names[:2] == ["0", "1"] and len(rest) and not recurs[0]:  # So pandas names bare columns.
+        is_path = (np.diff(table.values[table.cells[:, :2]], axis=0) == 1).all()
+        if not recurs[1] or (table.separator != " " and not is_path):
             raise _header_or_edge(table, 0)
+    if first[1] == BLANK or recurs.any() or numeric[0].any():
         return False
     if _heads_numbers(table, 0) or all(_NOUNS.fullmatch(plain(name)) for name in names[:2]):
         return True

@@ -16,7 +16,7 @@ Codes = NDArray[np.int32]
 
 # An edge list without a header seldom has more columns than this.
 _LIST_WIDTH = 4
-_SAY_WHICH = "give --matrix for an adjacency matrix, or --columns 1,2 for an edge list"
+_SAY_WHICH = "give --matrix for an adjacency matrix, or name an edge list's ends with --columns"
 
 
 def read_matrix(table: Table, *, certain: bool) -> Graph | None:
@@ -164,7 +164,7 @@ def _is_like_a_matrix(table: Table) -> bool:
 
 
 def _what_is_amiss(table: Table) -> InputError:
-    remedy = "or give --columns 1,2 if this is an edge list"
+    remedy = "or, only if each line is one edge, name its ends with --columns"
     if not len(table):
         return InputError("the file holds no matrix; check that it was saved whole")
     widths = table.widths

@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 from ergmsym.support.graph_files.table import Table
 from ergmsym.support.graphs import Indices
 
-_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,40}")
+INTEGER = re.compile(r"0|-?[1-9][0-9]{0,40}")
 _FLOAT = re.compile(r"-?[0-9]{1,20}(\.[0-9]{0,20})?([eE][-+]?[0-9]{1,2})?")
 _MISSING = re.compile(r"NA|N/A|n/a|NaN|nan|NULL|null|None|<NA>|\\N|#[A-Z/0]+[!?]|#N/A|[-–?.<>=:]+")
 _SUMMARY = re.compile(r"(grand |sub)?totals?:?|sum", re.IGNORECASE)
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
-_KEEP = "or give --exact-names to take every name as it is written"
+_KEEP = "or give --exact-names if each name, as it is written, is a vertex of its own"
 
 Fault = tuple[int, str]
 
@@ -25,6 +25,9 @@ def label_ends(
     rows: Table, ends: NDArray[np.int32], exact_names: bool
 ) -> tuple[tuple[Hashable, ...], Indices]:
     """The labels, and `ends` as positions among them. Labels are ints if all are whole numbers."""
+    for code in [] if exact_names else [rows.cells[-1, 0], ends[-1, 0]]:
+        if _SUMMARY.fullmatch(word := rows.words[code]) and (rows.cells == code).sum() <= 2:
+            raise rows.error(-1, f"{word!r} seems to begin a row of totals; remove it, {_KEEP}")
     codes = np.flatnonzero(np.bincount(ends.ravel(), minlength=1))
     words = [rows.words[code] for code in codes.tolist()]
     numbers = [_whole_number(word, exact_names) for word in words]
@@ -45,7 +48,7 @@ def label_ends(
 
 def _whole_number(word: str, exact_names: bool) -> int | None:
     """numpy writes 12 as 1.2e+01, R writes 100000 as 1e+05, and pandas may write 12.0."""
-    if _INTEGER.fullmatch(word):
+    if INTEGER.fullmatch(word):
         return int(word)
     if exact_names or word.isdigit() or not _FLOAT.fullmatch(word) or _is_rounded(word):
         return None
@@ -68,8 +71,6 @@ def _faults(words: list[str], numbers: list[int | None], ends: Indices) -> Itera
             yield vertex, "holds a control character; remove it"
         if word.count("(") + word.count("[") != word.count(")") + word.count("]"):
             yield vertex, "has an unmatched bracket; remove the brackets, quote the name"
-    if _SUMMARY.fullmatch(words[last := ends[-1, 0]]) and (ends == last).sum() <= 2:
-        yield last, "seems to begin a row of totals; remove the line"
     numeric = np.array(
         [number is not None or w.isdigit() for number, w in zip(numbers, words, strict=True)]
     )

@@ -11,12 +11,17 @@ from pathlib import Path
 from typing import Any
 
 from ergmsym.support.errors import InputError
-from ergmsym.support.graph_files.edge_lists import read_edge_list, stated_vertices
+from ergmsym.support.graph_files.edge_lists import (
+    check_count_in_prose,
+    read_edge_list,
+    stated_vertices,
+)
 from ergmsym.support.graph_files.formats import READERS
 from ergmsym.support.graph_files.matrices import read_matrix
+from ergmsym.support.graph_files.saved_lists import read_saved
 from ergmsym.support.graph_files.table import read_table
 from ergmsym.support.graphs import Graph
-from ergmsym.support.limits import Limit
+from ergmsym.support.limits import Limit, check_ordered
 from ergmsym.support.text import decode
 
 FILE_SIZE = Limit("bytes in a graph file", 500_000_000, "pass a scipy sparse matrix from Python")
@@ -29,7 +34,8 @@ FOREIGN_SUFFIXES = {
 }
 _FOREIGN_START = re.compile(
     r"\s*(\*(vertices|network)\b|(strict\s+)?(di)?graph\b[^\n]*\s*[{\[]|<\?xml|<graphml|<gexf"
-    r"|%+MatrixMarket|dl\s+n\s*=|p\s+(edge|col)\s|nodedef>|\{\s*\"|\[\s*[\[{]|>>\w+6<<)",
+    r"|%+MatrixMarket|dl\s+n\s*=|(c\b.*\n)*+p\s+(edge|col)\s|nodedef>|\{\s*\"|\[\s*[\[{]"
+    r"|>>\w+6<<)",
     re.IGNORECASE,
 )
 _CONVERT = (
@@ -52,6 +58,7 @@ def read_graph(
     The end of the file's name chooses GraphML, GML, graph6, Matrix Market, .npy or .npz; any
     other file is an edge list or an adjacency matrix in text. Repeats, loops and directions are
     folded away and counted in `graph.folded`, and a weight of zero is no edge.
+    `graph.columns` says which columns of an edge list were read.
 
     A text file that can be read in two ways raises InputError, which names the line and the
     option that settles it: `header` says whether the first row names the columns; `columns`
@@ -61,6 +68,7 @@ def read_graph(
     Time and memory grow in proportion to the size of the file.
     """
     file = Path(path)
+    check_ordered("the columns", columns)
     if isinstance(columns, str):
         columns = columns.split(",")
     chosen = None if columns is None else [str(column) for column in columns]
@@ -74,6 +82,8 @@ def read_graph(
         data = _read_bytes(file)
         if suffix in READERS:
             return _read_format(data, *READERS[suffix]).with_vertices(n)
+        if not (matrix or listed) and (saved := read_saved(data)) is not None:
+            return saved.with_vertices(n)
         text = decode(data)
         if _FOREIGN_START.match(text):
             raise InputError(f"this is not an edge list or a matrix of numbers; {_CONVERT}")
@@ -83,11 +93,11 @@ def read_graph(
             graph = read_matrix(table, certain=matrix)
         if graph is None:
             graph = read_edge_list(table, header=header, columns=chosen, exact_names=exact_names)
+            if n is None:
+                check_count_in_prose(table, graph.vertices)
         return graph.with_vertices(n)
     except InputError as error:
-        # A library's message may quote the file's control characters.
-        cause = "".join(char if char.isprintable() else repr(char)[1:-1] for char in str(error))
-        raise type(error)(f"{file}: {cause}") from None
+        raise type(error)(f"{file}: {error}") from None
 
 
 def format_suffix(file: Path) -> str:

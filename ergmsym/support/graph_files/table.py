@@ -76,9 +76,10 @@ class Table:
 
 def read_table(text: str) -> Table:
     text, comments = _take_comments(text)
-    if "{" in text:
-        text = _ATTRIBUTES.sub(_weight_alone, text)
+    text, weighted = _ATTRIBUTES.subn(_weight_alone, text) if "{" in text else (text, 0)
     separator = _separator(text)
+    if weighted:
+        comments.insert(0, "# " + separator.join(["source", "target", "weight"]))
     codes: defaultdict[str, int] = defaultdict(count(1).__next__, {"": BLANK})
     flat, widths, lines = array("i"), array("i"), array("i")
     for line, fields in _records(text, separator):
@@ -132,20 +133,19 @@ def _separator(text: str) -> str:
     splitting = []
     for separator in [*_SEPARATORS, " "]:
         rows = [line.split(separator.strip(" ") or None) for line in lines]
-        rows = [[field.strip() for field in row if field.strip()][:2] for row in rows]
+        rows = [[field.strip() for field in row if field.strip()] for row in rows]
         if separator == "\t" and any(re.fullmatch(r"\d+ +\d+.*", row[0]) for row in rows):
             continue
-        if 2 * sum(len(row) == 2 and _whole_names(row[0], row[1], separator) for row in rows) > len(
-            rows
-        ):
+        if 2 * sum(len(row) > 1 and _whole_names(row, separator) for row in rows) > len(rows):
             return separator
         if 2 * sum(separator in line for line in lines) >= len(lines):
             splitting.append(separator)
     return splitting[0] if splitting else " "
 
 
-def _whole_names(first: str, second: str, separator: str) -> bool:
-    if separator == "," and re.search(r"\s[-+]?\d+$", first) and second.isdigit():
+def _whole_names(row: list[str], separator: str) -> bool:
+    first, second, *more = row
+    if separator == "," and not more and re.search(r"\s[-+]?\d+$", first) and second.isdigit():
         return False  # The comma is a weight's decimal mark.
     inner = r"[\t;|]|,(?! )" if separator in "\t;|" else r"[\t;|,]"
     return not re.search(inner, first) and not re.search(inner, second)

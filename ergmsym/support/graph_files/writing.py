@@ -2,7 +2,7 @@
 
 import io
 import os
-from numbers import Integral
+import re
 from pathlib import Path
 from typing import IO, Any
 
@@ -11,6 +11,7 @@ import numpy as np
 from ergmsym.support.errors import InputError
 from ergmsym.support.graph_files.formats import READERS
 from ergmsym.support.graph_files.reading import FOREIGN_SUFFIXES, OPENERS, format_suffix
+from ergmsym.support.graph_files.saved_lists import saved_text
 from ergmsym.support.graphs import Graph, as_graph
 from ergmsym.support.limits import Limit
 from ergmsym.support.output import check_writable, whole_file
@@ -20,6 +21,9 @@ EVERY_PAIR = {
     ".npy": Limit("vertices in a .npy file", 20_000, _KEEP_SPARSE),
     **dict.fromkeys((".g6", ".graph6"), Limit("vertices in a graph6 file", 5_000, _KEEP_SPARSE)),
 }
+# XML has no way to write these characters, and networkx gives these words a meaning in GML.
+_NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_NOT_GML = re.compile(r"\A(\(\)|\[\]|_networkx_list_start)\Z")
 
 
 def check_graph_path(path: str | os.PathLike[str], n: int | None = None) -> Path:
@@ -52,7 +56,7 @@ def write_graph(graph: object, path: str | os.PathLike[str]) -> None:
 
 def _write(graph: Graph, suffix: str, stream: IO[bytes]) -> None:
     if suffix not in READERS:
-        stream.write(_edge_list(graph, {".csv": ",", ".tsv": "\t"}.get(suffix, " ")).encode())
+        stream.write(saved_text(graph, {".csv": ",", ".tsv": "\t"}.get(suffix, " ")).encode())
     elif suffix == ".npy":
         np.save(stream, graph.to_numpy().view(np.uint8))
     elif suffix == ".npz":
@@ -70,22 +74,12 @@ def _write(graph: Graph, suffix: str, stream: IO[bytes]) -> None:
 def _write_with_networkx(graph: Graph, suffix: str, stream: Any) -> None:
     import networkx as nx
 
-    if suffix == ".gml":
-        nx.write_gml(graph.to_networkx(), stream, stringizer=str)
-    elif suffix in (".graphml", ".xml"):
-        nx.write_graphml(graph.to_networkx(), stream)
+    if suffix in (".gml", ".graphml", ".xml"):
+        names = list(map(str, graph.labels))
+        for name in filter((_NOT_GML if suffix == ".gml" else _NOT_XML).search, names):
+            raise InputError(f"{suffix} cannot hold the name {name!r}; rename it, or save as .csv")
+        write: Any = nx.write_gml if suffix == ".gml" else nx.write_graphml
+        write(Graph(names, graph.pairs).to_networkx(), stream)
     else:
         write = nx.write_sparse6 if suffix == ".s6" else nx.write_graph6
         write(Graph(range(graph.vertices), graph.pairs).to_networkx(), stream, header=False)
-
-
-def _edge_list(graph: Graph, separator: str) -> str:
-    names = np.array([_quoted(label) for label in graph.labels], dtype=object)
-    # Readers of CSV expect a header, and readers of plain edge lists expect none.
-    header = f"{'# ' * (separator == ' ')}source{separator}target"
-    edges = map(separator.join, zip(*names[graph.pairs.T], strict=True))
-    return "\n".join([f"# vertices: {graph.vertices}", header, *edges, ""])
-
-
-def _quoted(label: object) -> str:
-    return str(label) if isinstance(label, Integral) else '"' + str(label).replace('"', '""') + '"'
