@@ -109,4 +109,5 @@ def _from_graph(source: Any) -> Motif:
         raise InputError(
             f"{name or 'the motif'} has a loop; remove it, as motifs are simple graphs"
         )
-    return Motif.from_edges(name, graph.pairs.tolist(), range(graph.vertices))
+    motif = Motif.from_edges(name, graph.pairs.tolist(), range(graph.vertices))
+    return replace(motif, columns=graph.columns)

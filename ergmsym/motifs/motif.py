@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from ergmsym.motifs.bitsets import connected_parts, members
 from ergmsym.support.errors import InputError
 from ergmsym.support.limits import Limit
+from ergmsym.support.result import PYTHON_ONLY
+
+if TYPE_CHECKING:
+    from ergmsym.support.graphs import Columns
 
 VERTICES = Limit("vertices in a motif", 2_500, "use a smaller motif")
 EDGES = Limit("edges in a motif", 100_000, "use a smaller motif")
@@ -23,6 +28,8 @@ class Motif:
     name: str
     vertices: int
     edges: tuple[Edge, ...]
+    # The columns that were read, if the motif came from an edge list in a file.
+    columns: Columns | None = field(default=None, metadata=PYTHON_ONLY, repr=False, compare=False)
 
     @classmethod
     def from_edges(

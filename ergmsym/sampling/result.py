@@ -14,7 +14,7 @@ from ergmsym.sampling import rows as bits
 from ergmsym.sampling.diagnostics import Estimate, Summary
 from ergmsym.sampling.exponent import Floats
 from ergmsym.sampling.rows import Indices, Rows
-from ergmsym.support.graphs import Graph
+from ergmsym.support.graphs import Columns, Graph
 from ergmsym.support.phase import Phase
 from ergmsym.support.result import PYTHON_ONLY, Result
 
@@ -128,6 +128,7 @@ class Sample(Result):
     draws: int
     seed: int
     start: str | None
+    start_columns: Columns | None
     trace: Trace = field(metadata=PYTHON_ONLY, repr=False)
     graphs: Graphs = field(metadata=PYTHON_ONLY, repr=False)
 

@@ -75,9 +75,11 @@ def run_sampler(request: Request, jobs: int, executor: Executor | None) -> Sampl
                 raise
             interrupted = True
 
-    labels = starts[0].graph.labels if isinstance(starts[0], GraphStart) else None
     sample = _assemble(request, strata, weights, picks, dict(zip(drawn, plans, strict=True)))
-    return replace(sample, interrupted=interrupted, graphs=replace(sample.graphs, labels=labels))
+    if isinstance(start := starts[0], GraphStart):
+        graphs = replace(sample.graphs, labels=start.graph.labels)
+        sample = replace(sample, graphs=graphs, start_columns=start.graph.columns)
+    return replace(sample, interrupted=interrupted)
 
 
 def _plan(stratum: Stratum, picked: Indices, *, matter: bool) -> Draws:
@@ -134,6 +136,7 @@ def _assemble(
         draws=draws,
         seed=request.seed,
         start=None if request.start is None else _start_name(request.start),
+        start_columns=None,
         trace=Trace(x, edges, basin_of[picks]),
         graphs=_graphs(picks, turns, plans, request.seed),
     )

@@ -102,6 +102,16 @@ def test_the_columns_that_were_read_are_reported(file):
     assert es.structure(KITE).columns is None
 
 
+def test_the_columns_of_a_motif_and_of_a_start_are_reported(file):
+    write(file, "time from to", [(9, *edge) for edge in KITE])
+    model = es.Model([file], "log(x)")
+    drawn = es.sample(es.Model(["K3"], "log(1+x)"), n=8, p=0.3, draws=4, start=file)
+    for result in (es.solve(model), drawn):
+        assert "ends 2 (from) and 3 (to)" in str(result)
+    assert "ends 2 (from) and 3 (to)" in CliRunner().invoke(main, ["formula", str(file)]).output
+    assert model.motifs[0].columns == drawn.start_columns == es.read_graph(file).columns
+
+
 @pytest.mark.parametrize(
     ("header", "columns", "cause"),
     [

@@ -64,8 +64,8 @@ def test_names_stay_text_in_a_spreadsheet_and_a_terminal(tmp_path):
 
 
 def test_a_list_without_escapes_is_read_verbatim(tmp_path):
-    rows = '"Ann","Ann "\n"NA","\'=1%41"\n"=1%41","a\rb"\n'
+    rows = '"Ann","Ann "\n"NA","\'=1%41"\n"=1%41","a\rb"\nTrue,"NA"\n'
     (tmp_path / "g.csv").write_bytes(f"# vertices: 7\nsource,target\n{rows}".encode())
     graph = es.read_graph(tmp_path / "g.csv")
     assert graph.labels[:6] == ("Ann", "Ann ", "NA", "'=1%41", "=1%41", "a\rb")
-    assert (graph.vertices, graph.edges) == (7, 3)
+    assert (graph.vertices, graph.edges) == (7, 4)

@@ -21,6 +21,7 @@ def describe(result: Derivations) -> Iterator[Block]:
         rows: list[tuple[str, Cell]] = [("T_F(a,b)", derived.row.density)]
         if result.explained:
             rows = [*_steps(derived), *rows, *_at_finite_p(derived)]
+        rows += [("columns read", str(motif.columns))] if motif.columns else []
         yield Facts(rows, f"{motif.name} ({counts}), Δ = {derived.degree}")
 
 

@@ -17,6 +17,7 @@ def describe_model(model: BaseModel, *settings: tuple[str, Cell]) -> Facts:
         (symbol.name, f"{motif.name} ({motif.vertices} vertices, {len(motif.edges)} edges)")
         for symbol, motif in zip(model.variables, model.motifs, strict=True)
     ]
+    rows += [(f"columns of {m.name}", str(m.columns)) for m in model.motifs if m.columns]
     rows += [("h", model.template), *model.values.items(), *settings]
     title = f"Sparse model, Δ = {model.degree}" if isinstance(model, Model) else "Dense model"
     return Facts(rows, title)

@@ -15,6 +15,7 @@ def describe(result: Sample) -> Iterator[Block]:
     names = [variable.name for variable in measure.model.variables]
     settings: list[tuple[str, Cell]] = [("draws", f"{result.chains} chains × {result.draws}")]
     settings += [("seed", result.seed)] + [("start", result.start)] * (result.start is not None)
+    settings += [("columns read", str(result.start_columns))] if result.start_columns else []
     yield describe_measure(measure, *settings)
 
     facts: list[tuple[str, Cell]] = [("phase", result.phase)]

@@ -9,13 +9,17 @@ from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ergmsym.support.errors import InputError
 from ergmsym.support.graph_files.headers import PREAMBLE, named_ends, plain
 from ergmsym.support.graph_files.table import BLANK, Table
 
 Pair = tuple[int, int]
+Floats = NDArray[np.float64]
 
+# Two unrelated columns of numbers may well have this share of their values in common.
+_BY_CHANCE = 0.1
 _WEIGHT = re.compile(r"(edge)?weights?|w|wt|value|strength")
 _ROW_NUMBER = re.compile(r"(edge|row)?(id|index|no|number)?|unnamed0")
 _NEVER_WEIGHT = re.compile(r".*(time|timestamp|date|year|id|index|type|key|layer|label)|ts?|")
@@ -95,23 +99,18 @@ def _check_ends(names: list[str], rows: Table, ends: Pair, others: list[int]) ->
     columns, own = sorted([*ends, *others]), (min(ends), max(ends))
     shared, loops = _overlaps(rows, columns)
     keys = [plain(name) for name in names] or [""] * rows.width
-    named, in_words = named_ends(names), named_ends(names, in_words=True)
-    reserved = (keys[ends[0]], keys[ends[1]]) == ("source", "target")
-    if reserved and shared[own]:
-        return
     values, times = rows.values[rows.cells], {k for k in columns if _TIME.search(keys[k])}
-    first, second, third = values[:, columns[:3]].T
-    few = 2 * len(np.unique(third)) < len(np.unique(second)) and third.max() <= 10 < second.max()
-    if few and columns == [*ends, 2] and first.min() <= second.max() and not times:
-        return  # A few small values beside many vertices are a count or a rating.
-    head, *later = columns
-    once = np.bincount(rows.cells[:, head]).max() == 1 or (named and head not in ends)
+    named, reserved = named_ends(names), [keys[k] for k in ends] == ["source", "target"]
+    rated = columns == [*ends, 2] and not times and _is_rating(*values[:, :3].T)
+    if rated or (reserved and shared[own]):
+        return
 
     # In an adjacency list, the vertex that begins a row shares values with each later column.
+    head, *later = columns
+    once = np.bincount(rows.cells[:, head]).max() == 1 or (named and head not in ends)
     least = max(shared[head, k] for k in later) / 3
     near = {k for k in later if shared[head, k] > least and not loops[head, k]}
-    listing = once and len(near) > 1 and set(ends) <= {head, *near}
-    if listing and not in_words:
+    if once and len(near) > 1 and {head, *near} >= {*ends} and not named_ends(names, in_words=True):
         raise InputError(f"a row may name more than two vertices; {_ADJACENCY}")
 
     def is_rival(pair: Pair) -> bool:
@@ -122,30 +121,38 @@ def _check_ends(names: list[str], rows: Table, ends: Pair, others: list[int]) ->
         if loops[pair] > loops[own]:
             return shared[pair] > shared[own] + 0.4
         level = apart or once or loops[pair] < loops[own]
-        return shared[pair] > max(shared[own] / (2 if level else 1), 0.1)
+        return shared[pair] > max(shared[own] / (2 if level else 1), _BY_CHANCE)
 
     if rivals := list(filter(is_rival, shared)):
         rival = max(rivals, key=lambda pair: (not loops[pair], shared[pair]))
-        titles = " and ".join(_title(names, k) for k in rival)
         alone = rival == (1, 2) and not names and shared[rival] > 2 * max(shared[own], shared[0, 2])
         raise InputError(
-            f"{titles} share their values, as the ends of edges do; {_CHOOSE}"
-            + alone * f": {option(*rival)} if column 1 is a time, and there is no weight"
+            f"{_title(names, rival[0])} and {_title(names, rival[1])} share their values, as the "
+            f"ends of edges do; {_CHOOSE}"
+            + alone
+            * f": {option(*rival)} if column 1 is a time, and there is no weight"
         )
-    words = rows.cells[:, others][np.isnan(values[:, others])]
-    if not in_words and np.isin(words[words != BLANK], rows.cells[:, ends]).any():
+    words = rows.cells[:, others][np.isnan(values[:, others]) & (rows.cells[:, others] != BLANK)]
+    if not named_ends(names, in_words=True) and np.isin(words, rows.cells[:, ends]).any():
         raise InputError(f"a further field names a vertex too; {_ADJACENCY}")
 
     # The ends of a star or a bipartite graph share nothing, and those of a span of time share
     # much, always in order. Then only a lack of other candidates is evidence.
     candidates = [k for k in others if not (values[:, k] % 1 > 0).any() and k not in times]
     alike = len(candidates) > len({np.isnan(values[0, k]) for k in candidates})
-    vague = not named or keys[ends[0]] in ("from", "start")
-    span = vague and (values[:, ends[0]] <= values[:, ends[1]]).all() and alike
-    loose = shared[own] < (0.1 if named else 0.8 if loops[own] else 0.5 if once else 0.1)
-    loose = loose and not reserved and len(candidates) > bool(named)
+    ordered = (values[:, ends[0]] <= values[:, ends[1]]).all()
+    span = ordered and alike and (not named or keys[ends[0]] in ("from", "start"))
+    # Loops, or a first column that may number the rows, call for more in common.
+    needed = _BY_CHANCE if named else 0.8 if loops[own] else 0.5 if once else _BY_CHANCE
+    loose = shared[own] < needed and not reserved and len(candidates) > bool(named)
     if span or loose or times & set(ends) or (values[:, ends] % 1 > 0).any():
         raise InputError(f"the data do not show which columns are the ends of an edge; {_CHOOSE}")
+
+
+def _is_rating(first: Floats, second: Floats, third: Floats) -> bool:
+    """Whether the third column holds a few small values, beside many vertices and no time."""
+    few = 2 * len(np.unique(third)) < len(np.unique(second))
+    return bool(few and third.max() <= 10 < second.max() and first.min() <= second.max())
 
 
 def _overlaps(rows: Table, columns: list[int]) -> tuple[dict[Pair, float], dict[Pair, float]]:

@@ -13,7 +13,7 @@ from ergmsym.support.text import is_formula
 
 _ESCAPES = "# a name after ' is percent-encoded\n"
 _COLUMNS = Columns.at([0, 1], ["source", "target"])
-_NAME = r'-?[0-9]++|"(?:[^"]++|"")*+"'
+_NAME = r'-?[0-9]++|True|False|"(?:[^"]++|"")*+"'
 _HEAD = re.compile(rf"# vertices: ([0-9]{{1,18}})\n({_ESCAPES})?(?:# )?source([,\t ])target\n")
 
 
