@@ -6,6 +6,7 @@ and that zero lies in N(X) = m − J(X)⁻¹ f(m). If N(X) lies in X, the zero e
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -15,13 +16,63 @@ from typing import Any
 from flint import arb, arb_mat, ctx
 
 from ergmsym.certified.balls import Compiled, ball_function
-from ergmsym.certified.boxes import power_of_two
+from ergmsym.certified.boxes import as_balls, power_of_two
+from ergmsym.certified.intervals import Interval, has_sign, multiply
 from ergmsym.certified.precision import working_precision
 from ergmsym.certified.rationals import short_fraction_in
 from ergmsym.expressions.algebra import ZERO, UndefinedError
-from ergmsym.expressions.nodes import Expr, Symbol
-from ergmsym.expressions.transform import derivative, substitute
+from ergmsym.expressions.nodes import Call, Expr, Symbol
+from ergmsym.expressions.transform import derivative, postorder, substitute
 from ergmsym.support.errors import LimitError
+
+
+def newton_image(
+    centre: Sequence[arb],
+    residual: Sequence[arb],
+    jacobian: Sequence[arb],
+    offsets: Sequence[arb] = (),
+) -> list[arb] | None:
+    """N(X), or None unless every matrix in J(X) is proved to be invertible.
+
+    `residual` is f at the `centre`, a point of X, and `jacobian` lists J(X) row by row. If f has
+    parameters, each row ends with the slopes in those, and `offsets` holds how far they may be
+    from their values in `residual`. N(X) then holds the zeros in X for all of their values.
+    """
+    size, width = len(centre), len(centre) + len(offsets)
+    if not all(entry.is_finite() for entry in jacobian):
+        return None
+    if size == width == 1:
+        moves = [residual[0] / jacobian[0]]
+    else:
+        rows = [jacobian[k * width : (k + 1) * width] for k in range(size)]
+        slopes = arb_mat([row[:size] for row in rows])
+        inverse = _preconditioner(slopes)
+        target = inverse * arb_mat(size, 1, residual)
+        if offsets:
+            drifts = inverse * arb_mat([row[size:] for row in rows])
+            target += drifts * arb_mat(len(offsets), 1, offsets)
+        moves = (inverse * slopes).solve(target, nonstop=True, algorithm="lu").entries()
+    if not all(move.is_finite() for move in moves):
+        return None
+    return [start - move for start, move in zip(centre, moves, strict=True)]
+
+
+def is_invertible(entries: Sequence[Interval]) -> bool:
+    """True only if every square matrix with entries in these intervals, row by row, is."""
+    if len(entries) <= 1:
+        return all(map(has_sign, entries))
+    if len(entries) == 4:
+        # Each entry occurs once in ad − bc, so intervals give its exact range.
+        main, other = multiply(entries[0], entries[3]), multiply(entries[1], entries[2])
+        return has_sign((main[0] - other[1], main[1] - other[0]))
+    size = math.isqrt(len(entries))
+    slopes = arb_mat(size, size, as_balls(tuple(entries)))
+    return bool(abs((_preconditioner(slopes) * slopes).det()) > 0)
+
+
+def _preconditioner(slopes: arb_mat) -> arb_mat:
+    """Roughly the inverse. Multiplying by it moves no zero, and keeps elimination sharp."""
+    return slopes.mid().inv(nonstop=True).mid()
 
 
 @dataclass(frozen=True)
@@ -36,10 +87,16 @@ class System:
         return ball_function(self.equations, self.variables)
 
     @cached_property
+    def _jumps(self) -> list[Expr]:
+        """The expressions at whose zeros an equation may jump, unseen by its slopes."""
+        nodes = postorder(f for f in self.equations if f.kinked)
+        return [n.children[0] for n in nodes if isinstance(n, Call) and n.name == "select"]
+
+    @cached_property
     def _jacobian(self) -> Compiled[arb]:
         slopes = [derivative(f, variable) for f in self.equations for variable in self.variables]
         # The equations come too: their slopes can be defined where they are not, as with log.
-        return ball_function([*slopes, *self.equations], self.variables)
+        return ball_function([*slopes, *self.equations, *self._jumps], self.variables)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return System, (self.equations, self.variables)
@@ -48,21 +105,13 @@ class System:
         """N(box), or None unless the box is proved to hold at most one zero."""
         size = len(box)
         entries = self._jacobian(box)
-        if not all(entry.is_finite() for entry in entries):
+        slopes, rest = entries[: size * size], entries[size * size :]
+        values, jumps = rest[:size], rest[size:]
+        if not all(map(arb.is_finite, values)) or any(0 in jump for jump in jumps):
             return None
         middle = [ball.mid() for ball in box]
         at_point = all(ball.is_exact() for ball in box)
-        residual = entries[size * size :] if at_point else self._residual(middle)
-        if size == 1:
-            moves = [residual[0] / entries[0]]
-        else:
-            slopes = arb_mat(size, size, entries[: size * size])
-            inverse = slopes.mid().inv(nonstop=True).mid()
-            scaled = inverse * arb_mat(size, 1, residual)
-            moves = (inverse * slopes).solve(scaled, nonstop=True, algorithm="lu").entries()
-        if not all(move.is_finite() for move in moves):
-            return None
-        return [start - move for start, move in zip(middle, moves, strict=True)]
+        return newton_image(middle, values if at_point else self._residual(middle), slopes)
 
     def root_near(self, guess: Sequence[arb], iterations: int = 12) -> Root | None:
         """The proved zero to which Newton's method leads from `guess`, if it leads to one."""
@@ -123,7 +172,7 @@ class Root:
             return self.refined().enclosure
 
     def is_same(self, other: Root) -> bool:
-        """True only if the two are proved to be one zero."""
+        """True only if the two are proved to be one zero. `other` must solve this system too."""
         pairs = list(zip(self.enclosure, other.enclosure, strict=True))
         if not all(mine.overlaps(theirs) for mine, theirs in pairs):
             return False

@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from flint import arb
 
-from ergmsym.certified.balls import NAN, ZERO
+from ergmsym.certified.balls import NAN, ZERO, Compiled
 from ergmsym.certified.boxes import Box, as_balls, centre
-from ergmsym.certified.corners import Corner
+from ergmsym.certified.corners import Cones, Corner
 from ergmsym.certified.intervals import Interval, has_sign, interval_function
 from ergmsym.certified.newton import Root, System
 from ergmsym.certified.problem import Equality
 from ergmsym.certified.ranges import Range
-from ergmsym.certified.strata import Stratum
+from ergmsym.certified.strata import Chart, Stratum
 
 TAYLOR_ORDER = 12
 _NEWTON_RATIO, _NEWTON_FROM_ZERO = arb(2.1), arb(0.02)
@@ -41,7 +42,6 @@ class Piece:
         self._zeros = stratum.equations if self.smooth else stratum.crests
         outputs = [stratum.objective, *self._conditions, *self._zeros, *stratum.switches]
         self._bounds = interval_function(outputs, stratum.variables)
-        self._system = System(self._zeros, stratum.variables)
         if stratum.switches and not (self._conditions or stratum.crests):
             self._face = self._ranges[0]
 
@@ -54,9 +54,35 @@ class Piece:
         return [Range(f, self.stratum.variables) for f in (self.stratum.objective, *self._zeros)]
 
     @cached_property
-    def _corners(self) -> list[Corner]:
-        planar = len(self.stratum.variables) == len(self._zeros) == 2
-        return [Corner(self._system, axis, self._equal) for axis in range(2 * planar)]
+    def _systems(self) -> dict[Chart, System]:
+        variables = self.stratum.variables
+        return {chart: System(chart.equations, variables) for chart in self.stratum.charts}
+
+    @cached_property
+    def _pivots(self) -> Compiled[Interval]:
+        return interval_function([chart.pivot for chart in self._systems], self.stratum.variables)
+
+    @cached_property
+    def _corners(self) -> dict[Chart, list[Corner]]:
+        return {
+            chart: [Corner(system, axis, self._equal) for axis in range(len(system.variables))]
+            for chart, system in self._systems.items()
+        }
+
+    @cached_property
+    def _cones(self) -> Cones:
+        return Cones(self._zeros, self.stratum.variables)
+
+    def _valid_charts(self, box: Box) -> list[Chart]:
+        """The charts whose pivots have no zero in the box, the best conditioned first."""
+        if len(self._zeros) == len(box):
+            return list(self._systems)
+        sizes = {
+            chart: math.prod((box[k][1] for k in chart.columns), start=low if low > ZERO else -high)
+            for chart, (low, high) in zip(self._systems, self._pivots(box), strict=True)
+            if has_sign((low, high))
+        }
+        return sorted(sizes, key=lambda chart: -sizes[chart].mid())
 
     def look(self, box: Box) -> View | None:
         """The natural bounds on a box; None if it holds no solution in the stratum."""
@@ -74,10 +100,10 @@ class Piece:
 
     def isolate(self, box: Box) -> bool:
         """Whether every solution in the box is proved to be among `roots`, which may grow."""
-        if len(self._zeros) != len(box) or not all(map(_suits_newton, box)):
+        if not _suits_newton(box) or not (charts := self._valid_charts(box)):
             return False
-        balls = as_balls(box)
-        image = self._system.step(balls) if box else []
+        system, balls = self._systems[charts[0]], as_balls(box)
+        image = system.step(balls) if box else []
         if image is None:
             return False
         if not _overlap(image, balls):
@@ -85,30 +111,30 @@ class Piece:
         root = next((known for known in self.roots if _overlap(known.enclosure, image)), None)
         if root is None:
             guess = [new.intersection(old) for new, old in zip(image, balls, strict=True)]
-            if (root := self._system.root_near(guess)) is None:
+            if (root := system.root_near(guess)) is None:
+                return False
+            # A root serves every chart, so it must be shown to solve all of the equations.
+            if charts[0] not in self._valid_charts(tuple((x, x) for x in root.enclosure)):
                 return False
             if not any(map(root.is_same, self.roots)):
                 self.roots.append(root)
         pairs = list(zip(balls, root.enclosure, strict=True))
         if all(outer.contains(inner) for outer, inner in pairs):
             return True
-        return self._system.step([outer.union(inner) for outer, inner in pairs]) is not None
+        return system.step([outer.union(inner) for outer, inner in pairs]) is not None
 
     def looks_flat(self, box: Box) -> bool:
         """A guess that the equations vanish identically; it only steers the work."""
         point = tuple((middle, middle) for middle in centre(box))
         return not any(has_sign(equation.natural(point)) for equation in self._ranges[1:])
 
-    def slides_off(self, box: Box) -> bool:
-        """Whether one direction gains all over the box, on either side of every kink."""
-        return self._face is not None and self._face.is_sloping(box)
-
     def is_empty(self, box: Box, view: View) -> bool:
-        """The costlier proofs that the box holds no solution."""
+        """The costlier proofs that the box holds no solution in the stratum."""
         equations = self._ranges[1:]
         if len(box) == 1:
             return any(has_sign(f.taylor(box, TAYLOR_ORDER)) for f in equations)
-        if any(corner.empties(box) for corner in self._corners):
+        corners = (corner for c in self._valid_charts(box)[:1] for corner in self._corners[c])
+        if any(corner.empties(box) for corner in corners) or self._cones.empties(box):
             return True
         return view.inside and any(has_sign(f.centred(box)) for f in equations)
 
@@ -131,9 +157,13 @@ class Piece:
         return shares.index(max(shares))
 
 
-def _suits_newton(side: Interval) -> bool:
-    low, high = side
-    return high <= _NEWTON_RATIO * low or (low.is_zero() and high < _NEWTON_FROM_ZERO)
+def _suits_newton(box: Box) -> bool:
+    """A guess that a step may succeed: each side is short, or tiny beside the largest."""
+    tiny = _NEWTON_FROM_ZERO * max(high for _, high in box) if len(box) > 2 else ZERO
+    return all(
+        high <= _NEWTON_RATIO * low or (low.is_zero() and high < _NEWTON_FROM_ZERO) or high < tiny
+        for low, high in box
+    )
 
 
 def _overlap(first: Sequence[arb], second: Sequence[arb]) -> bool:

@@ -6,20 +6,22 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
-from itertools import product
+from itertools import compress, product
 from typing import Any, TypeAlias
 
 from flint import arb
 
 from ergmsym.certified.balls import NAN, ZERO, Compiled, to_ball
-from ergmsym.certified.boxes import Box, as_box
+from ergmsym.certified.boxes import Box, as_box, power_of_two
 from ergmsym.certified.intervals import Interval, interval_function
 from ergmsym.certified.newton import Root
 from ergmsym.certified.strata import Stratum
 from ergmsym.expressions.algebra import UndefinedError
 from ergmsym.expressions.nodes import Expr, Symbol
-from ergmsym.expressions.transform import substitute
+from ergmsym.expressions.transform import derivative, substitute
 from ergmsym.support.errors import LimitError
+
+_RIM = power_of_two(-40)
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,12 @@ class Problem:
     @cached_property
     def _bounds(self) -> Compiled[Interval]:
         return interval_function([self.objective, *self.constraints], self.variables)
+
+    @cached_property
+    def _slopes(self) -> Compiled[Interval]:
+        functions = (self.objective, *self.constraints)
+        slopes = [derivative(f, variable) for variable in self.variables for f in functions]
+        return interval_function(slopes, self.variables)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Problem, (self.objective, self.variables, self.constraints)
@@ -48,6 +56,28 @@ class Problem:
             if all(low >= ZERO for low, _ in slacks):
                 return value[0]
         return NAN
+
+    def is_improvable(self, box: Box) -> bool:
+        """True only if a step along one axis improves on every feasible point of the box.
+
+        A side (0, 0) is a variable pinned to zero; on any other side the variable is positive.
+        """
+        # The step may leave the box, so the slopes are bounded a little beyond it.
+        unit = min((high for _, high in box if high > ZERO), default=_RIM)
+        wider = [
+            ((low - low * _RIM).lower(), (high + high.max(unit) * _RIM).upper())
+            for low, high in box
+        ]
+        slopes, width = self._slopes(wider), 1 + len(self.constraints)
+        binding = [not low > ZERO for low, _ in self._bounds(box)[1:]] if self.constraints else []
+        for axis, (_, high) in enumerate(box):
+            gain, *changes = slopes[axis * width : (axis + 1) * width]
+            changes = list(compress(changes, binding))
+            if gain[0] > ZERO and all(least >= ZERO for least, _ in changes):
+                return True
+            if gain[1] < ZERO < high and all(most <= ZERO for _, most in changes):
+                return True
+        return False
 
 
 @dataclass(frozen=True, eq=False)

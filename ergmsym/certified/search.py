@@ -1,8 +1,8 @@
 """Branch and bound over the strata of a problem.
 
 A box is discarded only on proof that it holds no maximiser of its stratum: the objective is
-below a value attained elsewhere or slopes throughout, a side fails, or an equation has no zero.
-Every maximiser is therefore one of the peaks found, or lies in a leftover box.
+below a value attained elsewhere or rises along a feasible step, a side fails, or an
+equation has no zero. So every maximiser is one of the peaks found, or lies in a leftover box.
 """
 
 from __future__ import annotations
@@ -38,6 +38,9 @@ WORK = 40_000
 # A stratum earns the costlier bounds after this many boxes for each dimension squared, and a box
 # when it is this many bits deep.
 _PATIENCE, _FINE = 30, 24
+# From this many variables on, boxes multiply so fast that every one has its slopes tested, and a
+# stratum makes this many cuts before it is split at a switch, so that its pieces share them.
+_MANY_VARIABLES, _SHARED_CUTS = 3, 100
 _FIRST_BITS = 64
 _DEEP_BITS = 32 * BASE_BITS
 _INFINITY = arb("inf")
@@ -84,9 +87,10 @@ def search(
     return at(bits) if rough and bits > _FIRST_BITS else findings
 
 
-def _allowance(bits: int, radius: arb) -> float:
-    """Many digits, or many octaves to cross, earn more work, up to a ceiling."""
-    return WORK * max(1, min(bits / 200, 16), min(log2(radius) / 128, 5))
+def _allowance(bits: int, radius: arb, dimension: int) -> float:
+    """Many digits, octaves to cross or variables earn more work, up to a ceiling."""
+    shares = min(bits / 200, 16), min(log2(radius) / 128, 5), min(2 ** (dimension - 2), 8)
+    return WORK * max(1, *shares)
 
 
 class _Search:
@@ -98,7 +102,7 @@ class _Search:
         self._work = 0.0
 
     def run(self, pieces: Sequence[Piece], radius: arb) -> Findings:
-        self._work = _allowance(self._bits, radius)
+        self._work = _allowance(self._bits, radius, len(self._problem.variables))
         for piece in pieces:
             self._offer(piece, ((ZERO, radius),) * len(piece.stratum.variables))
         # Best first, so no box is cut that the maximum, once known, would have discarded.
@@ -114,6 +118,8 @@ class _Search:
             stubborn = bool(box) and (piece.visits > _PATIENCE * len(box) ** 2 or fineness > _FINE)
             wanted = max(min(64 + 4 * fineness, _DEEP_BITS), stubborn * (2 * self._bits + 64))
             ctx.prec = BASE_BITS << max(math.ceil(math.log2(max(wanted, 1) / BASE_BITS)), 0)
+            if len(box) >= _MANY_VARIABLES and self._is_improvable(piece, box):
+                continue
             if not piece.smooth:
                 self._cut_at_switch(piece, box, view)
             elif self._isolate(piece, box):
@@ -126,6 +132,9 @@ class _Search:
 
     def _is_beaten(self, upper: arb) -> bool:
         return self._prune and upper < self._findings.attained
+
+    def _is_improvable(self, piece: Piece, box: Box) -> bool:
+        return self._problem.is_improvable(embed(box, piece.stratum, self._problem.variables))
 
     def _spend(self, boxes: float) -> None:
         self._work -= boxes * (1 + (ctx.prec / 1000) ** 1.5)
@@ -158,9 +167,10 @@ class _Search:
     def _cut_at_switch(self, piece: Piece, box: Box, view: View) -> None:
         """Many undecided kinks would make exponentially many pieces, so shrink the box first."""
         crowded = not view.decided[0] and view.decided.count(False) > 3
-        if crowded and piece.slides_off(box):
+        if crowded and self._is_improvable(piece, box):
             return
-        if not crowded or depth(box) > 12:
+        early = len(box) >= _MANY_VARIABLES and piece.visits < _SHARED_CUTS and not view.decided[0]
+        if not (crowded or early) or depth(box) > 12:
             for child in piece.children:
                 self._offer(child, box)
         else:
@@ -177,7 +187,7 @@ class _Search:
 
     def _try_harder(self, piece: Piece, box: Box, view: View) -> None:
         self._note(piece, tuple((middle, middle) for middle in centre(box)))
-        if piece.slides_off(box):
+        if len(box) < _MANY_VARIABLES and self._is_improvable(piece, box):
             return
         flat = piece.looks_flat(box)
         cancels = flat and view.inside and bool(piece.stratum.objective.symbols)
@@ -191,7 +201,7 @@ class _Search:
         if self._is_final(box, upper, flat and view.inside):
             self._leave(piece, box, upper)
         else:
-            self._halve(piece, box, upper, piece.best_axis(box) if len(box) > 1 else 0)
+            self._halve(piece, box, upper, piece.best_axis(box) if len(box) == 2 else None)
 
     def _is_final(self, box: Box, upper: arb, flat: bool) -> bool:
         """Whether cutting the box further would improve neither the maximum nor its place."""

@@ -7,8 +7,8 @@ from flint import fmpq, fmpq_mpoly_ctx
 
 from ergmsym.expressions.algebra import ONE, linear, monomial
 from ergmsym.expressions.fractions import expanded
-from ergmsym.expressions.nodes import Call, Expr, Product, Sum, Symbol
-from ergmsym.expressions.transform import factors_of, postorder, rebuild, terms_of
+from ergmsym.expressions.nodes import Expr, Product, Sum, Symbol
+from ergmsym.expressions.transform import active_side, factors_of, postorder, rebuild, terms_of
 
 _DEGREES = frozenset(range(200))
 
@@ -23,17 +23,14 @@ def simplified(expression: Expr) -> Expr:
                 _factored(base) if exponent.denominator > 1 else base
                 for base, (_, exponent) in zip(children, node.factors, strict=True)
             )
-        done[node] = _resolved(node if children == node.children else rebuild(node, children))
+        rebuilt = node if children == node.children else rebuild(node, children)
+        done[node] = active_side(rebuilt, _sign_when_expanded)
     return done[expression]
 
 
-def _resolved(node: Expr) -> Expr:
-    if isinstance(node, Call) and node.name in ("min", "max"):
-        first, second = node.children
-        gap = expanded(first - second)
-        if gap.nonnegative or (-gap).nonnegative:
-            return first if gap.nonnegative == (node.name == "max") else second
-    return node
+def _sign_when_expanded(expression: Expr) -> int | None:
+    whole = expanded(expression)
+    return 1 if whole.nonnegative else -1 if (-whole).nonnegative else None
 
 
 def _factored(base: Expr) -> Expr:

@@ -1,13 +1,15 @@
-"""Walks that turn one expression into another: substitution, derivatives and expansion."""
+"""Walks that turn one expression into another: substitution, kinks and derivatives."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
 
 from ergmsym.expressions.algebra import ONE, ZERO, as_expr, call, linear, monomial
 from ergmsym.expressions.nodes import Call, Expr, Operand, Product, Rational, Sum, Symbol
 
 Node = TypeVar("Node", bound=Expr)
+# 1 if an expression is known to be ≥ 0 where it matters, −1 or 0 if ≤ 0, and None if neither.
+SignOracle: TypeAlias = Callable[[Expr], int | None]
 
 
 def postorder(roots: Iterable[Expr]) -> list[Expr]:
@@ -46,6 +48,42 @@ def substitute(expression: Expr, values: Mapping[Node, Operand]) -> Expr:
             children = tuple(map(visit, node.children))
             done[node] = node if children == node.children else rebuild(node, children)
         return done[node]
+
+    return visit(expression)
+
+
+def kinks_of(expressions: Iterable[Expr]) -> list[Call]:
+    """The mins and maxes in the expressions, each after those inside it."""
+    nodes = postorder(expression for expression in expressions if expression.kinked)
+    return [node for node in nodes if isinstance(node, Call) and node.name in ("min", "max")]
+
+
+def active_side(node: Expr, sign: SignOracle) -> Expr:
+    """The argument that a min, max or select equals, if `sign` can tell; else the node itself.
+
+    `sign` is asked about first − second, or about the switch of a select.
+    """
+    match node:
+        case Call("max" | "min" as name, (first, second)):
+            known = sign(first - second)
+            above, below = (first, second) if name == "max" else (second, first)
+        case Call("select", (switch, above, below)):
+            known = sign(switch)
+        case _:
+            return node
+    return node if known is None else above if known > 0 else below
+
+
+def resolve_kinks(expression: Expr, sign: SignOracle) -> Expr:
+    """Put each kink's `active_side` in its place, innermost first. May raise `UndefinedError`."""
+    done: dict[Expr, Expr] = {}
+
+    def visit(node: Expr) -> Expr:
+        if node.kinked and node not in done:
+            children = tuple(map(visit, node.children))
+            rebuilt = node if children == node.children else rebuild(node, children)
+            done[node] = active_side(rebuilt, sign)
+        return done.get(node, node)
 
     return visit(expression)
 

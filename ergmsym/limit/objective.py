@@ -5,8 +5,8 @@ from ergmsym.certified.intervals import interval_function
 from ergmsym.certified.precision import BASE_BITS, working_precision
 from ergmsym.certified.strata import Stratum, faces
 from ergmsym.expressions.fractions import expanded
-from ergmsym.expressions.nodes import Call, Expr
-from ergmsym.expressions.transform import postorder, substitute
+from ergmsym.expressions.nodes import Expr
+from ergmsym.expressions.transform import resolve_kinks, substitute
 from ergmsym.model.models import Model
 from ergmsym.motifs.limit_density import A, B, limit_density
 from ergmsym.motifs.motif import Motif
@@ -25,7 +25,8 @@ def objective(model: Model) -> Expr:
     """h(T(a, b)) − a/2 − b, in A, B and any parameters that are unset."""
     densities = [planted_density(motif, model.degree) for motif in model.motifs]
     gain = substitute(model.expression, dict(zip(model.variables, densities, strict=True)))
-    return _without_idle_kinks(gain) - COST
+    # Some kinks take one side on the whole quadrant, as that of pos(log(x)) does.
+    return resolve_kinks(gain, _sign_on_quadrant) - COST
 
 
 def contending_faces(model: Model, function: Expr) -> list[Stratum]:
@@ -46,14 +47,9 @@ def contending_faces(model: Model, function: Expr) -> list[Stratum]:
     return [stratum for stratum in strata if stratum.pinned or len(factors) > 1]
 
 
-def _without_idle_kinks(function: Expr) -> Expr:
-    """Resolve each min or max that takes one side on the whole quadrant, as pos(log(x)) does."""
-    for kink in postorder([function]) if function.kinked else ():
-        if isinstance(kink, Call) and kink.name in ("min", "max") and kink.symbols <= {A, B}:
-            first, second = kink.children
-            with working_precision(BASE_BITS):
-                ((low, high),) = interval_function([first - second], SIZES)([(ZERO, NAN)] * 2)
-            if low >= ZERO or high <= ZERO:
-                side = first if (low >= ZERO) == (kink.name == "max") else second
-                return _without_idle_kinks(substitute(function, {kink: side}))
-    return function
+def _sign_on_quadrant(function: Expr) -> int | None:
+    if not function.symbols <= {A, B}:
+        return None
+    with working_precision(BASE_BITS):
+        ((low, high),) = interval_function([function], SIZES)([(ZERO, NAN)] * 2)
+    return 1 if low >= ZERO else -1 if high <= ZERO else None

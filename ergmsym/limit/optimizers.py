@@ -27,7 +27,8 @@ def implicit(expression: Expr, peak: Peak) -> ImplicitValue:
     reduced = peak.reduced(expression)
     if not reduced.symbols:
         return ImplicitValue(reduced)
-    return ImplicitValue(reduced, peak.stratum.equations, peak.stratum.variables, peak.root.at)
+    system = peak.root.system
+    return ImplicitValue(reduced, system.equations, system.variables, peak.root.at)
 
 
 def equal_at_peaks(first: Expr, one: Peak, second: Expr, other: Peak) -> bool:

@@ -11,7 +11,15 @@ from functools import lru_cache
 from ergmsym.certified.signs import constant_sign
 from ergmsym.expressions.algebra import ONE, ZERO, UndefinedError, call, linear
 from ergmsym.expressions.nodes import Call, Constant, Expr, Product, Sum, Symbol
-from ergmsym.expressions.transform import factors_of, postorder, rebuild, substitute, terms_of
+from ergmsym.expressions.transform import (
+    active_side,
+    factors_of,
+    kinks_of,
+    postorder,
+    rebuild,
+    substitute,
+    terms_of,
+)
 from ergmsym.support.errors import UnresolvedError
 
 RISING, CONSTANT, FALLING = 1, 0, -1
@@ -31,11 +39,7 @@ class Concave:
     @property
     def kinks(self) -> list[Call]:
         """Each min and max that varies, after those inside it."""
-        return [
-            node
-            for node in postorder([self.expression])
-            if isinstance(node, Call) and node.name in ("min", "max") and node.symbols
-        ]
+        return [kink for kink in kinks_of([self.expression]) if kink.symbols]
 
 
 def concave_form(h: Expr, variables: Sequence[Symbol], floor: int) -> Concave:
@@ -122,15 +126,17 @@ def _never_negative(node: Expr) -> bool:
         return False
 
 
+def _plain_sign(node: Expr) -> int | None:
+    return 1 if _never_negative(node) else -1 if _never_negative(-node) else None
+
+
 def _conventional(node: Expr) -> Expr:
     """The same function, spelt as the rules expect."""
     if not node.symbols:
         return node
     match node:
-        case Call("max", (first, second)):
-            for larger, smaller in ((first, second), (second, first)):
-                if _never_negative(larger - smaller):
-                    return larger
+        case Call("max"):
+            return active_side(node, _plain_sign)
         case Call("pow", (base, exponent)) if not base.symbols:
             return call("exp", exponent * call("log", base))
         case Call("log", (argument,)) if len(terms := terms_of(argument)) == 1:
