@@ -17,8 +17,8 @@ from ergmsym.certified.problem import Equality, Peak
 from ergmsym.certified.strata import Stratum
 from ergmsym.expressions import algebra
 from ergmsym.expressions.algebra import UndefinedError
-from ergmsym.expressions.nodes import Expr, Symbol
 from ergmsym.expressions.fractions import expanded
+from ergmsym.expressions.nodes import Expr, Symbol
 from ergmsym.expressions.transform import derivative, factors_of, substitute, terms_of
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from flint import arb
 
 from ergmsym.certified.balls import NAN, ZERO, Compiled
-from ergmsym.certified.boxes import Box, as_balls, centre
+from ergmsym.certified.boxes import Box, as_balls, centre, is_narrow
 from ergmsym.certified.corners import Cones, Corner
 from ergmsym.certified.intervals import Interval, has_sign, interval_function
 from ergmsym.certified.newton import Root, System
@@ -100,7 +100,7 @@ class Piece:
 
     def isolate(self, box: Box) -> bool:
         """Whether every solution in the box is proved to be among `roots`, which may grow."""
-        if not _suits_newton(box) or not (charts := self._valid_charts(box)):
+        if not all(map(_suits_newton, box)) or not (charts := self._valid_charts(box)):
             return False
         system, balls = self._systems[charts[0]], as_balls(box)
         image = system.step(balls) if box else []
@@ -154,16 +154,14 @@ class Piece:
                 return None
             if total > ZERO:
                 shares = [s + float(own / total) for s, own in zip(shares, influences, strict=True)]
-        return shares.index(max(shares))
+        axis = shares.index(max(shares))
+        # An equation in one of many variables would have that one cut for ever.
+        return None if len(box) > 2 and is_narrow(box[axis], 6) else axis
 
 
-def _suits_newton(box: Box) -> bool:
-    """A guess that a step may succeed: each side is short, or tiny beside the largest."""
-    tiny = _NEWTON_FROM_ZERO * max(high for _, high in box) if len(box) > 2 else ZERO
-    return all(
-        high <= _NEWTON_RATIO * low or (low.is_zero() and high < _NEWTON_FROM_ZERO) or high < tiny
-        for low, high in box
-    )
+def _suits_newton(side: Interval) -> bool:
+    low, high = side
+    return high <= _NEWTON_RATIO * low or (low.is_zero() and high < _NEWTON_FROM_ZERO)
 
 
 def _overlap(first: Sequence[arb], second: Sequence[arb]) -> bool:

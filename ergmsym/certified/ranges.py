@@ -6,13 +6,11 @@ from functools import cached_property
 from flint import arb, arb_poly, arb_series, ctx
 
 from ergmsym.certified.balls import NAN, ZERO, Compiled, to_ball
-from ergmsym.certified.boxes import Box, as_balls, power_of_two
-from ergmsym.certified.intervals import Interval, has_sign, interval_function, multiply
+from ergmsym.certified.boxes import Box, as_balls
+from ergmsym.certified.intervals import Interval, interval_function, multiply
 from ergmsym.expressions.evaluate import Arithmetic
 from ergmsym.expressions.nodes import Call, Expr, Rational, Symbol
 from ergmsym.expressions.transform import derivative, postorder
-
-_RIM = power_of_two(-40)
 
 
 class Range:
@@ -49,11 +47,6 @@ class Range:
             abs(least).max(abs(most)) * (high - low)
             for (least, most), (low, high) in zip(self._gradient(box), box, strict=True)
         ]
-
-    def is_sloping(self, box: Box) -> bool:
-        """Whether a partial derivative keeps a strict sign on the box and a little beyond it."""
-        wider = [((low - low * _RIM).lower(), (high + high * _RIM).upper()) for low, high in box]
-        return any(map(has_sign, self._gradient(wider)))
 
     def _extreme(self, box: Box, slopes: Sequence[Interval], end: int) -> arb:
         anchor, slack = [], ZERO

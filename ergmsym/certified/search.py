@@ -201,7 +201,7 @@ class _Search:
         if self._is_final(box, upper, flat and view.inside):
             self._leave(piece, box, upper)
         else:
-            self._halve(piece, box, upper, piece.best_axis(box) if len(box) == 2 else None)
+            self._halve(piece, box, upper, piece.best_axis(box) if len(box) > 1 else 0)
 
     def _is_final(self, box: Box, upper: arb, flat: bool) -> bool:
         """Whether cutting the box further would improve neither the maximum nor its place."""
