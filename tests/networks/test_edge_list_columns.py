@@ -41,6 +41,8 @@ def edges_read(file, **options):
         ("user item", lambda k, u, v: (u, v)),
         ("", lambda k, u, v: (u, v, 0.5 + k)),
         ("", lambda k, u, v: (u, v, 1 + k % 3)),
+        ("", lambda k, u, v: (u, v, 10**9 + k)),
+        ("from to count kind", lambda k, u, v: (u, v, 1 + k, "x")),
         ("user item weight", lambda k, u, v: (u, v, 1 + k)),
         ("user item time", lambda k, u, v: (u, v, k)),
         ("id source target start end", lambda k, u, v: (k, u, v, 100 * k + 1, 100 * k + 9)),

@@ -20,6 +20,8 @@ Floats = NDArray[np.float64]
 
 # Two unrelated columns of numbers may well have this share of their values in common.
 _BY_CHANCE = 0.1
+# Seconds since 1970, give or take half, cover the years 1993 to 2041.
+_UNIX_TIME = 1.5e9
 _WEIGHT = re.compile(r"(edge)?weights?|w|wt|value|strength")
 _ROW_NUMBER = re.compile(r"(edge|row)?(id|index|no|number)?|unnamed0")
 _NEVER_WEIGHT = re.compile(r".*(time|timestamp|date|year|id|index|type|key|layer|label)|ts?|")
@@ -138,13 +140,16 @@ def _check_ends(names: list[str], rows: Table, ends: Pair, others: list[int]) ->
 
     # The ends of a star or a bipartite graph share nothing, and those of a span of time share
     # much, always in order. Then only a lack of other candidates is evidence.
-    candidates = [k for k in others if not (values[:, k] % 1 > 0).any() and k not in times]
-    alike = len(candidates) > len({np.isnan(values[0, k]) for k in candidates})
+    measured = (values % 1 > 0).any(axis=0) | (abs(values / _UNIX_TIME - 1) < 1 / 2).all(axis=0)
+    is_word = np.isnan(values[0]).tolist()
+    kinds = [is_word[k] for k in others if not measured[k] and k not in times]
+    alike = len(kinds) > len(set(kinds))
+    choice = alike or (not named and any(is_word[k] in kinds for k in ends))
     ordered = (values[:, ends[0]] <= values[:, ends[1]]).all()
     span = ordered and alike and (not named or keys[ends[0]] in ("from", "start"))
     # Loops, or a first column that may number the rows, call for more in common.
     needed = _BY_CHANCE if named else 0.8 if loops[own] else 0.5 if once else _BY_CHANCE
-    loose = shared[own] < needed and not reserved and len(candidates) > bool(named)
+    loose = shared[own] < needed and not reserved and choice
     if span or loose or times & set(ends) or (values[:, ends] % 1 > 0).any():
         raise InputError(f"the data do not show which columns are the ends of an edge; {_CHOOSE}")
 
