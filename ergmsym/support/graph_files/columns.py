@@ -101,7 +101,8 @@ def _check_ends(names: list[str], rows: Table, ends: Pair, others: list[int]) ->
     columns, own = sorted([*ends, *others]), (min(ends), max(ends))
     shared, loops = _overlaps(rows, columns)
     keys = [plain(name) for name in names] or [""] * rows.width
-    values, times = rows.values[rows.cells], {k for k in columns if _TIME.search(keys[k])}
+    values: Floats = rows.values[rows.cells]
+    times = {k for k in columns if _TIME.search(keys[k])}
     named, reserved = named_ends(names), [keys[k] for k in ends] == ["source", "target"]
     rated = columns == [*ends, 2] and not times and _is_rating(*values[:, :3].T)
     if rated or (reserved and shared[own]):
@@ -140,9 +141,10 @@ def _check_ends(names: list[str], rows: Table, ends: Pair, others: list[int]) ->
 
     # The ends of a star or a bipartite graph share nothing, and those of a span of time share
     # much, always in order. Then only a lack of other candidates is evidence.
-    measured = (values % 1 > 0).any(axis=0) | (abs(values / _UNIX_TIME - 1) < 1 / 2).all(axis=0)
+    fractional, unix = values % 1 > 0, abs(values / _UNIX_TIME - 1) < 1 / 2
     is_word = np.isnan(values[0]).tolist()
-    kinds = [is_word[k] for k in others if not measured[k] and k not in times]
+    whole = [k for k in others if not fractional[:, k].any() and not unix[:, k].all()]
+    kinds = [is_word[k] for k in whole if k not in times]
     alike = len(kinds) > len(set(kinds))
     choice = alike or (not named and any(is_word[k] in kinds for k in ends))
     ordered = (values[:, ends[0]] <= values[:, ends[1]]).all()
@@ -150,7 +152,7 @@ def _check_ends(names: list[str], rows: Table, ends: Pair, others: list[int]) ->
     # Loops, or a first column that may number the rows, call for more in common.
     needed = _BY_CHANCE if named else 0.8 if loops[own] else 0.5 if once else _BY_CHANCE
     loose = shared[own] < needed and not reserved and choice
-    if span or loose or times & set(ends) or (values[:, ends] % 1 > 0).any():
+    if span or loose or times & set(ends) or fractional[:, ends].any():
         raise InputError(f"the data do not show which columns are the ends of an edge; {_CHOOSE}")
 
 
