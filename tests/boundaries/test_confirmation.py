@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import ergmsym as es
+from ergmsym.boundaries.programs.estimates import Estimator
 from ergmsym.boundaries.programs.newton import Newton
 from ergmsym.boundaries.programs.problem import ProgramProblem
 from ergmsym.boundaries.programs.starts import Mesh
@@ -73,7 +74,7 @@ def blind(monkeypatch):
     )
     monkeypatch.setattr(
         "ergmsym.boundaries.programs.problem.estimator",
-        es.boundaries.programs.estimates.Estimator,
+        Estimator,
     )
 
     def near(mesh):

@@ -89,6 +89,9 @@ def test_a_critical_point_must_end_one_jump_nearby_and_win_there():
     ends["at"] = ends["at"] / 100 + [0.5 / 40, 0.5 / 15]
     assert str(proofs.critical_point(wide, ends, 15)["beta"].exact) == "9/16"
     assert proofs.critical_point(wide, np.concatenate([ends, ends]), 15) is None
+    broken = ends.copy()
+    broken["sides"]["piece"] = 1
+    assert proofs.critical_point(wide, broken, 15) is None
     better = wide.branches(np.array([[0.8, 0.6]]))
     wide.branches = lambda points: better
     assert proofs.critical_point(wide, ends, 15) is None

@@ -10,10 +10,10 @@ from flint import arb
 
 import ergmsym as es
 from ergmsym.boundaries.axes import read_axes
-from ergmsym.boundaries.problem import Piece
-from ergmsym.boundaries.programs import transitions
+from ergmsym.boundaries.limit_problems import FreeEnergyProblem
+from ergmsym.boundaries.problem import Piece, as_branches
+from ergmsym.boundaries.programs import junctions, transitions
 from ergmsym.boundaries.programs.cells import PINNED, Cell, is_regular
-from ergmsym.boundaries.programs.junctions import _is_proved
 from ergmsym.boundaries.programs.numbers import side_of, vanishes
 from ergmsym.boundaries.programs.onset import is_one_branch
 from ergmsym.boundaries.programs.problem import Optimum, ProgramProblem
@@ -22,6 +22,7 @@ from ergmsym.boundaries.programs.sheets import Program, bounds_of, sheets_of
 from ergmsym.boundaries.programs.sweep import Gap, Sweep
 from ergmsym.boundaries.programs.switches import _winner, only_switch, reaches_inside
 from ergmsym.boundaries.programs.systems import tie
+from ergmsym.boundaries.programs.winners import _has_one_zero
 from ergmsym.certified.newton import System
 from ergmsym.certified.precision import working_precision
 from ergmsym.expressions.algebra import call
@@ -132,6 +133,14 @@ def test_a_switch_is_not_taken_from_beyond_another():
     assert only_switch(*cells, between(-0.25, 0.125)).winner(arb(0.125)) is cells[0].sheet
 
 
+def test_a_switch_is_not_taken_from_another_branch_of_the_sheet():
+    # From this cell Newton's method passes the stationary point at x = 5, and finds 5 − √3.
+    program = line(T * call("min", X, 1) - (X - 5) ** 4 / 4 + 3 * (X - 5) ** 2 / 2)
+    origin, slab = cell(program, None), between(-121.25, -120.5)
+    assert only_switch(origin, cell(program, (5.875, 5.9375)), slab) is None
+    assert only_switch(origin, cell(program, (3.25, 3.3125)), slab)
+
+
 def test_two_branches_that_change_places_three_times_have_no_only_switch():
     program = capped(T**3 - 3 * T)
     assert only_switch(cell(program, None), cell(program, (0.875, 1.125)), between(-2, 2.5)) is None
@@ -188,11 +197,21 @@ def test_a_wall_leads_only_into_an_open_sheet_that_it_borders():
         (T * ROOT - X, 1, False),
         (T * (1024 * T - 1) * (512 * T - 1) * ROOT - X, 2**-10, False),
         (T * ROOT - X ** Fraction(127, 128), 2**-10, False),
-        (T * X - X / 512 - X**2, 2**-10, False),
+        (T * X - X - X**2, 2**-10, False),
+        (T * ROOT + (1 - 256 * T) * 2**30 * X**3 - X, 2**-10, False),
         (T * (ROOT + 2**30 * X**3) - X, 2**-10, False),
         (T * ROOT - X + call("min", X, Fraction(3, 4096)) / 2, 2**-10, False),
     ],
-    ids=["plain", "wide", "not affine", "steep fall", "finite slope", "convex", "capped"],
+    ids=[
+        "plain",
+        "wide",
+        "not affine",
+        "steep fall",
+        "finite slope",
+        "convex at the end",
+        "convex",
+        "capped",
+    ],
 )
 def test_a_branch_leaves_its_face_at_the_end_of_a_range(objective, width, proved):
     cells = [cell(line(objective), side) for side in (None, (0, width))]
@@ -201,9 +220,27 @@ def test_a_branch_leaves_its_face_at_the_end_of_a_range(objective, width, proved
     assert not is_one_branch(cells[1:], between(0, 2**-8), *ends)
 
 
+@pytest.mark.parametrize(("coupling", "proved"), [(1, True), (1000, False)])
+def test_a_branch_that_leaves_an_edge_must_be_a_peak_in_every_direction(coupling, proved):
+    program = Program(T * ROOT - X - (Y - 1) ** 2 - coupling * X * Y, (X, Y), (T,))
+    cells = [cell(program, side, (0.875, 1.125)) for side in (None, (0, 2**-10))]
+    ends = Constant(0), Constant(Fraction(1, 256))
+    assert is_one_branch(cells, between(0, 2**-8), *ends) == proved
+
+
+def test_a_branch_that_leaves_its_face_is_not_argued_for_a_crest():
+    program = line(T * call("max", X - 1, 0) ** HALF - X)
+    cells = [cell(program, (0.875, 1.125)), cell(program, (1, 1.125))]
+    assert not is_one_branch(cells, between(0, 2**-8), Constant(0), Constant(Fraction(1, 256)))
+
+
 def test_two_peaks_in_one_cell_are_not_one_branch():
     (switch,) = swept(line(T * X - (X - 1) ** 2 * (X - 2) ** 2), -1, 2)
     assert switch.at.contains(0)
+
+
+def test_a_switch_just_outside_a_slab_is_not_its_own():
+    assert swept(line(T * X - (X - 1) ** 2 * (X - 2) ** 2), 1e-9, 1e-3) == []
 
 
 def test_a_third_branch_keeps_a_slab_open():
@@ -218,13 +255,12 @@ def test_a_switch_on_a_cut_is_not_counted_twice():
     assert event.floats[0] <= cut <= event.floats[1]
 
 
-def test_a_switch_is_reported_by_its_own_slab_only():
-    events = swept(capped(T**3 - 3 * T), -2, 2.5)
-    assert [float(event.at) for event in events] == pytest.approx([-(3**0.5), 0, 3**0.5])
-
-
 def test_nothing_is_settled_where_the_maximisers_are_not_bounded():
-    (gap,) = swept(line(T * X**2 - X), 1, 2, budget=500)
+    def origin(points):
+        return as_branches(0, 0, np.zeros((len(points), 1, 2)))
+
+    program, (span,) = line(T * X**2 - X), read_axes({"t": (1, 2)}, str)
+    (gap,) = Sweep(program, sheets_of(program), span, origin, [0], pruner=Pruner(500)).run(15)
     assert gap == Gap(between(1, 2), None, None)
 
 
@@ -311,9 +347,32 @@ def test_a_junction_is_proved_only_if_its_branches_are_the_maximisers(others, ti
         (*(x for _, meeting in meetings for x in meeting.unknowns), S, T),
     )
     root = system.root_near([arb(x) for x in (*ties[0], *ties[1], 0.01, 0.01)]).refined()
-    assert _is_proved(problem, root, meetings) == proved
+    assert junctions._is_proved(problem, root, meetings) == proved
     problem._faces = [()]
-    assert not _is_proved(problem, root, meetings)
+    assert not junctions._is_proved(problem, root, meetings)
+
+
+@pytest.mark.parametrize(("reach", "alone"), [(0.125, True), (1, False)])
+def test_a_multiple_zero_is_alone_only_where_a_derivative_keeps_its_sign(reach, alone):
+    around = cell(line((X - 1) ** 6 - (X - 1) ** 4), (1 - reach, 1 + reach))
+    assert _has_one_zero(around, 3, between(0, 0)) == alone
+
+
+def test_a_junction_that_is_neither_proved_nor_checked_stays_a_float(monkeypatch):
+    monkeypatch.setattr(junctions, "win_at", lambda *arguments: False)
+    monkeypatch.setattr(FreeEnergyProblem, "solve", lambda problem, values: None)
+    model = es.Model(["K3"], "s*min(x-1, t)")
+    (junction,) = es.phases(model, vary={"s": (0.2, 0.6), "t": (2, 5)}, grid=100).junctions
+    assert [type(value) for value in junction.at.values()] == [float, float]
+
+
+@pytest.mark.parametrize(
+    ("motif", "h"), [("K3", "16/9*beta*pos(x-1)^(1/3)"), ("P3", "beta*min(x-1, 5)")]
+)
+def test_an_optimiser_is_not_unique_at_a_tie_or_on_a_plateau(motif, h):
+    axes = read_axes({"beta": (0, 2)}, str)
+    problem = FreeEnergyProblem(es.Model([motif], h), axes, outside_theorem=False)
+    assert [problem.solve([Constant(beta)]).unique for beta in (1, 2)] == [False, True]
 
 
 def test_small_cliques_are_left_out_only_if_h_is_monotone():
