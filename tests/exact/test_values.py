@@ -1,5 +1,7 @@
 """Exact forms and equality proofs, on systems whose zeros mpmath finds independently."""
 
+import pickle
+
 import mpmath
 import pytest
 import sympy
@@ -91,7 +93,14 @@ def test_roots_of_minimal_polynomials(value, digits):
 def test_a_root_very_near_a_fraction_is_evaluated():
     """a is 2251875390625/256 to 30 digits, which stalls an isolation by continued fractions."""
     (best,) = es.solve(es.Model("K7", "10*pos(x-3/2)^(1/4)"), digits=50).optimizers
-    assert abs(best.a.exact.evalf(60) - sympy.Float(str(best.a), 60)) < 1e-39
+    root = best.a.exact
+    sympy.CRootOf.clear_cache()
+    for copy in (root, pickle.loads(pickle.dumps(root))):
+        assert abs(copy.evalf(60) - sympy.Float(str(best.a), 60)) < 1e-39
+    assert abs(root.eval_rational(dx=sympy.Rational(1, 10**40)) - root.eval_approx(70)) < 1e-40
+    assert root > 0
+    assert "CRootOf(256*x**21" in str(root + 1)
+    assert {root + 1} == {sympy.sympify(str(root)) + 1}
 
 
 def test_logarithm_of_a_root():

@@ -19,8 +19,9 @@ from ergmsym.expressions.floats import float_function
 from ergmsym.expressions.nodes import Call, Expr, Symbol
 from ergmsym.expressions.symbolic import to_sympy
 from ergmsym.expressions.transform import postorder, substitute
+from ergmsym.limit.exact.polynomials import GIVING_UP
 from ergmsym.limit.exact.printing import compact_sympy, gathered
-from ergmsym.limit.exact.values import BITS, FORM_WORK, GIVING_UP, ImplicitValue
+from ergmsym.limit.exact.values import BITS, FORM_WORK, ImplicitValue
 from ergmsym.limit.exact.zeros import Zero
 
 if TYPE_CHECKING:

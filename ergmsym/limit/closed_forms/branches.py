@@ -13,7 +13,7 @@ from ergmsym.expressions.nodes import Expr, Symbol
 from ergmsym.expressions.transform import derivative, substitute
 from ergmsym.limit.closed_forms.inequalities import Inequality, exceeds, simplified
 from ergmsym.limit.closed_forms.region import INFINITY, Region
-from ergmsym.limit.exact.polynomials import TooLargeError
+from ergmsym.limit.exact.polynomials import GIVING_UP
 from ergmsym.limit.exact.solving import solve_for
 
 
@@ -66,7 +66,7 @@ def branches_of(strata: Sequence[Stratum], region: Region) -> list[Branch]:
             continue
         try:
             branches += _peaks(stratum, region)
-        except TooLargeError:
+        except GIVING_UP:
             branches.append(Branch.unsolved(stratum))
     return branches
 
@@ -164,7 +164,7 @@ def _curves_upwards(branch: Branch, region: Region) -> bool:
         curvature = derivative(slope, x)
         if region.sign(curvature) == 1:
             return True
-        with suppress(UndefinedError, TooLargeError):
+        with suppress(*GIVING_UP):
             above, below = region.algebra.quotient(slope)
             # Where the slope vanishes, this has the sign of its derivative.
             turning = derivative(above, x) * (region.sign(below) or 0)

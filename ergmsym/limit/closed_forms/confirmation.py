@@ -28,12 +28,14 @@ DIGITS, _BITS = 8, 192
 # Every parameter takes each of these values at once.
 _SCALES = (1, 2, 0.3, 10, 0.02, 300)
 # Points at which the pieces alone are evaluated, and how many of them the search visits anyway.
-_SCOUTS, _VISITS, _BISECTIONS = 24, 7, 5
+_SCOUTS, _VISITS = 24, 7
+# Steps towards a boundary without a formula. Each costs far more if it must solve equations.
+_BISECTIONS, _BISECTIONS_WITH_EQUATIONS = 14, 5
 _BESIDE_BOUNDARY, _WITHIN_DOMAIN = 1e-4, (1.1, 3, 100)
 
 Values = tuple[Fraction, ...]
-# The index of the first piece that holds at a point, or None.
-Label = int | None
+# The indices of the pieces that hold at a point; of several that tie, the first.
+Label = tuple[int, ...]
 
 
 class Optimum(NamedTuple):
@@ -60,8 +62,8 @@ def confirm(
     """
     with working_precision(_BITS):
         reader = Reader(pieces, parameters, sense, digits)
-        sampler = _Sampler(reader, domain, parameters)
-        samples = sampler.samples(pieces)
+        sampler = _Sampler(reader, pieces, domain, parameters)
+        samples = sampler.samples()
     optima = {}
     for values in samples:
         try:
@@ -109,18 +111,25 @@ def _agree(claims: Sequence[Claim], best: Number, optimizers: Sequence[Sizes], s
 class _Sampler:
     """Chooses the points to test, by evaluating the pieces alone at many more."""
 
-    def __init__(self, reader: Reader, domain: Any, parameters: Sequence[str]) -> None:
+    def __init__(
+        self, reader: Reader, pieces: Sequence[BasePiece], domain: Any, parameters: Sequence[str]
+    ) -> None:
         self._reader, self._domain, self._parameters = reader, domain, parameters
+        self._pieces = pieces
         self._labels: dict[Values, Label] = {}
+        powers = {power for piece in pieces for power in piece.value.atoms(sympy.Pow)}
+        exponents = {symbol.name for power in powers for symbol in power.exp.free_symbols}
+        # Over a few units, an exponent already takes the optimiser across every scale.
+        self._spreads = [1 / 3 if name in exponents else 1 for name in parameters]
 
     def point(self, values: Values) -> Point:
         return dict(zip(self._parameters, map(to_ball, values), strict=True))
 
-    def samples(self, pieces: Sequence[BasePiece]) -> list[Values]:
+    def samples(self) -> list[Values]:
         scouts = list(islice(_distinct(filter(self._is_inside, self._scattered())), _SCOUTS))
         if not scouts:
             raise UnresolvedError("no values were found for which the hypotheses are proved")
-        bounds = list(self._bounds(piece.when for piece in pieces))
+        bounds = list(self._bounds(piece.when for piece in self._pieces))
         bases = scouts[: 1 if len(self._parameters) == 1 else _VISITS]
         straddles = [
             [pair for base in bases if (pair := self._straddle(base, *bound))] for bound in bounds
@@ -142,10 +151,10 @@ class _Sampler:
     def _scattered(self) -> Iterator[Values]:
         """Round values first, then random ones, which a narrow domain pulls towards its bounds."""
         for scale in _SCALES:
-            yield (_rounded(scale, 2),) * len(self._parameters)
+            yield tuple(_rounded(scale**spread, 2) for spread in self._spreads)
         generator, edges = random.Random(0), list(self._edges(_WITHIN_DOMAIN))
         for _ in range(10 * _SCOUTS):
-            values = tuple(_rounded(generator.lognormvariate(0, 2.5), 2) for _ in self._parameters)
+            values = tuple(_rounded(generator.lognormvariate(0, 2.5 * s), 2) for s in self._spreads)
             for edge in generator.sample(edges, len(edges)):
                 if not self._is_inside(values):
                     values = self._moved(values, *edge) or values
@@ -183,10 +192,11 @@ class _Sampler:
         logs = {values: [math.log(value) for value in values] for values in self._labels}
         nearest: dict[frozenset[Label], tuple[Values, Values]] = {}
         for pair in sorted(combinations(logs, 2), key=lambda p: math.dist(logs[p[0]], logs[p[1]])):
-            if len(sides := self._sides(pair)) > 1 and None not in sides and sides not in straddled:
+            if len(sides := self._sides(pair)) > 1 and all(sides) and sides not in straddled:
                 nearest.setdefault(sides, pair)
         pairs = list(nearest.values())
-        for _ in range(_BISECTIONS if pairs else 0):
+        implicit = any(piece.equations for piece in self._pieces)
+        for _ in range(_BISECTIONS_WITH_EQUATIONS if implicit else _BISECTIONS):
             middles = {pair: tuple(map(_geometric_mean, *pair)) for pair in pairs}
             self._label(filter(self._is_inside, middles.values()))
             pairs = [
@@ -204,8 +214,8 @@ class _Sampler:
     def _label(self, points: Iterable[Values]) -> None:
         new = [values for values in _distinct(points) if values not in self._labels]
         for values, claims in zip(new, self._reader.claims([*map(self.point, new)]), strict=True):
-            holding = (claim.piece for claim in claims if claim.holds is not False)
-            self._labels[values] = next(holding, None)
+            tying = [claim.piece for claim in claims if claim.holds is None]
+            self._labels[values] = tuple(c.piece for c in claims if c.holds) or tuple(tying[:1])
 
     def _is_inside(self, values: Values) -> bool:
         return self._reader.truth(self._domain, self.point(values)) is True
@@ -216,7 +226,7 @@ def _rounded(value: float, digits: int) -> Fraction:
 
 
 def _geometric_mean(first: Fraction, second: Fraction) -> Fraction:
-    return first if first == second else _rounded(math.sqrt(first) * math.sqrt(second), 5)
+    return first if first == second else _rounded(math.sqrt(first) * math.sqrt(second), 6)
 
 
 def _distinct(items: Iterable[Any]) -> Iterator[Any]:

@@ -18,7 +18,7 @@ from ergmsym.limit.closed_forms.branches import Branch
 from ergmsym.limit.closed_forms.comparison import MOST_SOLVED, Outcome, phase_of
 from ergmsym.limit.closed_forms.inequalities import Clause, Inequality, simplified
 from ergmsym.limit.closed_forms.region import Region, restricted_bases
-from ergmsym.limit.exact.polynomials import TooLargeError
+from ergmsym.limit.exact.polynomials import GIVING_UP
 from ergmsym.limit.exact.printing import compact_sympy, gathered
 from ergmsym.limit.exact.simplify import length
 from ergmsym.limit.exact.solving import collected
@@ -44,7 +44,7 @@ class Formulas:
         names = self._outcome.names.get(branch, {}) if branch else {}
         named = substitute(expression, names)
         forms = [self._algebra.shortest(named), named]
-        with suppress(TooLargeError):
+        with suppress(*GIVING_UP):
             forms = [gathered(form, self._algebra) for form in forms]
         return compact_sympy(min(forms, key=length))
 
@@ -78,7 +78,7 @@ class Formulas:
         for symbol in sorted(parameters, key=repr):
             try:
                 groups = collected(equation, symbol, self._algebra)
-            except TooLargeError:
+            except GIVING_UP:
                 break
             solvable = groups.keys() == {ONE, symbol} and self._region.sign(groups[symbol])
             # Dividing by the slope of tanh or exp would leave an equation that no float satisfies.

@@ -10,7 +10,7 @@ from ergmsym.expressions.algebra import ONE, ZERO
 from ergmsym.expressions.nodes import Expr, Symbol
 from ergmsym.expressions.transform import derivative
 from ergmsym.limit.closed_forms.region import Region
-from ergmsym.limit.exact.polynomials import TooLargeError
+from ergmsym.limit.exact.polynomials import GIVING_UP
 from ergmsym.limit.exact.powers import powers_of, product_of
 from ergmsym.limit.exact.solving import collected, solve_for
 
@@ -34,7 +34,7 @@ Clause = tuple[Inequality, ...]
 def exceeds(first: Expr, second: Expr, region: Region, *, strict: bool) -> Inequality | bool:
     """first > second, or ≥: decided on the whole region, or else in its plainest form."""
     unsolved = Inequality(first, 1, second, strict)
-    with suppress(TooLargeError):
+    with suppress(*GIVING_UP):
         return _solved(unsolved, region)
     return unsolved
 

@@ -15,7 +15,7 @@ from ergmsym.expressions.algebra import ONE, ZERO, UndefinedError, call, linear
 from ergmsym.expressions.nodes import Call, Constant, Expr, Product, Sum, Symbol
 from ergmsym.expressions.transform import derivative, postorder, substitute, terms_of
 from ergmsym.limit.closed_forms.roots import positive_roots
-from ergmsym.limit.exact.polynomials import TooLargeError
+from ergmsym.limit.exact.polynomials import GIVING_UP
 from ergmsym.limit.exact.powers import is_whole, powers_of, product_of
 from ergmsym.limit.exact.simplify import Simplifier
 from ergmsym.limit.exact.solving import collected
@@ -44,13 +44,13 @@ class Region:
         return self._known[expression]
 
     def at(self, expression: Expr, values: Mapping[Symbol, Expr]) -> Expr:
-        """As `substitute`, but 0^γ is 0 for a positive γ, and else raises `UndefinedError`."""
+        """As `substitute`, but with 0^γ as 0 if γ is positive, and undefined if it is negative."""
         result = substitute(expression, values)
-        for node in postorder([result]):
-            if isinstance(node, Call) and node.name == "pow" and node.children[0] is ZERO:
-                if self.sign(node.children[1]) != 1:
-                    raise UndefinedError("a power of zero has no positive exponent")
-                return self.at(substitute(result, {node: ZERO}), {})
+        for power in _powers_of_zero(result):
+            if (sign := self.sign(power.children[1])) == -1:
+                raise UndefinedError("division by zero")
+            if sign == 1:
+                return self.at(substitute(result, {power: ZERO}), {})
         return result
 
     def is_continuous(self, expression: Expr, symbol: Symbol) -> bool:
@@ -84,7 +84,7 @@ class Region:
         """The limit as the variable falls to 0: a formula, `INFINITY`, or None if unknown."""
         try:
             groups = collected(expression, variable, self.algebra)
-        except TooLargeError:
+        except GIVING_UP:
             return None
         limits = []
         for part, coefficient in groups.items():
@@ -95,7 +95,7 @@ class Region:
                 rest = coefficient * self.at(product_of(powers.items()), {variable: ZERO})
             except UndefinedError:
                 return None
-            if order is None or (order < 0 and self.sign(rest) != 1):
+            if order is None or _powers_of_zero(rest) or (order < 0 and self.sign(rest) != 1):
                 return None
             limits.append((INFINITY, rest, ZERO)[order + 1])
         return INFINITY if INFINITY in limits else linear((limit, 1) for limit in limits)
@@ -139,7 +139,7 @@ class Region:
         """A kink or a square can make a root vanish inside the set where it is defined."""
         try:
             nodes = postorder([radicand, self.algebra.factored(radicand)])
-        except TooLargeError:
+        except GIVING_UP:
             return True
         factors = (factor for node in nodes if isinstance(node, Product) for factor in node.factors)
         squared = (base for base, power in factors if power > 0 and power % 2 == 0)
@@ -180,7 +180,7 @@ class Region:
             return None
         try:
             return self._by_roots(total) or self._rewritten(total)
-        except TooLargeError:
+        except GIVING_UP:
             return None
 
     def _takes_both_signs(self, total: Sum) -> bool:
@@ -243,6 +243,11 @@ def restricted_bases(expression: Expr) -> Iterator[tuple[Expr, tuple[int, ...]]]
                 for base, power in factors:
                     if power.denominator > 1 or power < 0:
                         yield base, (1,) if power.denominator > 1 else (1, -1)
+
+
+def _powers_of_zero(expression: Expr) -> list[Call]:
+    calls = (node for node in postorder([expression]) if isinstance(node, Call))
+    return [node for node in calls if node.name == "pow" and node.children[0] is ZERO]
 
 
 def _root_order(term: Expr) -> int:

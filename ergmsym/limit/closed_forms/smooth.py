@@ -9,6 +9,7 @@ from ergmsym.certified.strata import Stratum
 from ergmsym.expressions.algebra import ONE, ZERO, UndefinedError, linear
 from ergmsym.expressions.nodes import Constant, Expr, Sum, Symbol
 from ergmsym.expressions.transform import derivative, postorder, substitute
+from ergmsym.limit.closed_forms.branches import sides_of
 from ergmsym.limit.closed_forms.region import Region
 from ergmsym.limit.exact.powers import is_whole, powers_of
 from ergmsym.support.errors import UnresolvedError
@@ -29,8 +30,7 @@ def smooth_strata(faces: Sequence[Stratum], region: Region) -> list[Stratum]:
 
 
 def _leaves(stratum: Stratum, region: Region) -> Iterator[Stratum]:
-    sides = (*stratum.sides, *stratum.constraints)
-    if -1 in map(region.sign, sides) or any(map(region.sign, stratum.crests)):
+    if -1 in map(region.sign, sides_of(stratum)) or any(map(region.sign, stratum.crests)):
         return
     # A root that vanishes along a crest has no slope there, and its zero has.
     zeros = dict.fromkeys(_multiples(stratum.objective, stratum.crests), ZERO)
@@ -51,7 +51,7 @@ def _is_smooth(stratum: Stratum, region: Region) -> bool:
     the sides are, or if it could not vanish without changing sign."""
     signed = {
         node: ratio * Symbol(f"#side{index}", True)
-        for index, side in enumerate(stratum.sides)
+        for index, side in enumerate(sides_of(stratum))
         for node, ratio in _multiples(stratum.objective, [side]).items()
     }
     return all(

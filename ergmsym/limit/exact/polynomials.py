@@ -9,7 +9,7 @@ from flint import arb, fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly, fmpz_poly
 
 from ergmsym.expressions.algebra import UndefinedError, linear, monomial
 from ergmsym.expressions.nodes import Constant, Expr, Product, Rational, Sum
-from ergmsym.support.errors import UnresolvedError
+from ergmsym.support.errors import LimitError, UnresolvedError
 
 MOST_TERM_PRODUCTS = 20_000
 
@@ -21,6 +21,10 @@ class TooLargeError(UnresolvedError):
 
     def __init__(self) -> None:
         super().__init__("the formulas grow too large")
+
+
+# What algebra may raise on a formula that it cannot handle. None of them says anything of it.
+GIVING_UP = (TooLargeError, LimitError, ArithmeticError)
 
 
 def as_rational(number: fmpq) -> Fraction:

@@ -9,18 +9,17 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from contextlib import suppress
-from fractions import Fraction
 from functools import cache, lru_cache
 
-from flint import fmpq_mpoly
+from flint import arb, fmpq_mpoly
 
-from ergmsym.certified.balls import constant_ball
+from ergmsym.certified.balls import ball_function
 from ergmsym.certified.precision import working_precision
 from ergmsym.certified.rationals import to_fraction
 from ergmsym.expressions.algebra import ONE, ZERO, call, linear, monomial
 from ergmsym.expressions.nodes import Call, Constant, Expr, Product, Sum, Symbol
 from ergmsym.expressions.transform import postorder, rebuild, substitute, terms_of
-from ergmsym.limit.exact.polynomials import Ring, TooLargeError, as_rational
+from ergmsym.limit.exact.polynomials import GIVING_UP, Ring, TooLargeError, as_rational
 from ergmsym.limit.exact.powers import Powers, Sign, is_whole, powers_of, product_of, spread
 
 # Sizes count the nodes of a formula as it is written out. So short a formula is never refused.
@@ -76,7 +75,7 @@ class Simplifier:
     def _shortest(self, expression: Expr) -> Expr:
         """The expression factored, multiplied out or as it is, whichever is shortest."""
         forms = []
-        with suppress(TooLargeError):
+        with suppress(*GIVING_UP):
             for form in dict.fromkeys([expression, self._logarithms_apart(expression)]):
                 above, below = self.quotient(form)
                 terms = linear((self.factored(term / below), w) for term, w in terms_of(above))
@@ -171,7 +170,7 @@ def _whole_part(exponent: Expr) -> int:
     if isinstance(exponent, Constant):
         return math.floor(exponent.value)
     symbols = sorted(exponent.symbols, key=lambda symbol: symbol.name)
-    sample = substitute(exponent, {s: Fraction(617, 1009 + 4 * k) for k, s in enumerate(symbols)})
     with working_precision(64):
-        ball = constant_ball(sample)
+        sample = [arb(617) / (1009 + 4 * k) for k in range(len(symbols))]
+        (ball,) = ball_function([exponent], symbols)(sample)
         return math.floor(to_fraction(ball.mid())) if abs(ball) < 2**40 else 0

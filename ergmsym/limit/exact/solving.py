@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ergmsym.expressions.algebra import ONE, ZERO, call
 from ergmsym.expressions.nodes import Call, Constant, Expr, Sum, Symbol
 from ergmsym.expressions.transform import factors_of, postorder, substitute, terms_of
-from ergmsym.limit.exact.polynomials import TooLargeError
+from ergmsym.limit.exact.polynomials import GIVING_UP
 from ergmsym.limit.exact.powers import Powers, is_whole, powers_of, product_of
 from ergmsym.limit.exact.simplify import Simplifier, length
 
@@ -26,7 +26,7 @@ def solve_for(equation: Expr, unknown: Symbol, algebra: Simplifier) -> list[Solu
     """
     try:
         return _Solver(unknown, algebra).zeros(equation)
-    except TooLargeError:
+    except GIVING_UP:
         return None
 
 

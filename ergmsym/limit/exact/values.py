@@ -14,11 +14,10 @@ from ergmsym.certified.precision import working_precision
 from ergmsym.expressions.algebra import ONE, ZERO, call, linear
 from ergmsym.expressions.nodes import Call, Constant, Expr, Sum
 from ergmsym.expressions.transform import terms_of
-from ergmsym.limit.exact.polynomials import TooLargeError, real_roots
+from ergmsym.limit.exact.polynomials import GIVING_UP, real_roots
 from ergmsym.limit.exact.powers import powers_of, product_of
 from ergmsym.limit.exact.simplify import length
 from ergmsym.limit.exact.zeros import ImplicitValue, Zero, is_algebraic
-from ergmsym.support.errors import LimitError
 
 if TYPE_CHECKING:
     import sympy
@@ -30,8 +29,6 @@ MOST_DEGREE = 24
 # Characters in a formula that counts as short, and in the longest that is worth returning.
 SHORT, LONGEST = 80, 1000
 FORM_WORK, PROOF_WORK = 10**7, 10**9
-
-GIVING_UP = (TooLargeError, LimitError, ArithmeticError)
 
 
 def exact_value(value: ImplicitValue) -> sympy.Expr | None:
