@@ -8,6 +8,7 @@ from ergmsym.certified.balls import ZERO
 from ergmsym.certified.growth import diverges, escape_radius, like, stays_below
 from ergmsym.expressions.algebra import ZERO as NO_SIZE
 from ergmsym.expressions.algebra import UndefinedError
+from ergmsym.expressions.fractions import expanded
 from ergmsym.expressions.nodes import Expr
 from ergmsym.expressions.transform import derivative, substitute
 from ergmsym.limit.objective import COST, SIZES
@@ -26,7 +27,8 @@ def radius_of_optimisers(function: Expr, attained: arb, *, monotone: bool) -> ar
 
 def radius_of_local_maxima(function: Expr) -> arb | None:
     """A bound past which the objective falls along every ray from the origin."""
-    outward = A * derivative(function, A) + B * derivative(function, B)
+    # Multiplied out, a·a^(−1/2) has a bound where a is small and b is large.
+    outward = expanded(A * derivative(function, A) + B * derivative(function, B))
     return escape_radius(lambda beyond: stays_below(outward, SIZES, ZERO, beyond))
 
 

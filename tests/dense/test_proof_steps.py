@@ -1,0 +1,136 @@
+"""A theorem is cited only under its hypotheses, and a verdict is given only on proof."""
+
+import math
+from fractions import Fraction
+from types import SimpleNamespace
+
+import pytest
+from flint import arb
+
+import ergmsym as es
+from ergmsym.certified.precision import working_precision
+from ergmsym.dense.constants import best_constants, search_halves
+from ergmsym.dense.mixing import regime
+from ergmsym.dense.tails import tail_symmetry
+from ergmsym.dense.theorems import ferromagnetic, symmetry_theorem
+from ergmsym.dense.witness import block_free_energy, find_witness
+from ergmsym.expressions.nodes import Constant
+from ergmsym.support.errors import InputError
+
+# K3,3 less one edge: bipartite, but none of the classical cases of Sidorenko's conjecture.
+NEARLY_COMPLETE = [(u, v) for u in range(3) for v in range(3, 6) if (u, v) != (0, 3)]
+
+
+def model(motifs, h, alpha=0):
+    return es.DenseModel(motifs.split() if isinstance(motifs, str) else motifs, h).at(alpha=alpha)
+
+
+def constants(*arguments):
+    return best_constants(search_halves(model(*arguments), 15, prune=True), 15)
+
+
+@pytest.mark.parametrize(
+    ("motifs", "within", "beyond", "theorem"),
+    [
+        ("K3", "x", "-x", "no negative"),
+        ("K3", "x", "sqrt(x)", "no negative"),
+        ("K2 K3", "x2-x1", "x2-x1^2", "no negative"),
+        ("P3 K3", "-x1", "-x1-x2", "stars"),
+        ("P3 P4", "-x1", "-x1+x2", "stars"),
+        ("K3", "-0.33*x", "-x/3", "< 2"),
+        ("K3 C4", "0.1*x2-0.1*x1", "0.1*x2-0.2*x1", "< 2"),
+        ("K3", "x^(2/3)", "x^0.66", "Lubetzky"),
+        ("K3", "x^2", "-x^2", "Lubetzky"),
+        ("K3", "x^2", "x^2+tanh(x)", "Lubetzky"),
+        ("K3", "x^2", "x^x", "Lubetzky"),
+        ("K3 K4", "x1^(1/2)*x2^(1/4)", "x1^(1/2)*x2^(1/6)", "Lubetzky"),
+        ("K3 C4", "x1^2*x2", "x1^2/x2", "Lubetzky"),
+        ("C4", "-x", "sqrt(sqrt(x))", "Sidorenko"),
+        ("C4 C5", "-x1", "-x2", "Sidorenko"),
+        ("P4 K4", "-x1", "-x2", "Sidorenko"),
+        ("K2 P3", "tanh(x1)", "tanh(x1*x2)", "Sidorenko"),
+        ("C4 C4+K3", "-x1", "-x2", "Sidorenko"),
+        (["K2,3", NEARLY_COMPLETE], "-x1", "-x2", "Sidorenko"),
+        (["C4", [(0, 1), (1, 2), (2, 0), (0, 3)]], "-x1", "-x2", "Sidorenko"),
+    ],
+    ids=str,
+)
+def test_each_theorem_stops_at_its_hypothesis(motifs, within, beyond, theorem):
+    assert theorem in symmetry_theorem(model(motifs, within))
+    assert symmetry_theorem(model(motifs, beyond)) is None
+
+
+def test_mixing_is_judged_only_for_a_ferromagnet():
+    assert ferromagnetic(model("K2 K3", "x2-x1")) and not ferromagnetic(model("K3", "x^2"))
+    assert es.solve(model("K3", "-0.1*x")).mixing is None
+
+
+def test_every_fixed_point_is_found_though_it_loses():
+    solution = es.solve(model("K3", "1.2*x", 2))
+    assert (len(solution.fixed_points), solution.mixing) == (3, "slow")
+
+
+def test_a_slope_that_may_be_one_is_critical():
+    def points(*slopes):
+        return [SimpleNamespace(slope=SimpleNamespace(lower=lo, upper=hi)) for lo, hi in slopes]
+
+    assert regime(points((0.9, 1.1))) == "critical"
+    assert regime(points((0.4, 0.5), (0.9, 1.1))) == "critical"
+
+
+@pytest.mark.parametrize("alpha", [-3, -0.003, -0.002, 0, 0.002, 0.003, 3])
+def test_the_two_halves_cover_every_density_once(alpha):
+    best = constants("K3", "0", alpha)
+    assert best.isolated
+    assert [float(u.density) for u in best.maximizers] == pytest.approx([1 / (1 + math.exp(alpha))])
+    assert float(best.value[0]) == pytest.approx(math.log1p(math.exp(-alpha)) / 2, rel=1e-14)
+
+
+def test_a_tie_between_the_halves_needs_symmetry():
+    assert constants("P3", "2*x", 4).isolated
+    assert not constants("P3", "2*x", "4+exp(-20000)").isolated
+
+
+def test_a_root_in_h_can_put_the_maximum_at_density_zero():
+    best = constants("K3", "-9*x^(1/6)", 0)
+    assert best.value[0] <= 0 <= best.value[1]
+    assert best.maximizers[0].density.lower == 0 and not best.isolated
+
+
+def test_a_block_matrix_has_the_free_energy_of_its_definition():
+    with working_precision(128):
+        logits = [[arb(0), arb(3).log()], [arb(3).log(), arb(0)]]
+        value = block_free_energy(model("K3", "x", 1), [arb(2), arb(2)], logits)
+    entropy = (math.log(2) + math.log(4) - 0.75 * math.log(3)) / 2
+    assert float(value) == pytest.approx((1 / 8 + 3 * 9 / 32) / 4 + (entropy - 5 / 8) / 2)
+
+
+def test_no_witness_is_found_where_constants_are_best():
+    with working_precision(256):
+        assert find_witness(model("K3", "x", 1), constants("K3", "x", 1), [arb(2)], 15) is None
+
+
+def test_an_open_gap_is_a_bracket_and_no_certificate():
+    solution = es.solve(model("K3", "-x", 0))
+    assert (solution.symmetry, solution.status) == ("undecided", "enclosed")
+    assert solution.psi.lower <= solution.best_constant.upper < solution.psi.upper
+
+
+def test_an_h_that_some_graph_leaves_undefined_is_refused():
+    with pytest.raises(InputError):
+        es.solve(model("K3", "sqrt(x-1/2)"))
+
+
+@pytest.mark.parametrize(
+    ("offset", "symmetry"),
+    [(0, "symmetric"), (1e-30, "symmetric"), (-1e-30, "broken"), (-1e-300, "undecided")],
+)
+def test_a_tail_at_a_contact_point_is_decided_only_on_proof(offset, symmetry):
+    # At p = 1/10 the upper contact point is 3/4, since 9^(1/2) = 3.
+    excess = Constant(Fraction(15, 2) ** 3 - 1 + Fraction(offset))
+    assert tail_symmetry("K3", "1/10", excess).symmetry == symmetry
+
+
+def test_the_criterion_needs_a_regular_motif():
+    with pytest.raises(InputError):
+        tail_symmetry("P3", "1/10")
