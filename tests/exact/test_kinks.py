@@ -105,7 +105,7 @@ CAP = es.Model("K3", "beta*(2*min(x, 3) - 2)")
 def test_a_scan_sees_a_modulus_as_the_cap_that_it_is():
     for model in (MODULUS, CAP):
         scan = es.phases(model, vary={"beta": ("1/100", 2)})
-        assert [change.at["beta"] for change in scan.transitions] == [pytest.approx(1 / 6)]
+        assert [float(change.at["beta"]) for change in scan.transitions] == [pytest.approx(1 / 6)]
 
 
 def test_mean_field_sees_a_modulus_as_the_cap_that_it_is():
