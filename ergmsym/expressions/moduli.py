@@ -1,4 +1,4 @@
-"""The root of a square is a modulus, whose kink must show as a max for any method to find it."""
+"""Moduli, rewritten so that their kinks and their bounds show."""
 
 from fractions import Fraction
 
@@ -14,7 +14,8 @@ _DEGREES = frozenset(range(40))
 def with_moduli(expression: Expr) -> Expr:
     """The same function, with each even power of u under a root as that power of max(u, −u).
 
-    Only a u that holds a non-negative symbol counts: the others are parameters.
+    Every method finds a kink by its max. Only a u that holds a non-negative symbol counts: the
+    other symbols are parameters.
     """
 
     def under_root(node: Expr) -> Expr:
@@ -37,6 +38,29 @@ def with_moduli(expression: Expr) -> Expr:
             children[0] = under_root(children[0])
         done[node] = node if tuple(children) == node.children else rebuild(node, children)
     return done[expression]
+
+
+def cancelled_in_kinks(expression: Expr) -> Expr:
+    """The same function, with x − max(x − 3, 3 − x) as min(3, 2x − 3), which is plainly bounded."""
+    done: dict[Expr, Expr] = {}
+    for node in postorder([expression]) if expression.kinked else ():
+        children = tuple(done[child] for child in node.children)
+        done[node] = _absorbed(node if children == node.children else rebuild(node, children))
+    return done.get(expression, expression)
+
+
+def _absorbed(total: Expr) -> Expr:
+    """A sum, with those terms that cancel on one side of a min or a max moved into it."""
+    terms = terms_of(total)
+    for kink, weight in terms:
+        if isinstance(kink, Call) and kink.name in ("min", "max"):
+            inside = [pair for side in kink.children for pair in terms_of(-weight * side)]
+            if shared := [pair for pair in terms if pair in inside and pair[0].symbols]:
+                name = "max" if (kink.name == "max") == (weight > 0) else "min"
+                moved = linear(shared)
+                joined = call(name, *(weight * side + moved for side in kink.children))
+                return total - weight * kink - moved + joined
+    return total
 
 
 def _plainly_positive(node: Expr) -> bool:

@@ -9,6 +9,7 @@ from ergmsym.certified.growth import diverges, escape_radius, like, stays_below
 from ergmsym.expressions.algebra import ZERO as NO_SIZE
 from ergmsym.expressions.algebra import UndefinedError
 from ergmsym.expressions.fractions import expanded
+from ergmsym.expressions.moduli import cancelled_in_kinks
 from ergmsym.expressions.nodes import Expr
 from ergmsym.expressions.transform import derivative, substitute
 from ergmsym.limit.objective import COST, SIZES
@@ -17,6 +18,7 @@ from ergmsym.motifs.limit_density import A, B
 
 def radius_of_optimisers(function: Expr, attained: arb, *, monotone: bool) -> arb | None:
     """A bound on a and b past which the objective is below a value that it attains."""
+    function = cancelled_in_kinks(function)
     if monotone:
         # With t = max(a, b), the gain is at most that at (t, t), and the cost is at least t/2.
         diagonal = substitute(function + COST, {B: A}) - A / 2

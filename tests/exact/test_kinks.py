@@ -102,6 +102,11 @@ MODULUS = es.Model("K3", "beta*(x + 1 - sqrt((x-3)^2))")
 CAP = es.Model("K3", "beta*(2*min(x, 3) - 2)")
 
 
+@pytest.mark.parametrize("h", ["x - pos(x-3)", "(x + 3 - sqrt((x-3)^2))/2", "x + min(3-x, 0)"])
+def test_a_cap_written_as_a_difference_is_bounded(h):
+    assert es.solve(es.Model("K3", h)).psi.exact == sympy.Rational(7, 3)
+
+
 def test_a_scan_sees_a_modulus_as_the_cap_that_it_is():
     for model in (MODULUS, CAP):
         scan = es.phases(model, vary={"beta": ("1/100", 2)})

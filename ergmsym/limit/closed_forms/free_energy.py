@@ -29,7 +29,7 @@ from ergmsym.support.result import PYTHON_ONLY, Result
 
 __all__ = ["ClosedForm", "Piece", "closed_form"]
 
-MOST_BRANCHES = 60
+MOST_BRANCHES = 64
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from ergmsym.limit.closed_forms.region import Region
 from ergmsym.limit.exact.powers import is_whole, powers_of
 from ergmsym.support.errors import UnresolvedError
 
-MOST_STRATA = 100
+MOST_STRATA = 250
 
 
 def smooth_strata(faces: Sequence[Stratum], region: Region) -> list[Stratum]:
