@@ -16,6 +16,7 @@ from ergmsym.expressions.nodes import Expr, Symbol
 from ergmsym.expressions.transform import factors_of, terms_of
 from ergmsym.model.formula import Formula
 from ergmsym.model.orders import Orders, Rate
+from ergmsym.model.parameter_box import Chart
 from ergmsym.model.shape import Shape
 
 _MOST_CUTS = 64
@@ -55,10 +56,14 @@ def diverges_as_falling(h: Formula, falling: Sequence[Symbol], variables: Sequen
 
 
 def _keeps_sign(base: Expr, needs_sign: bool, inputs: dict[Symbol, Envelope]) -> bool:
+    """Whether the base of a logarithm or a power is allowed all the way along a ray."""
     low, high = envelope(base, inputs)
     if needs_sign:
         return low is not None and low.coefficient >= balls.ZERO
-    return bool((low and low.coefficient > balls.ZERO) or (high and high.coefficient < balls.ZERO))
+    if (low and low.coefficient > balls.ZERO) or (high and high.coefficient < balls.ZERO):
+        return True
+    open_orthant = Chart({x: x for x in inputs}, positive=tuple(inputs))
+    return 0 not in Shape((), open_orthant).signs(base)
 
 
 def _factors_by_variables(term: Expr, shape: Shape) -> list[Expr]:

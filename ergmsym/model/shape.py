@@ -193,10 +193,7 @@ class Shape:
             # A function that rises from a start of at least 0 stays there.
             if trend := self.trend(node, by_slopes=False):
                 yield _sum([self.signs(self._at_origin(node)), frozenset({0, trend})])
-        if self.suits_intervals(node):
-            ((low, high),) = interval_function([node], self.inputs)(self.box)
-            possible = {-1: not low >= 0, 0: not (low > 0 or high < 0), 1: not high <= 0}
-            yield frozenset(sign for sign in ANY if possible[sign])
+        yield self._by_intervals(node)
         if (cleared := self.numerator(node)) is not node:
             yield self.signs(cleared)
         kinks = [n for n in postorder([node]) if isinstance(n, Call) and n.name == "select"]
@@ -204,6 +201,13 @@ class Shape:
             with suppress(UndefinedError):
                 above, below = (substitute(node, {kinks[0]: to}) for to in kinks[0].children[1:])
                 yield self.signs(above) | self.signs(below)
+
+    def _by_intervals(self, node: Expr) -> Signs:
+        if not self.suits_intervals(node):
+            return ANY
+        ((low, high),) = interval_function([node], self.inputs)(self.box)
+        possible = {-1: not low >= 0, 0: not (low > 0 or high < 0), 1: not high <= 0}
+        return frozenset(sign for sign in ANY if possible[sign])
 
     def _by_conditions(self, node: Expr, conditions: Sequence[Expr]) -> Iterator[Signs]:
         """Take away the multiple of a condition that cancels a term, and judge the rest."""
@@ -214,6 +218,8 @@ class Shape:
                     multiple = Fraction(own[term]) / weight
                     rest, sign = node - condition * multiple, _scaled(ABOVE_ZERO, multiple)
                     yield _sum([sign, self._by_form(rest)])
+                    if not rest.symbols.isdisjoint(self.chart.bounded):
+                        yield _sum([sign, self._by_intervals(rest)])
                     for signs in self._by_conditions(rest, conditions[index + 1 :]):
                         yield _sum([sign, signs])
 

@@ -247,3 +247,8 @@ def test_a_jump_across_a_flat_stretch_is_proved():
     result = scan("P3", "beta*min(x-1, 5)", 0, 6)
     (jump,) = result.transitions
     assert (jump.proved, jump.at["beta"].exact, jump.jump["b"].exact) == (True, 1, 5)
+
+
+def test_a_parameter_inside_a_ratio_leaves_no_range_unchecked():
+    result = scan("K3", "4.7*x/(beta+x)", 0.1, 8, grid=2)
+    assert (result.complete, result.unchecked, len(result.transitions)) == (True, [], 2)

@@ -138,3 +138,11 @@ def test_the_command_prints_json():
 def test_the_command_refuses_in_one_line(arguments, status):
     run = CliRunner().invoke(main, ["bounds", *arguments.split()])
     assert (run.exit_code, run.stdout, run.stderr.count("\n")) == (status, "", 1)
+
+
+@pytest.mark.parametrize(
+    "h", ["sqrt(0.9*(1-1/x))", "(log(3*x)-log(3))^0.01", "log(x)-pos(0.3-0.1*x)^1.5"]
+)
+def test_rounding_at_the_edge_of_a_roots_domain_does_no_harm(h):
+    model = es.Model("K3", h)
+    assert_encloses(es.bounds(model), float(es.solve(model).psi))

@@ -1,13 +1,15 @@
 """ψ between two bounds, from a concave program on each box."""
 
 from collections.abc import Iterator, Sequence
-from functools import reduce
+from functools import cache, reduce
+from itertools import compress
 
 import cvxpy as cp
 import numpy as np
 from flint import arb
 
-from ergmsym.certified.balls import ball_function
+from ergmsym.certified.balls import Compiled
+from ergmsym.certified.intervals import Interval, interval_function
 from ergmsym.certified.precision import working_precision
 from ergmsym.expressions.transform import substitute
 from ergmsym.model.models import Model
@@ -63,12 +65,21 @@ class _FreeEnergy(Relaxation):
     def __init__(self, h: Concave, densities: Sequence[LimitDensity]) -> None:
         super().__init__(densities)
         self._h, self._densities = h, densities
-        self._value = ball_function([h.expression], h.variables)
+        self._on_face = cache(self._face_function)
         self._tangents = Tangents(h)
         self._programs: dict[tuple[int, ...], _ChordProgram] = {}
 
     def gain(self, excess: Sequence[arb]) -> arb:
-        return self._value(excess)[0]
+        """A root's argument may vanish where an excess does, or at a cap, and round below 0.
+
+        So a zero is put in exactly, and the rest in intervals, which keep to a root's domain.
+        """
+        ((low, high),) = self._on_face(tuple(s.is_zero() for s in excess))([(s, s) for s in excess])
+        return low.union(high)
+
+    def _face_function(self, vanishes: tuple[bool, ...]) -> Compiled[Interval]:
+        zeros = dict.fromkeys(compress(self._h.variables, vanishes), 0)
+        return interval_function([substitute(self._h.expression, zeros)], self._h.variables)
 
     def radius(self) -> float:
         """A cost past which nothing beats planting nothing."""
