@@ -179,8 +179,7 @@ class Checker:
             for leading in [used] if shape.trend(part) == RISES else [[x] for x in used]:
                 powers = {x: Constant(reach[x]) for x in used}
                 rates = {
-                    x: Rate(power if x in leading and reach[x] else None, power)
-                    for x, power in powers.items()
+                    x: Rate(power if x in leading else None, power) for x, power in powers.items()
                 }
                 bound = Orders(shape, rates, aim=ONE).bound(part)
                 margins = [1 - order.power for order in bound or ()]

@@ -5,9 +5,12 @@ Guesswork only proposes the conditions. What is returned has been proved afresh 
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial, reduce
 from itertools import islice, product
 
 from ergmsym.certified.precision import BASE_BITS, working_precision
+from ergmsym.certified.signs import positive_on
+from ergmsym.expressions.algebra import call
 from ergmsym.expressions.nodes import Call, Expr, Product
 from ergmsym.expressions.transform import postorder
 from ergmsym.model.hypotheses import Checker
@@ -17,6 +20,7 @@ from ergmsym.model.shape import ANY, Shape
 from ergmsym.support.errors import UnresolvedError
 
 _MOST_CHOICES, _MOST_WISHES = 8, 8
+_MOST_CUTS = 400
 
 
 @working_precision(BASE_BITS)
@@ -39,20 +43,31 @@ def narrowed(
                 break
             if (reason := doubt(checker)) is None:
                 return checker
-            wishes = checker.shape.wishes
-            checker = _assuming(model, checker, wishes[-1]) if wishes else None
+            checker = _granting_a_wish(model, checker)
         reasons.append(reason)
     raise UnresolvedError(next(filter(None, reasons), "the hypotheses were not proved"))
 
 
+def _granting_a_wish(model: Model, checker: Checker) -> Checker | None:
+    """The latest wish comes from the proof that stopped, so it is tried first."""
+    wishes = list(dict.fromkeys(reversed(checker.shape.wishes)))[:_MOST_WISHES]
+    return next(filter(None, (_assuming(model, checker, wish) for wish in wishes)), None)
+
+
 def _assuming(model: Model, checker: Checker, condition: Expr) -> Checker | None:
-    """The checker for where the condition is positive too; None if that is seen to be nowhere."""
+    """The checker for where the condition is positive too; None unless such a point is found.
+
+    Without one, the conditions might contradict each other, and prove anything.
+    """
     shape = checker.shape
     if shape.is_positive(condition):
         return checker
-    if 1 not in shape.signs(condition):
+    positive = (*shape.chart.positive, condition)
+    least = reduce(partial(call, "min"), positive)
+    found = positive_on(-least, shape.inputs, shape.box, strictly=False, budget=_MOST_CUTS)
+    if found.witness is None:
         return None
-    return Checker(model, replace(shape.chart, positive=(*shape.chart.positive, condition)))
+    return Checker(model, replace(shape.chart, positive=positive))
 
 
 def _unsigned_constants(h: Expr, shape: Shape) -> list[Expr]:

@@ -125,8 +125,6 @@ class Orders:
         if not shape.is_positive(exponent, strictly=False):
             return {ABOVE: None, BELOW: None}
         above, below = (_raised(self.bound(base, side), exponent) for side in (ABOVE, BELOW))
-        if not shape.is_positive(exponent):
-            above = self._sum([above, (CONSTANT,)])
         # A negative base has a power only at a whole exponent, whose parity gives the sign.
         matters = not self.is_bounded(below)
         even, odd = (below != () and self._may_have_parity(exponent, k, matters) for k in (0, 1))

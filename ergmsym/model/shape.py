@@ -167,7 +167,7 @@ class Shape:
                 return _sum(_scaled(self.signs(term), weight) for term, weight in terms_of(node))
             case Product(factors):
                 return _product(_power(self.signs(base), exponent) for base, exponent in factors)
-            case Call("pow", (base, _)) if self.is_positive(base, strictly=False):
+            case Call("pow", (base, _)):
                 return self.signs(base) | ABOVE_ZERO
             case Call("exp"):
                 return ABOVE_ZERO

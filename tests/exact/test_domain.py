@@ -41,6 +41,13 @@ def test_the_domain_stops_short_of_an_even_power_of_the_logarithm():
         ("K3", "beta*x^gamma/(c+x^gamma)", []),
         ("K3", "beta*min(pos(x-c), kappa)", []),
         ("K3", "(x+beta)/(x+c)", ["c - beta"]),
+        ("K3", "(beta-1)*log(x) - (1-beta)*sqrt(x)", ["beta - 1"]),
+        ("K3", "(1/(2-beta) - 1)*log(x)", ["1/(2 - beta) - 1", "2 - beta"]),
+        (
+            "K3",
+            "sqrt(beta-1e9)*log(x) + sqrt(1e9+1-beta)",
+            ["beta - 1000000000", "1000000001 - beta"],
+        ),
         ("K3", "1-beta^(-x)", ["beta - 1"]),
         ("K3", "-x^(gamma-1)", ["1 - gamma"]),
         ("K3", "beta*sqrt(x-c)", ["1 - c"]),

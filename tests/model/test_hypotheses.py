@@ -127,6 +127,8 @@ def test_a_failure_in_a_box_names_its_point(h, ranges, name, where):
         ("-1/(x - c)", {"c": "[0, 1.001]"}, "monotone"),
         ("1/(c - x)^2", {"c": "[0, 1.001]"}, "continuous"),
         ("tanh(1/(x - c))", {"c": "[0, 1.001]"}, "continuous"),
+        ("tanh(pos(x - 1)^g)", {"g": "[-0.001, 0.5]"}, "continuous"),
+        ("1/(x1 - 1 + c)^2 + log(x2)", {"c": "[0, 1]"}, "growth"),
         ("log(x - c)", {"c": "[0, 1]"}, "continuous"),
         # A negative base has a power at one whole exponent in the range.
         ("log(x)^g", {"g": "[1.5, 2.1]"}, "continuous"),
@@ -135,6 +137,8 @@ def test_a_failure_in_a_box_names_its_point(h, ranges, name, where):
         ("log(x)^2 + (x - 1)^g", {"g": "[0.5, 1.1]"}, "continuous"),
         ("(1 + (x - 1)^g)*log(x)", {"g": "[0.5, 1.1]"}, "continuous"),
         ("log(x)^max(2, x)", {}, "continuous"),
+        ("g*log(x)^2 + sqrt((x - 0.9)^g - 0.001)", {"g": "[1.5, 2.1]"}, "continuous"),
+        ("-(5 - x)^g", {"g": "[2.5, 3.1]"}, "growth"),
         # Unbounded as a density falls.
         ("x^g", {"g": "[-0.001, 0.5]"}, "continuous"),
         ("x^g*log(x)^2", {"g": "[0, 0.5]"}, "continuous"),
@@ -142,6 +146,8 @@ def test_a_failure_in_a_box_names_its_point(h, ranges, name, where):
         ("log(x)^2 + sqrt(x - c)", {"c": "[0, 1]"}, "continuous"),
         ("log(x)*(c - 5)", {"c": "[4.999, )"}, "continuous"),
         ("log(x)^2*pos(c - 500)", {"c": "[0, )"}, "continuous"),
+        ("pos((c - 500)*log(x)^2)", {"c": "[0, )"}, "continuous"),
+        ("log(x)^2 + 1/(-1 - x)", {}, "continuous"),
         ("log(x1)*log(x2)", {}, "continuous"),
         ("log(x1)*tanh(x2 - 1)", {}, "continuous"),
         ("x1/x2", {}, "continuous"),
@@ -183,12 +189,23 @@ def test_what_fails_somewhere_in_a_box_never_holds(h, ranges, name):
         # Each is wrong only on an open end, or where h is not defined.
         ("tanh(1/(x - 1 + c))", {"c": "(0, 1]"}),
         ("log(tanh(c)*x + x - 1 - c^3/9)", {"c": "(0, 1]"}),
-        ("log(x)^2 + sqrt(x - 0.5)", {}),
+        ("log(x1)^2 + sqrt(x1*x2 - 0.5)", {}),
         ("log(x)^2*pos(x - 0.5)/pos(x - 0.5)", {}),
     ],
 )
 def test_no_failure_is_found_outside_the_box_or_the_domain_of_h(h, ranges):
     assert over(h, **ranges).continuous != "fails"
+
+
+def test_a_loose_lower_bound_is_no_failure_of_growth():
+    assert over("x*tanh(x) - x*tanh(x - 1) + exp(sqrt(log(x)))").growth != "fails"
+    assert over("x*exp(1/x) - x*exp(1/(2*x))").growth != "fails"
+
+
+def test_a_pole_is_placed_no_earlier_than_it_lies():
+    with pytest.raises(es.InputError, match="at or before x = ") as error:
+        over("1/(3 - x)")
+    assert float(str(error.value).split("x = ")[1].split(";")[0]) >= 3
 
 
 def test_a_fall_on_an_open_end_is_no_failure():

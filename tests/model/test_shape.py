@@ -54,7 +54,17 @@ def test_no_value_contradicts_a_proved_sign_or_trend():
 
 
 @pytest.mark.parametrize(
-    "text", ["x/(x-1) + 1/(x-1)", "(x-2)^c + 1/2", "x - 1", "1 - x", "c - 1", "c^2 - c", "(x-1)*c"]
+    "text",
+    [
+        "x/(x-1) + 1/(x-1)",
+        "(x-2)^c + 1/2",
+        "(x-2)^c",
+        "x - 1",
+        "1 - x",
+        "c - 1",
+        "c^2 - c",
+        "(x-1)*c",
+    ],
 )
 def test_what_takes_both_signs_is_given_neither(text):
     for node in (read(text), -read(text)):
@@ -77,6 +87,10 @@ def test_a_search_for_a_weak_sign_does_not_record_a_strict_one():
 @pytest.mark.parametrize("text", ["1/x", "sqrt(x - 1)", "log(x)", "x^(c - 1)", "exp(1/(x - 1))"])
 def test_what_is_undefined_somewhere_is_not_continuous(text):
     assert not Shape([X], CHART).is_continuous(read(text))
+
+
+def test_a_rising_base_need_not_make_a_rising_power():
+    assert Shape([X], CHART).trend(read("x^(1/(1 + x))")) is None
 
 
 def test_the_slope_at_a_kink_jumps():

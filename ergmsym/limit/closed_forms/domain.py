@@ -3,9 +3,7 @@
 from dataclasses import replace
 from fractions import Fraction
 
-from ergmsym.expressions.algebra import ZERO
 from ergmsym.expressions.nodes import Expr, Symbol
-from ergmsym.limit.closed_forms.inequalities import clause, exceeds, simplified
 from ergmsym.limit.closed_forms.region import Region
 from ergmsym.model.hypotheses import NOT_DEFINED, Checker, check_hypotheses, same_degree
 from ergmsym.model.models import Model
@@ -60,9 +58,6 @@ def _bounds(shape: Shape) -> tuple[Expr, ...]:
         if not isinstance(condition, Symbol):
             above, below = region.algebra.quotient(condition)
             bounds.append(above if everywhere.is_positive(below) else condition)
-    cases = [c for bound in bounds for c in clause([exceeds(bound, ZERO, region, strict=True)])]
-    if simplified(cases, region) is None:
-        raise UnresolvedError("the hypotheses were not proved for any values")
     return tuple(bounds)
 
 
