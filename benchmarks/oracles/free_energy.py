@@ -107,7 +107,10 @@ class Objective:
         a, b, values = np.array(list(found.values())).transpose(1, 0, 2)
         # Of the phases that tie up to rounding, the simplest is taken.
         best = values.max(axis=0)
-        winner = (values >= best - ROUNDING * abs(best)).argmax(axis=0), np.arange(len(zero))
+        winner = (
+            (values >= best - ROUNDING * (abs(best) + 0.01)).argmax(axis=0),
+            np.arange(len(zero)),
+        )
         a, b = a[winner], b[winner]
         extreme = [(size > 0) & ((size < 1e-12) | (size > LARGEST / 1e6)) for size in (a, b)]
         return Optima(a, b, np.any([*extreme, np.isinf(self(parameters, 2 * a, 2 * b))], axis=0))

@@ -50,11 +50,13 @@ class OutOfTime(BaseException):
 
 @contextmanager
 def cpu_limit(seconds):
-    def stop(*_):
-        raise OutOfTime
+    def stop(_, frame):
+        # An exception is lost in a weak reference's callback, so that waits for the next signal.
+        if frame.f_globals.get("__name__") != "weakref":
+            raise OutOfTime
 
     previous = signal.signal(signal.SIGPROF, stop)
-    signal.setitimer(signal.ITIMER_PROF, seconds, 1)
+    signal.setitimer(signal.ITIMER_PROF, seconds, 0.1)
     try:
         yield
     finally:
