@@ -29,9 +29,10 @@ def radius_of_optimisers(function: Expr, attained: arb, *, monotone: bool) -> ar
 
 def radius_of_local_maxima(function: Expr) -> arb | None:
     """A bound past which the objective falls along every ray from the origin."""
-    # Multiplied out, a·a^(−1/2) has a bound where a is small and b is large.
-    outward = expanded(A * derivative(function, A) + B * derivative(function, B))
-    return escape_radius(lambda beyond: stays_below(outward, SIZES, ZERO, beyond))
+    outward = A * derivative(function, A) + B * derivative(function, B)
+    # As it stands, b·(1 − tanh²) has a bound; multiplied out, a·a^(−1/2) has one where a is small.
+    forms = outward, expanded(outward)
+    return escape_radius(lambda beyond: any(stays_below(f, SIZES, ZERO, beyond) for f in forms))
 
 
 def escape_path(function: Expr) -> str | None:

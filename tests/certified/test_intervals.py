@@ -73,12 +73,12 @@ def test_a_finite_ball_proves_that_the_expression_is_defined(expression):
 
 
 @pytest.mark.parametrize(
-    "outer", [call("tanh", y), call("exp", y), call("min", y, 1), y**2, y**4, call("pow", 1 + x, y)]
+    "outer", [call("tanh", y), call("exp", y), call("min", y, 1), y**2, y**4, x**y]
 )
 def test_no_function_of_an_undefined_value_is_finite(outer):
     with working_precision(64):
-        (value,) = ball_function([outer], [x, y])([arb(0), arb("nan")])
-    assert not value.is_finite()
+        value = ball_function([outer], [x, y])
+        assert not any(value([base, arb("nan")])[0].is_finite() for base in map(arb, (0, 1)))
 
 
 def test_an_interval_that_ends_at_zero_has_no_sign():
@@ -120,6 +120,13 @@ def test_envelopes_enclose_each_operation(expression, function):
                     assert not (value < low or value > high), (chosen, t)
 
 
+def test_the_larger_of_two_overlapping_coefficients_is_enclosed():
+    wide, sharp = (Term(arb(1, 1)),) * 2, (Term(arb(1.5)),) * 2
+    with working_precision(64):
+        for first, second in [(wide, sharp), (sharp, wide)]:
+            assert 2 in envelope(call("max", x, y), {x: first, y: second})[1].coefficient
+
+
 @pytest.mark.parametrize("side", [(0, 1e-9), (0, 1e90), (1, 1.001), (1e-9, 1e9), (3, math.inf)])
 def test_halves_cover_their_box(side):
     with working_precision(64):
@@ -132,6 +139,7 @@ def test_boxes_cover_what_they_are_made_from():
     with working_precision(64):
         third = arb(1) / 3
         (low, high), (zero, top) = as_box([third, arb(0, 1)])
+        assert as_box([arb(2, 1)])[0][0] <= 1
         boxes = [(ends(side),) for side in [(1, 2), (5, 6), (0, 1), (1.5, 1.75)]]
         dust = merged((ends((2 * k, 2 * k + 1)),) for k in range(101))
     with working_precision(200):

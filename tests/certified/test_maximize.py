@@ -7,13 +7,16 @@ import pytest
 from certified import random_problems
 from flint import arb
 
-from ergmsym.certified import search
+from ergmsym.certified import local, search
+from ergmsym.certified.balls import constant_ball
 from ergmsym.certified.local import local_maxima
-from ergmsym.certified.maximum import maximize
+from ergmsym.certified.maximum import maximize, settle
+from ergmsym.certified.newton import System
 from ergmsym.certified.precision import working_precision
-from ergmsym.certified.problem import Problem, never_equal
-from ergmsym.certified.strata import faces
-from ergmsym.expressions.algebra import PI, call
+from ergmsym.certified.problem import Peak, Problem, never_equal
+from ergmsym.certified.signs import Sign
+from ergmsym.certified.strata import Stratum, faces
+from ergmsym.expressions.algebra import ONE, PI, ZERO, call
 from ergmsym.expressions.nodes import Symbol
 from ergmsym.limit.optimizers import equal_at_peaks
 from ergmsym.support.errors import UnresolvedError
@@ -110,6 +113,9 @@ KNOWN = {
     ),
     "an irrational tie": (-a - b, [a * a + b * b - 2], -(2**0.5), [(0, 2**0.5), (2**0.5, 0)]),
     "a near tie": (-a - (1 + TINY) * b, [a * a + b * b - 2], -(2**0.5), [(2**0.5, 0)]),
+    "a near tie of one formula": (1 + TINY * a - ((a * a - 2) * (a * a - 3)) ** 2, [], 1, [
+        (3**0.5,)
+    ]),
     "a peak just out of bounds": (-((a - 1 - TINY) ** 2) + 1, [1 - a], 1, [(1,)]),
     "a hypergraph's tail": (-COST, [EXCESS - 1000], -38.0711636123, [
         (0, 13.7509447115, 62.3913825131)
@@ -148,7 +154,7 @@ def test_peaks_closer_than_the_digits_are_told_apart():
 
 
 def test_a_tiny_maximum_is_not_zero():
-    low, high = best(TINY - (a * a - 2) ** 2).value
+    low, high = best(TINY + 2 * ROOT_2 * a - a * a - 2).value
     assert float(low) == float(high) == 1e-100
 
 
@@ -156,6 +162,54 @@ def test_the_value_is_an_enclosure():
     low, high = best(PI * a - a * a).value
     with working_precision(1000):
         assert low < arb.pi() ** 2 / 4 < high
+
+
+@pytest.mark.parametrize("level", [PI, ROOT_2, log(2), log(3), ONE / 3, ONE / 7], ids=str)
+def test_the_level_of_a_plateau_is_enclosed(level):
+    low, high = best(call("min", a, level) - pos(a - 5)).value
+    with working_precision(1000):
+        assert low < constant_ball(level) < high
+
+
+def peak(objective, crest, *constraints):
+    with working_precision(192):
+        root = System((crest,), (a,)).root_near([arb(1)], 40)
+    return Peak(Stratum(objective, (a,), crests=(crest,), constraints=constraints), root)
+
+
+def contest(given, *peaks):
+    return settle(given, search.Findings(peaks=list(peaks)), 58, never_equal)
+
+
+# No precision that is tried tells this from zero.
+IMPERCEPTIBLE = call("exp", -(10**5))
+
+
+def test_a_barely_infeasible_peak_beats_no_feasible_one():
+    feasible = call("max", 1 - a, -TINY - 2 + 2 * ROOT_2 * a - a * a)
+    maximum = contest(problem(a, feasible), peak(a, a * a - 2, feasible), peak(a, 1 - a))
+    assert maximum.isolated and maximum.value == (1, 1)
+
+
+def test_a_peak_that_may_be_infeasible_is_no_proved_maximiser():
+    doubtful = peak(ONE, a * a - 2, a * a - 2 - IMPERCEPTIBLE)
+    assert not contest(Problem(ONE, (a,)), peak(ONE, 1 - a), doubtful).isolated
+
+
+def test_peaks_that_cannot_be_told_apart_are_neither_one_nor_two():
+    twins = peak(ONE, a * a - 2), peak(ONE, a * a - 2 - IMPERCEPTIBLE)
+    assert not contest(Problem(ONE, (a,)), *twins).isolated
+
+
+def test_one_value_of_zero_does_not_make_the_maximum_zero():
+    peaks = peak(ZERO, 1 - a), peak(a * a - 2 + IMPERCEPTIBLE, a * a - 2)
+    assert contest(Problem(ZERO, (a,)), *peaks).value[1] > 0
+
+
+def test_a_coordinate_is_sharp_though_its_digits_cancel():
+    crest = (a + ROOT_2) ** 2 - 2 - Fraction(1, 10**50)
+    (((low, high),),) = contest(Problem(ONE, (a,)), peak(ONE, crest)).boxes
+    assert high - low < 1e-17 * low
 
 
 def test_a_flat_optimum_is_enclosed_whole():
@@ -198,10 +252,17 @@ def test_a_degenerate_peak_is_covered():
         (a**3 / 3 - a * a - pos(a - 4) * 10**6, [(0,), (4,)]),
         # The saddle at (2, 1) rises on two sides, and the kink at 1 on one.
         (-((a - 1) ** 2) * (a - 3) ** 2 - (b - 1) ** 2, [(1, 1), (3, 1)]),
+        (-((a - 1) ** 2) - (b - 1) ** 2 * (b - 3) ** 2, [(1, 1), (1, 3)]),
         (call("min", 2 * a, a + 1) - pos(a - 2) * 2, [(2,)]),
         (call("min", 1 - a, 3 - 2 * a), [(0,)]),
         # A trough so narrow that walls around it would pass over the peaks on both sides.
         (-(((a - 1) ** 2 - Fraction(1, 10**12)) ** 2), [(0.999999,), (1.000001,)]),
+        # The same trough between two plateaus, which are no strict maxima.
+        (
+            call("min", call("max", a - 1, 1 - a), Fraction(1, 10**6))
+            - pos((a - 1) ** 2 - Fraction(1, 10**11)) * 10**9,
+            [],
+        ),
     ],
     ids=str,
 )
@@ -210,6 +271,12 @@ def test_local_maxima_are_no_other_stationary_points(objective, expected):
     strata = faces(objective, given.variables)
     found = local_maxima(given, strata, arb(8), 58, equal_at_peaks)
     assert sorted(place for maximum in found for place in places(maximum)) == expected
+
+
+def test_a_local_maximum_needs_walls_that_are_proved_lower(monkeypatch):
+    monkeypatch.setattr(local, "positive_on", lambda *_, **__: Sign(proved=False))
+    given = problem(-((a - 1) ** 2))
+    assert not local_maxima(given, faces(given.objective, (a,)), arb(8), 58, never_equal)
 
 
 @pytest.mark.parametrize("seed", range(15))

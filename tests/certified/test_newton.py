@@ -89,6 +89,15 @@ def test_a_zero_is_refined_and_survives_pickling():
     assert first.rel_accuracy_bits() > 1000
 
 
+def test_refining_never_leaves_the_box_in_which_the_zero_is_alone():
+    alone = between(0.2, 9)
+    assert Root(system(x * x - 1), (alone,)).refined().enclosure[0] in alone
+
+
+def test_an_infinite_slope_gives_no_image():
+    assert newton_image([arb(1)], [arb(1)], [arb("inf")]) is None
+
+
 def test_overlapping_enclosures_may_hold_different_zeros():
     parabola = system(x * x - 1)
     left, right = Root(parabola, (between(-2, 0.5),)), Root(parabola, (between(0, 2),))

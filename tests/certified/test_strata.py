@@ -8,7 +8,7 @@ from flint import arb
 
 from ergmsym.certified.corners import Cones, Corner
 from ergmsym.certified.newton import System
-from ergmsym.certified.pieces import Piece
+from ergmsym.certified.pieces import Piece, View
 from ergmsym.certified.precision import working_precision
 from ergmsym.certified.problem import Problem, never_equal
 from ergmsym.certified.strata import Stratum, faces
@@ -75,6 +75,8 @@ def test_a_value_is_attained_only_at_a_feasible_point():
     assert problem.attained_in(box((0.5, 0.75))) <= 0.5
     assert problem.attained_in(box((0.99, 1.02))) <= 1
     assert not problem.attained_in(box((2, 2.01))).is_finite()
+    just_infeasible = Problem(a, (a,), (2 * a - a * a - Fraction("1.0001"),))
+    assert not just_infeasible.attained_in(box((0.99, 1.01))).is_finite()
     assert not Problem(-a, (a,), (-1 / (a + 1000) - a,)).attained_in(box((0, 0.01))).is_finite()
 
 
@@ -90,6 +92,9 @@ def test_a_value_is_attained_only_at_a_feasible_point():
         (-a, (), (0, 0), False),
         (-((a - 2) ** 2), (), (1, 2), False),
         (-((a - 1) ** 2), (), (1, 2), False),
+        # The slope keeps its sign all over the box, and turns at its very end.
+        (a - 2 * ((a - 2) ** 2) ** HALF, (), (1, 2), False),
+        (-a - 2 * ((a - 1) ** 2) ** HALF, (), (1, 2), False),
         (call("min", a, 2), (), (3, 4), False),
         (call("min", a, 4 - a), (), (1, 2), False),
         (call("min", a, 2 - a), (), (1, 2), False),
@@ -120,20 +125,43 @@ def test_a_box_is_accounted_for_only_once_each_of_its_solutions_is_known():
 
 def test_a_known_zero_nearby_does_not_account_for_a_box():
     # The slope is small in the box, so its Newton image reaches back to the zero at 1.
-    crest = call("min", 1000 * (a - 1), call("max", (2 - a) / 100, 2 - a))
+    crest = call("min", 1000 * (a - 1), call("min", (2 - a) / 100, 2 - a))
     piece = Piece(Stratum(a, (a,), crests=(crest,)), never_equal)
-    assert piece.isolate(box((0.9999, 1.0001)))
-    assert not piece.isolate(box((1.3, 2.1))) or len(piece.roots) == 2
+    assert piece.isolate(box((0.999999, 1.000001)))
+    assert not piece.isolate(box((1.9, 3.9))) or len(piece.roots) == 2
 
 
-def test_a_point_at_which_one_chart_fails_is_no_stationary_point():
-    # On the sphere, the minors that border 2(a − 1) all vanish at a = 1 where f has no a-slope.
+def test_a_box_in_which_newton_cycles_is_not_accounted_for():
+    step = call("max", call("min", 9 * (a - 3 * HALF), Fraction(9, 100)), Fraction(-9, 100))
+    crest = a - 3 * HALF + step + call("log", a - Fraction(9, 10)) / 10**6
+    piece = Piece(Stratum(a, (a,), crests=(crest,)), never_equal)
+    assert not piece.isolate(box((1, 2.05))) or piece.roots
+
+
+def test_a_point_at_which_a_chart_fails_is_no_stationary_point():
+    class FirstChartOnly(Stratum):
+        @property
+        def charts(self):
+            return Stratum(self.objective, self.variables, crests=self.crests).charts[:1]
+
+    # At (1, 2, 3) the pivot 2(a − 1) vanishes with the minors that border it, and no others.
     sphere = (a - 1) ** 2 + (b - 2) ** 2 + (c - 2) ** 2 - 1
-    stratum = Stratum((a - 1) * (b - 2) + 2 * c + b, (a, b, c), crests=(sphere,))
-    for low, width in product((1.001, 1.01, 1.05), (0.01, 0.05)):
-        piece = Piece(stratum, never_equal)
-        piece.isolate(box((low, low + width), (1.9999, 2.0001), (2.9999, 3.0001)))
-        assert not any(1 in root.enclosure[0] for root in piece.roots)
+    stratum = FirstChartOnly((a - 1) * (b - 2) + 2 * c + b, (a, b, c), crests=(sphere,))
+    piece = Piece(stratum, never_equal)
+    piece.isolate(box((1.000001, 1.02), (1.99, 2.01), (2.99, 3.01)))
+    assert not piece.roots
+
+
+def test_the_mean_value_theorem_is_not_used_where_a_formula_is_undefined():
+    # This falls wherever it is defined, from 1/10 at a = 1.
+    falling, across = a / 10 - (a - 1) ** HALF, box((0.5, 2), (0.9, 1.1))
+    piece = Piece(
+        Stratum(falling - Fraction(3, 40), (a, b), crests=(b - 1,), sides=(a - 1,)), never_equal
+    )
+    assert not piece.sharp_upper(across, View(arb(9), False, []), 4) < 0.025
+    crests = (falling - Fraction(3, 40), b - 1)
+    piece = Piece(Stratum(a, (a, b), crests=crests, sides=(a - 1,)), never_equal)
+    assert not piece.is_empty(across, piece.look(across))
 
 
 def corner(*equations):
@@ -169,6 +197,15 @@ def test_a_meeting_elsewhere_on_the_face_empties_no_box():
     test = corner((b - 1) * (b - 3), a - (b - 1) / 100)
     assert test.empties(box((0, 0.1), (0.9, 1.1)))
     assert not test.empties(box((0, 0.1), (2.9, 3.1)))
+
+
+def test_a_meeting_must_be_exact_in_the_orthant_and_on_this_side_of_any_pole():
+    near = box((0, 0.1), (1.3, 1.5))
+    assert corner(b * b - 2 + a, b * b - 2 - a).empties(near)
+    assert not corner(b * b - 2 + a, b * b - 2 - a + Fraction(1, 10**90)).empties(near)
+    assert not corner(b + 1 - 20 * a, (b + 1) * (b - HALF)).empties(box((0, 0.1), (0.4, 0.6)))
+    pole = 1000 * a - 20 - 1 / (a - Fraction(1, 20))
+    assert not corner(b - 1, pole).empties(box((0, 0.1), (0.9, 1.1)))
 
 
 def test_cones_keep_every_solution_near_an_edge():

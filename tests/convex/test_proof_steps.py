@@ -15,6 +15,7 @@ from ergmsym.model.measure import Measure
 from ergmsym.support.errors import UnresolvedError
 from ergmsym.variational.convex import boxes, chord, finner, tails
 from ergmsym.variational.convex.concave import NotConcaveError, concave_form
+from ergmsym.variational.convex.free_energy import bracket_free_energy
 from ergmsym.variational.convex.tangents import Power, Tangents, power_above
 
 
@@ -36,6 +37,7 @@ def concave(h):
         *("max(x1, x2)", "pos(x1-2)", "min(x1, 1/x2)", "tanh(x1-2)", "log(1+1/x1)"),
         *("-1/(x1-2)", "-sqrt(1+1/x1)", "-(1/x1-1/2)^2", "-exp(-x1)^(1/2)*(1+1/x2)^2"),
         *("-(1+1/x1)^2*(1+exp(-x2))", "(1-pi)*sqrt(x1)", "log((x1-2)*(x2-2))", "x1^2/(1+x1)"),
+        *("-exp(x1)", "-max(x1, x2)"),
     ],
 )
 def test_what_the_rules_do_not_prove_concave_and_rising_is_refused(h):
@@ -47,6 +49,7 @@ CONCAVE = [
     *("x1^(1/3)*x2^(1/2)", "5+3*log(x1)+sqrt(x2)", "log(100*x1+x2)", "tanh(x1-1)", "x1/(1+x1)"),
     *("min(x1, 2*sqrt(x2))", "-exp(-x1)", "-pos(3-x1)^3", "-pos(3-x1)^2", "max(x1, 1/2)"),
     *("sqrt(x1)+x2^(1/4)", "x1^(1/4)+sqrt(x2)", "-(1-pi)*sqrt(x1)", "log(x1)", "sqrt(9+x1)"),
+    *("sqrt(pos(x1-1))", "x1+log(x2)", "log(x1)+x2", "x1-1/x2", "x2-1/x1", "-log(1/2)*sqrt(x1)"),
 ]
 
 
@@ -82,6 +85,25 @@ def test_the_first_box_holds_a_far_clique(h, psi):
     assert bounds.lower <= psi <= bounds.upper
 
 
+@pytest.mark.parametrize(
+    ("motif", "h", "psi"), [("K3", "min(64*(x-1)/1000, 64)", 14), ("P3", "-100/x", -19)]
+)
+def test_the_first_box_holds_an_optimum_that_barely_pays(motif, h, psi):
+    bounds = es.bounds(es.Model([motif], h))
+    assert bounds.lower <= psi <= bounds.upper
+
+
+def test_only_the_lower_end_of_a_value_counts_as_attained():
+    relaxation = boxes.Relaxation([])
+    relaxation.offer(arb(2, 1), (0.0, 0.0))
+    assert relaxation.best <= 1
+
+
+def test_an_h_without_a_value_at_one_has_no_bound():
+    with pytest.raises(UnresolvedError, match="not finite"):
+        bracket_free_energy(es.Model(["K3"], "log(x-1)"))
+
+
 def test_a_gain_that_starts_slowly_and_outgrows_the_cost_has_no_bound():
     with pytest.raises(UnresolvedError):
         es.bounds(es.Model(["K3"], "1e-9*(x-1)"), outside_theorem=True)
@@ -99,7 +121,7 @@ def test_false_prices_cannot_raise_the_lower_bound_of_a_tail(monkeypatch):
 
     monkeypatch.setattr(tails, "propose", lie)
     monkeypatch.setattr(boxes, "MOST_CUTS", 150)
-    phi = es.bounds(["P3", "K3"], excess=[1, 1000])
+    phi = es.bounds(["P3", "K3", "C4"], excess=[1, 1000, 1])
     assert phi.lower <= float(es.tail(["P3", "K3"], excess=[1, 1000]).phi) <= phi.upper
 
 
@@ -142,11 +164,22 @@ def test_finners_bound_is_above_every_mix_of_two_densities(monkeypatch, h, gain,
     assert relaxed.supremum(arb(1e-6)) >= relaxed_supremum(gain, 1 / (1 + math.exp(3)))
 
 
-@pytest.mark.parametrize("h", ["1.2*x^(1/3)", "-90*x"])
-def test_the_gap_stays_open_where_the_relaxation_beats_the_constants(h):
-    model = es.DenseModel(["K3"], h).at(alpha=3)
+@pytest.mark.parametrize(("h", "alpha"), [("1.2*x^(1/3)", 3), ("-90*x", 3), ("-x", 0)])
+def test_the_gap_stays_open_where_the_relaxation_beats_the_constants(h, alpha):
+    model = es.DenseModel(["K3"], h).at(alpha=alpha)
     solution = es.solve(model)
     assert solution.symmetry != "symmetric" and solution.psi.upper > solution.best_constant.upper
+
+
+def test_finners_exponent_is_the_largest_degree():
+    model = es.DenseModel(["K3", "K1,3"], "x1/100 + 2*x2^(2/3)").at(alpha=3)
+    assert finner.Finner(model, Constant(-3)).degree == 3
+
+
+def test_the_bound_in_floats_is_above_the_true_value():
+    for alpha in range(1, 9):
+        measure = Measure.of(es.DenseModel(["K3"], "0").at(alpha=alpha))
+        assert finner.finner_bound(measure) >= (-arb(alpha)).exp().log1p() / 2
 
 
 @pytest.mark.parametrize("h", ["x1 + x2", "x1^2 + x2", "-3*x1 + sqrt(x2)"])

@@ -1,6 +1,7 @@
 """A theorem is cited only under its hypotheses, and a verdict is given only on proof."""
 
 import math
+from contextlib import suppress
 from fractions import Fraction
 from types import SimpleNamespace
 
@@ -15,7 +16,7 @@ from ergmsym.dense.tails import tail_symmetry
 from ergmsym.dense.theorems import ferromagnetic, symmetry_theorem
 from ergmsym.dense.witness import block_free_energy, find_witness
 from ergmsym.expressions.nodes import Constant
-from ergmsym.support.errors import InputError
+from ergmsym.support.errors import InputError, UnresolvedError
 
 # K3,3 less one edge: bipartite, but none of the classical cases of Sidorenko's conjecture.
 NEARLY_COMPLETE = [(u, v) for u in range(3) for v in range(3, 6) if (u, v) != (0, 3)]
@@ -66,7 +67,7 @@ def test_mixing_is_judged_only_for_a_ferromagnet():
 
 
 def test_every_fixed_point_is_found_though_it_loses():
-    solution = es.solve(model("K3", "1.2*x", 2))
+    solution = es.solve(model("K3", "3*x", 8))
     assert (len(solution.fixed_points), solution.mixing) == (3, "slow")
 
 
@@ -88,13 +89,48 @@ def test_the_two_halves_cover_every_density_once(alpha):
 
 def test_a_tie_between_the_halves_needs_symmetry():
     assert constants("P3", "2*x", 4).isolated
-    assert not constants("P3", "2*x", "4+exp(-20000)").isolated
+    assert es.solve(model("P3", "2*x", "4+exp(-20000)")).status == "enclosed"
 
 
-def test_a_root_in_h_can_put_the_maximum_at_density_zero():
-    best = constants("K3", "-9*x^(1/6)", 0)
+@pytest.mark.parametrize("h", ["-9*sqrt(x)", "x*log(x)", "x*log(x)/2"])
+def test_a_root_or_logarithm_in_h_can_put_the_maximum_at_density_zero(h):
+    best = constants("K2", h, 2)
     assert best.value[0] <= 0 <= best.value[1]
     assert best.maximizers[0].density.lower == 0 and not best.isolated
+
+
+def test_a_kink_at_density_one_is_no_stationary_point():
+    assert constants("K3", "3*pos(x-1)^(1/3)", 2).isolated
+
+
+def test_a_search_cut_short_still_bounds_the_entropy_near_zero(monkeypatch):
+    uppers = []
+    for work in range(10, 100, 6):
+        monkeypatch.setattr("ergmsym.certified.search.WORK", work)
+        with suppress(UnresolvedError):
+            uppers.append(constants("K3", "0", 300).value[1])
+    assert min(uppers) >= math.exp(-300) / 2.000001
+
+
+def test_a_pole_in_one_half_is_not_passed_over(monkeypatch):
+    monkeypatch.setattr("ergmsym.certified.search.WORK", 300)
+    with pytest.raises(UnresolvedError):
+        constants("K3", "1/(1-x)", 9)
+
+
+def test_a_degenerate_fixed_point_is_listed():
+    solution = es.solve(model("K3", "9/16*x", "3/2 - log(2)"))
+    assert (len(solution.fixed_points), solution.mixing) == (1, "critical")
+
+
+def test_a_bracket_is_finite_and_reaches_the_best_constant(monkeypatch):
+    supremum = "ergmsym.variational.convex.finner.Finner.supremum"
+    monkeypatch.setattr(supremum, lambda *_, constants: constants)
+    solution = es.solve(model("K3", "-x", 0))
+    assert solution.psi.upper >= solution.best_constant.upper
+    monkeypatch.setattr(supremum, lambda *_, constants: arb("inf"))
+    with pytest.raises(UnresolvedError, match="bounded above"):
+        es.solve(model("K3", "-x", 0))
 
 
 def test_a_block_matrix_has_the_free_energy_of_its_definition():
@@ -118,7 +154,7 @@ def test_an_open_gap_is_a_bracket_and_no_certificate():
 
 def test_an_h_that_some_graph_leaves_undefined_is_refused():
     with pytest.raises(InputError):
-        es.solve(model("K3", "sqrt(x-1/2)"))
+        es.solve(model("K2", "sqrt(x-1/2)"))
 
 
 @pytest.mark.parametrize(

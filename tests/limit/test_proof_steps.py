@@ -6,10 +6,13 @@ import pytest
 from flint import arb
 
 import ergmsym as es
+from ergmsym.certified.maximum import maximize
 from ergmsym.certified.precision import working_precision
+from ergmsym.certified.problem import Problem
 from ergmsym.expressions.algebra import call
 from ergmsym.expressions.floats import float_function
 from ergmsym.limit.objective import objective
+from ergmsym.limit.optimizers import maximum_value
 from ergmsym.limit.reach import escape_path, radius_of_local_maxima, radius_of_optimisers
 from ergmsym.motifs.limit_density import A, B
 from ergmsym.support.errors import HypothesisError, InputError, UnresolvedError
@@ -114,13 +117,31 @@ def test_a_flat_optimum_is_not_certified_and_has_no_exact_place():
     assert [(best.b.lower, best.b.upper >= 5) for best in solution.optimizers] == [(0, True)]
 
 
-def test_an_unbroken_tie_has_no_exact_value(monkeypatch):
-    monkeypatch.setattr("ergmsym.certified.maximum.SEPARATION_BITS", 0)
-    tail = es.tail(["K3"], excess=["27/8 + 1e-900"])
-    assert tail.status == "enclosed" and tail.phi.exact is None
+def test_an_unproved_tie_has_no_exact_value():
+    circle = Problem(-A - B, (A, B), (A * A + B * B - 2,))
+    assert maximum_value(maximize(circle, arb(4), 58), 15).exact is None
+
+
+def test_a_supremum_at_infinity_has_no_radius():
+    # The gain is bounded along a = b, and makes up for the whole cost of a hub alone.
+    with pytest.raises(UnresolvedError, match="no bound"):
+        es.solve(es.Model(["P3", "K3"], "pos(4*x1-x2-3) - 1/x1"), outside_theorem=True)
+
+
+def test_a_loser_is_found_beyond_the_radius_of_the_winners():
+    model = es.Model(["P3"], "4*sqrt(x) + 1e33*(1+tanh((x-1e45)/1e32))")
+    (loser,) = es.solve(model, local_maxima=True).local_maxima
+    assert float(loser.b) == pytest.approx(1e45)
+
+
+def test_two_motifs_with_the_same_components_can_meet_at_a_corner():
+    # At (16, 6) the components have T = 7 and 83.
+    tail = es.tail(["P3+K3", "P3+K3+K3"], excess=[7 * 83 - 1, 7 * 83**2 - 1])
+    assert float(tail.phi) == 14
 
 
 def test_a_rate_is_enclosed_from_both_sides():
-    phi = es.tail(["K3"], excess=[10]).phi
+    phi = es.tail(["K3"], excess=[10], digits=100).phi
+    assert phi.sharp
     with working_precision(1000):
         assert arb(phi.lower) < arb(100).root(3) / 2 < arb(phi.upper)
