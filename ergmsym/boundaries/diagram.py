@@ -13,17 +13,19 @@ from ergmsym.boundaries.exclusions import excluded_nodes
 from ergmsym.boundaries.grid import as_grid
 from ergmsym.boundaries.problem import Branches, Problem, exists, no_branches
 from ergmsym.boundaries.results import Boundary, Junction, Kind, Location, PhaseDiagram, as_float
-from ergmsym.boundaries.survey import spread, survey, winners_between
+from ergmsym.boundaries.survey import refined, spread, survey, winners_between
 from ergmsym.boundaries.work import Work
 from ergmsym.support.phase import Phase
 
 
 def diagram(work: Work, confirmation: Confirmation, grid: int, digits: int) -> PhaseDiagram:
     problem = work.problem
-    nodes, marks, winners = _surveyed(work, grid)
-    shown = as_grid(problem, nodes, marks, winners)
+    nodes, marks, winners = _surveyed(work, max(grid, problem.least_mesh))
     if grid < problem.least_mesh:
-        nodes, marks, winners = _surveyed(work, problem.least_mesh)
+        lines, blanks, coarse = _surveyed(work, grid)
+        shown = as_grid(problem, lines, blanks, refined(work, mesh_points(lines), coarse, winners))
+    else:
+        shown = as_grid(problem, nodes, marks, winners)
     fractions, inner = _inset(work, winners, marks == "")
     mesh = as_grid(problem, nodes, marks, np.where(inner["piece"] < 0, winners, inner))
     crossings = find_crossings(work, fractions, inner)

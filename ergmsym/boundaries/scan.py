@@ -39,11 +39,14 @@ def scan(work: Work, confirmation: Confirmation, grid: int, digits: int) -> Phas
     complete = not unproved and not excluded
     step = float(np.diff(mesh).max())
 
-    marks = stretches.marks_at(nodes)
-    found = all_branches(work, nodes[marks == "", None])[:, 0]
-    winners = no_branches(nodes.shape, found["state"].shape[-1])
+    # A branch that is found anywhere on the mesh should reach the nodes of a coarser grid.
+    line = np.union1d(mesh, nodes) if problem.exhaustive else nodes
+    marks = stretches.marks_at(line)
+    found = all_branches(work, line[marks == "", None])[:, 0]
+    winners = no_branches(line.shape, found["state"].shape[-1])
     winners[marks == ""] = found
-    winners = spread(work, nodes[:, None], winners)
+    kept = np.searchsorted(line, nodes)
+    marks, winners = marks[kept], spread(work, line[:, None], winners)[kept]
     spinodals = problem.spinodals([as_float(t.at[axis.name]) for t in transitions])
     shown = as_grid(problem, [nodes], marks, winners)
     return PhaseScan(

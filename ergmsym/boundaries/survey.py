@@ -62,11 +62,32 @@ def spread(work: Work, points: Floats, winners: Branches) -> Branches:
         sources, targets = sources[fresh], targets[fresh]
         starts, held = winners[*sources.T], winners[*targets.T]
         reached = work.map("Filling the grid", type(problem).follow, starts, points[*targets.T])
-        better = reached["value"] > held["value"] + problem.noise * (1 + abs(held["value"]))
+        better = _beats(problem, reached, held)
         winners[*targets[better].T] = reached[better]
         changed[...] = False
         changed[*targets[better].T] = True
     return winners
+
+
+def refined(work: Work, points: Floats, winners: Branches, finer: Branches) -> Branches:
+    """The winners on a mesh, unless the nearest winner on a `finer` one continues to a better."""
+    if not work.problem.exhaustive:
+        return winners
+    sizes = zip(winners.shape, finer.shape, strict=True)
+    starts = finer[np.ix_(*(np.linspace(0, m - 1, n).round().astype(int) for n, m in sizes))]
+    live = exists(winners) & exists(starts)
+    reached = winners.copy()
+    reached[live] = work.map(
+        "Filling the grid", type(work.problem).follow, starts[live], points[live]
+    )
+    return np.where(_beats(work.problem, reached, winners), reached, winners)
+
+
+def _beats(problem: Problem, rivals: Branches, held: Branches) -> NDArray[np.bool_]:
+    with np.errstate(invalid="ignore"):
+        return np.asarray(
+            rivals["value"] - held["value"] > problem.noise * (1 + abs(held["value"]))
+        )
 
 
 def winners_between(work: Work, starts: Branches, points: Floats) -> Branches:

@@ -7,6 +7,7 @@ import ergmsym as es
 from ergmsym.boundaries.programs.estimates import Estimator
 from ergmsym.boundaries.programs.newton import Newton
 from ergmsym.boundaries.programs.problem import ProgramProblem
+from ergmsym.boundaries.programs.sheets import Program, sheets_of
 from ergmsym.boundaries.programs.starts import Mesh
 from ergmsym.expressions.algebra import call
 from ergmsym.expressions.nodes import Symbol
@@ -57,6 +58,14 @@ def test_a_peak_nearer_to_a_kink_than_floats_can_tell_makes_no_boundary(power):
     result = diagram("P3", f"b1*pos(x-10)^({power}) + b2*min(x, 10)", (0, 0.01), (1.5, 3))
     assert (result.boundaries, result.unconfirmed) == ([], [])
     assert_solve_agrees(result, [(1, 1), (39, 20)])
+
+
+def test_a_kink_within_rounding_of_the_origin_is_found_by_floats():
+    newton = Newton([call("log", 1 + 2 * X) - T], [X], [T], np.float64)
+    t = np.geomspace(1e-10, 1e-6, 20)
+    assert newton.solve(np.ones((20, 1)), t[:, None])[:, 0] == pytest.approx(
+        np.expm1(t) / 2, abs=1e-15
+    )
 
 
 def test_a_step_narrower_than_the_mesh_is_climbed():
@@ -123,3 +132,11 @@ def test_newtons_method_works_in_three_dimensions_at_any_scale():
 def test_a_residual_that_is_small_only_by_cancellation_is_no_solution():
     newton = Newton([X - X * call("tanh", X) - T], [X], [T], np.float64)
     assert np.isnan(newton.solve(np.array([[1e20]]), np.array([[1.0]]))).all()
+
+
+def test_the_estimator_finds_a_maximum_in_three_dimensions():
+    gain = T * call("log", 1 + X * Y * Z) - X - 2 * Y - 4 * Z
+    inside = sheets_of(Program(gain, (X, Y, Z), (T,)))[-1]
+    _, found, _ = Estimator(inside, np.float64).search(np.array([[12.0]]), [])
+    x = max(np.roots([1, -12, 0, 8]))
+    assert found.places[found.values.argmax()] == pytest.approx([x, x / 2, x / 4], rel=1e-12)

@@ -19,6 +19,9 @@ from ergmsym.expressions.transform import derivative, factors_of, terms_of
 ITERATIONS = 40
 # The iteration stops at a residual or a step this small.
 RESIDUAL, STEP = 3e-14, 1e-12
+# In log(1 + x) a small x loses digits. So a step that no longer shrinks may be this large, if it
+# is within STEP absolutely.
+STALLED = 1e-3
 # The most that rounding may move a solution: absolutely if it is small, else relatively.
 FORWARD_ERROR = 1e-6
 
@@ -49,15 +52,19 @@ class Newton:
             return solved
         rows, x = np.arange(len(starts)), starts.T.copy()
         jacobians = np.zeros((len(x), *x.shape), x.dtype)
+        previous = np.full(len(rows), np.inf)
         for _ in range(ITERATIONS):
             with np.errstate(all="ignore"):
                 residuals, jacobian = self._linearised(x, known[rows].T)
                 steps = -_solve_linear(jacobian, residuals[:, None])[:, 0]
-                done = (abs(residuals).max(axis=0) < RESIDUAL) | (abs(steps).max(axis=0) < STEP)
+                size = abs(steps).max(axis=0)
+                done = (abs(residuals).max(axis=0) < RESIDUAL) | (size < STEP)
+                stalled = (previous / 2 < size) & (size < STALLED)
+                done |= stalled & (abs(steps * np.minimum(x, 1)).max(axis=0) < STEP)
                 solved[rows[done]], jacobians[..., rows[done]] = x[:, done].T, jacobian[..., done]
                 x *= _damped(steps, x)
             going = ~done & np.isfinite(x).all(axis=0)
-            rows, x = rows[going], x[:, going]
+            rows, x, previous = rows[going], x[:, going], size[going]
             if not len(rows):
                 break
         with np.errstate(all="ignore"):
