@@ -20,7 +20,7 @@ VALUE_TOLERANCE, PLACE_TOLERANCE = 1e-9, 1e-5
 class Confirmation:
     """Collects the points at which the floats are not confirmed.
 
-    `missed` holds the certified winners that the floats did not find, and `refuted` the points
+    `missed` holds the certified winners that the floats passed over, and `refuted` the points
     at which even the optimum differs.
     """
 
@@ -71,13 +71,16 @@ class Confirmation:
             return False
         if abs(winner["value"] - claim["value"]) > VALUE_TOLERANCE * (1 + abs(winner["value"])):
             self.refuted.append(tuple(point.tolist()))
-        elif winner["piece"] < 0:
+            self.missed.append(winner)
+            return False
+        if winner["piece"] < 0:
             return ties
-        else:
-            alike = winner["piece"] == claim["piece"]
-            tolerance = PLACE_TOLERANCE if alike else self.problem.same_branch
-            if self.problem.gap(winner, claim) <= tolerance:
-                return True
+        tolerance = (
+            PLACE_TOLERANCE if winner["piece"] == claim["piece"] else self.problem.same_branch
+        )
+        if self.problem.gap(winner, claim) <= tolerance:
+            return True
+        # If floats know both branches, their values are too close to rank, and no repair helps.
         (known,) = self.problem.branches(point[None])
         if not (self.problem.gap(known, winner) <= self.problem.same_branch).any():
             self.missed.append(winner)

@@ -68,10 +68,17 @@ def test_a_kink_within_rounding_of_the_origin_is_found_by_floats():
     )
 
 
-def test_a_step_narrower_than_the_mesh_is_climbed():
+def test_a_step_narrower_than_the_mesh_is_found():
     result = diagram("P3", "b1*log(x) + b2*tanh(5*(x-300))", (200, 280), (0, 6))
     assert summary(result) == [("hub", "hub", "first-order")]
     assert_solve_agrees(result, [(39, 39), (20, 39), (39, 5)])
+
+
+@pytest.mark.parametrize("step", ["tanh(50*(x-b2))", "2/(1+exp(5*(b2-x)))"])
+def test_a_steep_step_is_followed_as_it_moves(step):
+    result = diagram("P3", f"100*log(x) + b1*{step}", (0, 2), (105, 130))
+    assert summary(result) == [("hub", "hub", "first-order")]
+    assert_solve_agrees(result, [(39, 1), (20, 5), (39, 20), (5, 30)])
 
 
 @pytest.fixture

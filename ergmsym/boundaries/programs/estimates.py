@@ -2,9 +2,13 @@
 
 Under a root, as in pos(x − 10)^(1/2), a peak can lie nearer to the kink than floats can tell
 apart. So each such distance is an unknown of its own, a slack variable, which may be of any size.
+
+A smooth step, as in tanh(50·(x − 100)), can be narrower than any mesh. So the stationary points
+along a level set on each of its shoulders are starts too.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache, partial, reduce
 from typing import NamedTuple
@@ -14,7 +18,7 @@ from numpy.typing import NDArray
 
 from ergmsym.boundaries.axes import Floats
 from ergmsym.boundaries.programs.newton import Newton
-from ergmsym.boundaries.programs.sheets import Sheet
+from ergmsym.boundaries.programs.sheets import Sheet, bounds_of
 from ergmsym.boundaries.programs.starts import Mesh, Starts
 from ergmsym.expressions.algebra import ZERO, call, linear
 from ergmsym.expressions.floats import float_function
@@ -23,8 +27,12 @@ from ergmsym.expressions.transform import postorder, substitute, terms_of
 
 # The relative size of rounding errors in a sum.
 ROUNDING = Fraction(1, 10**13)
+# A relative fall in the objective that rounding does not explain.
+DESCENT = 1e-9
 # Where a slack variable starts if its distance is lost to rounding, or is negative.
 FIRST_SLACK = 1e-12
+# The argument of a tanh or an exp where its step levels off.
+SHOULDER = 2
 # A slope at a kink or on a face is read this far from it.
 _BESIDE = Symbol("(beside)", True)
 
@@ -40,9 +48,11 @@ class Stationary(NamedTuple):
 class Estimator:
     """`places` are rows of all the program's variables, and `points` rows of its parameters."""
 
-    def __init__(self, sheet: Sheet, dtype: type) -> None:
+    def __init__(self, sheet: Sheet, dtype: type, *, steps: bool = True) -> None:
         stratum, program = sheet.stratum, sheet.program
+        self._shoulders = [Estimator(s, dtype, steps=False) for s in _shoulders(sheet) if steps]
         self._free, self._dtype, self._mesh = sheet.free, dtype, Mesh(sheet, dtype)
+        self._on_crest = bool(stratum.crests)
         slacks: dict[Expr, Symbol] = {}
         lifted: dict[Expr, Expr] = {}
         for side in stratum.sides:
@@ -59,7 +69,7 @@ class Estimator:
         compiled = partial(float_function, inputs=inputs, dtype=dtype)
         self._value = compiled([substitute(stratum.objective, lifted)])
         self._groups = [len(alternatives) for alternatives in sheet.conditions]
-        self._bounds = len(stratum.sides) + len(stratum.constraints) + len(stratum.pending)
+        self._bounds = len(bounds_of(stratum))
         conditions = (_beside(c, stratum.crests) for group in sheet.conditions for c in group)
         self._conditions = compiled([_generously(substitute(c, lifted)) for c in conditions])
 
@@ -71,6 +81,9 @@ class Estimator:
         With each point comes the index of its row of `points`.
         """
         zeros, peaks, seen = self._mesh.scan(points)
+        for shoulder in self._shoulders:
+            rows, level, _ = shoulder.search(points, [])
+            given = [*given, Starts(rows[level.is_maximum], level.places[level.is_maximum])]
         owners, places = map(np.concatenate, zip(peaks, zeros, *given, strict=True))
         found = self.stationary(places, points[owners])
         # A peak of the mesh has a maximum beside it, at least as high.
@@ -83,6 +96,16 @@ class Estimator:
         seen = seen.astype(self._dtype)
         np.maximum.at(seen, owners, found.values)
         return owners, found, seen
+
+    def continued(self, starts: Floats, points: Floats) -> Stationary:
+        """As `stationary`; but a maximum that is lower than its start belongs to another branch."""
+        found = self.stationary(starts, points)
+        if self._on_crest:
+            return found
+        heights = self._mesh.heights(starts, points)
+        with np.errstate(invalid="ignore"):
+            fell = heights - found.values > DESCENT * (1 + abs(heights))
+        return found._replace(is_maximum=found.is_maximum & ~fell)
 
     def stationary(self, starts: Floats, points: Floats) -> Stationary:
         """Where Newton's method leads from each start."""
@@ -122,6 +145,20 @@ class Estimator:
 
 
 estimator = lru_cache(maxsize=2048)(Estimator)
+
+
+def _shoulders(sheet: Sheet) -> Iterator[Sheet]:
+    """The level sets on each side of the place where the argument of a tanh or an exp is zero."""
+    stratum = sheet.stratum
+    if len(stratum.crests) == len(stratum.variables):
+        return
+    calls = (node for node in postorder([stratum.objective]) if isinstance(node, Call))
+    for argument in dict.fromkeys(c.children[0] for c in calls if c.name in ("tanh", "exp")):
+        signed = argument.nonnegative or (-argument).nonnegative
+        if not signed and argument.symbols.intersection(stratum.variables):
+            for level in (-SHOULDER, SHOULDER):
+                along = replace(stratum, crests=(*stratum.crests, argument - level))
+                yield replace(sheet, stratum=along, conditions=tuple(zip(bounds_of(stratum))))
 
 
 def _under_roots(expression: Expr, distance: Expr) -> dict[Expr, Fraction]:

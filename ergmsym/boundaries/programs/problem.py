@@ -113,6 +113,8 @@ class ProgramProblem(Problem):
 
     def knowing(self, winners: Branches) -> Problem:
         problem = copy(self)
+        # Continuation may be what lost them, so every node is now searched.
+        problem.stride = 1
         problem._supplied = [*self._supplied, *winners["state"][:, :-1].tolist()]
         return problem
 
@@ -166,7 +168,7 @@ class ProgramProblem(Problem):
         return starts
 
     def _maxima(self, sheet: Sheet, starts: Floats, points: Floats) -> Branches:
-        places, values, kept = estimator(sheet, np.float64).stationary(starts, points)
+        places, values, kept = estimator(sheet, np.float64).continued(starts, points)
         branches = self._on(sheet, places, values)
         branches[~kept] = no_branches((), starts.shape[1] + 1)
         return branches
