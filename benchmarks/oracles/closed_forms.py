@@ -4,6 +4,7 @@ import ast
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
+from itertools import product
 
 import numpy as np
 import sympy
@@ -75,11 +76,21 @@ def probes(names, domain, pieces, random):
     return points + list(filter(inside, _beside_boundaries(conditions, points, random)))
 
 
-def check_pieces(pieces, quantity, points, best, check):
+def _proved_sizes(case, point):
+    """The certified optimisers. They serve only as starts for solving a piece's equations."""
+    try:
+        optimisers = case.solve_at(point).optimizers
+    except es.ErgmsymError:
+        return []
+    return [(best.a.upper, best.b.upper) for best in optimisers]
+
+
+def check_pieces(case, pieces, points, best, check):
     """Call `check(k, claim, tolerance, blur)` on every piece that holds at each point k.
 
     `best` holds the oracle's optima. Sizes that solve equations are known only to doubles.
     """
+    quantity = "psi" if case.h else "phi"
     parameters, a, b = columns(points), best.a, best.b
     roots = [solutions(piece, parameters, a, b) for piece in pieces]
     implicit = any(unknowns(piece, parameters) for piece in pieces)
@@ -105,8 +116,11 @@ def check_pieces(pieces, quantity, points, best, check):
                 checked += 1
                 continue
         # Cancellation may be to blame, so only a second try with more digits counts.
-        for piece, found in zip(pieces, roots, strict=True):
-            found[k] = found[k] + precise_solutions(piece, points[k], a[k], b[k])
+        starts = [(a[k], b[k]), *_proved_sizes(case, points[k])] if implicit else []
+        if any(0 < size < 1e-20 for start in starts for size in start):
+            continue
+        for (piece, found), start in product(zip(pieces, roots, strict=True), starts):
+            found[k] = found[k] + precise_solutions(piece, points[k], *start)
         with mp.workdps(500):
             checked += check_point(k)
     if 2 * checked < len(points):
@@ -124,7 +138,7 @@ def judge(case, form, random):
     def check(k, claim, tolerance, blur):
         check_optimum(objective, points[k], claim, (best.a[k], best.b[k]), tolerance, blur)
 
-    check_pieces(form.pieces, "psi", points, best, check)
+    check_pieces(case, form.pieces, points, best, check)
 
 
 def refusable(case, random):

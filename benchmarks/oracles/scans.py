@@ -53,7 +53,7 @@ def _inside(low, high, random):
     """Points of a range: spread evenly, close to its ends, and at every scale that it spans."""
     shares = [1e-5, 1e-2, *((k + random.random()) / 6 for k in range(6)), 1 - 1e-2, 1 - 1e-5]
     scales = 10 ** (np.arange(-2, 22) + random.random())
-    wide = [t for t in scales if low < t < (high - low) / 100]
+    wide = [t for t in scales if low < t < min(high, (high - low) / 100)]
     return [low + share * (high - low) for share in shares] + wide
 
 

@@ -49,7 +49,7 @@ def judge_form(case, form, random):
             case.objective, excesses[k], (-phi, a, b), (best.a[k], best.b[k]), tolerance, blur
         )
 
-    check_pieces(form.pieces, "phi", points, best, check)
+    check_pieces(case, form.pieces, points, best, check)
 
 
 TAIL = Route(

@@ -11,6 +11,7 @@ import sympy
 import ergmsym as es
 from benchmarks.oracles.cases import Case
 from benchmarks.oracles.routes import ROUTES, verdict_on
+from benchmarks.oracles.scans import _inside
 
 LINE = {"beta": ("0", "3")}
 PLANE = {"ranges": {"b1": ("0", "3"), "b2": ("0", "3")}, "options": {"grid": 10}}
@@ -82,6 +83,12 @@ def test_a_missed_transition(motif, h, reason):
     scan = ROUTES["scan"].ask(case)
     assert verdict("scan", case, scan)[0] == "right"
     assert reason in verdict("scan", case, altered(scan, transitions=scan.transitions[:-1]))[1]
+
+
+def test_a_stretch_of_many_scales_is_tried_only_inside():
+    points = _inside(-1e21, 8, Random(0))
+    assert all(-1e21 < t < 8 for t in points)
+    assert any(0 < t < 1 for t in points)
 
 
 def test_two_jumps_shown_as_one():
