@@ -59,6 +59,7 @@ def points(bounds=()):
         ("sqrt(t + 1) + 1e30 - u", [], None),
         ("2 - 1e-30 - t", ["2 - t"], None),
         ("t + 2 - 1e-30*u", ["2 - t"], None),
+        ("tanh(1e30 - t) + 1/2", [], None),
         ("(t - 1)^2", [], None),
         ("sqrt((t - 1)^2)", [], None),
         ("sqrt(t^2 - 2*t + 1)", [], None),
@@ -88,6 +89,9 @@ def test_a_symbol_that_may_be_negative_has_no_sign():
         ("exp(1/(t - 2)) - 2", ["(t - 1)*(t - 2)"]),
         ("exp(1/(t - 2)) - 2", ["1/(2 - t) + 1"]),
         ("exp(1/(t - 2)) - 2", ["t^2 - 3*t + 2"]),
+        ("exp(1/(t - 2)) - 1/pi", ["t - 2"]),
+        ("exp(-t) + u - 1", []),
+        ("log(t)^3 + 2", []),
         ("exp(u/t) - 1", []),
         ("exp(1/t) - u", []),
         ("log(1 + 1/t) - u + 1", []),
@@ -128,6 +132,30 @@ def test_an_inequality_is_solved_where_that_is_sound(text, bounds, side, limit):
     assert solved == Inequality(t, side, read(limit), True)
 
 
+@pytest.mark.parametrize(
+    ("bound", "interval"), [("2 - t", True), ("t^2 - 3*t + 2", False), ("1 + 1/(t - 2)^3", False)]
+)
+def test_a_bound_is_solved_only_along_an_interval(bound, interval):
+    assert region(bound).is_interval(t) is interval
+    solved = exceeds(read("t^2 - 1/2"), ZERO, region(bound), strict=True)
+    assert interval or solved.subject is not t
+
+
+def test_a_region_contains_only_positive_values_within_its_bounds():
+    inside = [region("2 - t").contains(t, ZERO + value) for value in (-1, 1, 3)]
+    assert inside == [False, True, False]
+
+
+def test_only_terms_of_one_sign_are_compared_by_their_squares():
+    assert Region().sign(read("sqrt(t + 1) + t^2 - t + 2")) != -1
+
+
+def test_a_rewrite_keeps_the_value_wherever_there_is_one():
+    algebra, point = Region().algebra, [arb(0.5), arb(0.5)]
+    assert float(value(algebra.merged(read("sqrt((t - 1)*(u - 1))")), point)) == 0.5
+    assert algebra.merged(read("0^(t - 1)")) is not ZERO
+
+
 def test_zero_exceeds_nothing_strictly():
     assert exceeds(t, t, Region(), strict=True) is False
     assert exceeds(t, t, Region(), strict=False) is True
@@ -151,6 +179,7 @@ def test_conditions_keep_their_end_points():
         ("2^(-t) - 1/8", [("log(8)/log(2)",)]),
         ("exp(-t) + u - 1", [("-log(1 - u)", "1 - u")]),
         ("exp(t) + u", []),
+        ("exp(t)^2 - exp(t) - 2", [("log(2)",)]),
         ("sqrt(t) + 1 - u", [("(u - 1)^2", "u - 1")]),
         ("(log(t) - 1)^2 - 4", [("exp(3)",), ("exp(-1)",)]),
         ("1/log(t)", []),
@@ -162,6 +191,8 @@ def test_conditions_keep_their_end_points():
         ("u^t - 2", None),
         ("log(t)^3 - u + 1", None),
         ("t^t - 2", None),
+        ("t*log(t) - 1", None),
+        ("(u - 1)*(t^3 + 3*t^2 + 3*t) - 1", None),
         ("log(t)*t - log(t)^2", None),
     ],
 )
@@ -175,7 +206,7 @@ def test_solutions(text, solutions):
     point = [arb(1), arb(0.3)]
     for own, known in zip(positive, solutions, strict=True):
         for formula, expected in zip(own, known, strict=True):
-            assert value(formula, point).overlaps(value(read(expected), point))
+            assert abs(value(formula - read(expected), point)) < 1e-12
 
 
 def test_a_quadratic_needs_its_discriminant():

@@ -115,11 +115,9 @@ class _Solver:
 
     def _equal(self, part: Expr, value: Expr) -> list[Solution] | None:
         """The solutions of part = value, where only `part` holds the unknown."""
-        if not self._holds_unknown(part):
-            return [] if self._sign(part - value) else None
         value = self._algebra.factored(value)
         match part, powers_of(part):
-            case Symbol(), _:
+            case Symbol(), _ if part is self._unknown:
                 return [Solution(value)]
             case Sum(), _:
                 return self._few_terms(part - value)
@@ -130,13 +128,15 @@ class _Solver:
                     return []
                 logs = call("log", value), -call("log", ONE / value)
                 return self._joined([self._equal(inner, min(logs, key=length))], value)
-            case _, [(base, exponent)] if self._unknown not in base.symbols:
+            case _, [(base, exponent)] if base is not part and not self._holds_unknown(base):
                 if self._sign(base) != 1 or not self._sign(rate := call("log", base)):
                     return None
                 return self._equal(call("exp", rate * exponent), value)
             case _, [(base, exponent)] if base is not part:
                 return self._root(base, exponent, value)
-            case _, powers if any(not self._holds_unknown(*power) for power in powers):
+            case _, powers if len(powers) > 1 and any(
+                not self._holds_unknown(*power) for power in powers
+            ):
                 return self._few_terms(part - value)
             case _, powers if len(powers) > 1 and value is ZERO:
                 return self._joined(self._equal(product_of([power]), ZERO) for power in powers)
