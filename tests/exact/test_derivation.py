@@ -6,6 +6,7 @@ from flint import arb
 from ergmsym.certified.precision import working_precision
 from ergmsym.certified.strata import Stratum
 from ergmsym.expressions.algebra import ONE, ZERO
+from ergmsym.expressions.floats import to_float
 from ergmsym.expressions.nodes import Symbol
 from ergmsym.expressions.transform import substitute
 from ergmsym.limit.closed_forms import envelope
@@ -93,12 +94,31 @@ def test_a_root_keeps_the_conditions_for_its_existence():
     assert Inequality(u, 1, ONE, True) in crest.needs
 
 
+def test_those_conditions_outlast_the_next_unknown():
+    (corner,) = branches(stratum("-b", (A, B), crests=["sqrt(b) + 1 - u", "a - b - 1"]))
+    assert Inequality(u, 1, ONE, True) in corner.needs
+
+
+def test_a_peak_beats_its_end_only_on_a_concave_stretch():
+    outcome = compare(branches(ORIGIN, stratum("u*log(1 + b^2) - b")), Region())
+    peak = next(branch for branch in outcome.conditions if branch.stratum.variables)
+    assert (Inequality(peak.value, 1, ZERO, False),) in outcome.conditions[peak]
+
+
+def test_the_slope_at_the_origin_does_not_choose_between_two_formulas():
+    peaks = branches(stratum("u*log(1 + b) + v*log(w + b) - b"))
+    point = dict.fromkeys(peaks[0].value.symbols, 2)
+    assert 3 in [
+        to_float(substitute(peak.point[B], point | {Symbol("w", True): 1})) for peak in peaks
+    ]
+
+
 def test_curvature_does_not_discard_a_crest():
     assert [branch.point[B] for branch in branches(stratum("-b", crests=["b - u"]))] == [u]
 
 
 def test_a_slope_with_a_negative_denominator_keeps_its_peak():
-    peaks = branches(stratum("u*log(1 - b) + 2*u*b", sides=["1 - b"]))
+    peaks = branches(stratum("16*u*b - u/(b - 1)^2", sides=["1 - b"]))
     assert [peak.point[B] for peak in peaks] == [ONE / 2]
 
 

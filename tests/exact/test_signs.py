@@ -91,6 +91,8 @@ def test_a_symbol_that_may_be_negative_has_no_sign():
         ("exp(1/(t - 2)) - 2", ["t^2 - 3*t + 2"]),
         ("exp(1/(t - 2)) - 1/pi", ["t - 2"]),
         ("exp(-t) + u - 1", []),
+        ("t^2 - 5*t + 5", ["t - 3"]),
+        ("t^2 - 5*t + 5", ["2 - t"]),
         ("log(t)^3 + 2", []),
         ("exp(u/t) - 1", []),
         ("exp(1/t) - u", []),

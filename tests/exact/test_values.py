@@ -8,11 +8,13 @@ import sympy
 from flint import arb
 
 import ergmsym as es
+from ergmsym.certified.newton import System
 from ergmsym.certified.precision import working_precision
 from ergmsym.expressions.nodes import Symbol
 from ergmsym.expressions.symbolic import to_sympy
-from ergmsym.expressions.transform import derivative
+from ergmsym.expressions.transform import derivative, substitute
 from ergmsym.limit.exact.values import ImplicitValue, exact_value, proved_equal
+from ergmsym.limit.exact.zeros import Zero
 from ergmsym.model.grammar import parse_formula
 
 
@@ -171,3 +173,30 @@ def test_equality_of_logarithms():
     hub = stationary("", "log(1 + 3*v) - v", v=0.6)
     assert proved_equal(hub, ImplicitValue(read("log(36)/2 - log(2) - 2/3")))
     assert not proved_equal(hub, ImplicitValue(read("log(3 + 1e-200) - 2/3")))
+
+
+def solved_near(equation, ball):
+    """The closed form that an equation in u gives to its zero in the ball."""
+    with working_precision(128):
+        zero = Zero([], 10**6)
+        unknown = zero.variable(ball)
+        (symbol,) = read(equation).symbols
+        return zero.solve(substitute(read(equation), {symbol: unknown}), unknown)
+
+
+def test_a_formula_is_chosen_by_the_enclosure():
+    assert solved_near("u^2 - 5*u + 6", arb(3, 0.1)) is read("3")
+    assert solved_near("u^2 - 5*u + 6", arb(2.5, 0.6)) is None
+    assert solved_near("u^2 - 4", arb(-2, 0.1)) is read("-2")
+
+
+def test_roots_that_their_enclosures_do_not_separate_are_not_equal():
+    t = Symbol("t", True)
+    quintic = (t - 1) ** 5 - (t - 1) ** 2 + read("2e-300")
+    with working_precision(2000):
+        system = System((quintic,), (t,))
+        roots = [system.root_near([1 + side * arb(10) ** -150 * 1.4], 50) for side in (1, -1)]
+        balls = [root.enclosure[0] + arb(0, 1e-100) for root in roots]
+    first, second = (ImplicitValue(t, [quintic], [t], lambda _, b=ball: [b]) for ball in balls)
+    assert not proved_equal(first, second)
+    assert exact_value(first) is None
