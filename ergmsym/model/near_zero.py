@@ -28,7 +28,7 @@ def is_bounded_above(h: Formula, shape: Shape) -> bool:
     """True only if proved, given that h is continuous on x ≥ 1. The variables are the x_k."""
 
     def bounded(part: Expr) -> bool:
-        if shape.is_continuous(part):
+        if shape.is_continuous(part) or _is_bounded_below_one(part, (), shape, cuts=0):
             return True
         if len(terms := terms_of(part)) > 1:
             by_parts = all(bounded(term * weight) for term, weight in terms)
@@ -38,7 +38,7 @@ def is_bounded_above(h: Formula, shape: Shape) -> bool:
             )
         else:
             by_parts = _has_bounded_order(part, shape)
-        return by_parts or _is_bounded_below_one(part, _signed_bases(h), shape)
+        return by_parts or _is_bounded_below_one(part, _signed_bases(h), shape, _MOST_CUTS)
 
     return bounded(h.expression)
 
@@ -92,7 +92,7 @@ def _signed_bases(h: Formula) -> list[Expr]:
     return [r.base for r in h.restrictions if r.needs_sign and not r.exponent.symbols]
 
 
-def _is_bounded_below_one(part: Expr, bases: Sequence[Expr], shape: Shape) -> bool:
+def _is_bounded_below_one(part: Expr, bases: Sequence[Expr], shape: Shape, cuts: int) -> bool:
     """By cutting up 0 ≤ x ≤ 1, which is enough for a part that has only one density."""
     x, *others = [x for x in shape.variables if x in part.symbols]
     coordinates = [u for u in shape.chart.coordinates if u in part.symbols]
@@ -113,5 +113,5 @@ def _is_bounded_below_one(part: Expr, bases: Sequence[Expr], shape: Shape) -> bo
         _, upper = envelope(part, {**sides, x: like(-1)}, 2)
         return upper is not None and upper.coefficient.is_finite() and upper.scale <= CONSTANT
 
-    parts = unsettled(((balls.ZERO, balls.ONE),) * len(inputs), settled, _MOST_CUTS)
+    parts = unsettled(((balls.ZERO, balls.ONE),) * len(inputs), settled, cuts)
     return not any(abandoned for _, abandoned in parts)

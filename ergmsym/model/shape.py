@@ -187,6 +187,9 @@ class Shape:
         yield from self._by_conditions(node, self._conditions)
         if not isinstance(node, Sum) or not node.symbols:
             return
+        # A linear function of the variables alone takes every sign that its terms have.
+        if all(term in self.variables for term in node.children):
+            return
         if self.varies(node):
             if not node.symbols <= set(self.variables):
                 yield _sum(_product(map(self.signs, pair)) for pair in self._by_powers(node))

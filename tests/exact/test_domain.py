@@ -64,6 +64,7 @@ def test_the_domain_is_narrowed_only_as_far_as_it_must_be(motifs, h, positive):
     ("h", "outside_theorem", "doubt"),
     [
         ("beta*log(x)/(1+log(x))", False, "bounded above"),
+        ("beta*sqrt(x) - c*log(1+x)", False, "not decided, and at beta = 2, c = 50, h decreases"),
         ("beta*x^gamma*x^(2/3)", True, "fall behind the cost"),
         ("tanh(beta/(x^2-3*x+gamma))", True, "defined"),
     ],

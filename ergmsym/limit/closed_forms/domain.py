@@ -1,5 +1,6 @@
 """The positive parameters on which a closed form is claimed: all hypotheses are proved there."""
 
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 
@@ -12,7 +13,7 @@ from ergmsym.model.parameter_box import POSITIVE, ParameterBox
 from ergmsym.model.shape import Shape
 from ergmsym.model.verdicts import Verdict, failure
 from ergmsym.motifs.limit_density import LimitDensity, limit_density
-from ergmsym.support.errors import HypothesisError, InputError, UnresolvedError
+from ergmsym.support.errors import InputError, UnresolvedError
 
 
 def proved_domain(model: Model, outside_theorem: bool) -> tuple[Checker, tuple[Expr, ...]]:
@@ -38,10 +39,15 @@ def proved_domain(model: Model, outside_theorem: bool) -> tuple[Checker, tuple[E
             model, box.chart(), may_be_infinite if outside_theorem else Checker.doubt
         )
         return checker, _bounds(checker.shape)
-    except UnresolvedError:
-        if not outside_theorem:
-            _refuse_if_all_fail(model, box)
-        raise
+    except UnresolvedError as doubt:
+        if outside_theorem:
+            raise
+        hypotheses = check_hypotheses(model, box)
+        if not (failed := hypotheses.named(Verdict.FAILS)):
+            raise
+        if _fails_wherever_tried(model, box):
+            hypotheses.refuse_failure()
+        raise UnresolvedError(f"{doubt}, and {hypotheses.reasons[failed[0]]}") from None
 
 
 def _degree(density: LimitDensity) -> Fraction:
@@ -61,16 +67,12 @@ def _bounds(shape: Shape) -> tuple[Expr, ...]:
     return tuple(bounds)
 
 
-def _refuse_if_all_fail(model: Model, box: ParameterBox) -> None:
-    failures = []
+def _fails_wherever_tried(model: Model, box: ParameterBox) -> bool:
+    """Points at which h is undefined do not count, since no supremum is offered there."""
+    tried = False
     for point in box.probes():
-        try:
-            return check_hypotheses(model.at(point)).refuse_failure()
-        except HypothesisError as error:
-            where = ", ".join(f"{name} = {value}" for name, value in point.items())
-            failures.append(f"at {where}, {error}")
-        except InputError:
-            continue
-    if failures:
-        raise HypothesisError(failures[0])
-    return None
+        with suppress(InputError):
+            if not check_hypotheses(model.at(point)).named(Verdict.FAILS):
+                return False
+            tried = True
+    return tried
