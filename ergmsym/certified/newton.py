@@ -39,7 +39,7 @@ def newton_image(
     from their values in `residual`. N(X) then holds the zeros in X for all of their values.
     """
     size, width = len(centre), len(centre) + len(offsets)
-    if not all(entry.is_finite() for entry in jacobian):
+    if not all(map(arb.is_finite, jacobian)):
         return None
     if size == width == 1:
         moves = [residual[0] / jacobian[0]]
@@ -52,7 +52,7 @@ def newton_image(
             drifts = inverse * arb_mat([row[size:] for row in rows])
             target += drifts * arb_mat(len(offsets), 1, offsets)
         moves = (inverse * slopes).solve(target, nonstop=True, algorithm="lu").entries()
-    if not all(move.is_finite() for move in moves):
+    if not all(map(arb.is_finite, moves)):
         return None
     return [start - move for start, move in zip(centre, moves, strict=True)]
 
@@ -107,10 +107,10 @@ class System:
         entries = self._jacobian(box)
         slopes, rest = entries[: size * size], entries[size * size :]
         values, jumps = rest[:size], rest[size:]
-        if not all(map(arb.is_finite, values)) or any(0 in jump for jump in jumps):
+        if not all(map(arb.is_finite, values)) or (jumps and any(0 in g for g in jumps)):
             return None
         middle = [ball.mid() for ball in box]
-        at_point = all(ball.is_exact() for ball in box)
+        at_point = all(map(arb.is_exact, box))
         return newton_image(middle, values if at_point else self._residual(middle), slopes)
 
     def root_near(self, guess: Sequence[arb], iterations: int = 12) -> Root | None:

@@ -187,7 +187,9 @@ class _Search:
 
     def _try_harder(self, piece: Piece, box: Box, view: View) -> None:
         self._note(piece, tuple((middle, middle) for middle in centre(box)))
-        if len(box) < _MANY_VARIABLES and self._is_improvable(piece, box):
+        # Without kinks or constraints, the equations have already tested the slopes.
+        cornered = self._problem.objective.kinked or bool(self._problem.constraints)
+        if cornered and len(box) < _MANY_VARIABLES and self._is_improvable(piece, box):
             return
         flat = piece.looks_flat(box)
         cancels = flat and view.inside and bool(piece.stratum.objective.symbols)

@@ -252,17 +252,13 @@ def test_a_degenerate_peak_is_covered():
         (a**3 / 3 - a * a - pos(a - 4) * 10**6, [(0,), (4,)]),
         # The saddle at (2, 1) rises on two sides, and the kink at 1 on one.
         (-((a - 1) ** 2) * (a - 3) ** 2 - (b - 1) ** 2, [(1, 1), (3, 1)]),
-        (-((a - 1) ** 2) - (b - 1) ** 2 * (b - 3) ** 2, [(1, 1), (1, 3)]),
+        (-100 * (a - 1) ** 2 - (b - 1) ** 2 * (b - 3) ** 2, [(1, 1), (1, 3)]),
         (call("min", 2 * a, a + 1) - pos(a - 2) * 2, [(2,)]),
         (call("min", 1 - a, 3 - 2 * a), [(0,)]),
         # A trough so narrow that walls around it would pass over the peaks on both sides.
         (-(((a - 1) ** 2 - Fraction(1, 10**12)) ** 2), [(0.999999,), (1.000001,)]),
-        # The same trough between two plateaus, which are no strict maxima.
-        (
-            call("min", call("max", a - 1, 1 - a), Fraction(1, 10**6))
-            - pos((a - 1) ** 2 - Fraction(1, 10**11)) * 10**9,
-            [],
-        ),
+        # The same trough between two peaks too flat to be isolated.
+        (-(((a - 1) ** 2 - Fraction(1, 10**12)) ** 4), []),
     ],
     ids=str,
 )
