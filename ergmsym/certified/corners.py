@@ -5,6 +5,7 @@ and no cut moves the box away. Each proof changes to coordinates in which the eq
 """
 
 from collections.abc import Sequence
+from fractions import Fraction
 from functools import cached_property
 
 from flint import arb
@@ -18,8 +19,8 @@ from ergmsym.certified.strata import Stratum
 from ergmsym.expressions import algebra
 from ergmsym.expressions.algebra import UndefinedError
 from ergmsym.expressions.fractions import expanded
-from ergmsym.expressions.nodes import Expr, Symbol
-from ergmsym.expressions.transform import derivative, factors_of, substitute, terms_of
+from ergmsym.expressions.nodes import Expr, Rational, Symbol
+from ergmsym.expressions.transform import derivative, factors_of, postorder, substitute, terms_of
 
 
 class Corner:
@@ -105,3 +106,34 @@ class Cones:
             self._compiled[largest, small] = interval_function(scaled, x)
         cone = [(ZERO, ONE) if axis in others else side for axis, side in enumerate(box)]
         return any(map(has_sign, self._compiled[largest, small](cone)))
+
+
+class Unrooted:
+    """A stratum's equations in coordinates that take the roots out of its variables.
+
+    Where x^(3/4) occurs twice, a minor is ∞ − ∞ at x = 0. In z = x^(3/4) every slope in z is
+    finite, and stationary points are the same in any coordinates.
+    """
+
+    def __init__(self, stratum: Stratum) -> None:
+        x = stratum.variables
+        powers: dict[Expr, Rational] = dict.fromkeys(x, 1)
+        for node in postorder([stratum.objective, *stratum.crests]):
+            for base, exponent in factors_of(node):
+                if base in powers and 0 < exponent < powers[base]:
+                    powers[base] = exponent
+        self._useful = 0 < len(stratum.crests) < len(x) and min(powers.values()) < 1
+        self._coordinates = interval_function([v ** powers[v] for v in x], x)
+        self._inverse = {v: v ** (1 / Fraction(powers[v])) for v in x}
+        self._stratum = stratum
+
+    @cached_property
+    def _equations(self) -> Compiled[Interval]:
+        old = self._stratum
+        objective, *crests = (substitute(f, self._inverse) for f in (old.objective, *old.crests))
+        new = Stratum(objective, old.variables, crests=tuple(crests))
+        return interval_function(new.equations, new.variables)
+
+    def empties(self, box: Box) -> bool:
+        """True only if the box holds no solution with all of its coordinates positive."""
+        return self._useful and any(map(has_sign, self._equations(self._coordinates(box))))

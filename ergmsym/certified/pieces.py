@@ -11,7 +11,7 @@ from flint import arb
 
 from ergmsym.certified.balls import NAN, ZERO, Compiled
 from ergmsym.certified.boxes import Box, as_balls, centre, is_narrow
-from ergmsym.certified.corners import Cones, Corner
+from ergmsym.certified.corners import Cones, Corner, Unrooted
 from ergmsym.certified.intervals import Interval, has_sign, interval_function
 from ergmsym.certified.newton import Root, System
 from ergmsym.certified.problem import Equality
@@ -70,8 +70,8 @@ class Piece:
         }
 
     @cached_property
-    def _cones(self) -> Cones:
-        return Cones(self._zeros, self.stratum.variables)
+    def _edge_tests(self) -> tuple[Cones, Unrooted]:
+        return Cones(self._zeros, self.stratum.variables), Unrooted(self.stratum)
 
     def _valid_charts(self, box: Box) -> list[Chart]:
         """The charts whose pivots have no zero in the box, the best conditioned first."""
@@ -134,7 +134,7 @@ class Piece:
         if len(box) == 1:
             return any(has_sign(f.taylor(box, TAYLOR_ORDER)) for f in equations)
         corners = (corner for c in self._valid_charts(box)[:1] for corner in self._corners[c])
-        if any(corner.empties(box) for corner in corners) or self._cones.empties(box):
+        if any(test.empties(box) for test in (*corners, *self._edge_tests)):
             return True
         return view.inside and any(has_sign(f.centred(box)) for f in equations)
 

@@ -275,7 +275,7 @@ def test_a_local_maximum_needs_walls_that_are_proved_lower(monkeypatch):
     assert not local_maxima(given, faces(given.objective, (a,)), arb(8), 58, never_equal)
 
 
-@pytest.mark.parametrize("seed", range(15))
+@pytest.mark.parametrize("seed", [*range(15), 1012, 1022])
 def test_random_problems_against_a_search_in_floats(seed):
     size = 1 + seed % 5
     given = random_problems.problem(seed, size)

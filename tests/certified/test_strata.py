@@ -6,7 +6,7 @@ from itertools import product
 import pytest
 from flint import arb
 
-from ergmsym.certified.corners import Cones, Corner
+from ergmsym.certified.corners import Cones, Corner, Unrooted
 from ergmsym.certified.newton import System
 from ergmsym.certified.pieces import Piece, View
 from ergmsym.certified.precision import working_precision
@@ -206,6 +206,13 @@ def test_a_meeting_must_be_exact_in_the_orthant_and_on_this_side_of_any_pole():
     assert not corner(b + 1 - 20 * a, (b + 1) * (b - HALF)).empties(box((0, 0.1), (0.4, 0.6)))
     pole = 1000 * a - 20 - 1 / (a - Fraction(1, 20))
     assert not corner(b - 1, pole).empties(box((0, 0.1), (0.9, 1.1)))
+
+
+def test_roots_of_a_variable_hide_no_stationary_point_and_cause_none():
+    # Along the crest the objective is 2√a − 4a + 1, which is stationary at a = 1/16, b = 3/4.
+    test = Unrooted(Stratum(3 * a**HALF - 4 * a + b, (a, b), crests=(1 - a**HALF - b,)))
+    assert test.empties(box((0, 0.01), (0.5, 1)))
+    assert not test.empties(box((0.06, 0.07), (0.7, 0.8)))
 
 
 def test_cones_keep_every_solution_near_an_edge():
