@@ -63,6 +63,13 @@ def test_many_pieces_compete():
     assert psi_at(form, **values) == pytest.approx(float(es.solve(model.at(values)).psi))
 
 
+def test_an_equation_along_a_kink_balances_two_sides():
+    model = es.Model(["K2,3", "K3,3"], "5*min(x1,1.5)^(9/20) + beta*log(max(x2,30))")
+    equations = [case for piece in es.solve(model).pieces for case in piece.equations]
+    assert not any(0 in case.args and (case.lhs - case.rhs).is_Mul for case in equations)
+    assert not any(power.exp == 1 for case in equations for power in case.atoms(sympy.Pow))
+
+
 def test_a_cap_that_is_only_touched_is_a_candidate():
     """y − 1 − log y touches zero at y = 1, where its root has a kink."""
     model = es.Model("P3", "-beta*sqrt(pos(x/2 - 1 - log(x/2)))")

@@ -19,6 +19,7 @@ from ergmsym.limit.closed_forms.comparison import MOST_SOLVED, Outcome, phase_of
 from ergmsym.limit.closed_forms.inequalities import Clause, Inequality, simplified
 from ergmsym.limit.closed_forms.region import Region, restricted_bases
 from ergmsym.limit.exact.polynomials import GIVING_UP
+from ergmsym.limit.exact.powers import powers_of
 from ergmsym.limit.exact.printing import compact_sympy, gathered
 from ergmsym.limit.exact.simplify import length
 from ergmsym.limit.exact.solving import collected
@@ -70,6 +71,10 @@ class Formulas:
 
     def _equation(self, equation: Expr, branch: Branch) -> Any:
         """Solved for a parameter that scales it, or is its only one: that is a parametric form."""
+        # A factor that cannot vanish would hide the two sides that balance.
+        factors = [base for base, _ in powers_of(equation) if not self._region.sign(base)]
+        if len(factors) == 1 and (factors[0], ONE) in powers_of(equation):
+            (equation,) = factors
         gains = linear((term, weight) for term, weight in terms_of(equation) if weight > 0)
         costs = gains - equation
         scale = costs if isinstance(costs, Constant) and costs.value else ONE

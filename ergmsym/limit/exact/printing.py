@@ -87,7 +87,7 @@ def compact_sympy(expression: Expr) -> sympy.Expr:
 def _under(unit: Fraction, totals: dict[Expr, Fraction]) -> sympy.Expr | None:
     """The product of the powers, with all that fits raised to the `unit` together."""
     inside = {base: _multiple(total, unit) for base, total in totals.items()}
-    if set(inside.values()) <= {0, 1}:
+    if unit == 1 or set(inside.values()) <= {0, 1}:
         return None
     outside = [(base, Constant(total - inside[base] * unit)) for base, total in totals.items()]
     base = to_sympy(product_of((base, Constant(count)) for base, count in inside.items()))
