@@ -134,7 +134,8 @@ class Piece:
         if len(box) == 1:
             return any(has_sign(f.taylor(box, TAYLOR_ORDER)) for f in equations)
         corners = (corner for c in self._valid_charts(box)[:1] for corner in self._corners[c])
-        if any(test.empties(box) for test in (*corners, *self._edge_tests)):
+        tests: list[Corner | Cones | Unrooted] = [*corners, *self._edge_tests]
+        if any(test.empties(box) for test in tests):
             return True
         return view.inside and any(has_sign(f.centred(box)) for f in equations)
 

@@ -12,6 +12,7 @@ from ergmsym.certified.balls import constant_ball
 from ergmsym.certified.local import local_maxima
 from ergmsym.certified.maximum import maximize, settle
 from ergmsym.certified.newton import System
+from ergmsym.certified.pieces import Piece
 from ergmsym.certified.precision import working_precision
 from ergmsym.certified.problem import Peak, Problem, never_equal
 from ergmsym.certified.signs import Sign
@@ -232,6 +233,20 @@ def test_a_search_cut_short_still_covers_the_maximiser(monkeypatch, work):
     maximum = best(3 * log(1 + a) + 4 * log(1 + b) - a - b)
     assert not maximum.isolated and covers(maximum, 2, 3)
     assert maximum.value[0] <= math.log(27 * 256) - 5 <= maximum.value[1]
+
+
+def test_a_box_is_not_finished_with_its_first_peak(monkeypatch):
+    # This finds the peak at 1 from the whole axis, with no proof that it is the only one.
+    isolate = Piece.isolate
+
+    def eager(piece, box):
+        if box and not piece.roots:
+            isolate(piece, ((arb(0.999), arb(1.001)),))
+            return False
+        return isolate(piece, box)
+
+    monkeypatch.setattr(Piece, "isolate", eager)
+    assert places(best(1 - (a - 1) ** 2 * (a - 3) ** 2)) == [(1,), (3,)]
 
 
 def test_a_pole_gives_no_maximum(monkeypatch):

@@ -10,8 +10,9 @@ from flint import arb
 
 import ergmsym as es
 from ergmsym.certified.precision import working_precision
+from ergmsym.certified.search import Leftover
 from ergmsym.dense.constants import best_constants, search_halves
-from ergmsym.dense.mixing import regime
+from ergmsym.dense.mixing import fixed_points, regime
 from ergmsym.dense.tails import tail_symmetry
 from ergmsym.dense.theorems import ferromagnetic, symmetry_theorem
 from ergmsym.dense.witness import block_free_energy, find_witness
@@ -112,10 +113,17 @@ def test_a_search_cut_short_still_bounds_the_entropy_near_zero(monkeypatch):
     assert min(uppers) >= math.exp(-300) / 2.000001
 
 
-def test_a_pole_in_one_half_is_not_passed_over(monkeypatch):
-    monkeypatch.setattr("ergmsym.certified.search.WORK", 300)
+def test_a_box_without_a_bound_in_the_losing_half_is_not_passed_over():
+    low, high = search_halves(model("K3", "x", 5), 15, prune=True)
+    high.findings.leftovers.append(Leftover(((arb(0.25), arb(0.5)),), arb("nan")))
     with pytest.raises(UnresolvedError):
-        constants("K3", "1/(1-x)", 9)
+        best_constants([low, high], 15)
+
+
+def test_a_box_that_may_hold_several_fixed_points_is_no_repeat_of_one():
+    low, high = search_halves(model("K3", "3*x", 8), 15, prune=False)
+    low.findings.leftovers.append(Leftover(((arb(1e-4), arb(0.3)),), arb("nan")))
+    assert len(fixed_points([low, high], 15)) == 4
 
 
 def test_a_degenerate_fixed_point_is_listed():
