@@ -138,7 +138,9 @@ def _boundary(
 ) -> Boundary:
     points = places(problem, path).tolist()
     for cell, position in zip(curve.ends, (0, len(points) + 1), strict=False):
-        if cell in junctions:
+        # A junction that is placed only to within a cell need not lie on any boundary. Only a
+        # heuristic's curves, which are rough throughout, are joined to one.
+        if cell in junctions and (junctions[cell].is_enclosed or not problem.exhaustive):
             points.insert(position, list(map(as_float, junctions[cell].at.values())))
     first, second = sorted(
         (problem.pieces[piece] for piece in path["sides"]["piece"][0]),

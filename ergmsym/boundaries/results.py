@@ -111,12 +111,19 @@ class Boundary:
 
 @dataclass(frozen=True)
 class Junction:
-    """Numbers enclose a root of its equations; if `proved`, its branches provably win there."""
+    """Numbers enclose a root of its equations; if `proved`, its branches provably win there.
+
+    Floats place it only to within a cell of the mesh.
+    """
 
     at: Location
     phases: list[Phase]
     kind: str
     proved: bool
+
+    @property
+    def is_enclosed(self) -> bool:
+        return all(isinstance(value, Number) for value in self.at.values())
 
 
 @dataclass(frozen=True, eq=False, repr=False)

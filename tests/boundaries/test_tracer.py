@@ -79,7 +79,11 @@ def test_three_boundaries_end_at_a_triple_point():
     assert list(junction.at.values()) == pytest.approx([0.31, 0.31], abs=0.025)
     assert len(result.boundaries) == 3
     for boundary in result.boundaries:
-        assert list(junction.at.values()) in boundary.points[[0, -1]].tolist()
+        assert abs(boundary.points[[0, -1]] - 0.31).max(axis=1).min() <= 0.025
+        # The junction is rough, and must not be passed off as a point of the curve.
+        u, v = boundary.points.T
+        second, first = np.sort([0.31 + 0 * u, u, 2 * v - u], axis=0)[1:]
+        assert first == pytest.approx(second, abs=1e-9)
 
 
 def test_boundaries_export_as_csv(tmp_path):

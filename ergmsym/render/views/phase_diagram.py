@@ -7,7 +7,6 @@ import numpy as np
 from ergmsym.boundaries.axes import Floats
 from ergmsym.boundaries.problem import Problem
 from ergmsym.boundaries.results import Boundary, PhaseDiagram
-from ergmsym.certified.number import Number
 from ergmsym.render.document import Block, Facts, Note, Table
 from ergmsym.render.views.phase_parts import (
     describe_doubts,
@@ -49,7 +48,9 @@ def describe(result: PhaseDiagram) -> Iterator[Block]:
             [(name, with_exact_form(value)) for name, value in junction.at.items()],
             f"{junction.kind.capitalize()} ({', '.join(junction.phases)})",
         )
-        if not junction.proved and all(isinstance(x, Number) for x in junction.at.values()):
+        if not junction.is_enclosed:
+            yield Note("This point is located only to within a cell.")
+        elif not junction.proved:
             yield Note("That no other branch wins at this point is checked, not proved.")
     yield from describe_grid(result)
     yield from describe_doubts(result)
