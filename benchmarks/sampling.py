@@ -42,7 +42,7 @@ def peer(motif, measure, graph, seconds):
 
     formula, maps = TERMS[motif]
     x = np.array(maps) / (measure.n * measure.p) ** int(motif[1])
-    coefficients = measure.scale * measure.h([1.0]) * x
+    coefficients = measure.speed * measure.h([1.0]) * x
     coefficients[0] += measure.logit
     network, interval = graph.to_networkx(), graph.edges // 2
 

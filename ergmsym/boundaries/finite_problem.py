@@ -16,8 +16,9 @@ from ergmsym.boundaries.problem import (
     no_branches,
 )
 from ergmsym.boundaries.results import Exclusion
-from ergmsym.model.measure import Measure
-from ergmsym.model.models import BaseModel, Model
+from ergmsym.expressions.algebra import ZERO
+from ergmsym.model.measure import Measure, read_vertex_count
+from ergmsym.model.models import BaseModel
 from ergmsym.model.reading import read_number
 from ergmsym.support.errors import InputError, LimitError, UnresolvedError
 from ergmsym.support.phase import Phase
@@ -52,10 +53,10 @@ class FiniteProblem(ModelProblem[BaseModel]):
         super().__init__(model, axes)
         self.n, self.p = n, p
         # Bad settings are refused at once, whatever h does in the ranges.
-        plain = type(model)(model.motifs, "0").at({} if isinstance(model, Model) else {"alpha": 0})
+        read_vertex_count(model.motifs, n)
         for value in next(((a.low, a.high) for a in axes if a.name == "p"), [p]):
-            Measure.of(plain, n=n, p=value)
-        self.coordinates = ("a", "b", "density") if isinstance(model, Model) else ("density",)
+            law = model.scaling.edge_law(value, dict.fromkeys(model.scaling.parameters, ZERO))
+        self.coordinates = ("a", "b", "density") if model.scaling.scales(law.p) else ("density",)
         self.settings = [("n", n or "∞"), *([] if p is None else [("p", read_number(p, "p"))])]
         self._shape = slice(len(self.coordinates), len(self.coordinates) + len(model.motifs) + 2)
         self._width = self._shape.stop + 1 + BLOCKS + BLOCKS**2

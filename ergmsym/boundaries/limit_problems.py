@@ -18,36 +18,32 @@ from ergmsym.expressions.algebra import UndefinedError
 from ergmsym.expressions.nodes import Expr
 from ergmsym.expressions.transform import substitute
 from ergmsym.limit.free_energy import Solution, free_energy
-from ergmsym.limit.objective import SIZES, contending_faces, objective
+from ergmsym.limit.planted_problem import PlantedProblem
 from ergmsym.limit.reach import escape_path
 from ergmsym.limit.tails import Tail, joint_tail, tail_problem
+from ergmsym.model.constraint import Event
 from ergmsym.model.hypotheses import Checker, check_hypotheses
 from ergmsym.model.models import Model
 from ergmsym.model.parameter_box import ParameterBox, Side
 from ergmsym.model.verdicts import Verdict
-from ergmsym.motifs.limit_density import A, B
 from ergmsym.motifs.motif import Motif
 from ergmsym.support.errors import InputError, UnresolvedError
-from ergmsym.support.phase import Phase
 
 if TYPE_CHECKING:
     from ergmsym.certified.number import Number
 
-# A clique with a ≤ 1 raises no T_F more than the cheaper hub with b = 3a/8 does. So wherever
-# larger densities do no harm, an optimiser's a is 0 or above 1.
-_MONOTONE_FLOORS = (1, 0)
 _FLOAT_DIGITS = 17
 
 
 class FreeEnergyProblem(ProgramProblem, ModelProblem[Model]):
     def __init__(self, model: Model, axes: tuple[Axis, ...], *, outside_theorem: bool) -> None:
         self.model, self.outside_theorem = model, outside_theorem
-        function = objective(model)
-        faces = [face.variables for face in contending_faces(model, function)]
-        super().__init__(Program(function, SIZES, tuple(a.symbol for a in axes)), axes, faces)
+        planted = PlantedProblem.of_model(model)
+        self.planting, faces = planted.planting, [face.variables for face in planted.strata]
+        super().__init__(_program(planted, axes), axes, faces)
 
     def describe(self, sheet: Sheet) -> Piece:
-        return Piece(_phase(sheet))
+        return Piece(self.planting.phase(sheet.stratum.variables))
 
     def solve(self, values: Sequence[Expr]) -> Optimum | None:
         with suppress(InputError, UnresolvedError):
@@ -62,7 +58,9 @@ class FreeEnergyProblem(ProgramProblem, ModelProblem[Model]):
         except InputError:
             return Exclusion.UNDEFINED
         with working_precision(BASE_BITS):
-            if hypotheses.growth is not Verdict.HOLDS and escape_path(objective(model)):
+            if hypotheses.growth is not Verdict.HOLDS and escape_path(
+                PlantedProblem.of_model(model)
+            ):
                 return Exclusion.UNBOUNDED
         fails = hypotheses.named(Verdict.FAILS) and not self.outside_theorem
         return Exclusion.OUTSIDE if fails else None
@@ -106,7 +104,7 @@ class FreeEnergyProblem(ProgramProblem, ModelProblem[Model]):
 
     def floors(self, spans: Sequence[Axis]) -> Sequence[int]:
         monotone = self._checker(spans).monotone.verdict is Verdict.HOLDS
-        return _MONOTONE_FLOORS if monotone else super().floors(spans)
+        return self.planting.floors if monotone else super().floors(spans)
 
 
 class TailProblem(ProgramProblem):
@@ -120,8 +118,9 @@ class TailProblem(ProgramProblem):
     ) -> None:
         self.motifs, self.excess = motifs, list(excess.values())
         self.settings = [(name, value) for name, value in excess.items() if not value.symbols]
-        stated, parameters = tail_problem(motifs, self.excess), tuple(a.symbol for a in axes)
-        super().__init__(Program(stated.objective, SIZES, parameters, stated.constraints), axes)
+        planted = tail_problem(Event.upper_tail(motifs, self.excess))
+        self.planting = planted.planting
+        super().__init__(_program(planted, axes), axes)
 
     def describe(self, sheet: Sheet) -> Piece:
         """With several motifs, a phase has a region for each set of those that bind."""
@@ -131,13 +130,16 @@ class TailProblem(ProgramProblem):
             for motif, slack in zip(self.motifs, self.program.constraints, strict=True)
             if substitute(slack, on_face) in sheet.stratum.crests
         ]
-        return Piece(_phase(sheet), ", ".join(binding) if len(self.motifs) > 1 else "")
+        return Piece(
+            self.planting.phase(sheet.stratum.variables),
+            ", ".join(binding) if len(self.motifs) > 1 else "",
+        )
 
     def solve(self, values: Sequence[Expr]) -> Optimum | None:
         point = dict(zip(self.program.parameters, values, strict=True))
         with suppress(UnresolvedError):
             excess = [substitute(s, point) for s in self.excess]
-            found = joint_tail(self.motifs, excess, digits=_FLOAT_DIGITS)
+            found = joint_tail(Event.upper_tail(self.motifs, excess), digits=_FLOAT_DIGITS)
             return _optimum(found.phi, found)
         return None
 
@@ -145,13 +147,16 @@ class TailProblem(ProgramProblem):
         return True
 
     def floors(self, spans: Sequence[Axis]) -> Sequence[int]:
-        return _MONOTONE_FLOORS
+        return self.planting.floors
 
 
-def _phase(sheet: Sheet) -> Phase:
-    return Phase.of(clique=A in sheet.stratum.variables, hub=B in sheet.stratum.variables)
+def _program(planted: PlantedProblem, axes: Sequence[Axis]) -> Program:
+    parameters = tuple(axis.symbol for axis in axes)
+    return Program(planted.objective, planted.variables, parameters, planted.slacks)
 
 
 def _optimum(value: Number, found: Solution | Tail) -> Optimum:
     best, *others = found.optimizers
-    return Optimum(value, (best.a, best.b), best.phase, found.status == "certified" and not others)
+    return Optimum(
+        value, tuple(best.sizes.values()), best.phase, found.status == "certified" and not others
+    )

@@ -28,7 +28,7 @@ def predict() -> tuple[list[float], float]:
 def compare(predicted: tuple[list[float], float], runs: list[Sample]) -> Findings:
     finite, limit = predicted
     yield Formula("h of K3", UNIFORM_MODEL.h)
-    readings = tuple(sampled(run.log_partition, per=run.measure.scale) for run in runs)
+    readings = tuple(sampled(run.log_partition, per=run.measure.speed) for run in runs)
     gaps = tuple(replace(r, value=r.value - psi) for r, psi in zip(readings, finite, strict=True))
     series = Series("(Λ − Ψ)/r", gaps, theorem(0)), Series("Λ/r", readings, estimated(limit))
     yield from (extrapolates(each, [1 / n for n in UNIFORM_SIZES], "1/n") for each in series)

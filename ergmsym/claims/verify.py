@@ -74,7 +74,7 @@ def verify(
             subject = prepare(model, n, p, outside_theorem, seed, pool)
             rungs = tuple(rung.attempt(subject) for rung in RUNGS)
             at = subject.measure
-            size = (at.n, None if at.dense else at.p) if at else (None, None)
+            size = (at.n, at.p if at.scaling.takes_p else None) if at else (None, None)
             result = Verification(rungs, seed, _versions(), model, *size)
     if report is not None:
         from ergmsym.render.page import write_page

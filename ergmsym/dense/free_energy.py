@@ -99,7 +99,9 @@ def _by_bounds(model: DenseModel, constants: BestConstants, digits: int) -> _Ver
     from ergmsym.variational.convex.finner import Finner, bits_for_finner
 
     low, high = constants.value
-    with working_precision(bits_for(digits) + bits_for_finner(model, Measure.of(model).logit)):
+    with working_precision(
+        bits_for(digits) + bits_for_finner(model.motifs, Measure.of(model).logit)
+    ):
         finner = Finner(model, -alpha_of(model))
         # At a large alpha, all that a block matrix can lose is far below the constants' last digit.
         at_p = block_free_energy(model, [ONE], [[-constant_ball(alpha_of(model))]]).lower()

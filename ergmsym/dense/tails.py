@@ -14,8 +14,7 @@ from ergmsym.certified.signs import constant_sign
 from ergmsym.dense.symmetry import Symmetry
 from ergmsym.expressions.algebra import ZERO, call
 from ergmsym.expressions.nodes import Expr
-from ergmsym.model.measure import Measure
-from ergmsym.model.models import Model
+from ergmsym.model.measure import Ensemble
 from ergmsym.model.reading import read_number
 from ergmsym.motifs.motif import Motif
 from ergmsym.support.errors import InputError
@@ -57,26 +56,26 @@ class RegularTail(FiniteTail):
 
 def with_symmetry(tail: FiniteTail, p: object, *, digits: int = 15) -> FiniteTail:
     """Add the criterion where it applies: to one regular motif, as n → ∞. `p` is exact."""
-    motif, *others = tail.measure.model.motifs
+    motif, *others = tail.event.motifs
     if others or not motif.regular or tail.n is not None:
         return tail
-    found = tail_symmetry(motif, p, tail.excess[0], digits=digits)
+    found = tail_symmetry((motif,), p, tail.excess[0], digits=digits)
     return RegularTail(
         **vars(tail), symmetry=found.symmetry, contact_points=found.contact_points, criterion=found
     )
 
 
 def tail_symmetry(
-    motifs: object, p: object, excess: Expr | None = None, *, digits: int = 15
+    motifs: tuple[Motif, ...], p: object, excess: Expr | None = None, *, digits: int = 15
 ) -> TailSymmetry:
-    measure = Measure.of(Model(motifs, 0), p=p)
-    motif, *others = measure.model.motifs
+    ensemble = Ensemble.sparse(motifs, p=p)
+    motif, *others = motifs
     if others or not motif.regular:
         raise InputError(
             "at finite p, give --excess; only one regular motif has an answer without it"
         )
     exact, edges = read_number(p, "p"), len(motif.edges)
-    with working_precision(2 * bits_for(digits) + bits_for_finner(measure.model, measure.logit)):
+    with working_precision(2 * bits_for(digits) + bits_for_finner(motifs, ensemble.logit)):
         root = contact_root(call("log", exact / (1 - exact)), motif.max_degree)
         contacts = [logistic_ball(z) for z in root.enclosure] if root else []
         symmetry, density = Symmetry.BROKEN if contacts else Symmetry.SYMMETRIC, None
@@ -95,7 +94,7 @@ def tail_symmetry(
             tuple(Number.enclosing(q, digits=digits) for q in contacts),
             tuple(Number.enclosing(s, digits=digits) for s in excesses),
             Number.enclosing(critical, digits=digits),
-            measure.p,
+            ensemble.p,
             motif,
         )
 

@@ -1,6 +1,10 @@
-"""The free energy ψ = sup h(T(a, b)) − a/2 − b, certified."""
+"""The free energy of a sparse model, ψ = sup h(T(w)) − cost(w), certified.
 
-from dataclasses import dataclass, field, replace
+Cook and Dembo (arXiv:2208.06397) prove that Λ/r → ψ under the hypotheses in `model.hypotheses`,
+and that a typical graph holds a clique and a hub whose sizes w = (a, b) attain the supremum.
+"""
+
+from dataclasses import dataclass, field
 from functools import partial
 from typing import ClassVar
 
@@ -9,20 +13,16 @@ from flint import arb
 from ergmsym.certified.balls import ZERO
 from ergmsym.certified.boxes import touch
 from ergmsym.certified.local import local_maxima as certified_local_maxima
-from ergmsym.certified.maximum import Maximum, maximize
+from ergmsym.certified.maximum import Maximum
 from ergmsym.certified.number import Number
 from ergmsym.certified.precision import BASE_BITS, bits_for, working_precision
-from ergmsym.certified.problem import Problem
 from ergmsym.certified.search import search
-from ergmsym.certified.strata import Stratum
-from ergmsym.expressions.polynomials import simplified
-from ergmsym.limit.objective import SIZES, contending_faces, objective
-from ergmsym.limit.optimizers import (
+from ergmsym.limit.planted_problem import (
     Optimizer,
+    PlantedProblem,
+    Status,
     equal_at_peaks,
     maximum_value,
-    optimizer_at,
-    optimizers_of,
     optimum_latex,
 )
 from ergmsym.limit.reach import escape_path, radius_of_local_maxima, radius_of_optimisers
@@ -32,21 +32,8 @@ from ergmsym.model.models import Model
 from ergmsym.model.verdicts import Hypotheses, Verdict
 from ergmsym.support.errors import UnresolvedError
 from ergmsym.support.result import PYTHON_ONLY, Result
-from ergmsym.support.words import Word
 
 _SCOUTING_RADIUS = arb(2) ** 64
-
-
-class Status(Word):
-    """`certified`: each optimiser is listed and isolated. `enclosed`: each is in a listed box."""
-
-    CERTIFIED = "certified"
-    ENCLOSED = "enclosed"
-    UNBOUNDED = "unbounded"
-
-    @classmethod
-    def of(cls, maximum: Maximum) -> "Status":
-        return cls.CERTIFIED if maximum.isolated else cls.ENCLOSED
 
 
 @dataclass(frozen=True)
@@ -86,7 +73,7 @@ class Solution(Result):
 def free_energy(
     model: Model, *, digits: int = 15, outside_theorem: bool = False, local_maxima: bool = False
 ) -> Solution:
-    bits = bits_for(digits)
+    bits_for(digits)
     hypotheses = check_hypotheses(model)
     if not outside_theorem:
         hypotheses.refuse_failure()
@@ -99,32 +86,30 @@ def free_energy(
         )
     covered = False if hypotheses.named(Verdict.FAILS) else hypotheses.hold or None
     solution = partial(Solution, hypotheses=hypotheses, is_free_energy=covered, model=model)
-    problem = Problem(objective(model), SIZES)
-    faces = contending_faces(model, problem.objective)
-    strata = [replace(face, objective=simplified(face.objective)) for face in faces]
+    problem = PlantedProblem.of_model(model)
     with working_precision(BASE_BITS):
-        if hypotheses.growth is not Verdict.HOLDS and (path := escape_path(problem.objective)):
+        if hypotheses.growth is not Verdict.HOLDS and (path := escape_path(problem)):
             return solution(None, [], Status.UNBOUNDED, unbounded_along=path)
-        radius = _radius(problem, strata, hypotheses)
-    maximum = maximize(problem, radius, bits, strata=strata, equal=equal_at_peaks)
+        radius = _radius(problem, hypotheses)
+    maximum = problem.maximize(radius, digits)
     return solution(
         maximum_value(maximum, digits),
-        optimizers_of(maximum, digits),
+        problem.optimizers(maximum, digits),
         Status.of(maximum),
-        local_maxima=_losers(problem, strata, radius, maximum, digits) if local_maxima else None,
+        local_maxima=_losers(problem, radius, maximum, digits) if local_maxima else None,
     )
 
 
-def _radius(problem: Problem, strata: list[Stratum], hypotheses: Hypotheses) -> arb:
+def _radius(problem: PlantedProblem, hypotheses: Hypotheses) -> arb:
     monotone = hypotheses.monotone is Verdict.HOLDS
-    at_origin = problem.attained_in(((ZERO, ZERO),) * len(SIZES))
+    at_origin = problem.maximization.attained_in(((ZERO, ZERO),) * len(problem.variables))
     if not at_origin.is_finite():
         raise UnresolvedError("h is too large to evaluate at x = 1; use smaller constants")
-    radius = radius_of_optimisers(problem.objective, at_origin, monotone=monotone)
+    radius = radius_of_optimisers(problem, at_origin, monotone=monotone)
     if radius is None:
         # The objective may level off above its value at the origin, yet below a nearby peak.
-        scouted = search(problem, strata, _SCOUTING_RADIUS, 64).attained
-        radius = radius_of_optimisers(problem.objective, scouted, monotone=False)
+        scouted = search(problem.maximization, problem.strata, _SCOUTING_RADIUS, 64).attained
+        radius = radius_of_optimisers(problem, scouted, monotone=False)
     if radius is None and hypotheses.hold:
         raise UnresolvedError(
             "the optimisers could not be bounded by 10^(10^9), which is as far as the search"
@@ -132,25 +117,25 @@ def _radius(problem: Problem, strata: list[Stratum], hypotheses: Hypotheses) -> 
         )
     if radius is None:
         raise UnresolvedError(
-            "no bound on the optimisers could be proved: h(T(a, b)) was not shown to fall behind"
-            " the cost a/2 + b as they grow, so the supremum may be approached only at infinity;"
-            " let h grow more slowly"
+            "no bound on the optimisers could be proved: h(T) was not shown to fall behind"
+            f" the cost {problem.planting.cost} as they grow, so the supremum may be approached"
+            " only at infinity; let h grow more slowly"
         )
     return radius
 
 
-def _losers(
-    problem: Problem, strata: list[Stratum], radius: arb, best: Maximum, digits: int
-) -> list[LocalMaximum]:
+def _losers(problem: PlantedProblem, radius: arb, best: Maximum, digits: int) -> list[LocalMaximum]:
     bits = bits_for(digits)
     with working_precision(BASE_BITS):
-        radius = max(radius, radius_of_local_maxima(problem.objective) or ZERO)
+        radius = max(radius, radius_of_local_maxima(problem) or ZERO)
     losers = []
-    for found in certified_local_maxima(problem, strata, radius, bits, equal_at_peaks):
+    for found in certified_local_maxima(
+        problem.maximization, problem.strata, radius, bits, equal_at_peaks
+    ):
         if not any(touch(found.boxes[0], box) for box in (*best.boxes, *best.regions)):
-            place = optimizer_at(found.boxes[0], digits, found.peaks[0])
+            place = problem.optimizer(found.boxes[0], digits, found.peaks[0])
             value, gap = maximum_value(found, digits), _gap(best, found, digits)
-            losers.append(LocalMaximum(place.phase, place.a, place.b, value, gap))
+            losers.append(LocalMaximum(**vars(place), value=value, gap=gap))
     return sorted(losers, key=lambda loser: -loser.value.lower)
 
 

@@ -1,30 +1,28 @@
-"""The rate of the joint upper tail, φ(s) = min {a/2 + b : T_k(a, b) ≥ 1 + s_k}, certified."""
+"""The rate of the joint upper tail, φ(s) = min {cost(w) : T_k(w) ≥ 1 + s_k}, certified.
+
+That this is the rate is Cook and Dembo's theorem (arXiv:2208.06397). For one motif it is that of
+Bhattacharya, Ganguly, Lubetzky and Zhao (arXiv:1507.04074).
+"""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from itertools import combinations
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 from ergmsym.certified.balls import ONE, constant_ball
 from ergmsym.certified.boxes import log2, power_of_two
-from ergmsym.certified.maximum import maximize
 from ergmsym.certified.number import Number
 from ergmsym.certified.precision import BASE_BITS, bits_for, working_precision
-from ergmsym.certified.problem import Problem
-from ergmsym.certified.strata import Stratum, faces
 from ergmsym.expressions.nodes import Expr
-from ergmsym.limit.free_energy import Status
-from ergmsym.limit.objective import COST, SIZES, planted_density
-from ergmsym.limit.optimizers import (
+from ergmsym.limit.planted_problem import (
     Optimizer,
-    equal_at_peaks,
+    PlantedProblem,
+    Status,
     maximum_value,
-    optimizers_of,
     optimum_latex,
 )
+from ergmsym.model.constraint import Event
 from ergmsym.motifs.family import sparse_degree
-from ergmsym.motifs.limit_density import Factor, limit_density
 from ergmsym.motifs.motif import Motif
 from ergmsym.support.errors import HypothesisError
 from ergmsym.support.result import PYTHON_ONLY, Result
@@ -58,44 +56,21 @@ def tail_degree(motifs: Sequence[Motif]) -> int:
     return degree
 
 
-def tail_problem(motifs: Sequence[Motif], excess: Sequence[Expr]) -> Problem:
-    """Minus the cost, under the tail's constraints; the excesses may hold parameters."""
-    degree = tail_degree(motifs)
-    slacks = (
-        planted_density(motif, degree) - 1 - s for motif, s in zip(motifs, excess, strict=True)
-    )
-    return Problem(-COST, SIZES, tuple(slacks))
+def tail_problem(tail: Event) -> PlantedProblem:
+    """Minus the cost, under the tail's constraints."""
+    tail_degree(tail.motifs)
+    return PlantedProblem.of_event(tail)
 
 
-def joint_tail(motifs: Sequence[Motif], excess: Sequence[Expr], *, digits: int = 15) -> Tail:
-    bits = bits_for(digits)
-    problem = tail_problem(motifs, excess)
+def joint_tail(tail: Event, *, digits: int = 15) -> Tail:
+    bits_for(digits)
+    problem = tail_problem(tail)
+    prices = problem.planting.prices
     with working_precision(BASE_BITS):
-        # T_k ≥ 1 + b, so a hub of the largest excess is feasible, and no optimiser costs more.
-        largest = max(ONE, *(constant_ball(s).upper() for s in excess))
-        radius = power_of_two(math.ceil(log2(largest)) + 2)
-    strata = list(_active_sets(motifs, problem))
-    maximum = maximize(problem, radius, bits, strata=strata, equal=equal_at_peaks)
-    phi, optimizers = maximum_value(maximum, digits, -1), optimizers_of(maximum, digits)
-    return Tail(phi, optimizers, Status.of(maximum), tuple(motifs), tuple(excess))
-
-
-def _active_sets(motifs: Sequence[Motif], problem: Problem) -> Iterator[Stratum]:
-    """Where an optimiser can lie: at the origin, or on a level curve.
-
-    Along the level curve of one factor of T, or of several that ignore a, the cost has no local
-    minimum, so it is enough to look where that curve meets an axis or another.
-    """
-    degree = tail_degree(motifs)
-    shapes: dict[Expr, frozenset[Factor]] = {}
-    for motif, slack in zip(motifs, problem.constraints, strict=True):
-        factors = limit_density(motif, degree).factors
-        shapes[slack] = frozenset(factors if any(factor.clique for factor in factors) else ())
-    for face in faces(problem.objective, SIZES, problem.constraints):
-        actives = list(combinations(face.pending, len(face.variables)))
-        if not face.pinned:
-            actives = [(g, h) for g, h in actives if shapes[g] != shapes[h] or len(shapes[g]) > 1]
-            actives += [(g,) for g in face.pending if len(shapes[g]) > 1]
-        for crests in actives:
-            others = tuple(slack for slack in face.pending if slack not in crests)
-            yield replace(face, crests=crests, constraints=others, pending=())
+        # Each T_k is at least 1 + b, so a hub of the largest excess is feasible. No optimiser
+        # costs more than that hub, which bounds each of its sizes.
+        largest = max(ONE, *(constant_ball(s).upper() for s in tail.excess))
+        radius = power_of_two(math.ceil(log2(largest) + math.log2(max(prices) / min(prices))) + 1)
+    maximum = problem.maximize(radius, digits)
+    phi, optimizers = maximum_value(maximum, digits, -1), problem.optimizers(maximum, digits)
+    return Tail(phi, optimizers, Status.of(maximum), tail.motifs, tail.excess)

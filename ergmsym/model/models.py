@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import TYPE_CHECKING, Self
 
 from ergmsym.expressions.algebra import UndefinedError
 from ergmsym.expressions.nodes import Expr, Symbol
 from ergmsym.model.grammar import canonical_name
 from ergmsym.model.reading import read_formula, read_number
+from ergmsym.model.scaling import Dense, Scaling, Sparse
 from ergmsym.motifs.family import as_family, sparse_degree
+from ergmsym.motifs.motif import Motif
 from ergmsym.support.errors import InputError
 
 if TYPE_CHECKING:
@@ -30,26 +32,22 @@ _SLIPS = {
 
 
 class BaseModel:
-    """What sparse and dense models share. A model never changes; `at` returns another.
+    """Motifs and h, in some `scaling`. A model never changes; `at` returns another.
 
     `variables` are the x_k, one a motif. `template` is h as written, and `formula` is h with
     the `values` of its parameters put in.
     """
 
-    _own_parameters: ClassVar[frozenset[str]] = frozenset()
-
-    def __init__(self, motifs: object, h: object) -> None:
-        self.motifs = as_family(motifs)
-        count = len(self.motifs)
-        names = ["x"] if count == 1 else [f"x{k}" for k in range(1, count + 1)]
-        self.variables = tuple(Symbol(name, True) for name in names)
+    def __init__(self, motifs: tuple[Motif, ...], h: object, scaling: Scaling) -> None:
+        self.motifs, self.scaling = motifs, scaling
+        self.variables = density_variables(len(motifs))
         formula = read_formula(h)
-        if count == 1 and (first := Symbol("x1", True)) in formula.symbols:
+        if len(motifs) == 1 and (first := Symbol("x1", True)) in formula.symbols:
             formula = formula.at({first: self.variables[0]})
         for symbol in sorted(formula.symbols - set(self.variables), key=lambda s: s.name):
-            _check_parameter_name(symbol, names)
+            _check_parameter_name(symbol, [x.name for x in self.variables])
         self._written = self.formula = formula
-        self._names = {s.name for s in formula.symbols if not s.nonnegative} | self._own_parameters
+        self._names = {s.name for s in formula.symbols if not s.nonnegative} | scaling.parameters
         self.values: dict[str, Expr] = {}
 
     @property
@@ -125,8 +123,9 @@ class Model(BaseModel):
     """
 
     def __init__(self, motifs: object, h: object) -> None:
-        super().__init__(motifs, h)
-        self.degree = sparse_degree(self.motifs)
+        family = as_family(motifs)
+        self.degree = sparse_degree(family)
+        super().__init__(family, h, Sparse(self.degree))
 
 
 class DenseModel(BaseModel):
@@ -138,7 +137,14 @@ class DenseModel(BaseModel):
     (alpha, beta)
     """
 
-    _own_parameters = frozenset({"alpha"})
+    def __init__(self, motifs: object, h: object) -> None:
+        super().__init__(as_family(motifs), h, Dense())
+
+
+def density_variables(count: int) -> tuple[Symbol, ...]:
+    """The names of the densities of that many motifs: x alone, or else x1, x2, …"""
+    names = ["x"] if count == 1 else [f"x{k}" for k in range(1, count + 1)]
+    return tuple(Symbol(name, True) for name in names)
 
 
 def _check_parameter_name(symbol: Symbol, variables: list[str]) -> None:

@@ -15,7 +15,7 @@ from ergmsym.networks.norms import (
     upper_bound,
 )
 from ergmsym.networks.residuals import Rectangle, Residual
-from ergmsym.networks.scales import Scales
+from ergmsym.networks.scales import graph_scales
 from ergmsym.networks.spectra import Floats, top_singular
 from ergmsym.support.errors import InputError
 from ergmsym.support.graphs import Columns, Folded, Graph
@@ -86,7 +86,7 @@ def decompose_graph(
     blocks = find_blocks(adjacency, p)
     if p is None and not blocks.background:
         raise InputError("the background has no edges, so p cannot be estimated; give it with --p")
-    scales = Scales(graph.vertices, p or blocks.background, degree)
+    scales = graph_scales(graph.vertices, p or blocks.background, degree)
     target = epsilon * scales.p
     remainder, bracket = _remove_cuts(
         Residual(adjacency, scales.p), blocks, scales.cut, target, most_cuts

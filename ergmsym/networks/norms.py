@@ -8,7 +8,7 @@ import numpy as np
 
 from ergmsym.networks.hubs import Mask
 from ergmsym.networks.residuals import Rectangle
-from ergmsym.networks.scales import Scales, read_probability
+from ergmsym.networks.scales import graph_scales, read_probability
 from ergmsym.networks.spectra import Floats, Operator, operator_norm_bound, top_singular
 from ergmsym.support.errors import InputError
 from ergmsym.support.limits import Limit, whole_number
@@ -50,7 +50,7 @@ def b_norm(
     >>> b_norm(range(10), 800, n=2000, p=0.25)
     400000.0
     """
-    floor = Scales(n, read_probability(p), degree).cut
+    floor = graph_scales(n, read_probability(p), degree).cut
     sizes = [
         len(set(s)) if isinstance(s, Collection) else whole_number("a size", s, least=0)
         for s in (rows, columns)
@@ -77,7 +77,7 @@ def b_star_norm(
     Reference: Cook, Dembo and Pham, arXiv:2102.09100.
     """
     entries = _square(matrix)
-    floor = Scales(len(entries), read_probability(p), degree).cut
+    floor = graph_scales(len(entries), read_probability(p), degree).cut
     # Scaling by a power of two is exact, and keeps squares within the range of floats.
     unit = 2.0 ** (int(np.frexp(np.abs(entries).max())[1]) - 1)
     entries = entries / unit

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ergmsym.networks.scales import Scales, read_float, read_probability
+from ergmsym.networks.scales import graph_scales, read_float, read_probability
 from ergmsym.support.errors import InputError
 from ergmsym.support.graphs import VERTICES, Graph, Indices
 from ergmsym.support.limits import Limit, whole_number
@@ -40,7 +40,7 @@ def planted_graph(
     >>> len(graph.clique), len(graph.hub)
     (200, 5)
     """
-    scales = Scales(n, read_probability(p), degree)
+    scales = graph_scales(n, read_probability(p), degree)
     VERTICES.check(n)
     a, b, density = read_float(a, "a"), read_float(b, "b"), read_float(density, "density")
     if min(a, b) < 0 or not 0 <= density <= 1:

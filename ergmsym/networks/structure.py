@@ -8,7 +8,7 @@ from ergmsym.motifs.motif import Motif
 from ergmsym.networks.blocks import Blocks, find_blocks
 from ergmsym.networks.counts import observed_x
 from ergmsym.networks.residuals import Residual
-from ergmsym.networks.scales import Scales
+from ergmsym.networks.scales import graph_scales
 from ergmsym.networks.spectra import top_singular
 from ergmsym.support.graphs import Columns, Folded, Graph
 from ergmsym.support.phase import Phase
@@ -57,9 +57,9 @@ def find_structure(
     x: list[float | None] = [None] * len(motifs)
     a, b, distance = None if clique else 0.0, None if hub else 0.0, None
     if density := p or blocks.background:
-        scales = Scales(graph.vertices, density, degree)
+        scales = graph_scales(graph.vertices, density, degree)
         x = [observed_x(motif, graph, density) for motif in motifs]
-        a, b = (len(clique) / scales.clique) ** 2 * _ROUND_UP, len(hub) / scales.hub * _ROUND_UP
+        a, b = scales.a_of(len(clique)) * _ROUND_UP, scales.b_of(len(hub)) * _ROUND_UP
         residual = Residual(adjacency, density)
         residual = residual.subtracting(blocks.clique, blocks.clique, 1 - density)
         residual = residual.subtracting(blocks.hub, ~blocks.hub, 1 - density)

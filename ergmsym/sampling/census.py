@@ -40,7 +40,7 @@ def take_census(measure: Measure) -> Census:
     check_normalisers(measure)
     graphs, copies = weighted_graphs(measure.n)
     edges = graphs.sum(axis=(1, 2), dtype=np.int64) // 2
-    x = np.column_stack([density(motif, graphs) for motif in measure.model.motifs])
+    x = np.column_stack([density(motif, graphs) for motif in measure.motifs])
     x /= measure.normalisers
     log_weights = np.log(copies) + measure.logit * edges + exponent(measure, x)
     largest = log_weights.max()
@@ -48,9 +48,9 @@ def take_census(measure: Measure) -> Census:
         raise InputError("h is −∞ for every graph, so there is no measure; change h")
     weights = np.exp(log_weights - largest)
     law = weights / weights.sum()
-    log_partition = largest + np.log(weights.sum())
-    if not measure.dense:
-        log_partition -= edges.max() * np.logaddexp(0, measure.logit)
+    # The weights so far take a non-edge as 1, and not as 1 − p.
+    per_pair = measure.log_not_p + measure.scaling.log_pair_weight(measure.log_not_p)
+    log_partition = largest + np.log(weights.sum()) + edges.max() * per_pair
     return Census(
         measure=measure,
         log_partition=float(log_partition),

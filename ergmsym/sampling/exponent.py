@@ -20,9 +20,9 @@ def check_normalisers(measure: Measure) -> None:
 def exponent(measure: Measure, x: Floats) -> Floats:
     """scale · h at each row of `x`. It may be −∞, which is weight zero."""
     with np.errstate(over="ignore"):
-        values = measure.scale * measure.h(x)
+        values = measure.speed * measure.h(x)
     if not (finite := values < np.inf).all():
-        where = zip(measure.model.variables, x[~finite][0], strict=True)
+        where = zip(measure.variables, x[~finite][0], strict=True)
         fault = "undefined" if np.isnan(values[~finite][0]) else "+∞, or beyond floating point,"
         raise InputError(
             f"h is {fault} at {', '.join(f'{name} = {value:.6g}' for name, value in where)}, "

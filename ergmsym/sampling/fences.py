@@ -80,7 +80,7 @@ def _valley(target: Target, low: float, high: float) -> float | None:
     edges = np.rint(np.linspace(low, high, _GRID))
     motifs = [each.motif for each in target.counters]
     counts = [float(n) ** m.vertices * (2 * edges / n**2) ** len(m.edges) for m in motifs]
-    profile = target.measure.scale * target.measure.h(target.x(np.column_stack(counts)))
+    profile = target.measure.speed * target.measure.h(target.x(np.column_stack(counts)))
     profile += target.measure.logit * edges - gammaln(edges + 1) - gammaln(pairs - edges + 1)
     walls = np.minimum(np.fmax.accumulate(profile), np.fmax.accumulate(profile[::-1])[::-1])
     depths = np.subtract(walls, profile, out=np.zeros(_GRID), where=walls > profile)

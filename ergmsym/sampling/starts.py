@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ergmsym.model.measure import Measure
-from ergmsym.model.models import Model
+from ergmsym.motifs.scales import Scales
 from ergmsym.sampling import rows as bits
 from ergmsym.sampling.chains import Chains, ordered_pairs
 from ergmsym.sampling.exponent import Floats
@@ -96,8 +96,9 @@ def _optima(measure: Measure) -> list[Optimum]:
 
 def _planted(target: Target, name: str) -> BlockStart:
     """A hub with b = 1, or a clique with a = 1, for a model whose mean field has none."""
-    model, p, n = target.measure.model, target.measure.p, target.n
-    share = p ** (model.degree if isinstance(model, Model) else 2)
-    size = min(max(round(n * share), 1) if name == "hub" else max(round(n * share**0.5), 2), n - 1)
+    p, n = target.measure.p, target.n
+    scales = target.measure.scales or Scales(p, degree=2)
+    size = max(round(n * scales.hub), 1) if name == "hub" else max(round(n * scales.clique), 2)
+    size = min(size, n - 1)
     across = 1 if name == "hub" else p
     return BlockStart(np.array([size, n - size]), np.array([[1, across], [across, p]]))

@@ -47,7 +47,7 @@ class Target:
 
         factors = tuple(
             [position(part) for part in motif.components() if part.edges]
-            for motif in measure.model.motifs
+            for motif in measure.motifs
         )
         return cls(measure, measure.n, tuple(map(counter, parts)), factors)
 
@@ -94,5 +94,5 @@ class Target:
         above, below = counts[:, None] + shifts, np.maximum(counts[:, None] - shifts, 0)
         with np.errstate(all="ignore"):
             rise = self.measure.h(self.x(above)) - self.measure.h(self.x(below))
-            slopes = self.measure.scale * rise / (above - below).sum(axis=-1)
+            slopes = self.measure.speed * rise / (above - below).sum(axis=-1)
         return np.where(np.isfinite(slopes), slopes, 0)

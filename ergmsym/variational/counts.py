@@ -16,7 +16,7 @@ _ROUNDS = 200
 
 def with_large_blocks_fitted(problem: Problem, blocks: Blocks, rows: Any = True) -> Blocks:
     """Among `rows`, let the blocks with many vertices find their sizes as fractions."""
-    n = problem.measure.n
+    n = problem.ensemble.n
     assert n is not None
     loose = rows & ((blocks.sizes >= _MANY).sum(axis=1) > 1)
     if not loose.any():

@@ -7,7 +7,6 @@ from functools import partial
 import numpy as np
 
 from ergmsym.model.measure import Measure
-from ergmsym.model.models import Model
 from ergmsym.motifs.contraction import operations
 from ergmsym.support.errors import InputError
 from ergmsym.support.limits import Limit
@@ -60,7 +59,7 @@ class FullOptimum(Run):
 
 
 def check_full(measure: Measure) -> None:
-    n, motifs = measure.n, measure.model.motifs
+    n, motifs = measure.n, measure.motifs
     if n is None:
         raise InputError("the full problem needs the number of vertices; give --n")
     MEMORY.check(8e-6 * n**2 * (12 + len(motifs)))
@@ -73,7 +72,7 @@ def full_optimum(measure: Measure, planted: Sequence[Optimum], seed: int) -> Ful
     """Ascend from the best block optima, shaken out of their symmetry, and from random matrices."""
     assert measure.n is not None
     n, rng = measure.n, np.random.default_rng(seed)
-    degree = measure.model.degree if isinstance(measure.model, Model) else 0
+    unit = n * (measure.scales.clique if measure.scales else 1)
     starts: list[tuple[str, Callable[[], Array]]] = [("blocks", partial(_expanded, planted[0]))]
     starts += [(f"planted {o.phase}", partial(_shaken, o, rng)) for o in planted[:_PLANTED]]
     starts += [("random", partial(_noise, n, rng, spread, 0.5)) for spread in (0.3, 1.0)]
@@ -84,7 +83,7 @@ def full_optimum(measure: Measure, planted: Sequence[Optimum], seed: int) -> Ful
             end, steps = ascend_matrix(measure, build())
             distance, *sizes = nearest_clique_hub(end.densities, measure.p)
             figures = float(end.value + measure.offset), end.residual, end.converged, steps
-            runs.append(Run(name, *figures, distance / (n * measure.p ** (degree / 2)), *sizes))
+            runs.append(Run(name, *figures, distance / unit, *sizes))
             # A later run must do better by more than rounding.
             if len(runs) == 1 or runs[-1].value > runs[winner].value + 1e-11 * end.magnitude:
                 winner, matrix = len(runs) - 1, end.densities

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ergmsym.model.measure import Measure
+from ergmsym.model.measure import Ensemble
 from ergmsym.variational.blocks import Blocks
 from ergmsym.variational.entropy import Array, Edges, tilted
 from ergmsym.variational.gain import Gain, Jet
@@ -42,19 +42,19 @@ class _Factor(NamedTuple):
 class Landscape:
     """The objective around a batch. Fractional sizes below `held` do not move."""
 
-    def __init__(self, measure: Measure, blocks: Blocks, held: float = 0.0) -> None:
-        self.measure, self._blocks, self._movable = measure, blocks, blocks.sizes >= held
+    def __init__(self, ensemble: Ensemble, blocks: Blocks, held: float = 0.0) -> None:
+        self.ensemble, self._blocks, self._movable = ensemble, blocks, blocks.sizes >= held
         self.free_sizes = 0 if blocks.whole else blocks.order
-        self._floor = 1 / measure.n if measure.n else 0.0
-        self._log_unit = measure.log_p if measure.dense else 0.0
+        self._floor = 1 / ensemble.n if ensemble.n else 0.0
+        self._log_unit = ensemble.log_p - ensemble.log_unit
         # Where h is flat every term tends to 0, and this ends the chase.
-        self._least = 1e-20 * min(measure.rate, measure.p) + measure.offset
+        self._least = 1e-20 * min(ensemble.rate, ensemble.p) + ensemble.offset
         first, second = block_pairs(blocks.order)
         self._ends = np.eye(blocks.order)[first] + np.eye(blocks.order)[second]
-        self._pair_weights = np.where(first == second, 0.5, 1) / measure.rate
+        self._pair_weights = np.where(first == second, 0.5, 1) / ensemble.rate
         self._factors = [
             self._factor(owner, part)
-            for owner, motif in enumerate(measure.model.motifs)
+            for owner, motif in enumerate(ensemble.motifs)
             for part in motif.components()
         ]
         if blocks.whole:
@@ -75,14 +75,14 @@ class Landscape:
     def terms(self) -> tuple[Array, Array]:
         """The cost and log x of the batch as it was given."""
         rows, sizes = slice(None), self._blocks.sizes
-        edges = tilted(self.measure.logit, self._blocks.tilts)
+        edges = tilted(self.ensemble.logit, self._blocks.tilts)
         cost = (self._masses_at(rows, sizes) * edges.entropy).sum(axis=1)
         return cost, self._log_x(rows, sizes, edges, derivatives=False).value
 
     def slopes(self) -> tuple[Array, Array, Array]:
         """For one model: each density's pairs over r, log x, and its slopes as in `_log_x`."""
         rows, (sizes, tilts) = slice(None), self._blocks
-        jet = self._log_x(rows, sizes, tilted(self.measure.logit, tilts), derivatives=True)
+        jet = self._log_x(rows, sizes, tilted(self.ensemble.logit, tilts), derivatives=True)
         return self._masses_at(rows, sizes)[0], jet.value[0], jet.slope[0]
 
     def survey(self, gain: Gain, rows: Any, points: Array) -> Survey:
@@ -94,7 +94,7 @@ class Landscape:
         """
         k, tilts = self.free_sizes, points[:, self.free_sizes :]
         sizes, shares = self._sizes(points) if k else (points[:, :0], points[:, :0])
-        edges, masses = tilted(self.measure.logit, tilts), self._masses_at(rows, sizes)
+        edges, masses = tilted(self.ensemble.logit, tilts), self._masses_at(rows, sizes)
         motifs = self._log_x(rows, sizes, edges, derivatives=True)
         h = gain(rows, motifs.value)
         pull = (h.slope[:, None, :] @ motifs.slope)[:, 0]
@@ -158,7 +158,7 @@ class Landscape:
         return sizes[:, first] * self._pair_weights * sizes[:, second]
 
     def _factor(self, owner: int, part: Any) -> _Factor:
-        n, (sizes, _) = self.measure.n, self._blocks
+        n, (sizes, _) = self.ensemble.n, self._blocks
         if self.free_sizes:
             free = in_fractions(part, self.free_sizes)
             return _Factor(owner, free, free.log_counts, 0.0)
@@ -169,7 +169,7 @@ class Landscape:
     def _log_x(self, rows: Any, sizes: Array, edges: Edges, *, derivatives: bool) -> Jet:
         """log x_k, and its derivatives in the logs of the sizes and densities."""
         k, log_ratios = self.free_sizes, edges.log_ratio + self._log_unit
-        shape = (len(log_ratios), len(self.measure.model.motifs))
+        shape = (len(log_ratios), len(self.ensemble.motifs))
         width = (k + log_ratios.shape[1]) * derivatives
         jet = Jet(np.zeros(shape), np.zeros((*shape, width)), np.zeros((*shape, width, width)))
         for owner, monomials, log_weights, log_total in self._factors:

@@ -45,26 +45,26 @@ def state_at(measure: Measure, gain: Gain, tilts: Array) -> State:
     densities, entropy = tilted_matrix(measure.logit, tilts)
     np.fill_diagonal(densities, 0)
     counts, gradients = zip(
-        *(density_gradient(motif, densities) for motif in measure.model.motifs), strict=True
+        *(density_gradient(motif, densities) for motif in measure.motifs), strict=True
     )
     log_x = np.log(np.maximum(counts, 1e-300)) - measure.log_normalisers
     (h,), (slopes,), _ = gain(slice(None), log_x[None])
     error = gradients[0]
     for gradient, count, slope in zip(gradients, counts, slopes, strict=True):
-        gradient *= measure.scale * slope / max(count, 1e-300)
+        gradient *= measure.speed * slope / max(count, 1e-300)
         if gradient is not error:
             error += gradient
     np.clip(error, *tilt_range(measure), out=error)
     error -= tilts
     np.fill_diagonal(error, 0)
-    cost = entropy / (2 * measure.scale)
+    cost = entropy / (2 * measure.speed)
     value = h - cost if np.isfinite(h + slopes.sum()) else -np.inf
     return State(tilts, densities, log_x, value, abs(h) + cost + abs(slopes).sum(), error)
 
 
 def tilt_range(measure: Measure) -> tuple[float, float]:
     """Under −x^γ a density counts far below e^−40, so go as low as doubles can count motifs."""
-    edges = max(len(motif.edges) for motif in measure.model.motifs)
+    edges = max(len(motif.edges) for motif in measure.motifs)
     depth = min(max(_LOG_RANGE / edges + measure.log_p, _SATURATED), _LOG_RANGE / 3)
     return min(-measure.logit, 0) - depth, max(-measure.logit, 0) + _SATURATED
 

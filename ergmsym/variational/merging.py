@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ergmsym.model.measure import Measure
+from ergmsym.model.measure import Ensemble
 from ergmsym.variational.blocks import Blocks, Point
 from ergmsym.variational.entropy import Array
 from ergmsym.variational.landscape import Landscape
@@ -43,9 +43,9 @@ def _distance(point: Point, cost: Array, log_x: Array) -> Array:
     return np.asarray(np.maximum(costs, abs(counts).max(axis=1)))
 
 
-def simpler(measure: Measure, point: Point) -> Blocks:
+def simpler(ensemble: Ensemble, point: Point) -> Blocks:
     """The point with a block fewer, if there is a way that changes little; else an empty batch."""
     options = point.blocks.absorbed()
-    distance = _distance(point, *Landscape(measure, options).terms())
+    distance = _distance(point, *Landscape(ensemble, options).terms())
     best = int(distance.argmin())
     return options.take([best] if distance[best] < 10 * _ALIKE else [])

@@ -56,7 +56,7 @@ def climb(
             failed[rows] += ~better
             rows = rows[~converged[rows] & (damping[rows] < _STALLED) & (failed[rows] < setbacks)]
     ends = landscape.blocks(points)
-    evenness = ends.evenness(landscape.measure.logit)
+    evenness = ends.evenness(landscape.ensemble.logit)
     figures = zip(*here[:4], converged, evenness, strict=True)
     return [Point(ends.take(slice(row, row + 1)), *rest) for row, rest in enumerate(figures)]
 
@@ -79,7 +79,7 @@ def _newton_step(
     scale = 1 / np.sqrt(survey.metric[rows] + 1e-300)
     matrix = np.clip(-survey.hessian[rows] * scale[:, :, None] * scale[:, None, :], -1e100, 1e100)
     way = np.sign(gradient[:, k:])
-    closeness = way / (1 + np.exp(-way * (points[:, k:] + landscape.measure.logit)))
+    closeness = way / (1 + np.exp(-way * (points[:, k:] + landscape.ensemble.logit)))
     brake = np.minimum(closeness * gradient[:, k:] * scale[:, k:] ** 2, 1e3)
     diagonal = np.einsum("rii->ri", matrix)
     diagonal[:, k:] += brake
@@ -99,7 +99,7 @@ def _moved(
 
     Travel among saturated densities changes nothing, and is free.
     """
-    k, even = landscape.free_sizes, -landscape.measure.logit
+    k, even = landscape.free_sizes, -landscape.ensemble.logit
     low, high = min(even, 0) - _ACTIVE, max(even, 0) + _ACTIVE
     tilts = points[:, k:]
     wanted = tilts + step[:, k:]

@@ -8,8 +8,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ergmsym.model.measure import Measure
-from ergmsym.model.models import Model
+from ergmsym.model.measure import Ensemble
 from ergmsym.support.phase import Phase
 from ergmsym.support.result import PYTHON_ONLY
 from ergmsym.variational.blocks import Point
@@ -44,13 +43,13 @@ class Optimum:
     tilts: Table = field(metadata=PYTHON_ONLY, repr=False)
 
     @classmethod
-    def at(cls, measure: Measure, point: Point, value: float) -> Optimum:
+    def at(cls, ensemble: Ensemble, point: Point, value: float) -> Optimum:
         (sizes,), (tilts,) = point.blocks.sizes, point.blocks.matrices
-        densities = tilted(measure.logit, tilts).density
-        roles = block_roles(sizes, densities, measure.p)
+        densities = tilted(ensemble.logit, tilts).density
+        roles = block_roles(sizes, densities, ensemble.p)
         order = sorted(range(len(sizes)), key=lambda k: (_ORDER.index(roles[k]), sizes[k]))
         clique, hub = (sizes[np.array(roles) == role].sum() / sizes.sum() for role in _ORDER[:2])
-        unit = measure.p**measure.model.degree if isinstance(measure.model, Model) else None
+        scales = ensemble.scales
         with np.errstate(over="ignore"):
             x = np.exp(point.log_x)
         return cls(
@@ -59,11 +58,11 @@ class Optimum:
             sizes=tuple(sizes[order].tolist()),
             densities=_table(densities, order),
             roles=tuple(roles[k] for k in order),
-            a=unit and float(clique**2 / unit),
-            b=unit and float(hub / unit),
+            a=scales.a_of(clique) if scales else None,
+            b=scales.b_of(hub) if scales else None,
             x=tuple(x.tolist()),
             converged=bool(point.converged),
-            p=measure.p,
+            p=ensemble.p,
             tilts=_table(tilts, order),
         )
 

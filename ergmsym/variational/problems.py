@@ -5,7 +5,7 @@ from typing import ClassVar, Protocol
 
 import numpy as np
 
-from ergmsym.model.measure import Measure
+from ergmsym.model.measure import Ensemble, Measure
 from ergmsym.variational.blocks import Blocks, Point, stacked
 from ergmsym.variational.entropy import Array
 from ergmsym.variational.gain import Rounding, h_gain
@@ -23,7 +23,7 @@ class Problem(Protocol):
     constrained: ClassVar[bool]
 
     @property
-    def measure(self) -> Measure: ...
+    def ensemble(self) -> Ensemble: ...
 
     def values(self, blocks: Blocks) -> Array:
         """The objective at each row; −∞ where it is undefined or not allowed."""
@@ -39,6 +39,10 @@ class MeanFieldProblem:
     constrained: ClassVar[bool] = False
 
     measure: Measure
+
+    @property
+    def ensemble(self) -> Ensemble:
+        return self.measure
 
     def values(self, blocks: Blocks) -> Array:
         cost, log_x = Landscape(self.measure, blocks).terms()

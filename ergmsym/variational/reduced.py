@@ -4,7 +4,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ergmsym.model.measure import Measure
-from ergmsym.model.models import Model
 from ergmsym.support.errors import UnresolvedError
 from ergmsym.variational.blocks import Blocks, Point
 from ergmsym.variational.entropy import tilt_of
@@ -70,9 +69,9 @@ def _carried(measure: Measure, start: Optimum) -> Blocks:
     """At another p, keep a and b, the densities near 1, and the others' ratios to p."""
     sizes, tilts = np.array(start.sizes, dtype=np.float64), np.array(start.tilts)
     sizes /= sizes.sum()
-    if start.p != measure.p and isinstance(measure.model, Model):
-        growth = (measure.p / start.p) ** measure.model.degree
-        factors = {"hub": growth, "clique": growth**0.5}
+    old, new = measure.scaling.scales(start.p), measure.scales
+    if start.p != measure.p and old and new:
+        factors = {"hub": new.hub / old.hub, "clique": new.clique / old.clique}
         sizes *= [factors.get(role, 1) for role in start.roles]
         densities = np.array(start.densities)
         full = densities > (1 + start.p) / 2

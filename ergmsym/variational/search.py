@@ -30,10 +30,10 @@ def search(problem: Problem, blocks: int, seed: int) -> list[Point]:
     """The local optima with at most that many blocks, best first; none if every ascent fails."""
     BLOCKS.check(whole_number("blocks", blocks))
     rng = np.random.default_rng(whole_number("seed", seed, least=0))
-    n = problem.measure.n
+    n = problem.ensemble.n
     blocks = min(blocks, n or blocks)
     # Refuse a motif that is too large before any work is spent on it.
-    Landscape(problem.measure, shaped_starts(problem.measure, blocks, bool(n), rng).take([]))
+    Landscape(problem.ensemble, shaped_starts(problem.ensemble, blocks, bool(n), rng).take([]))
     found = _explore(problem, blocks, rng, None)
     if n is not None:
         found = _explore(problem, blocks, rng, [point.blocks.rounded(n) for point in found])
@@ -49,7 +49,7 @@ def settle(problem: Problem, starts: Blocks, known: Sequence[Point] = ()) -> lis
     if starts.whole:
         fresh = with_best_counts(problem, fresh)
     found = distinct([*known, *fresh])
-    merged = [simpler(problem.measure, point) for point in fresh if starts.order > 1]
+    merged = [simpler(problem.ensemble, point) for point in fresh if starts.order > 1]
     if any(len(batch.sizes) for batch in merged):
         return settle(problem, Blocks.join(merged), found)
     return found
@@ -59,19 +59,19 @@ def _explore(
     problem: Problem, blocks: int, rng: np.random.Generator, guesses: list[Blocks] | None
 ) -> list[Point]:
     """Add one block at a time. Sizes are counts if `guesses` at them are given."""
-    measure, whole = problem.measure, guesses is not None
+    ensemble, whole = problem.ensemble, guesses is not None
     found: list[Point] = []
     for order in range(1, blocks + 1):
         starts = [guess for guess in guesses or () if guess.order == order]
         if order == 1:
             starts.append(uniform_starts(problem, whole))
-        elif not whole or (measure.n or 0) <= _SMALL_N:
-            starts.append(shaped_starts(measure, order, whole, rng))
+        elif not whole or (ensemble.n or 0) <= _SMALL_N:
+            starts.append(shaped_starts(ensemble, order, whole, rng))
             if order == 3:
                 starts += [mixed_starts(problem, whole), biclique_starts(problem, whole)]
         bases = [point.blocks for point in found if point.blocks.order == order - 1][:_GROWN]
         if order == 2:
-            bases = [constant(measure, [0], whole), *(b for b in bases if abs(b.tilts) > 1e-3)]
+            bases = [constant(ensemble, [0], whole), *(b for b in bases if abs(b.tilts) > 1e-3)]
         for base in bases:
             starts += grown_starts(problem, base)
         if starts:

@@ -10,8 +10,8 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ergmsym.model.measure import Measure
-from ergmsym.model.models import Model
+from ergmsym.model.measure import Ensemble
+from ergmsym.motifs.scales import Scales
 from ergmsym.variational.blocks import Blocks
 from ergmsym.variational.entropy import Array
 from ergmsym.variational.problems import Problem
@@ -28,101 +28,101 @@ _EMPTY = -400.0
 
 def uniform_starts(problem: Problem, whole: bool) -> Blocks:
     """The peaks among constant densities, with p itself and the complete graph."""
-    measure = problem.measure
-    even = -measure.logit
-    slight = np.geomspace(min(measure.rate, _TINY), 0.25, 100 * _fineness(problem))
+    ensemble = problem.ensemble
+    even = -ensemble.logit
+    slight = np.geomspace(min(ensemble.rate, _TINY), 0.25, 100 * _fineness(problem))
     far = np.linspace(min(even, 0) - 12, max(even, 0) + 12, 200)
     tilts = np.sort(np.concatenate([-slight, [0, far[0] + _EMPTY], slight, far, far[-1:] + 20]))
-    line = constant(measure, tilts, whole)
+    line = constant(ensemble, tilts, whole)
     return line.take([*_peaks(problem.values(line)), np.argmin(abs(tilts)), -2])
 
 
-def constant(measure: Measure, tilts: ArrayLike, whole: bool) -> Blocks:
+def constant(ensemble: Ensemble, tilts: ArrayLike, whole: bool) -> Blocks:
     """One block, at each of these tilts."""
     column = np.asarray(tilts, dtype=np.float64)[:, None]
-    return _sized(measure, Blocks(np.ones_like(column), column), whole)
+    return _sized(ensemble, Blocks(np.ones_like(column), column), whole)
 
 
 def grown_starts(problem: Problem, base: Blocks) -> Iterator[Blocks]:
     """One model with a block more, cut from its largest: a hub, a clique, or half of it."""
-    measure = problem.measure
+    ensemble = problem.ensemble
     for hub in (True, False):
-        shares = _scales(measure, hub, 60 * _fineness(problem), _TINY)
+        shares = _scales(ensemble, hub, 60 * _fineness(problem), _TINY)
         # An optimum meets the constraints already; it must give something up to need a new block.
         for kept in (0.7, 0.2) if problem.constrained and base.order > 1 else (1,):
-            line = planted(measure, _shrunk(base, kept), shares, hub=hub)
+            line = planted(ensemble, _shrunk(base, kept), shares, hub=hub)
             yield line.take(_peaks(problem.values(line)))
         if base.whole:
             yield from _few_vertex_starts(problem, base, hub)
         # The best hub or clique at finite p may be too loose to show as a peak.
-        modest = np.minimum(_unit(measure, hub) * np.array([0.1, 1.0]), [0.05, 0.3])
-        yield planted(measure, base, modest, hub=hub, logit=_LOOSE)
-    yield _split(measure, base)
+        modest = np.minimum(_unit(ensemble, hub) * np.array([0.1, 1.0]), [0.05, 0.3])
+        yield planted(ensemble, base, modest, hub=hub, logit=_LOOSE)
+    yield _split(ensemble, base)
 
 
 def mixed_starts(problem: Problem, whole: bool) -> Blocks:
     """The peaks among a hub and a clique together, on a background of p."""
-    measure, side = problem.measure, 18
-    cliques, hubs = np.meshgrid(_scales(measure, False, side), _scales(measure, True, side))
+    ensemble, side = problem.ensemble, 18
+    cliques, hubs = np.meshgrid(_scales(ensemble, False, side), _scales(ensemble, True, side))
     sizes = np.stack([cliques, hubs * (1 - cliques), (1 - hubs) * (1 - cliques)], -1).reshape(-1, 3)
-    tilts = _tilt(measure, _FULL) * np.array([1.0, 1, 0, 1, 1, 0])
-    grid = _sized(measure, Blocks(sizes, np.tile(tilts, (len(sizes), 1))), whole)
+    tilts = _tilt(ensemble, _FULL) * np.array([1.0, 1, 0, 1, 1, 0])
+    grid = _sized(ensemble, Blocks(sizes, np.tile(tilts, (len(sizes), 1))), whole)
     values = problem.values(grid)
     return grid.take(_peaks(values.reshape(side, side) if len(values) == side**2 else values))
 
 
 def biclique_starts(problem: Problem, whole: bool) -> Blocks:
     """The peaks among two equal sides joined to each other: even cycles without odd ones."""
-    measure = problem.measure
-    sides = _scales(measure, False, 30)[:, None] / 2
-    tilts = _tilt(measure, _FULL) * np.array([0.0, 1, 0, 0, 0, 0])
+    ensemble = problem.ensemble
+    sides = _scales(ensemble, False, 30)[:, None] / 2
+    tilts = _tilt(ensemble, _FULL) * np.array([0.0, 1, 0, 0, 0, 0])
     line = Blocks(np.hstack([sides, sides, 1 - 2 * sides]), np.tile(tilts, (len(sides), 1)))
-    line = _sized(measure, line, whole)
+    line = _sized(ensemble, line, whole)
     return line.take(_peaks(problem.values(line))[:1])
 
 
-def shaped_starts(measure: Measure, order: int, whole: bool, rng: np.random.Generator) -> Blocks:
+def shaped_starts(ensemble: Ensemble, order: int, whole: bool, rng: np.random.Generator) -> Blocks:
     """Multipartite shapes, their complements, and random models at all scales."""
-    dense, empty = _tilt(measure, _LOOSE), _EMPTY + min(-measure.logit, 0)
+    dense, empty = _tilt(ensemble, _LOOSE), _EMPTY + min(-ensemble.logit, 0)
     pairs = [(1, -1), (dense, -4), (-4, dense), (0, empty), (dense, empty)]
     shapes = [np.where(np.eye(order), inside, between) for between, inside in pairs]
     even = np.linspace(1, 1.1, order)
-    sizes = np.exp(np.log(_unit(measure, True) / 10) * rng.random((_RANDOM, order)) ** 2)
+    sizes = np.exp(np.log(_unit(ensemble, True) / 10) * rng.random((_RANDOM, order)) ** 2)
     sizes[:, -1] = 1
     kinds = rng.choice([0, 0, -3, dense, dense + 3], size=(_RANDOM, order, order))
     matrices = kinds + rng.normal(size=kinds.shape) * (kinds != 0)
     matrices[::2, -1, -1] = 0
     sizes = np.vstack([[even] * len(shapes), sizes])
     starts = Blocks.of(sizes / sizes.sum(axis=1, keepdims=True), np.vstack([shapes, matrices]))
-    return _sized(measure, starts, whole)
+    return _sized(ensemble, starts, whole)
 
 
 def planted(
-    measure: Measure, base: Blocks, shares: Array, *, hub: bool, logit: float = _FULL
+    ensemble: Ensemble, base: Blocks, shares: Array, *, hub: bool, logit: float = _FULL
 ) -> Blocks:
     """`base` with each of these shares of its largest block made into a hub or a clique."""
     sizes, matrices = _cut(base, shares)
     raised = matrices[:, -1, :] if hub else matrices[:, -1, -1:]
-    raised[:] = np.maximum(raised, _tilt(measure, logit))
+    raised[:] = np.maximum(raised, _tilt(ensemble, logit))
     matrices[:, :, -1] = matrices[:, -1, :]
-    return _sized(measure, Blocks.of(sizes, matrices), base.whole)
+    return _sized(ensemble, Blocks.of(sizes, matrices), base.whole)
 
 
 def _few_vertex_starts(problem: Problem, base: Blocks, hub: bool) -> Iterator[Blocks]:
     """A few vertices cannot be tuned in number, so their density may have to be."""
-    measure = problem.measure
+    ensemble = problem.ensemble
     few = np.arange(1, min(_FEW + 1, base.sizes.max())) / base.sizes.max()
     for logit in (_LOOSE, -_LOOSE):
-        line = planted(measure, base, few, hub=hub, logit=logit)
+        line = planted(ensemble, base, few, hub=hub, logit=logit)
         yield line.take(_peaks(problem.values(line))[:1])
-    if problem.constrained and measure.logit < -_FULL / 2:
+    if problem.constrained and ensemble.logit < -_FULL / 2:
         # Where even one vertex of a hub is too much, the constraint is met far below density 1.
-        logits = np.arange(measure.logit + 1, -_LOOSE, 0.5)
-        grid = Blocks.join(planted(measure, base, few, hub=hub, logit=z) for z in logits)
+        logits = np.arange(ensemble.logit + 1, -_LOOSE, 0.5)
+        grid = Blocks.join(planted(ensemble, base, few, hub=hub, logit=z) for z in logits)
         yield grid.take(_peaks(problem.values(grid))[:2])
 
 
-def _split(measure: Measure, base: Blocks) -> Blocks:
+def _split(ensemble: Ensemble, base: Blocks) -> Blocks:
     """The largest block in two that attract or repel each other, or differ in degree."""
     sizes, matrices = _cut(base, np.array([0.45, 0.45, 0.15, 0.15, 0.0]))
     both = np.ix_([int(base.sizes.argmax()), base.order], [int(base.sizes.argmax()), base.order])
@@ -131,8 +131,8 @@ def _split(measure: Measure, base: Blocks) -> Blocks:
     matrices[2][both] += [[0, -2], [-2, -2]]
     # One vertex with part of a hub's edges can do better than a whole number of hubs.
     matrices[3:, -1, :] = matrices[3:, :, -1] = np.maximum(matrices[3:, -1, :], 0) + 1
-    matrices[4, -1, :] = matrices[4, :, -1] = _tilt(measure, -1)
-    return _sized(measure, Blocks.of(sizes, matrices).take(slice(4 + base.whole)), base.whole)
+    matrices[4, -1, :] = matrices[4, :, -1] = _tilt(ensemble, -1)
+    return _sized(ensemble, Blocks.of(sizes, matrices).take(slice(4 + base.whole)), base.whole)
 
 
 def _shrunk(base: Blocks, kept: float) -> Blocks:
@@ -155,28 +155,31 @@ def _cut(base: Blocks, shares: Array) -> tuple[Array, Array]:
     return sizes, np.tile(base.matrices[0][np.ix_(sources, sources)], (len(shares), 1, 1))
 
 
-def _sized(measure: Measure, blocks: Blocks, whole: bool) -> Blocks:
-    return blocks.rounded(measure.n) if whole and measure.n else blocks
+def _sized(ensemble: Ensemble, blocks: Blocks, whole: bool) -> Blocks:
+    return blocks.rounded(ensemble.n) if whole and ensemble.n else blocks
 
 
-def _tilt(measure: Measure, logit: float) -> float:
+def _tilt(ensemble: Ensemble, logit: float) -> float:
     """The tilt of a density with this logit, or of one as far above p if p is above 1/2."""
-    return logit + max(-measure.logit, 0)
+    return logit + max(-ensemble.logit, 0)
 
 
-def _unit(measure: Measure, hub: bool) -> float:
-    """The fraction of the vertices in a hub with b = 1, or in a clique with a = 1."""
-    degree = measure.model.degree if isinstance(measure.model, Model) else 1
-    return float(max(measure.p, 1e-6 * measure.dense) ** (degree if hub else degree / 2))
+def _unit(ensemble: Ensemble, hub: bool) -> float:
+    """The fraction of the vertices in a hub with b = 1, or in a clique with a = 1.
+
+    Where the scaling singles out no size, starts are spread as if Δ were 1.
+    """
+    scales = ensemble.scales or Scales(max(ensemble.p, 1e-6), degree=1)
+    return scales.hub if hub else scales.clique
 
 
-def _scales(measure: Measure, hub: bool, count: int, least: float = 1e-4) -> Array:
+def _scales(ensemble: Ensemble, hub: bool, count: int, least: float = 1e-4) -> Array:
     """Shares of the vertices, from an a or b of `least` up to most of the graph.
 
     They lie closest where a and b are moderate, however many decades there are to cover.
     """
-    power, unit = (1 if hub else 0.5), np.log(_unit(measure, hub))
-    lowest = max(unit + power * np.log(least), -np.log(measure.n or np.inf))
+    power, unit = (1 if hub else 0.5), np.log(_unit(ensemble, hub))
+    lowest = max(unit + power * np.log(least), -np.log(ensemble.n or np.inf))
     first, last = np.arcsinh((np.array([lowest, np.log(0.9)]) - unit) / (6 * power))
     return np.asarray(np.exp(unit + 6 * power * np.sinh(np.linspace(first, last, count))))
 

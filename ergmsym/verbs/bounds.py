@@ -1,9 +1,11 @@
 """`bounds`: ψ or φ between two bounds from convex programs."""
 
 from ergmsym.limit.tails import tail_degree
+from ergmsym.model.constraint import Event
 from ergmsym.model.excess import read_excess
 from ergmsym.model.hypotheses import check_hypotheses
 from ergmsym.model.models import BaseModel, Model
+from ergmsym.motifs.family import as_family
 from ergmsym.support.errors import InputError
 from ergmsym.variational.convex.free_energy import bracket_free_energy
 from ergmsym.variational.convex.result import Bounds
@@ -33,10 +35,9 @@ def bounds(model: object, *, excess: object = None, outside_theorem: bool = Fals
         hypotheses = check_hypotheses(model)
         if not outside_theorem:
             hypotheses.refuse_failure()
-        return Bounds.of(bracket_free_energy(model), model, hypotheses=hypotheses)
+        return Bounds.of(bracket_free_energy(model), model, hypotheses)
     if isinstance(model, BaseModel) or excess is None:
         raise InputError("bounds takes a sparse Model for ψ, or motifs and their excess for φ")
-    plain = Model(model, 0)
-    wanted = tuple(read_excess(excess, plain.motifs))
-    found = bracket_tail(plain.motifs, tail_degree(plain.motifs), wanted)
-    return Bounds.of(found, plain, excess=wanted)
+    motifs = as_family(model)
+    tail = Event.upper_tail(motifs, read_excess(excess, motifs))
+    return Bounds.of(bracket_tail(motifs, tail_degree(motifs), tail.excess), tail)

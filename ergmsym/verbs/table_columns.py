@@ -11,6 +11,7 @@ from ergmsym.limit.closed_forms.free_energy import ClosedForm
 from ergmsym.limit.closed_forms.tails import TailRate
 from ergmsym.limit.free_energy import Solution
 from ergmsym.limit.tails import joint_tail
+from ergmsym.model.constraint import Event
 from ergmsym.model.verdicts import Verdict
 from ergmsym.motifs.motif import Motif
 from ergmsym.support.errors import HypothesisError, UnresolvedError
@@ -84,7 +85,9 @@ def _tail(motif: Motif, analysis: Analysis) -> Cells:
 
 def _at_excess(motif: Motif, analysis: Analysis) -> Cells:
     assert analysis.excess is not None
-    return {"phi": joint_tail([motif], [analysis.excess], digits=analysis.digits).phi}
+    return {
+        "phi": joint_tail(Event.upper_tail([motif], [analysis.excess]), digits=analysis.digits).phi
+    }
 
 
 def _free_energy(motif: Motif, analysis: Analysis) -> Cells:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ergmsym.limit.tails import joint_tail
+from ergmsym.model.constraint import Event
 from ergmsym.model.excess import read_excess
 from ergmsym.motifs.family import as_family
 from ergmsym.support.errors import InputError
@@ -60,7 +61,7 @@ def tail(
             return tail_symmetry(family, p, digits=digits)
         if excess is None:
             raise InputError("the excess is missing; give it with --excess S1,S2,…")
-        found = finite_tail(family, read_excess(excess, family), p=p, n=n)
+        found = finite_tail(Event.upper_tail(family, read_excess(excess, family)), p=p, n=n)
         return with_symmetry(found, p, digits=digits)
     if vary:
         from ergmsym.boundaries.excesses import read_varied_excess
@@ -70,7 +71,7 @@ def tail(
         problem = TailProblem(family, *read_varied_excess(family, excess, vary))
         return trace(problem, grid=grid, digits=digits, jobs=jobs, executor=executor)
     if excess is not None:
-        return joint_tail(family, read_excess(excess, family), digits=digits)
+        return joint_tail(Event.upper_tail(family, read_excess(excess, family)), digits=digits)
     if len(family) > 1:
         raise InputError("several motifs need their excesses; give them with --excess S1,S2,…")
     from ergmsym.limit.closed_forms.tails import tail_rate

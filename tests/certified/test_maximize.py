@@ -19,7 +19,7 @@ from ergmsym.certified.signs import Sign
 from ergmsym.certified.strata import Stratum, faces
 from ergmsym.expressions.algebra import ONE, PI, ZERO, call
 from ergmsym.expressions.nodes import Symbol
-from ergmsym.limit.optimizers import equal_at_peaks
+from ergmsym.limit.planted_problem import equal_at_peaks
 from ergmsym.support.errors import UnresolvedError
 
 VARIABLES = a, b, c, d, e = tuple(Symbol(name, True) for name in "abcde")

@@ -108,7 +108,7 @@ def test_no_small_matrix_beats_the_bound(model, p):
     upper = np.triu(generator.random((4000, n, n)) ** generator.exponential(2, (4000, 1, 1)), 1)
     x = np.stack([density(motif, upper + upper.mT) for motif in model.motifs], axis=-1)
     cost = np.triu(entropy(upper, measure.p), 1).sum(axis=(1, 2))
-    values = measure.h(x / measure.normalisers) - cost / measure.scale + measure.offset
+    values = measure.h(x / measure.normalisers) - cost / measure.speed + measure.offset
     assert values.max() <= finner_bound(measure)
 
 

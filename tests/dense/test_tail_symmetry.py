@@ -7,6 +7,7 @@ import pytest
 import ergmsym as es
 from ergmsym.dense.tails import tail_symmetry
 from ergmsym.model.reading import read_number
+from ergmsym.motifs.family import as_family
 
 
 @pytest.mark.parametrize(
@@ -15,7 +16,7 @@ from ergmsym.model.reading import read_number
 )
 def test_the_boundary_for_triangles_at_u_two_fifths(p, symmetry):
     excess = read_number(f"(0.4/({p}))^3 - 1", "excess")
-    assert tail_symmetry("K3", p, excess).symmetry == symmetry
+    assert tail_symmetry(as_family("K3"), p, excess).symmetry == symmetry
 
 
 @pytest.mark.parametrize(("motif", "degree"), [("C5", 2), ("petersen", 3), ("K7", 6)])
@@ -35,7 +36,7 @@ def test_blocks_beat_the_constant_exactly_between_the_contact_points(motif, p, e
         result = es.tail(motif, p=p, excess=excess)
         u = p * (1 + excess) ** (1 / edges)
         entropy = u * math.log(u / p) + (1 - u) * math.log((1 - u) / (1 - p))
-        uniform = entropy / 2 / result.measure.rate
+        uniform = entropy / 2 / result.ensemble.rate
         assert result.to_dict()["symmetry"] == symmetry
         assert (result.phi < uniform * (1 - 1e-6)) == (symmetry == "broken")
 

@@ -11,13 +11,19 @@ from ergmsym.certified.precision import working_precision
 from ergmsym.certified.problem import Problem
 from ergmsym.expressions.algebra import call
 from ergmsym.expressions.floats import float_function
-from ergmsym.limit.objective import objective
-from ergmsym.limit.optimizers import maximum_value
+from ergmsym.limit.planted_problem import PlantedProblem, maximum_value
+from ergmsym.limit.planting import planting_of
 from ergmsym.limit.reach import escape_path, radius_of_local_maxima, radius_of_optimisers
+from ergmsym.motifs.family import as_family
 from ergmsym.motifs.limit_density import A, B
 from ergmsym.support.errors import HypothesisError, InputError, UnresolvedError
 
-COST, HALF = A / 2 + B, Fraction(1, 2)
+HALF = Fraction(1, 2)
+
+
+def gaining(gain):
+    """The problem of a clique and a hub whose gain is given directly in a and b."""
+    return PlantedProblem(planting_of(as_family("K3")), gain)
 
 
 @pytest.fixture(autouse=True)
@@ -29,19 +35,19 @@ def precision():
 @pytest.mark.parametrize("size", [A, B])
 def test_the_radius_holds_every_point_that_beats_the_attained_value(size):
     # The objective is positive while the size is below 2^60 for a hub, or 2^62 for a clique.
-    function = 2**30 * size**HALF - COST
+    problem = gaining(2**30 * size**HALF)
     for monotone in (True, False):
-        assert radius_of_optimisers(function, arb(0), monotone=monotone) >= 2**60
-    assert radius_of_local_maxima(function) >= 2**58
+        assert radius_of_optimisers(problem, arb(0), monotone=monotone) >= 2**60
+    assert radius_of_local_maxima(problem) >= 2**58
 
 
 def test_cliques_that_outgrow_their_cost_have_no_radius():
-    assert radius_of_optimisers(A * 3 / 4 - COST, arb(0), monotone=True) is None
+    assert radius_of_optimisers(gaining(A * 3 / 4), arb(0), monotone=True) is None
 
 
 def test_the_diagonal_bounds_only_a_monotone_gain():
-    function = 2**30 * call("max", B - A, 0) ** HALF / (1 + A) - COST
-    assert radius_of_optimisers(function, arb(0), monotone=False) >= 2**58
+    problem = gaining(2**30 * call("max", B - A, 0) ** HALF / (1 + A))
+    assert radius_of_optimisers(problem, arb(0), monotone=False) >= 2**58
 
 
 def test_a_far_peak_of_an_h_that_is_not_monotone_is_found():
@@ -52,8 +58,8 @@ def test_a_far_peak_of_an_h_that_is_not_monotone_is_found():
 
 
 def test_only_a_proof_makes_a_supremum_infinite():
-    assert escape_path(A * 3 / 4 - COST) is not None
-    assert escape_path(A / 2 - 1 / (1 + A) - COST) is None
+    assert escape_path(gaining(A * 3 / 4)) is not None
+    assert escape_path(gaining(A / 2 - 1 / (1 + A))) is None
 
 
 @pytest.mark.parametrize(
@@ -61,7 +67,7 @@ def test_only_a_proof_makes_a_supremum_infinite():
 )
 def test_only_idle_kinks_are_resolved(h):
     model = es.Model(["P3"], h)
-    planted = float_function([objective(model)], [A, B])
+    planted = float_function([PlantedProblem.of_model(model).objective], [A, B])
     plain = float_function([model.expression], model.variables)
     for hub in (0, 0.5, 3):
         assert planted([0, hub])[0] == pytest.approx(plain([1 + hub])[0] - hub)

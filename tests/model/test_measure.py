@@ -10,7 +10,7 @@ from ergmsym.model.measure import Measure
 
 def test_sparse_scale_and_normalisers():
     measure = Measure.of(Model(["P3", "K3"], "x1*log(x2)"), n=100, p="1/10")
-    assert measure.scale == pytest.approx(100 * math.log(10))
+    assert measure.speed == pytest.approx(100 * math.log(10))
     assert measure.normalisers == pytest.approx([1e-2, 1e-3])
     assert measure.log_partition_offset == 0
     assert measure.h([[2, math.e], [1, 0]]).tolist() == [2, -math.inf]
@@ -19,7 +19,7 @@ def test_sparse_scale_and_normalisers():
 
 def test_dense_offset_is_the_partition_function_of_independent_edges():
     measure = Measure.of(DenseModel("K3", "0").at(alpha=2), n=4)
-    assert (measure.scale, measure.p) == (16, pytest.approx(1 / (1 + math.e**2)))
+    assert (measure.speed, measure.p) == (16, pytest.approx(1 / (1 + math.e**2)))
     assert measure.log_partition_offset == pytest.approx(6 * math.log(1 + math.exp(-2)))
     assert measure.h(np.ones((5, 1))).shape == (5,)
 

@@ -39,8 +39,8 @@ class Enumeration:
         pins = PINS if blocks > 1 else np.zeros((1, n))
         self.densities = densities = DENSITIES[:blocks, :blocks]
 
-        x = [density(m, graphs) / 0.3 ** len(m.edges) for m in measure.model.motifs]
-        own = measure.scale * measure.h(np.column_stack(x)) + measure.logit * edges.sum(axis=1)
+        x = [density(m, graphs) / 0.3 ** len(m.edges) for m in measure.motifs]
+        own = measure.speed * measure.h(np.column_stack(x)) + measure.logit * edges.sum(axis=1)
         own += pins[labels, graphs.sum(axis=1).astype(int)].sum(axis=1)
         chances = densities[labels[:, u], labels[:, v]]
         reference = np.log(np.where(edges, chances, 1 - chances)).sum(axis=1)

@@ -17,7 +17,7 @@ def homomorphisms(motif, weights, matrix):
 def terms(measure, weights, matrix, filled=1):
     """x, and the entropy over r, where only the `filled` entries are pairs of vertices."""
     p = measure.p
-    x = [homomorphisms(motif, weights, matrix) for motif in measure.model.motifs]
+    x = [homomorphisms(motif, weights, matrix) for motif in measure.motifs]
     entropy = filled * (rel_entr(matrix, p) + rel_entr(1 - matrix, 1 - p))
     return np.array(x) / measure.normalisers, weights @ entropy @ weights / (2 * measure.rate)
 

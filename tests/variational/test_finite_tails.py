@@ -40,7 +40,7 @@ def test_every_candidate_is_in_the_tail_at_its_stated_cost(motifs, excess, n, p)
     result = es.tail(motifs.split(), excess=excess, n=n, p=p)
     assert result.phi == min(optimum.value for optimum in result.candidates) > 0
     for optimum in result.candidates:
-        x, cost = block_terms(result.measure, optimum.sizes, optimum.densities)
+        x, cost = block_terms(result.ensemble, optimum.sizes, optimum.densities)
         assert (x / (1 + np.array(excess))).min() == pytest.approx(1, rel=1e-9)
         assert cost == pytest.approx(optimum.value, rel=1e-9)
 

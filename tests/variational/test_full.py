@@ -32,7 +32,7 @@ def test_the_error_is_that_of_the_eldan_gross_equation(model, p):
     move = np.zeros((7, 7))
     move[2, 5] = move[5, 2] = 1e-6
     rise = matrix_value(measure, matrix + move) - matrix_value(measure, matrix - move)
-    assert state.error[2, 5] == pytest.approx(measure.scale * rise / 2e-6, rel=1e-5)
+    assert state.error[2, 5] == pytest.approx(measure.speed * rise / 2e-6, rel=1e-5)
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ from ergmsym.claims.routes.search import variables
 from ergmsym.claims.trends import settles
 from ergmsym.dense.free_energy import DenseSolution
 from ergmsym.limit.free_energy import Solution
-from ergmsym.model.measure import SPARSITY
+from ergmsym.model.scaling import SPARSITY
 from ergmsym.render.evidence import Reading, Series, Trend
 from ergmsym.support.errors import InputError, LimitError
 from ergmsym.support.phase import Phase

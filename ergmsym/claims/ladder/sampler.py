@@ -23,7 +23,6 @@ from ergmsym.claims.routes.runs import whole_sample
 from ergmsym.claims.routes.search import Floats, variables, vectorised
 from ergmsym.claims.trends import range_caveat
 from ergmsym.model.measure import Measure
-from ergmsym.model.models import Model
 from ergmsym.networks.counts import observed_x
 from ergmsym.render.evidence import Reading
 from ergmsym.sampling import census
@@ -40,16 +39,16 @@ LONGER = 4
 def findings(subject: Subject) -> Findings:
     measure, model = subject.measure, subject.model
     if measure is None or measure.n is None:
-        options = "--n and --p" if isinstance(model, Model) else "--n"
+        options = "--n and --p" if model.scaling.takes_p else "--n"
         raise Inapplicable(f"Sampling needs a size; give {options}.")
-    n, p = measure.n, None if measure.dense else measure.p
+    n, p = measure.n, measure.p if model.scaling.takes_p else None
     draw = partial(whole_sample, model, n=n, p=p, seed=subject.seed, executor=subject.executor)
     run = draw()
     if not (run.converged or run.frozen):
         yield f"The chains had not converged after {run.draws} draws, so they were run for longer."
         run = draw(draws=LONGER * run.draws)
     field = es.meanfield(model, n=n, p=p, seed=subject.seed)
-    name, log_partition = "log Z" if measure.dense else "Λ", sampled(run.log_partition)
+    name, log_partition = model.scaling.log_partition_name, sampled(run.log_partition)
     floats = rounding(1 + abs(log_partition.value), terms=n**2)
     if n <= census.VERTICES.most:
         exact = es.census(model, n=n, p=p)
@@ -82,11 +81,11 @@ def _gibbs_bound(
     for _ in range(np.clip(TRIAL_PAIRS // len(q), *TRIAL_GRAPHS)):
         kept = rng.random(len(q)) < q
         graph = Graph.of(rows[kept], columns[kept], range(len(block)))
-        unit = 1.0 if measure.dense else measure.p
-        draws.append(h(*(observed_x(motif, graph, unit) for motif in measure.model.motifs)))
+        unit = math.exp(measure.log_unit)
+        draws.append(h(*(observed_x(motif, graph, unit) for motif in measure.motifs)))
     if not np.isfinite(draws).all():
         return None
-    return averaged(measure.scale * np.array(draws) - cost + measure.log_partition_offset)
+    return averaged(measure.speed * np.array(draws) - cost + measure.log_partition_offset)
 
 
 def _entropy_bound(run: Sample, n: int, h: Callable[..., Floats]) -> Reading:
@@ -100,7 +99,7 @@ def _entropy_bound(run: Sample, n: int, h: Callable[..., Floats]) -> Reading:
     entropy = pairs * _relative_entropy(np.array(q), measure) + slope * (
         run.trace.edges - q * pairs
     )
-    energy = measure.scale * h(*np.moveaxis(run.trace.x, -1, 0))
+    energy = measure.speed * h(*np.moveaxis(run.trace.x, -1, 0))
     return sampled(summarise(energy - entropy + measure.log_partition_offset))
 
 
@@ -109,16 +108,15 @@ def _relative_entropy(q: Floats, measure: Measure) -> Floats:
 
 
 def _against_mean_field(run: Sample, field: MeanField, n: int) -> Findings:
-    measure = run.measure
-    reading = sampled(run.log_partition, per=measure.scale)
+    measure, scaling = run.measure, run.measure.scaling
+    reading = sampled(run.log_partition, per=measure.speed)
     yield (
-        f"{'log Z/n²' if measure.dense else 'Λ/r'} is {reading.value:.6g} ± {reading.stderr:.2g}"
+        f"{scaling.log_partition_name}/{scaling.speed_name} is"
+        f" {reading.value:.6g} ± {reading.stderr:.2g}"
         f" (sampled, {run.phase}); mean field at this size gives {field.value:.6g} (estimated,"
         f" {field.phase}). No theorem bounds their gap at a given n, so it is not judged."
     )
-    if isinstance(measure.model, Model) and (
-        caveat := range_caveat([(n, measure.p)], measure.model.degree)
-    ):
+    if measure.scales and (caveat := range_caveat([(n, measure.p)], measure.scales.degree)):
         yield caveat
 
 

@@ -20,7 +20,7 @@ from ergmsym.certified.number import Number
 from ergmsym.certified.precision import working_precision
 from ergmsym.limit.closed_forms.evaluation import Claim, Point, Reader, Sizes
 from ergmsym.limit.closed_forms.pieces import BasePiece
-from ergmsym.limit.optimizers import Optimizer
+from ergmsym.limit.planted_problem import Optimizer
 from ergmsym.support.errors import LimitError, UnresolvedError
 
 # The digits that the search is asked for, and the bits with which the pieces are evaluated.

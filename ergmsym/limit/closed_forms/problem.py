@@ -5,11 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from ergmsym.certified.precision import BASE_BITS, working_precision
-from ergmsym.certified.strata import Stratum
+from ergmsym.certified.strata import Stratum, faces
 from ergmsym.expressions.nodes import Expr, Symbol
 from ergmsym.expressions.transform import derivative, substitute
 from ergmsym.limit.closed_forms.domain import proved_domain
-from ergmsym.limit.objective import COST, contending_faces
+from ergmsym.limit.planting import planting_of
 from ergmsym.model.models import Model
 from ergmsym.model.shape import RISES
 from ergmsym.motifs.limit_density import A, B, Factor, limit_density
@@ -48,9 +48,17 @@ class Problem:
         drives = rises and first not in gain.symbols
         used = [T for x, T in densities.items() if x in h.symbols]
         factors = frozenset(factor for T in used for factor in T.factors)
-        faces = tuple(sorted(contending_faces(model, planted - COST), key=_hub_first))
+        planting = planting_of(model.motifs)
+        seen = [k for k, x in enumerate(model.variables) if x in model.expression.symbols]
+        kept = planting.faces_for_gain(faces(planted - planting.cost, planting.variables), seen)
         return cls(
-            faces, parameters, bounds, factors, first if drives else None, model, outside_theorem
+            tuple(sorted(kept, key=_hub_first)),
+            parameters,
+            bounds,
+            factors,
+            first if drives else None,
+            model,
+            outside_theorem,
         )
 
 

@@ -23,8 +23,9 @@ from ergmsym.limit.closed_forms.statement import cases_latex
 from ergmsym.limit.closed_forms.switch import SIZE, hub_to_clique
 from ergmsym.limit.exact.numbers import number_of
 from ergmsym.limit.exact.values import ImplicitValue
-from ergmsym.limit.objective import COST
+from ergmsym.limit.planting import CliqueHub
 from ergmsym.limit.tails import joint_tail
+from ergmsym.model.constraint import Event
 from ergmsym.motifs.family import sparse_degree
 from ergmsym.motifs.limit_density import A, B, LimitDensity, limit_density
 from ergmsym.motifs.motif import Motif
@@ -70,7 +71,8 @@ class _Problem:
 @lru_cache(maxsize=256)
 def _confirmed(problem: _Problem, digits: int) -> tuple[tuple[TailPiece, ...], Number | None]:
     def searched(values: dict[str, Fraction]) -> Optimum:
-        found = joint_tail([problem.motif], [Constant(values[_EXCESS.name])], digits=DIGITS)
+        tail = Event.upper_tail([problem.motif], [Constant(values[_EXCESS.name])])
+        found = joint_tail(tail, digits=DIGITS)
         return Optimum(found.phi, found.optimizers)
 
     pieces, threshold = _derived(problem.density, digits)
@@ -88,7 +90,7 @@ def _derived(density: LimitDensity, digits: int) -> tuple[tuple[TailPiece, ...],
     # One convex density is always reached most cheaply on an axis.
     strata = [
         leaf
-        for face in faces(-COST, (B, A), [level])
+        for face in faces(-CliqueHub.cost, (B, A), [level])
         for leaf in face.leaves()
         if leaf.crests and (len(leaf.variables) == 1 or (not alike and A in level.symbols))
     ]

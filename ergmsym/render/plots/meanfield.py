@@ -25,7 +25,7 @@ def draw(result: MeanField, ax: Axes | None) -> Figure:
         figure, (matrix,) = panels(ax, size=(4.6, 4.4))
     best = result.candidates[0]
     draw_blocks(matrix, best)
-    label = "free energy" if result.measure.dense else r"$\Psi/r$"
+    label = result.measure.scaling.mean_field_name
     matrix.set_title(f"{best.phase}, {label} = {best.value:.6g}")
     return figure
 

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from ergmsym.certified.balls import ball_function
 from ergmsym.certified.precision import BASE_BITS, working_precision
 from ergmsym.expressions.nodes import Expr
-from ergmsym.limit.objective import SIZES
-from ergmsym.limit.optimizers import Optimizer
+from ergmsym.limit.planted_problem import Optimizer
+from ergmsym.limit.planting import CliqueHub
 from ergmsym.render.style import PHASE_COLOURS
 
 _NODES = 121
@@ -41,7 +41,7 @@ class Quadrant:
 
     def values(self, expression: Expr, *, in_units: bool) -> NDArray[np.float64]:
         """The expression on the grid, with b down the rows."""
-        function = ball_function([expression], SIZES)
+        function = ball_function([expression], CliqueHub.variables)
         with working_precision(BASE_BITS + 4 * min(max(-self.power, 0), 1000)):
             unit = arb(10) ** self.power
             divisor = unit if in_units else arb(1)

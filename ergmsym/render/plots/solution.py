@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ergmsym.limit.free_energy import Solution
-from ergmsym.limit.objective import objective
+from ergmsym.limit.planted_problem import PlantedProblem
 from ergmsym.render.plots.quadrant import Quadrant
 from ergmsym.render.style import panels
 
@@ -14,7 +14,7 @@ def draw(result: Solution, ax: Axes | None) -> Figure:
     figure, (ax,) = panels(ax)
     losers = result.local_maxima or []
     quadrant = Quadrant(ax, [*result.optimizers, *losers], margin=1.6)
-    heights = quadrant.values(objective(result.model), in_units=True)
+    heights = quadrant.values(PlantedProblem.of_model(result.model).objective, in_units=True)
     # Levels crowd towards the top, where the competing maxima differ.
     floor, top = np.nanquantile(heights, [0.05, 1])
     levels = top - (top - floor or 1) * np.linspace(1, 0, 17) ** 2

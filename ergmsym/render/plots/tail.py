@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 from ergmsym.expressions.algebra import call
 from ergmsym.limit.tails import Tail, tail_problem
+from ergmsym.model.constraint import Event
 from ergmsym.render.plots.quadrant import Quadrant
 from ergmsym.render.style import panels, plain_label
 
@@ -17,7 +18,7 @@ _LINE_STYLES = ("solid", "dashed", "dashdot", "dotted")
 def draw(result: Tail, ax: Axes | None) -> Figure:
     figure, (ax,) = panels(ax)
     quadrant = Quadrant(ax, result.optimizers, margin=1.7)
-    constraints = tail_problem(result.motifs, result.excess).constraints
+    constraints = tail_problem(Event.upper_tail(result.motifs, result.excess)).slacks
     slacks = []
     for motif, s, constraint, style in zip(
         result.motifs, result.excess, constraints, cycle(_LINE_STYLES), strict=False

@@ -6,6 +6,7 @@ from matplotlib.figure import Figure
 from ergmsym.certified.number import Number
 from ergmsym.limit.closed_forms.tails import TailRate
 from ergmsym.limit.tails import joint_tail
+from ergmsym.model.constraint import Event
 from ergmsym.model.reading import read_number
 from ergmsym.render.plots.pieces import draw_pieces, place_of
 from ergmsym.support.phase import Phase
@@ -13,7 +14,8 @@ from ergmsym.support.phase import Phase
 
 def draw(result: TailRate, ax: Axes | None) -> Figure:
     def optimum(excess: float) -> tuple[Phase, Number]:
-        tail = joint_tail([result.motif], [read_number(f"{excess:.9g}", "s")], digits=6)
+        level = read_number(f"{excess:.9g}", "s")
+        tail = joint_tail(Event.upper_tail([result.motif], [level]), digits=6)
         return tail.optimizers[0].phase, tail.phi
 
     changes = [result.threshold] if result.threshold else []

@@ -3,21 +3,21 @@
 import math
 from collections.abc import Sequence
 
-from ergmsym.model.measure import Measure
+from ergmsym.model.measure import Ensemble
 from ergmsym.render.document import Cell, Table
 from ergmsym.variational.optimum import Optimum
 
 
-def size_settings(measure: Measure) -> list[tuple[str, Cell]]:
-    return [("n", measure.n or "∞"), ("p", measure.p)]
+def size_settings(ensemble: Ensemble) -> list[tuple[str, Cell]]:
+    return [("n", ensemble.n or "∞"), ("p", ensemble.p)]
 
 
-def optimum_facts(measure: Measure, optimum: Optimum) -> list[tuple[str, Cell]]:
+def optimum_facts(ensemble: Ensemble, optimum: Optimum) -> list[tuple[str, Cell]]:
     rows: list[tuple[str, Cell]] = [("phase", optimum.phase)]
     if optimum.a is not None:
         rows += [("effective a", optimum.a), ("effective b", optimum.b)]
     counts = (x if math.isfinite(x) else "above 1e308" for x in optimum.x)
-    return rows + [(v.name, x) for v, x in zip(measure.model.variables, counts, strict=True)]
+    return rows + [(v.name, x) for v, x in zip(ensemble.variables, counts, strict=True)]
 
 
 def block_table(optimum: Optimum) -> Table:

@@ -2,18 +2,15 @@
 
 from collections.abc import Iterator
 
+from ergmsym.model.constraint import Event
 from ergmsym.render.document import Block, Cell, Facts, Note
-from ergmsym.render.views.model import describe_model
+from ergmsym.render.views.model import describe_model, describe_tail
 from ergmsym.variational.convex.result import Bounds
 
 
 def describe(result: Bounds) -> Iterator[Block]:
-    stated = describe_model(result.model)
-    if result.excess is not None:
-        pairs = zip(stated.rows, result.excess, strict=False)
-        tails = [(x, (motif, ", excess ", excess)) for (x, motif), excess in pairs]
-        stated = Facts(tails, f"Upper tail, Δ = {result.model.degree}")
-    yield stated
+    subject = result.subject
+    yield describe_tail(subject) if isinstance(subject, Event) else describe_model(subject)
     symbol, attained = ("ψ", "lower") if result.quantity == "psi" else ("φ", "upper")
     # A shorter decimal could be rounded to the wrong side.
     rows: list[tuple[str, Cell]] = [

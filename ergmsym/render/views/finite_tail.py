@@ -10,19 +10,14 @@ from ergmsym.render.views.blocks import (
     precise,
     size_settings,
 )
+from ergmsym.render.views.model import describe_tail
 from ergmsym.variational.tails import FiniteTail
 
 
 def describe(result: FiniteTail) -> Iterator[Block]:
-    measure, (best, *others) = result.measure, result.candidates
-    model = measure.model
-    events = [
-        (x.name, (f"{motif.name}, with excess ", excess))
-        for x, motif, excess in zip(model.variables, model.motifs, result.excess, strict=True)
-    ]
-    degree = max(motif.max_degree for motif in model.motifs)
-    yield Facts([*events, *size_settings(measure)], f"Upper tail x ≥ 1 + s, Δ = {degree}")
-    rows = [("φ", precise(result.phi)), *optimum_facts(measure, best)]
+    ensemble, (best, *others) = result.ensemble, result.candidates
+    yield describe_tail(result.event, *size_settings(ensemble))
+    rows = [("φ", precise(result.phi)), *optimum_facts(ensemble, best)]
     yield Facts(rows, "Mean field (a numerical estimate, not certified)")
     yield block_table(best)
     if others:

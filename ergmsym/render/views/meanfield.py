@@ -18,7 +18,7 @@ from ergmsym.variational.result import MeanField
 
 def describe(result: MeanField) -> Iterator[Block]:
     measure, (best, *others) = result.measure, result.candidates
-    label = "free energy" if measure.dense else "Ψ/r"
+    label = measure.scaling.mean_field_name
     yield describe_model(measure.model, *size_settings(measure))
     rows = [(label, precise(result.value)), *optimum_facts(measure, best)]
     if result.upper_bound is not None:

@@ -11,8 +11,8 @@ from ergmsym.sampling.result import Basin, Sample
 
 def describe(result: Sample) -> Iterator[Block]:
     measure = result.measure
-    constant = "log Z" if measure.dense else "Λ"
-    names = [variable.name for variable in measure.model.variables]
+    constant = measure.scaling.log_partition_name
+    names = [variable.name for variable in measure.variables]
     settings: list[tuple[str, Cell]] = [("draws", f"{result.chains} chains × {result.draws}")]
     settings += [("seed", result.seed)] + [("start", result.start)] * (result.start is not None)
     settings += [("columns read", str(result.start_columns))] if result.start_columns else []

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from ergmsym.certified.number import Number
-from ergmsym.limit.free_energy import Solution, Status
-from ergmsym.limit.optimizers import Optimizer
+from ergmsym.limit.free_energy import Solution
+from ergmsym.limit.planted_problem import Optimizer, Status
 from ergmsym.model.models import Model
 from ergmsym.model.verdicts import Hypotheses, Verdict
 from ergmsym.motifs.limit_density import limit_density
@@ -30,8 +30,10 @@ def describe(result: Solution) -> Iterator[Block]:
         yield Note((f"{name} = ", *with_exact(result.psi)))
         yield from describe_optimizers(result.optimizers, result.status)
     if result.local_maxima:
-        rows = [[m.phase, m.a, m.b, m.value, m.gap] for m in result.local_maxima]
-        yield Table(["phase", "a", "b", "value", "gap"], rows, "Losing local maxima")
+        rows = [[m.phase, *m.sizes.values(), m.value, m.gap] for m in result.local_maxima]
+        yield Table(
+            ["phase", *result.local_maxima[0].sizes, "value", "gap"], rows, "Losing local maxima"
+        )
     elif result.local_maxima is not None:
         yield Note("No losing local maximum was found.")
     if result.is_free_energy is False:
@@ -53,7 +55,7 @@ def describe_hypotheses(hypotheses: Hypotheses) -> Facts:
 
 def describe_optimizers(optimizers: Sequence[Optimizer], status: Status) -> Iterator[Block]:
     for optimizer in optimizers:
-        rows = [("a", with_exact(optimizer.a)), ("b", with_exact(optimizer.b))]
+        rows = [(name, with_exact(size)) for name, size in optimizer.sizes.items()]
         yield Facts(rows, f"Optimiser: {optimizer.phase}")
     yield Note(f"Status: {status} ({MEANINGS[status]})")
 

@@ -32,11 +32,12 @@ _STALLED = 1e-9
 def convex_ascent(measure: Measure, candidates: Sequence[Optimum]) -> Optimum:
     """The best end of ascents that begin some way off the leading `candidates`."""
     try:
-        floor, h = 0, concave_form(measure.model.expression, measure.model.variables, 0)
+        floor, h = 0, concave_form(measure.model.expression, measure.variables, 0)
     except NotConcaveError:
-        if measure.dense:
+        # x = 1 is typical, and so a natural floor, only where x is normalised by p.
+        if measure.log_unit != measure.log_p:
             raise
-        floor, h = 1, concave_form(measure.model.expression, measure.model.variables, 1)
+        floor, h = 1, concave_form(measure.model.expression, measure.variables, 1)
     ascent = _Ascent(measure, h, floor)
     with working_precision(64):
         ends = [ascent.run(_displaced(measure, start)) for start in candidates[:_STARTS]]

@@ -21,7 +21,8 @@ from ergmsym.certified.signs import positive_on
 from ergmsym.expressions.nodes import Constant, Expr
 from ergmsym.expressions.transform import derivative, substitute
 from ergmsym.model.measure import Measure
-from ergmsym.model.models import BaseModel, Model
+from ergmsym.model.models import BaseModel
+from ergmsym.motifs.motif import Motif
 from ergmsym.support.errors import UnresolvedError
 from ergmsym.variational.convex.chord import contact_root, logistic_ball, relative_entropy
 
@@ -34,7 +35,7 @@ _MARGIN = 1e-11
 def finner_bound(measure: Measure) -> float:
     """A bound on the `value` of every matrix; UnresolvedError says why if there is none."""
     logit = Constant(Fraction(measure.logit))
-    with working_precision(bits_for_finner(measure.model, measure.logit)):
+    with working_precision(bits_for_finner(measure.motifs, measure.logit)):
         problem = Finner(measure.model, logit, measure.n)
         if not all(problem.rising):
             raise UnresolvedError("Finner's inequality needs h to be provably non-decreasing")
@@ -44,9 +45,9 @@ def finner_bound(measure: Measure) -> float:
     return bound + _MARGIN * abs(bound)
 
 
-def bits_for_finner(model: BaseModel, logit_p: float) -> int:
+def bits_for_finner(motifs: Sequence[Motif], logit_p: float) -> int:
     """The lower contact point is within about p^Δ of p."""
-    return 256 + math.ceil(1.5 * abs(logit_p) * max(motif.max_degree for motif in model.motifs))
+    return 256 + math.ceil(1.5 * abs(logit_p) * max(motif.max_degree for motif in motifs))
 
 
 class _Cell(NamedTuple):
@@ -66,12 +67,10 @@ class Finner:
         self.degree = max((motif.max_degree for motif in motifs), default=1)
         self._logit = constant_ball(logit_p)
         self._filled = to_ball(Fraction(n - 1, n)) if n else ONE
-        self._weight, self._offset, unit = self._filled / 2, ZERO, ONE
-        if isinstance(model, Model):
-            unit = logistic_ball(self._logit)
-            self._weight /= -(unit**model.degree) * unit.log()
-        else:
-            self._offset = self._weight * self._logit.exp().log1p()
+        scaling, p = model.scaling, logistic_ball(self._logit)
+        self._weight = self._filled / (2 * scaling.rate(p, p.log()))
+        self._offset = self._weight * scaling.log_pair_weight(-self._logit.exp().log1p())
+        unit = scaling.log_unit(p.log()).exp()
         self._powers = [to_ball(Fraction(len(motif.edges), self.degree)) for motif in motifs]
         self._largest = [unit ** -len(motif.edges) for motif in motifs]
         slopes = [derivative(h, x) for x in variables]

@@ -7,7 +7,7 @@ from typing import Literal
 from flint import arb
 
 from ergmsym.certified.precision import working_precision
-from ergmsym.expressions.nodes import Expr
+from ergmsym.model.constraint import Event
 from ergmsym.model.models import Model
 from ergmsym.model.verdicts import Hypotheses
 from ergmsym.support.errors import UnresolvedError
@@ -32,22 +32,16 @@ class Bounds(Result):
     b: float
     programs: int
     hypotheses: Hypotheses | None
-    model: Model = field(metadata=PYTHON_ONLY)
-    excess: tuple[Expr, ...] | None = field(metadata=PYTHON_ONLY)
+    subject: Model | Event = field(metadata=PYTHON_ONLY)
 
     @classmethod
     def of(
-        cls,
-        found: Bracket,
-        model: Model,
-        *,
-        hypotheses: Hypotheses | None = None,
-        excess: tuple[Expr, ...] | None = None,
+        cls, found: Bracket, subject: Model | Event, hypotheses: Hypotheses | None = None
     ) -> "Bounds":
         with working_precision(BITS):
             lower, upper = _rounded(found.lower, -1), _rounded(found.upper, 1)
-        quantity: Literal["psi", "phi"] = "psi" if excess is None else "phi"
-        return cls(quantity, lower, upper, *found.point, found.programs, hypotheses, model, excess)
+        quantity: Literal["psi", "phi"] = "phi" if isinstance(subject, Event) else "psi"
+        return cls(quantity, lower, upper, *found.point, found.programs, hypotheses, subject)
 
 
 def _rounded(number: arb, direction: int) -> float:

@@ -1,0 +1,63 @@
+"""Constraints on the motif densities x, and the events that they make."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ergmsym.expressions.nodes import Expr, Symbol
+from ergmsym.model.models import density_variables
+from ergmsym.motifs.motif import Motif
+from ergmsym.support.words import Word
+
+
+class Relation(Word):
+    AT_LEAST = "≥"
+    AT_MOST = "≤"
+    EQUAL = "="
+
+
+@dataclass(frozen=True)
+class Constraint:
+    """`variable` ≥, ≤ or = `level`, where the variable is one motif's x."""
+
+    variable: Symbol
+    relation: Relation
+    level: Expr
+
+    @property
+    def excess(self) -> Expr:
+        """The s for which the level is 1 + s."""
+        return self.level - 1
+
+    @property
+    def slacks(self) -> tuple[Expr, ...]:
+        """By how much the constraint holds: it does exactly where all of these are ≥ 0."""
+        above = self.variable - self.level
+        return {
+            Relation.AT_LEAST: (above,),
+            Relation.AT_MOST: (-above,),
+            Relation.EQUAL: (above, -above),
+        }[self.relation]
+
+
+@dataclass(frozen=True)
+class Event:
+    """The graphs whose densities of the `motifs` meet all the `constraints`."""
+
+    motifs: tuple[Motif, ...]
+    constraints: tuple[Constraint, ...]
+
+    @classmethod
+    def upper_tail(cls, motifs: Sequence[Motif], excess: Sequence[Expr]) -> Event:
+        """x_k ≥ 1 + s_k for every motif. An excess s_k may hold parameters."""
+        pairs = zip(density_variables(len(motifs)), excess, strict=True)
+        return cls(tuple(motifs), tuple(Constraint(x, Relation.AT_LEAST, 1 + s) for x, s in pairs))
+
+    @property
+    def variables(self) -> tuple[Symbol, ...]:
+        return density_variables(len(self.motifs))
+
+    @property
+    def excess(self) -> tuple[Expr, ...]:
+        return tuple(constraint.excess for constraint in self.constraints)
