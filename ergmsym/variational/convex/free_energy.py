@@ -8,9 +8,10 @@ import cvxpy as cp
 import numpy as np
 from flint import arb
 
-from ergmsym.certified.balls import Compiled
+from ergmsym.certified.balls import NAN, Compiled
 from ergmsym.certified.intervals import Interval, interval_function
 from ergmsym.certified.precision import working_precision
+from ergmsym.expressions.algebra import UndefinedError
 from ergmsym.expressions.transform import substitute
 from ergmsym.model.models import Model
 from ergmsym.motifs.limit_density import LimitDensity, limit_density
@@ -79,7 +80,10 @@ class _FreeEnergy(Relaxation):
 
     def _face_function(self, vanishes: tuple[bool, ...]) -> Compiled[Interval]:
         zeros = dict.fromkeys(compress(self._h.variables, vanishes), 0)
-        return interval_function([substitute(self._h.expression, zeros)], self._h.variables)
+        try:
+            return interval_function([substitute(self._h.expression, zeros)], self._h.variables)
+        except UndefinedError:
+            return lambda box: [(NAN, NAN)]
 
     def radius(self) -> float:
         """A cost past which nothing beats planting nothing."""
