@@ -15,7 +15,7 @@ from sympy.core.cache import clear_cache
 from timing import timed
 
 import ergmsym as es
-from ergmsym.motifs.limit_density import limit_density
+from ergmsym.sparse.limit_density import limit_density
 
 TABLE = [sys.executable, "-m", "ergmsym", "table"]
 # A child's peak memory starts from its parent's, so a small interpreter starts the command.

@@ -11,8 +11,8 @@ from timing import timed
 
 import ergmsym as es
 from ergmsym import decompose, read_graph, structure
-from ergmsym.motifs.family import as_motif
-from ergmsym.networks.counts import observed_x
+from ergmsym.graphs.motifs.family import as_motif
+from ergmsym.graphs.observed.counts import observed_x
 
 SEED = 2718
 

@@ -13,7 +13,7 @@ from timing import timed
 
 import ergmsym as es
 from ergmsym.model.measure import Measure
-from ergmsym.sampling.diagnostics import summarise
+from ergmsym.sampling.chains.diagnostics import summarise
 
 # Motif, n, p, our draws a chain, the peer's CPU seconds, and the ratio aimed at.
 CASES = [

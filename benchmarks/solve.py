@@ -9,7 +9,7 @@ import pyscipopt
 from timing import command_seconds, timed
 
 import ergmsym as es
-from ergmsym.motifs.limit_density import limit_density
+from ergmsym.sparse.limit_density import limit_density
 
 FAMILIES = [["K3", "P3", "C4", "C5", "P4", "P5", "C6"], ["K4", "K2,3", "K3,3", "K1,3", "petersen"]]
 MODELS, TAILS = 60, 40

@@ -8,10 +8,10 @@ from scipy.optimize import brentq
 import ergmsym as es
 from ergmsym.claims.checks import check, converged, estimated, proved, theorem
 from ergmsym.claims.claim import Claim, Findings
+from ergmsym.claims.evidence import Series, Trend
 from ergmsym.claims.trends import settles
-from ergmsym.limit.tails import Tail
-from ergmsym.motifs.family import as_family
-from ergmsym.render.evidence import Series, Trend
+from ergmsym.graphs.motifs.family import as_family
+from ergmsym.sparse.tails import Tail
 from ergmsym.variational.tails import FiniteTail
 
 # Both sides of the switch from hub to clique, and a motif that is not regular.

@@ -9,11 +9,11 @@ import numpy as np
 import ergmsym as es
 from ergmsym.claims.checks import Allowance, averaged, check, observed, proved, sampled, theorem
 from ergmsym.claims.claim import Claim, Findings
+from ergmsym.claims.evidence import Formula, Reading, Series, Trend
 from ergmsym.claims.routes.coupling import Coupling, couple
 from ergmsym.claims.trends import extrapolates
 from ergmsym.dense.free_energy import dense_free_energy
-from ergmsym.render.evidence import Formula, Reading, Series, Trend
-from ergmsym.sampling.diagnostics import summarise
+from ergmsym.sampling.chains.diagnostics import summarise
 
 MODEL = es.DenseModel(["K3"], "beta*x")
 ALPHA, BETAS = 2, (0.5, 1.2, 4.0)

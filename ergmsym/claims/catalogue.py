@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import Any
 
 from ergmsym.claims.claim import Claim, judge
-from ergmsym.render.evidence import Outcome
+from ergmsym.claims.evidence import Outcome
 from ergmsym.support.errors import ErgmsymError, InputError
 
 NAMES = (

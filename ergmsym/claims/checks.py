@@ -8,9 +8,9 @@ import mpmath
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ergmsym.certified.number import Number
-from ergmsym.render.evidence import Basis, Check, Reading, Relation, Value
-from ergmsym.sampling.diagnostics import Estimate
+from ergmsym.claims.evidence import Basis, Check, Reading, Relation, Value
+from ergmsym.engine.certified.number import Number
+from ergmsym.sampling.chains.diagnostics import Estimate
 
 # A normal error is further out less than once in a million trials.
 STANDARD_ERRORS = 5

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Generic, TypeAlias, TypeVar
 
-from ergmsym.render.evidence import Check, Formula, Outcome, Statement, Trend
+from ergmsym.claims.evidence import Check, Formula, Outcome, Statement, Trend
 from ergmsym.support.result import Result
 
 Prediction = TypeVar("Prediction")

@@ -8,10 +8,10 @@ from scipy import optimize
 import ergmsym as es
 from ergmsym.claims.checks import check, estimated
 from ergmsym.claims.claim import Claim, Findings
+from ergmsym.claims.evidence import Formula
 from ergmsym.claims.routes.search import Floats, Peak, search, variables, vectorised
-from ergmsym.limit.tails import Tail
 from ergmsym.model.models import Model
-from ergmsym.render.evidence import Formula
+from ergmsym.sparse.tails import Tail
 
 MODELS = {
     "K3, hub": es.Model(["K3"], "pos(x-1)^(1/3)"),

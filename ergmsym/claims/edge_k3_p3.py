@@ -6,13 +6,13 @@ from functools import partial
 import numpy as np
 
 import ergmsym as es
-from ergmsym.boundaries.results import PhaseScan
 from ergmsym.claims.checks import check, estimated, proved
 from ergmsym.claims.claim import Claim, Findings
+from ergmsym.claims.evidence import Formula
 from ergmsym.claims.routes.search import search
 from ergmsym.claims.routes.switches import Switch, find_switches, kind_of_change, succession
+from ergmsym.engine.tracer.results import PhaseScan
 from ergmsym.model.models import Model
-from ergmsym.render.evidence import Formula
 
 MODELS = {
     "logs": es.Model(["P3", "K3"], "0.7*log(x1) + beta*log(x2)"),

@@ -6,13 +6,13 @@ from typing import NamedTuple
 import sympy
 
 import ergmsym as es
-from ergmsym.boundaries.results import PhaseScan
 from ergmsym.claims.checks import check, digits, estimated, proved, theorem
 from ergmsym.claims.claim import Claim, Findings
+from ergmsym.claims.evidence import Formula, Series, Trend
 from ergmsym.claims.routes.search import Peak, search
 from ergmsym.claims.routes.switches import Switch, find_switches, succession
 from ergmsym.claims.trends import settles
-from ergmsym.render.evidence import Formula, Series, Trend
+from ergmsym.engine.tracer.results import PhaseScan
 
 MODEL = es.Model(["K3"], "beta*pos(x-1)^(gamma/3)")
 BETA, GAMMA = MODEL.parameters

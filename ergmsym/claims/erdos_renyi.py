@@ -11,7 +11,7 @@ from ergmsym.claims.checks import check, estimated, rounding, sampled, theorem
 from ergmsym.claims.claim import Claim, Findings
 from ergmsym.claims.routes.runs import whole_sample
 from ergmsym.sampling.census import Census
-from ergmsym.sampling.diagnostics import summarise
+from ergmsym.sampling.chains.diagnostics import summarise
 from ergmsym.sampling.result import Sample
 
 MODEL = es.Model(["K3"], "0")

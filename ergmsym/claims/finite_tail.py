@@ -3,9 +3,9 @@
 import ergmsym as es
 from ergmsym.claims.checks import check, converged, estimated, proved, theorem
 from ergmsym.claims.claim import Claim, Findings
+from ergmsym.claims.evidence import Reading, Series, Trend
 from ergmsym.claims.trends import settles
-from ergmsym.limit.tails import Tail
-from ergmsym.render.evidence import Reading, Series, Trend
+from ergmsym.sparse.tails import Tail
 from ergmsym.variational.optimum import Optimum
 from ergmsym.variational.tails import FiniteTail
 

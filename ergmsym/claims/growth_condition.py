@@ -6,9 +6,9 @@ from typing import NamedTuple
 import ergmsym as es
 from ergmsym.claims.checks import check, converged, estimated, proved, theorem
 from ergmsym.claims.claim import Claim, Findings
+from ergmsym.claims.evidence import Formula, Reading, Series, Trend
 from ergmsym.claims.trends import settles
-from ergmsym.limit.free_energy import free_energy
-from ergmsym.render.evidence import Formula, Reading, Series, Trend
+from ergmsym.sparse.free_energy import free_energy
 from ergmsym.variational.result import MeanField
 
 MODEL = es.Model(["P4"], "x^gamma")

@@ -10,9 +10,9 @@ from scipy.special import rel_entr
 import ergmsym as es
 from ergmsym.claims.checks import Allowance, check, estimated, proved, theorem
 from ergmsym.claims.claim import Claim, Findings
+from ergmsym.claims.evidence import Reading
 from ergmsym.claims.routes.switches import Switch, find_switches, succession
 from ergmsym.dense.tails import TailSymmetry
-from ergmsym.render.evidence import Reading
 from ergmsym.support.phase import Phase
 from ergmsym.variational.tails import FiniteTail
 

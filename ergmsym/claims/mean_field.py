@@ -5,6 +5,7 @@ from dataclasses import replace
 import ergmsym as es
 from ergmsym.claims.checks import estimated, sampled, theorem
 from ergmsym.claims.claim import Claim, Findings
+from ergmsym.claims.evidence import Formula, Series, Trend
 from ergmsym.claims.routes.runs import (
     UNIFORM_MODEL,
     UNIFORM_P,
@@ -13,7 +14,6 @@ from ergmsym.claims.routes.runs import (
     uniform_runs,
 )
 from ergmsym.claims.trends import extrapolates, range_caveat
-from ergmsym.render.evidence import Formula, Series, Trend
 from ergmsym.sampling.result import Sample
 
 

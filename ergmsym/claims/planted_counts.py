@@ -6,9 +6,9 @@ import sympy
 import ergmsym as es
 from ergmsym.claims.checks import averaged, proved
 from ergmsym.claims.claim import Claim, Findings
+from ergmsym.claims.evidence import Formula, Reading, Series, Trend
 from ergmsym.claims.trends import extrapolates, range_caveat
-from ergmsym.render.evidence import Formula, Reading, Series, Trend
-from ergmsym.support.graphs import Graph
+from ergmsym.graphs.graph import Graph
 
 MOTIFS = ("K3", "P3", "P4")
 A, B = 4, 2

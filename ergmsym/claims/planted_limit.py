@@ -7,11 +7,11 @@ import sympy
 import ergmsym as es
 from ergmsym.claims.checks import estimated, proved, rounding
 from ergmsym.claims.claim import Claim, Findings
+from ergmsym.claims.evidence import Formula, Series, Trend
 from ergmsym.claims.routes.planted import planted_x
 from ergmsym.claims.trends import settles
-from ergmsym.motifs.family import as_family
-from ergmsym.motifs.motif import Motif
-from ergmsym.render.evidence import Formula, Series, Trend
+from ergmsym.graphs.motifs.family import as_family
+from ergmsym.graphs.motifs.motif import Motif
 
 MOTIFS = as_family(["K3", "P5", "C4", "K2,3", "petersen", "K3+P3", "K4+K3"])
 # Unequal, and not 1, so that each power of each size counts.

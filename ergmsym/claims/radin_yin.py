@@ -6,11 +6,11 @@ from typing import NamedTuple
 import ergmsym as es
 from ergmsym.claims.checks import check, estimated, observed, proved, theorem
 from ergmsym.claims.claim import Claim, Findings
+from ergmsym.claims.evidence import Formula, Series, Trend
 from ergmsym.claims.routes.runs import whole_sample
 from ergmsym.claims.routes.switches import kind_of_change
 from ergmsym.claims.trends import extrapolates
 from ergmsym.dense.free_energy import dense_free_energy
-from ergmsym.render.evidence import Formula, Series, Trend
 
 MODEL = es.DenseModel(["K3"], "beta*x")
 ALPHAS = (2.0, 0.9, 0.85, 0.82, 0.75)

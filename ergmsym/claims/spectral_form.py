@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from ergmsym.claims.checks import proved, theorem
 from ergmsym.claims.claim import Claim, Findings
+from ergmsym.claims.evidence import Formula, Reading, Series, Trend
 from ergmsym.claims.routes.runs import (
     CLIQUE_MODEL,
     CLIQUE_ROUTE,
@@ -15,7 +16,6 @@ from ergmsym.claims.routes.runs import (
 )
 from ergmsym.claims.trends import extrapolates, range_caveat
 from ergmsym.claims.typical_structure import predict
-from ergmsym.render.evidence import Formula, Reading, Series, Trend
 from ergmsym.sampling.result import Sample
 
 SEMICIRCLE_EDGE = 2

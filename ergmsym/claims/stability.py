@@ -9,10 +9,10 @@ from scipy.special import rel_entr
 import ergmsym as es
 from ergmsym.claims.checks import Allowance, check, theorem
 from ergmsym.claims.claim import Claim, Findings
+from ergmsym.claims.evidence import Basis, Formula, Reading, Series, Trend
 from ergmsym.claims.routes.search import Floats
 from ergmsym.claims.trends import settles
-from ergmsym.limit.free_energy import free_energy
-from ergmsym.render.evidence import Basis, Formula, Reading, Series, Trend
+from ergmsym.sparse.free_energy import free_energy
 
 # At this β a hub and a clique tie, so the near-optimisers must split between the two.
 BETA = 16 / 9

@@ -9,7 +9,7 @@ import math
 from collections.abc import Sequence
 
 from ergmsym.claims.checks import Allowance, check
-from ergmsym.render.evidence import Check, Reading, Series
+from ergmsym.claims.evidence import Check, Reading, Series
 
 
 def settles(series: Series, *allowances: Allowance) -> Check:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from ergmsym.claims.checks import check, observed, proved, theorem
 from ergmsym.claims.claim import Claim, Findings
+from ergmsym.claims.evidence import Formula, Series, Trend
 from ergmsym.claims.routes.runs import (
     CLIQUE_MODEL,
     CLIQUE_ROUTE,
@@ -18,10 +19,9 @@ from ergmsym.claims.routes.runs import (
     unconverged,
 )
 from ergmsym.claims.trends import extrapolates, range_caveat
-from ergmsym.limit.free_energy import free_energy
-from ergmsym.render.evidence import Formula, Series, Trend
+from ergmsym.graphs.graph import Graph
 from ergmsym.sampling.result import Sample
-from ergmsym.support.graphs import Graph
+from ergmsym.sparse.free_energy import free_energy
 from ergmsym.support.phase import Phase
 
 

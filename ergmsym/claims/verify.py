@@ -8,8 +8,8 @@ from functools import partial
 from importlib.metadata import version
 
 from ergmsym.claims.catalogue import load, select, try_claim
+from ergmsym.claims.evidence import Catalogue, Outcome, Skipped, Verification
 from ergmsym.model.models import BaseModel
-from ergmsym.render.evidence import Catalogue, Outcome, Skipped, Verification
 from ergmsym.support.errors import InputError
 from ergmsym.support.limits import whole_number
 from ergmsym.support.output import check_writable

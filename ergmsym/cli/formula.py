@@ -22,6 +22,6 @@ def command(motifs: tuple[str, ...], explain: bool, degree: int | None, as_json:
     Example:
       ergmsym formula C4 --explain
     """
-    from ergmsym.tables.derivation import derive
+    from ergmsym.sparse.tables.derivation import derive
 
     report(derive(motifs, degree, explain), as_json=as_json)

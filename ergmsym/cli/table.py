@@ -61,9 +61,9 @@ def command(
       geng -c 8 | ergmsym table --from - --format csv
     """
     from ergmsym.render.tables.formats import table_lines
+    from ergmsym.sparse.tables.analysis import Analysis
+    from ergmsym.sparse.tables.result import Layout
     from ergmsym.support.progress import progress
-    from ergmsym.tables.analysis import Analysis
-    from ergmsym.tables.result import Layout
     from ergmsym.verbs.table import table_rows
 
     if as_json and format not in (None, "json"):

@@ -12,18 +12,18 @@ from fractions import Fraction
 
 from flint import arb
 
-from ergmsym.certified.balls import NAN, ONE, ZERO
-from ergmsym.certified.boxes import power_of_two
-from ergmsym.certified.intervals import Interval, interval_function
-from ergmsym.certified.maximum import Maximum, settle
-from ergmsym.certified.number import Number
-from ergmsym.certified.precision import BASE_BITS, bits_for, working_precision
-from ergmsym.certified.problem import Peak, Problem, never_equal
-from ergmsym.certified.search import Findings, Leftover, search
-from ergmsym.certified.strata import Stratum
 from ergmsym.dense.objective import energy, entropy
-from ergmsym.expressions.nodes import Expr, Symbol
-from ergmsym.expressions.transform import derivative
+from ergmsym.engine.certified.balls import NAN, ONE, ZERO
+from ergmsym.engine.certified.boxes import power_of_two
+from ergmsym.engine.certified.intervals import Interval, interval_function
+from ergmsym.engine.certified.maximum import Maximum, settle
+from ergmsym.engine.certified.number import Number
+from ergmsym.engine.certified.precision import BASE_BITS, bits_for, working_precision
+from ergmsym.engine.certified.problem import Peak, Problem, never_equal
+from ergmsym.engine.certified.search import Findings, Leftover, search
+from ergmsym.engine.certified.strata import Stratum
+from ergmsym.engine.expressions.nodes import Expr, Symbol
+from ergmsym.engine.expressions.transform import derivative
 from ergmsym.model.models import DenseModel
 from ergmsym.support.errors import UnresolvedError
 
@@ -146,7 +146,7 @@ def _leaders(halves: Sequence[Half], bits: int) -> list[tuple[Half, Maximum]]:
 
 def _is_mirror_image(first: Half, second: Half) -> bool:
     """The objective is symmetric about u = 1/2, as for two-stars on their line of transition."""
-    from ergmsym.expressions.symbolic import to_sympy
+    from ergmsym.engine.expressions.symbolic import to_sympy
 
     return bool(to_sympy(first.energy - second.energy).expand() == 0)
 

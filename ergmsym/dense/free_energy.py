@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from flint import arb
 
-from ergmsym.certified.balls import ONE, constant_ball
-from ergmsym.certified.intervals import Interval
-from ergmsym.certified.number import Number
-from ergmsym.certified.precision import bits_for, working_precision
 from ergmsym.dense.constants import BestConstants, Density, best_constants, search_halves
 from ergmsym.dense.mixing import FixedPoint, Mixing, fixed_points, regime
 from ergmsym.dense.objective import alpha_of
 from ergmsym.dense.symmetry import Symmetry
 from ergmsym.dense.theorems import ferromagnetic, symmetry_theorem
+from ergmsym.engine.certified.balls import ONE, constant_ball
+from ergmsym.engine.certified.intervals import Interval
+from ergmsym.engine.certified.number import Number
+from ergmsym.engine.certified.precision import bits_for, working_precision
 from ergmsym.model.models import DenseModel
 from ergmsym.support.errors import UnresolvedError
 from ergmsym.support.result import PYTHON_ONLY, Result

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal, TypeAlias
 
-from ergmsym.certified.balls import ball_function
-from ergmsym.certified.boxes import Box, as_box, merged
-from ergmsym.certified.newton import Root
-from ergmsym.certified.number import Number
-from ergmsym.certified.precision import BASE_BITS, bits_for, working_precision
 from ergmsym.dense.constants import DISTANCE, Density, Half, by_density
-from ergmsym.expressions.transform import derivative
+from ergmsym.engine.certified.balls import ball_function
+from ergmsym.engine.certified.boxes import Box, as_box, merged
+from ergmsym.engine.certified.newton import Root
+from ergmsym.engine.certified.number import Number
+from ergmsym.engine.certified.precision import BASE_BITS, bits_for, working_precision
+from ergmsym.engine.expressions.transform import derivative
 
 Mixing: TypeAlias = Literal["fast", "slow", "critical"]
 

@@ -3,9 +3,9 @@
 Parameters that have no value, alpha among them, stay in the expressions as symbols.
 """
 
-from ergmsym.expressions.algebra import call
-from ergmsym.expressions.nodes import Expr, Symbol
-from ergmsym.expressions.transform import derivative, substitute
+from ergmsym.engine.expressions.algebra import call
+from ergmsym.engine.expressions.nodes import Expr, Symbol
+from ergmsym.engine.expressions.transform import derivative, substitute
 from ergmsym.model.models import DenseModel
 
 # No parameter can have these names.

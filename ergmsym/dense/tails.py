@@ -7,16 +7,16 @@ It does exactly when u is not strictly between the contact points of the convex 
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from ergmsym.certified.balls import constant_ball
-from ergmsym.certified.number import Number
-from ergmsym.certified.precision import bits_for, working_precision
-from ergmsym.certified.signs import constant_sign
 from ergmsym.dense.symmetry import Symmetry
-from ergmsym.expressions.algebra import ZERO, call
-from ergmsym.expressions.nodes import Expr
+from ergmsym.engine.certified.balls import constant_ball
+from ergmsym.engine.certified.number import Number
+from ergmsym.engine.certified.precision import bits_for, working_precision
+from ergmsym.engine.certified.signs import constant_sign
+from ergmsym.engine.expressions.algebra import ZERO, call
+from ergmsym.engine.expressions.nodes import Expr
+from ergmsym.engine.formulas.reading import read_number
+from ergmsym.graphs.motifs.motif import Motif
 from ergmsym.model.measure import Ensemble
-from ergmsym.model.reading import read_number
-from ergmsym.motifs.motif import Motif
 from ergmsym.support.errors import InputError
 from ergmsym.support.result import PYTHON_ONLY, Result
 from ergmsym.variational.convex.chord import contact_root, critical_logit_exactly, logistic_ball

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from ergmsym.certified.signs import constant_sign
-from ergmsym.expressions.algebra import ZERO, linear
-from ergmsym.expressions.nodes import Expr
-from ergmsym.expressions.transform import terms_of
+from ergmsym.engine.certified.signs import constant_sign
+from ergmsym.engine.expressions.algebra import ZERO, linear
+from ergmsym.engine.expressions.nodes import Expr
+from ergmsym.engine.expressions.transform import terms_of
+from ergmsym.graphs.motifs.motif import Motif
 from ergmsym.model.models import DenseModel
-from ergmsym.motifs.motif import Motif
 from ergmsym.variational.convex.concave import powers_of
 
 

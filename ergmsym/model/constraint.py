@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ergmsym.expressions.nodes import Expr, Symbol
+from ergmsym.engine.expressions.nodes import Expr, Symbol
+from ergmsym.graphs.motifs.motif import Motif
 from ergmsym.model.models import density_variables
-from ergmsym.motifs.motif import Motif
 from ergmsym.support.words import Word
 
 

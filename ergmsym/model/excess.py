@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from ergmsym.certified.signs import constant_sign
-from ergmsym.expressions.nodes import Expr
-from ergmsym.model.reading import read_number
-from ergmsym.motifs.motif import Motif
+from ergmsym.engine.certified.signs import constant_sign
+from ergmsym.engine.expressions.nodes import Expr
+from ergmsym.engine.formulas.reading import read_number
+from ergmsym.graphs.motifs.motif import Motif
 from ergmsym.support.errors import InputError
 from ergmsym.support.limits import as_list
 

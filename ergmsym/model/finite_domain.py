@@ -5,8 +5,8 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from ergmsym.expressions.floats import float_function
-from ergmsym.model.formula import Restriction
+from ergmsym.engine.expressions.floats import float_function
+from ergmsym.engine.formulas.formula import Restriction
 from ergmsym.model.models import BaseModel
 from ergmsym.support.errors import InputError
 

@@ -10,15 +10,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ergmsym.expressions.floats import float_function
-from ergmsym.expressions.nodes import Expr, Symbol
-from ergmsym.expressions.transform import derivative
+from ergmsym.engine.expressions.floats import float_function
+from ergmsym.engine.expressions.nodes import Expr, Symbol
+from ergmsym.engine.expressions.transform import derivative
+from ergmsym.graphs.motifs.family import sparse_degree
+from ergmsym.graphs.motifs.motif import Motif
+from ergmsym.graphs.scales import Scales
 from ergmsym.model.finite_domain import check_finite_domain
 from ergmsym.model.models import BaseModel, density_variables
 from ergmsym.model.scaling import Scaling, Sparse
-from ergmsym.motifs.family import sparse_degree
-from ergmsym.motifs.motif import Motif
-from ergmsym.motifs.scales import Scales
 from ergmsym.support.errors import InputError
 from ergmsym.support.limits import Limit, whole_number
 

@@ -6,13 +6,13 @@ import copy
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Self
 
-from ergmsym.expressions.algebra import UndefinedError
-from ergmsym.expressions.nodes import Expr, Symbol
-from ergmsym.model.grammar import canonical_name
-from ergmsym.model.reading import read_formula, read_number
+from ergmsym.engine.expressions.algebra import UndefinedError
+from ergmsym.engine.expressions.nodes import Expr, Symbol
+from ergmsym.engine.formulas.grammar import canonical_name
+from ergmsym.engine.formulas.reading import read_formula, read_number
+from ergmsym.graphs.motifs.family import as_family, sparse_degree
+from ergmsym.graphs.motifs.motif import Motif
 from ergmsym.model.scaling import Dense, Scaling, Sparse
-from ergmsym.motifs.family import as_family, sparse_degree
-from ergmsym.motifs.motif import Motif
 from ergmsym.support.errors import InputError
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ class BaseModel:
     @property
     def h(self) -> sympy.Expr:
         """h as a sympy expression, with the values that have been set."""
-        from ergmsym.expressions.symbolic import to_sympy
+        from ergmsym.engine.expressions.symbolic import to_sympy
 
         return to_sympy(self.expression)
 
@@ -72,7 +72,7 @@ class BaseModel:
     @property
     def parameters(self) -> tuple[sympy.Symbol, ...]:
         """The parameters that have no value yet, in alphabetical order."""
-        from ergmsym.expressions.symbolic import to_sympy
+        from ergmsym.engine.expressions.symbolic import to_sympy
 
         return tuple(map(to_sympy, self.unset))
 

@@ -16,9 +16,9 @@ from typing import ClassVar, NamedTuple, TypeVar
 
 from flint import arb
 
-from ergmsym.expressions.nodes import Expr
-from ergmsym.model.reading import read_number
-from ergmsym.motifs.scales import Scales
+from ergmsym.engine.expressions.nodes import Expr
+from ergmsym.engine.formulas.reading import read_number
+from ergmsym.graphs.scales import Scales
 from ergmsym.support.errors import InputError
 from ergmsym.support.limits import Limit
 
@@ -89,7 +89,7 @@ class Sparse(Scaling):
         return f"Sparse model, Δ = {self.degree}"
 
     def edge_law(self, p: object, values: Mapping[str, Expr]) -> EdgeLaw:
-        from ergmsym.expressions.floats import to_float
+        from ergmsym.engine.expressions.floats import to_float
 
         if p is None:
             raise InputError("p is missing; give the edge probability, as in --p 0.05")
@@ -125,7 +125,7 @@ class Dense(Scaling):
         return "Dense model"
 
     def edge_law(self, p: object, values: Mapping[str, Expr]) -> EdgeLaw:
-        from ergmsym.expressions.floats import to_float
+        from ergmsym.engine.expressions.floats import to_float
 
         if p is not None:
             raise InputError("a dense model takes no p; set its parameter alpha instead")

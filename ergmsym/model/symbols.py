@@ -2,8 +2,8 @@
 
 import sympy
 
-from ergmsym.expressions.symbolic import to_sympy
-from ergmsym.model.reading import read_formula
+from ergmsym.engine.expressions.symbolic import to_sympy
+from ergmsym.engine.formulas.reading import read_formula
 
 a, b, x = sympy.Symbol("a"), sympy.Symbol("b"), sympy.Symbol("x")
 

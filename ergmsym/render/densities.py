@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
 
-from ergmsym.motifs.limit_density import Factor, LimitDensity
+from ergmsym.sparse.limit_density import Factor, LimitDensity
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,11 +5,11 @@ from html import escape
 
 import sympy
 
-from ergmsym.expressions.nodes import Expr
-from ergmsym.expressions.symbolic import to_sympy
-from ergmsym.motifs.limit_density import LimitDensity
+from ergmsym.engine.expressions.nodes import Expr
+from ergmsym.engine.expressions.symbolic import to_sympy
 from ergmsym.render.document import Block, Cell, Facts, Note, document
 from ergmsym.render.text import cell_text
+from ergmsym.sparse.limit_density import LimitDensity
 from ergmsym.support.result import Result
 
 _SHORT = 40

@@ -10,8 +10,8 @@ from html import escape
 import matplotlib.pyplot as plt
 from matplotlib.figure import Figure
 
+from ergmsym.claims.evidence import Outcome, Skipped, Verification
 from ergmsym.render.document import Facts
-from ergmsym.render.evidence import Outcome, Skipped, Verification
 from ergmsym.render.html import blocks_html
 from ergmsym.render.plots.trends import draw_trend
 from ergmsym.render.style import RC, panels

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
-from ergmsym.motifs.limit_density import LimitDensity
 from ergmsym.render.densities import TEXT, density_text
 from ergmsym.render.document import Block, Cell, Facts, Note, document
+from ergmsym.sparse.limit_density import LimitDensity
 from ergmsym.support.result import Result
 from ergmsym.support.terminal import printable
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from ergmsym.graphs.motifs.densities import density
 from ergmsym.model.measure import Measure
-from ergmsym.motifs.densities import density
 from ergmsym.sampling.classes import weighted_graphs
 from ergmsym.sampling.exponent import Floats, check_normalisers, exponent
 from ergmsym.support.errors import InputError

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ergmsym.sampling import rows as bits
-from ergmsym.sampling.chains import Chains, ordered_pairs
+from ergmsym.sampling.chains import rows as bits
+from ergmsym.sampling.chains.runs import Run
+from ergmsym.sampling.chains.state import Chains, ordered_pairs
 from ergmsym.sampling.exponent import Floats
-from ergmsym.sampling.runs import Run
 
 # Perfect draws may well all be the same if fewer than this many are expected to differ.
 _UNSEEN = 5

@@ -9,13 +9,13 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ergmsym.sampling import effort
-from ergmsym.sampling.diagnostics import summarise
+from ergmsym.sampling.chains.diagnostics import summarise
+from ergmsym.sampling.chains.labelling import labels_hold
+from ergmsym.sampling.chains.runs import Run
 from ergmsym.sampling.exponent import Floats
-from ergmsym.sampling.labelling import labels_hold
 from ergmsym.sampling.result import Snapshot
-from ergmsym.sampling.runs import Run
-from ergmsym.sampling.strata import Stratum
+from ergmsym.sampling.weights import effort
+from ergmsym.sampling.weights.strata import Stratum
 from ergmsym.support.parallel import parallel_map
 from ergmsym.support.progress import progress
 

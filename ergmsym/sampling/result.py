@@ -9,12 +9,12 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import NDArray
 
+from ergmsym.graphs.graph import Columns, Graph
 from ergmsym.model.measure import Measure
-from ergmsym.sampling import rows as bits
-from ergmsym.sampling.diagnostics import Estimate, Summary
+from ergmsym.sampling.chains import rows as bits
+from ergmsym.sampling.chains.diagnostics import Estimate, Summary
+from ergmsym.sampling.chains.rows import Indices, Rows
 from ergmsym.sampling.exponent import Floats
-from ergmsym.sampling.rows import Indices, Rows
-from ergmsym.support.graphs import Columns, Graph
 from ergmsym.support.phase import Phase
 from ergmsym.support.result import PYTHON_ONLY, Result
 

@@ -13,16 +13,16 @@ from typing import Any
 import numpy as np
 
 from ergmsym.model.measure import Measure
-from ergmsym.sampling import effort
+from ergmsym.sampling.chains.rows import Indices
+from ergmsym.sampling.chains.target import Target
 from ergmsym.sampling.draws import Draws, draw
-from ergmsym.sampling.mixture import NEGLIGIBLE_WEIGHT, Weights, combine, stratum_basin
 from ergmsym.sampling.result import Basin, Graphs, Sample, Trace
-from ergmsym.sampling.rows import Indices
-from ergmsym.sampling.search import Value, find_strata
 from ergmsym.sampling.starts import GraphStart, every_start, given_start
-from ergmsym.sampling.strata import Stratum
-from ergmsym.sampling.target import Target
-from ergmsym.sampling.weighing import weigh
+from ergmsym.sampling.weights import effort
+from ergmsym.sampling.weights.mixture import NEGLIGIBLE_WEIGHT, Weights, combine, stratum_basin
+from ergmsym.sampling.weights.search import Value, find_strata
+from ergmsym.sampling.weights.strata import Stratum
+from ergmsym.sampling.weights.weighing import weigh
 from ergmsym.support.parallel import parallel_map, workers
 from ergmsym.support.progress import progress
 

@@ -8,15 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ergmsym.graphs.graph import Graph, as_graph
+from ergmsym.graphs.scales import Scales
 from ergmsym.model.measure import Measure
-from ergmsym.motifs.scales import Scales
-from ergmsym.sampling import rows as bits
-from ergmsym.sampling.chains import Chains, ordered_pairs
+from ergmsym.sampling.chains import rows as bits
+from ergmsym.sampling.chains.rows import Indices
+from ergmsym.sampling.chains.state import Chains, ordered_pairs
+from ergmsym.sampling.chains.target import Target
 from ergmsym.sampling.exponent import Floats
-from ergmsym.sampling.rows import Indices
-from ergmsym.sampling.target import Target
 from ergmsym.support.errors import InputError, UnresolvedError
-from ergmsym.support.graphs import Graph, as_graph
 from ergmsym.variational.optimum import Optimum
 from ergmsym.variational.reduced import local_optima
 

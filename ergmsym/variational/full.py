@@ -6,8 +6,8 @@ from functools import partial
 
 import numpy as np
 
+from ergmsym.graphs.motifs.contraction import operations
 from ergmsym.model.measure import Measure
-from ergmsym.motifs.contraction import operations
 from ergmsym.support.errors import InputError
 from ergmsym.support.limits import Limit
 from ergmsym.support.progress import progress

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ergmsym.expressions.algebra import call, linear
-from ergmsym.expressions.floats import float_function
-from ergmsym.expressions.nodes import Call, Expr, Sum, Symbol
-from ergmsym.expressions.transform import derivative, postorder, rebuild
+from ergmsym.engine.expressions.algebra import call, linear
+from ergmsym.engine.expressions.floats import float_function
+from ergmsym.engine.expressions.nodes import Call, Expr, Sum, Symbol
+from ergmsym.engine.expressions.transform import derivative, postorder, rebuild
 from ergmsym.model.measure import Measure
 from ergmsym.support.errors import LimitError
 from ergmsym.variational.entropy import Array

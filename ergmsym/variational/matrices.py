@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ergmsym.graphs.motifs.densities import density_gradient
 from ergmsym.model.measure import Measure
-from ergmsym.motifs.densities import density_gradient
 from ergmsym.variational.entropy import Array, tilted_matrix
 from ergmsym.variational.gain import Gain, Rounding, h_gain
 

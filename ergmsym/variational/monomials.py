@@ -12,7 +12,7 @@ from functools import cache, cached_property, lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from ergmsym.motifs.motif import Motif
+from ergmsym.graphs.motifs.motif import Motif
 from ergmsym.support.limits import Limit
 from ergmsym.variational.entropy import Array
 

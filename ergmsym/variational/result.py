@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import ClassVar
 
+from ergmsym.model.hypotheses.verdicts import Hypotheses
 from ergmsym.model.measure import Measure
-from ergmsym.model.verdicts import Hypotheses
 from ergmsym.support.phase import Phase
 from ergmsym.support.result import PYTHON_ONLY, Result
 from ergmsym.variational.full import FullOptimum

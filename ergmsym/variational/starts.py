@@ -10,8 +10,8 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ergmsym.graphs.scales import Scales
 from ergmsym.model.measure import Ensemble
-from ergmsym.motifs.scales import Scales
 from ergmsym.variational.blocks import Blocks
 from ergmsym.variational.entropy import Array
 from ergmsym.variational.problems import Problem

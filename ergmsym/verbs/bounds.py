@@ -1,15 +1,15 @@
 """`bounds`: ψ or φ between two bounds from convex programs."""
 
-from ergmsym.limit.tails import tail_degree
+from ergmsym.graphs.motifs.family import as_family
 from ergmsym.model.constraint import Event
 from ergmsym.model.excess import read_excess
-from ergmsym.model.hypotheses import check_hypotheses
+from ergmsym.model.hypotheses.checker import check_hypotheses
 from ergmsym.model.models import BaseModel, Model
-from ergmsym.motifs.family import as_family
+from ergmsym.sparse.bounds.free_energy import bracket_free_energy
+from ergmsym.sparse.bounds.result import Bounds
+from ergmsym.sparse.bounds.tails import bracket_tail
+from ergmsym.sparse.tails import tail_degree
 from ergmsym.support.errors import InputError
-from ergmsym.variational.convex.free_energy import bracket_free_energy
-from ergmsym.variational.convex.result import Bounds
-from ergmsym.variational.convex.tails import bracket_tail
 
 
 def bounds(model: object, *, excess: object = None, outside_theorem: bool = False) -> Bounds:

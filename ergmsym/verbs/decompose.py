@@ -1,9 +1,9 @@
 """The verb `decompose`."""
 
-from ergmsym.networks.decomposition import Decomposition, decompose_graph
-from ergmsym.networks.scales import read_float, read_probability
+from ergmsym.graphs.graph import as_graph
+from ergmsym.graphs.observed.decomposition import Decomposition, decompose_graph
+from ergmsym.graphs.observed.scales import read_float, read_probability
 from ergmsym.support.errors import InputError
-from ergmsym.support.graphs import as_graph
 from ergmsym.support.limits import whole_number
 
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ergmsym.motifs.family import is_several
-from ergmsym.tables.derivation import Derivations, derive
+from ergmsym.graphs.motifs.family import is_several
+from ergmsym.sparse.tables.derivation import Derivations, derive
 
 if TYPE_CHECKING:
     import sympy

@@ -1,9 +1,9 @@
 """`meanfield`: the variational problem at finite n and p."""
 
-from ergmsym.model.hypotheses import check_hypotheses
+from ergmsym.model.hypotheses.checker import check_hypotheses
+from ergmsym.model.hypotheses.verdicts import Finding, Hypotheses, Verdict
 from ergmsym.model.measure import Measure
 from ergmsym.model.models import BaseModel, Model
-from ergmsym.model.verdicts import Finding, Hypotheses, Verdict
 from ergmsym.support.errors import InputError
 from ergmsym.variational.convex.checks import cross_check
 from ergmsym.variational.full import check_full, full_optimum

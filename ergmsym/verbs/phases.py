@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from concurrent.futures import Executor
 from typing import Any
 
-from ergmsym.boundaries.axes import Axis, read_axes
-from ergmsym.boundaries.limit_problems import FreeEnergyProblem
-from ergmsym.boundaries.problem import ModelProblem
-from ergmsym.boundaries.results import PhaseDiagram, PhaseScan
-from ergmsym.boundaries.tracer import trace
+from ergmsym.engine.tracer.axes import Axis, read_axes
+from ergmsym.engine.tracer.problem import ModelProblem
+from ergmsym.engine.tracer.results import PhaseDiagram, PhaseScan
+from ergmsym.engine.tracer.tracer import trace
 from ergmsym.model.models import BaseModel, DenseModel, Model
+from ergmsym.sparse.phases import FreeEnergyProblem
 from ergmsym.support.errors import InputError
 
 
@@ -67,12 +67,12 @@ def _problem(
     model: BaseModel, axes: tuple[Axis, ...], n: int | None, p: object, *, outside_theorem: bool
 ) -> ModelProblem[Any]:
     if n is not None or p is not None or any(axis.name == "p" for axis in axes):
-        from ergmsym.boundaries.finite_problem import FiniteProblem
+        from ergmsym.variational.phases import FiniteProblem
 
         return FiniteProblem(model, axes, n, p)
     if isinstance(model, Model):
         return FreeEnergyProblem(model, axes, outside_theorem=outside_theorem)
-    from ergmsym.boundaries.dense.problem import DenseProblem
+    from ergmsym.dense.phases.problem import DenseProblem
 
     assert isinstance(model, DenseModel)
     return DenseProblem(model, axes)

@@ -9,8 +9,8 @@ from ergmsym.support.errors import InputError
 
 if TYPE_CHECKING:
     from ergmsym.dense.free_energy import DenseSolution
-    from ergmsym.limit.closed_forms.free_energy import ClosedForm
-    from ergmsym.limit.free_energy import Solution
+    from ergmsym.sparse.closed_forms.free_energy import ClosedForm
+    from ergmsym.sparse.free_energy import Solution
 
 
 def solve(
@@ -48,12 +48,12 @@ def solve(
     if not isinstance(model, Model):
         raise InputError('solve takes a model, as in Model(["K3"], "2*pos(x-1)^(1/3)")')
     if model.unset:
-        from ergmsym.limit.closed_forms.free_energy import closed_form
+        from ergmsym.sparse.closed_forms.free_energy import closed_form
 
         if local_maxima:
             model.require_values()
         return closed_form(model, digits=digits, outside_theorem=outside_theorem)
-    from ergmsym.limit.free_energy import free_energy
+    from ergmsym.sparse.free_energy import free_energy
 
     return free_energy(
         model, digits=digits, outside_theorem=outside_theorem, local_maxima=local_maxima

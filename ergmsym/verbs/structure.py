@@ -1,9 +1,9 @@
 """The verb `structure`."""
 
-from ergmsym.motifs.family import as_family, as_specs
-from ergmsym.networks.scales import read_probability
-from ergmsym.networks.structure import Structure, find_structure
-from ergmsym.support.graphs import as_graph
+from ergmsym.graphs.graph import as_graph
+from ergmsym.graphs.motifs.family import as_family, as_specs
+from ergmsym.graphs.observed.scales import read_probability
+from ergmsym.graphs.observed.structure import Structure, find_structure
 from ergmsym.support.limits import whole_number
 
 

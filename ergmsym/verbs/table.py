@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
-from ergmsym.tables.analysis import Analysis
-from ergmsym.tables.lines import Source
-from ergmsym.tables.result import Layout, MotifTable
-from ergmsym.tables.rows import Row
-from ergmsym.tables.selection import select
+from ergmsym.sparse.tables.analysis import Analysis
+from ergmsym.sparse.tables.lines import Source
+from ergmsym.sparse.tables.result import Layout, MotifTable
+from ergmsym.sparse.tables.rows import Row
+from ergmsym.sparse.tables.selection import select
 
 
 def table(

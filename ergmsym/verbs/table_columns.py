@@ -7,18 +7,18 @@ from typing import Any
 
 import sympy
 
-from ergmsym.limit.closed_forms.free_energy import ClosedForm
-from ergmsym.limit.closed_forms.tails import TailRate
-from ergmsym.limit.free_energy import Solution
-from ergmsym.limit.tails import joint_tail
+from ergmsym.graphs.motifs.motif import Motif
 from ergmsym.model.constraint import Event
-from ergmsym.model.verdicts import Verdict
-from ergmsym.motifs.motif import Motif
+from ergmsym.model.hypotheses.verdicts import Verdict
+from ergmsym.sparse.closed_forms.free_energy import ClosedForm
+from ergmsym.sparse.closed_forms.tails import TailRate
+from ergmsym.sparse.free_energy import Solution
+from ergmsym.sparse.tables.analysis import Analysis
+from ergmsym.sparse.tables.general import general_tail
+from ergmsym.sparse.tables.rows import Row
+from ergmsym.sparse.tails import joint_tail
 from ergmsym.support.errors import HypothesisError, UnresolvedError
 from ergmsym.support.phase import Phase
-from ergmsym.tables.analysis import Analysis
-from ergmsym.tables.general import general_tail
-from ergmsym.tables.rows import Row
 from ergmsym.verbs.solve import solve
 from ergmsym.verbs.tail import tail
 

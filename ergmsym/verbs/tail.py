@@ -4,20 +4,20 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ergmsym.limit.tails import joint_tail
+from ergmsym.graphs.motifs.family import as_family
 from ergmsym.model.constraint import Event
 from ergmsym.model.excess import read_excess
-from ergmsym.motifs.family import as_family
+from ergmsym.sparse.tails import joint_tail
 from ergmsym.support.errors import InputError
 
 if TYPE_CHECKING:
     from collections.abc import Mapping
     from concurrent.futures import Executor
 
-    from ergmsym.boundaries.results import PhaseDiagram, PhaseScan
     from ergmsym.dense.tails import TailSymmetry
-    from ergmsym.limit.closed_forms.tails import TailRate
-    from ergmsym.limit.tails import Tail
+    from ergmsym.engine.tracer.results import PhaseDiagram, PhaseScan
+    from ergmsym.sparse.closed_forms.tails import TailRate
+    from ergmsym.sparse.tails import Tail
     from ergmsym.variational.tails import FiniteTail
 
 
@@ -64,9 +64,9 @@ def tail(
         found = finite_tail(Event.upper_tail(family, read_excess(excess, family)), p=p, n=n)
         return with_symmetry(found, p, digits=digits)
     if vary:
-        from ergmsym.boundaries.excesses import read_varied_excess
-        from ergmsym.boundaries.limit_problems import TailProblem
-        from ergmsym.boundaries.tracer import trace
+        from ergmsym.engine.tracer.tracer import trace
+        from ergmsym.sparse.excesses import read_varied_excess
+        from ergmsym.sparse.phases import TailProblem
 
         problem = TailProblem(family, *read_varied_excess(family, excess, vary))
         return trace(problem, grid=grid, digits=digits, jobs=jobs, executor=executor)
@@ -74,6 +74,6 @@ def tail(
         return joint_tail(Event.upper_tail(family, read_excess(excess, family)), digits=digits)
     if len(family) > 1:
         raise InputError("several motifs need their excesses; give them with --excess S1,S2,…")
-    from ergmsym.limit.closed_forms.tails import tail_rate
+    from ergmsym.sparse.closed_forms.tails import tail_rate
 
     return tail_rate(family[0], digits=digits)

@@ -7,8 +7,8 @@ import pytest
 
 from ergmsym.claims.checks import Allowance, check, estimated, proved, theorem
 from ergmsym.claims.claim import judge
+from ergmsym.claims.evidence import Basis, Reading, Series, Statement
 from ergmsym.claims.trends import extrapolates, range_caveat, settles
-from ergmsym.render.evidence import Basis, Reading, Series, Statement
 
 TENTH = Allowance(0.1, "a tenth")
 

@@ -11,8 +11,8 @@ from click.testing import CliRunner
 import ergmsym as es
 from ergmsym.cli.main import main
 from ergmsym.dense.objective import LOGIT, field, objective
-from ergmsym.expressions.floats import float_function
-from ergmsym.expressions.transform import derivative
+from ergmsym.engine.expressions.floats import float_function
+from ergmsym.engine.expressions.transform import derivative
 
 
 def solve(motifs, h, alpha, **options):

@@ -9,14 +9,14 @@ import pytest
 from flint import arb
 
 import ergmsym as es
-from ergmsym.certified.precision import working_precision
-from ergmsym.certified.search import Leftover
 from ergmsym.dense.constants import best_constants, search_halves
 from ergmsym.dense.mixing import fixed_points, regime
 from ergmsym.dense.tails import tail_symmetry
 from ergmsym.dense.theorems import ferromagnetic, symmetry_theorem
 from ergmsym.dense.witness import block_free_energy, find_witness
-from ergmsym.expressions.nodes import Constant
+from ergmsym.engine.certified.precision import working_precision
+from ergmsym.engine.certified.search import Leftover
+from ergmsym.engine.expressions.nodes import Constant
 from ergmsym.support.errors import InputError, UnresolvedError
 
 # K3,3 less one edge: bipartite, but none of the classical cases of Sidorenko's conjecture.
@@ -107,7 +107,7 @@ def test_a_kink_at_density_one_is_no_stationary_point():
 def test_a_search_cut_short_still_bounds_the_entropy_near_zero(monkeypatch):
     uppers = []
     for work in range(10, 100, 6):
-        monkeypatch.setattr("ergmsym.certified.search.WORK", work)
+        monkeypatch.setattr("ergmsym.engine.certified.search.WORK", work)
         with suppress(UnresolvedError):
             uppers.append(constants("K3", "0", 300).value[1])
     assert min(uppers) >= math.exp(-300) / 2.000001

@@ -6,8 +6,8 @@ import pytest
 
 import ergmsym as es
 from ergmsym.dense.tails import tail_symmetry
-from ergmsym.model.reading import read_number
-from ergmsym.motifs.family import as_family
+from ergmsym.engine.formulas.reading import read_number
+from ergmsym.graphs.motifs.family import as_family
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,9 @@
 import pytest
 
 import ergmsym as es
-from ergmsym.model.hypotheses import check_hypotheses
-from ergmsym.model.parameter_box import ParameterBox, Side
-from ergmsym.model.reading import read_number
+from ergmsym.engine.formulas.parameter_box import ParameterBox, Side
+from ergmsym.engine.formulas.reading import read_number
+from ergmsym.model.hypotheses.checker import check_hypotheses
 
 
 def over(h, **ranges):

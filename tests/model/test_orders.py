@@ -2,15 +2,15 @@
 
 import pytest
 
-from ergmsym.certified.precision import BASE_BITS, working_precision
-from ergmsym.expressions.algebra import ONE
-from ergmsym.expressions.floats import to_float
-from ergmsym.expressions.nodes import Symbol
-from ergmsym.expressions.transform import substitute
-from ergmsym.model.orders import Orders, Rate
-from ergmsym.model.parameter_box import Chart
-from ergmsym.model.reading import read_formula
-from ergmsym.model.shape import Shape
+from ergmsym.engine.certified.precision import BASE_BITS, working_precision
+from ergmsym.engine.expressions.algebra import ONE
+from ergmsym.engine.expressions.floats import to_float
+from ergmsym.engine.expressions.nodes import Symbol
+from ergmsym.engine.expressions.transform import substitute
+from ergmsym.engine.formulas.parameter_box import Chart
+from ergmsym.engine.formulas.reading import read_formula
+from ergmsym.engine.formulas.shape import Shape
+from ergmsym.model.hypotheses.orders import Orders, Rate
 
 X, C = Symbol("x", True), Symbol("c", True)
 CHART = Chart({Symbol("c", False): C}, bounded=frozenset([C]))

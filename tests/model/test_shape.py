@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 
 from ergmsym import InputError
-from ergmsym.certified.precision import BASE_BITS, working_precision
-from ergmsym.expressions.floats import float_function
-from ergmsym.expressions.nodes import Symbol
-from ergmsym.expressions.transform import derivative, substitute
-from ergmsym.model.parameter_box import Chart
-from ergmsym.model.reading import read_formula
-from ergmsym.model.shape import Shape
+from ergmsym.engine.certified.precision import BASE_BITS, working_precision
+from ergmsym.engine.expressions.floats import float_function
+from ergmsym.engine.expressions.nodes import Symbol
+from ergmsym.engine.expressions.transform import derivative, substitute
+from ergmsym.engine.formulas.parameter_box import Chart
+from ergmsym.engine.formulas.reading import read_formula
+from ergmsym.engine.formulas.shape import Shape
 
 X, C = Symbol("x", True), Symbol("c", True)
 CHART = Chart({Symbol("c", False): C}, positive=(C, 4 - C))

@@ -6,11 +6,11 @@ import numpy as np
 from scipy.special import log_softmax, softmax
 
 import ergmsym as es
+from ergmsym.graphs.motifs.densities import density
 from ergmsym.model.measure import Measure
-from ergmsym.motifs.densities import density
-from ergmsym.sampling import rows as bits
-from ergmsym.sampling.chains import Chains, Law
-from ergmsym.sampling.target import Target
+from ergmsym.sampling.chains import rows as bits
+from ergmsym.sampling.chains.state import Chains, Law
+from ergmsym.sampling.chains.target import Target
 
 MODELS = [
     ("K3", "pos(x-1)^(1/3)"),

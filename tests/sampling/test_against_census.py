@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import ergmsym as es
-from ergmsym.sampling import edge_moves
+from ergmsym.sampling.chains import edge_moves
 
 TAMED = es.Model("K3", "pos(x-1)^(1/3)")
 CASES = {

@@ -11,11 +11,12 @@ from scipy.special import comb, logsumexp
 
 import ergmsym as es
 from ergmsym.model.measure import Measure
-from ergmsym.sampling import rows as bits
-from ergmsym.sampling import sampler, weighing
-from ergmsym.sampling.labelling import fit_law, hidden_phase
+from ergmsym.sampling import sampler
+from ergmsym.sampling.chains import rows as bits
+from ergmsym.sampling.chains.labelling import fit_law, hidden_phase
+from ergmsym.sampling.chains.target import Target
 from ergmsym.sampling.starts import BlockStart
-from ergmsym.sampling.target import Target
+from ergmsym.sampling.weights import weighing
 
 TAMED = es.Model("K3", "beta*pos(x-1)^(1/3)")
 

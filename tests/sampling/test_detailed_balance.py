@@ -13,9 +13,9 @@ import numpy as np
 import pytest
 from sampling.laws import MODELS, Enumeration
 
-from ergmsym.sampling import edge_moves, marks, vertex_moves
-from ergmsym.sampling import rows as bits
-from ergmsym.sampling.chains import Tuning
+from ergmsym.sampling.chains import edge_moves, marks, vertex_moves
+from ergmsym.sampling.chains import rows as bits
+from ergmsym.sampling.chains.state import Tuning
 
 N, PAIRS = 4, 6
 HUGE = 512.0

@@ -7,12 +7,12 @@ import pytest
 from sampling.laws import MODELS, Enumeration
 from scipy.stats import chi2
 
-from ergmsym.motifs.densities import density
-from ergmsym.motifs.family import as_motif
-from ergmsym.sampling import edge_moves, vertex_moves
-from ergmsym.sampling import rows as bits
-from ergmsym.sampling.chains import Tuning
-from ergmsym.sampling.counts import counter
+from ergmsym.graphs.motifs.densities import density
+from ergmsym.graphs.motifs.family import as_motif
+from ergmsym.sampling.chains import edge_moves, vertex_moves
+from ergmsym.sampling.chains import rows as bits
+from ergmsym.sampling.chains.counts import counter
+from ergmsym.sampling.chains.state import Tuning
 
 CHAINS = 20_000
 LEVEL = 1e-6

@@ -10,7 +10,8 @@ from click.testing import CliRunner
 
 import ergmsym as es
 from ergmsym.cli.main import main
-from ergmsym.sampling import draws, runs, sampler
+from ergmsym.sampling import draws, sampler
+from ergmsym.sampling.chains import runs
 from ergmsym.sampling.starts import BlockStart
 
 TAMED = es.Model("K3", "pos(x-1)^(1/3)")

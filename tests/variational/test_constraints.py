@@ -5,11 +5,11 @@ import math
 import numpy as np
 import pytest
 
-from ergmsym.expressions.nodes import Symbol
+from ergmsym.engine.expressions.nodes import Symbol
+from ergmsym.engine.formulas.reading import read_number
+from ergmsym.graphs.motifs.family import as_family
 from ergmsym.model.constraint import Constraint, Relation
 from ergmsym.model.measure import Ensemble
-from ergmsym.model.reading import read_number
-from ergmsym.motifs.family import as_family
 from ergmsym.variational.blocks import Blocks
 from ergmsym.variational.search import search
 from ergmsym.variational.tails import ConstrainedCost

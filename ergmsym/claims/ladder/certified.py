@@ -7,13 +7,13 @@ import mpmath
 import sympy
 
 import ergmsym as es
-from ergmsym.certified.number import Number
 from ergmsym.claims.checks import Allowance, check, digits, enclosure, estimated, proved
 from ergmsym.claims.claim import Findings
+from ergmsym.claims.evidence import Check, Formula
 from ergmsym.claims.ladder.rung import Rung, Subject
 from ergmsym.claims.routes.search import constant_objective, objective
 from ergmsym.dense.free_energy import DenseSolution
-from ergmsym.render.evidence import Check, Formula
+from ergmsym.engine.certified.number import Number
 from ergmsym.support.errors import UnresolvedError
 
 

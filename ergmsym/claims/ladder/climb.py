@@ -14,9 +14,9 @@ from ergmsym.claims.ladder import (
 )
 from ergmsym.claims.ladder.rung import Subject
 from ergmsym.dense.free_energy import DenseSolution
-from ergmsym.limit.free_energy import Solution
 from ergmsym.model.measure import Measure
 from ergmsym.model.models import DenseModel, Model
+from ergmsym.sparse.free_energy import Solution
 from ergmsym.support.errors import InputError, UnresolvedError
 
 _MODULES = densities, closed_form, certified, scipy_search, cvxpy_bounds, mean_field, sampler

@@ -8,14 +8,14 @@ import sympy
 
 from ergmsym.claims.checks import check, digits, enclosure, proved
 from ergmsym.claims.claim import Findings
+from ergmsym.claims.evidence import Formula
 from ergmsym.claims.ladder.rung import Inapplicable, Rung, Subject
-from ergmsym.expressions.symbolic import to_sympy
-from ergmsym.limit.closed_forms.free_energy import ClosedForm, closed_form
-from ergmsym.limit.closed_forms.pieces import Piece
-from ergmsym.limit.closed_forms.statement import Statement
-from ergmsym.limit.free_energy import Solution, free_energy
+from ergmsym.engine.expressions.symbolic import to_sympy
 from ergmsym.model.models import Model
-from ergmsym.render.evidence import Formula
+from ergmsym.sparse.closed_forms.free_energy import ClosedForm, closed_form
+from ergmsym.sparse.closed_forms.pieces import Piece
+from ergmsym.sparse.closed_forms.statement import Statement
+from ergmsym.sparse.free_energy import Solution, free_energy
 from ergmsym.support.errors import ErgmsymError
 
 _DIGITS = 60

@@ -16,13 +16,13 @@ from ergmsym.claims.checks import (
     rounding,
 )
 from ergmsym.claims.claim import Findings
+from ergmsym.claims.evidence import Reading, Series, Trend
 from ergmsym.claims.ladder.rung import Inapplicable, Rung, Subject
 from ergmsym.claims.routes.search import variables
 from ergmsym.claims.trends import settles
 from ergmsym.dense.free_energy import DenseSolution
-from ergmsym.limit.free_energy import Solution
 from ergmsym.model.scaling import SPARSITY
-from ergmsym.render.evidence import Reading, Series, Trend
+from ergmsym.sparse.free_energy import Solution
 from ergmsym.support.errors import InputError, LimitError
 from ergmsym.support.phase import Phase
 from ergmsym.variational.result import MeanField

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import dataclass
 
-from ergmsym.certified.number import Number
 from ergmsym.claims.claim import Findings, judge
+from ergmsym.claims.evidence import Outcome, Skipped, Statement, Trend
 from ergmsym.dense.free_energy import DenseSolution
-from ergmsym.limit.free_energy import Solution
+from ergmsym.engine.certified.number import Number
 from ergmsym.model.measure import Measure
 from ergmsym.model.models import BaseModel
-from ergmsym.render.evidence import Outcome, Skipped, Statement, Trend
+from ergmsym.sparse.free_energy import Solution
 from ergmsym.support.errors import LimitError, UnresolvedError
 
 

@@ -18,17 +18,17 @@ from ergmsym.claims.checks import (
     theorem,
 )
 from ergmsym.claims.claim import Findings
+from ergmsym.claims.evidence import Reading
 from ergmsym.claims.ladder.rung import Inapplicable, Rung, Subject
 from ergmsym.claims.routes.runs import whole_sample
 from ergmsym.claims.routes.search import Floats, variables, vectorised
 from ergmsym.claims.trends import range_caveat
+from ergmsym.graphs.graph import Graph
+from ergmsym.graphs.observed.counts import observed_x
 from ergmsym.model.measure import Measure
-from ergmsym.networks.counts import observed_x
-from ergmsym.render.evidence import Reading
 from ergmsym.sampling import census
-from ergmsym.sampling.diagnostics import summarise
+from ergmsym.sampling.chains.diagnostics import summarise
 from ergmsym.sampling.result import Sample
-from ergmsym.support.graphs import Graph
 from ergmsym.variational.result import MeanField
 
 # Graphs for Gibbs's bound: as many as hold this many pairs, within the range.

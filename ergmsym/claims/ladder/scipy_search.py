@@ -22,8 +22,8 @@ from ergmsym.claims.routes.search import (
     vectorised,
 )
 from ergmsym.dense.free_energy import DenseSolution
-from ergmsym.limit.free_energy import Solution
 from ergmsym.model.symbols import a, b
+from ergmsym.sparse.free_energy import Solution
 
 
 def findings(subject: Subject) -> Findings:

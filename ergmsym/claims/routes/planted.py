@@ -6,7 +6,7 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
-from ergmsym.motifs.motif import Motif
+from ergmsym.graphs.motifs.motif import Motif
 
 # A component of v vertices has 3^v maps.
 MOST_VERTICES = 12

@@ -11,9 +11,9 @@ from scipy.sparse.linalg import LinearOperator, eigsh
 
 import ergmsym as es
 from ergmsym.claims.checks import sampled
+from ergmsym.claims.evidence import Reading
 from ergmsym.model.models import BaseModel
-from ergmsym.render.evidence import Reading
-from ergmsym.sampling.diagnostics import summarise
+from ergmsym.sampling.chains.diagnostics import summarise
 from ergmsym.sampling.result import Sample
 
 TAMED_TRIANGLES = es.Model(["K3"], "beta*pos(x-1)^(1/3)")

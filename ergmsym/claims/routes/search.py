@@ -11,7 +11,7 @@ from scipy.special import expit
 
 import ergmsym as es
 from ergmsym.claims.checks import Allowance, converged
-from ergmsym.expressions.symbolic import to_sympy
+from ergmsym.engine.expressions.symbolic import to_sympy
 from ergmsym.model.models import BaseModel, DenseModel, Model
 from ergmsym.support.phase import Phase
 

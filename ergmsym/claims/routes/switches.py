@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ergmsym.claims.checks import Allowance, estimated
-from ergmsym.render.evidence import Reading
+from ergmsym.claims.evidence import Reading
 
 
 class Switch(NamedTuple):

@@ -4,10 +4,10 @@ import sympy
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ergmsym.certified.number import Number
-from ergmsym.limit.closed_forms.free_energy import ClosedForm
-from ergmsym.limit.free_energy import free_energy
+from ergmsym.engine.certified.number import Number
 from ergmsym.render.plots.pieces import draw_pieces, place_of
+from ergmsym.sparse.closed_forms.free_energy import ClosedForm
+from ergmsym.sparse.free_energy import free_energy
 from ergmsym.support.errors import InputError
 from ergmsym.support.phase import Phase
 

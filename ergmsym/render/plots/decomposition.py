@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ergmsym.networks.decomposition import Decomposition
+from ergmsym.graphs.observed.decomposition import Decomposition
 from ergmsym.render.plots.pixels import PIXELS, pooling
 from ergmsym.render.style import panels
 

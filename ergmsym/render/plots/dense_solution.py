@@ -10,7 +10,7 @@ from ergmsym.dense.constants import Density
 from ergmsym.dense.free_energy import DenseSolution
 from ergmsym.dense.objective import LOGIT, field, objective
 from ergmsym.dense.symmetry import Symmetry
-from ergmsym.expressions.floats import float_function
+from ergmsym.engine.expressions.floats import float_function
 from ergmsym.render.style import PHASE_COLOURS, panels
 from ergmsym.support.phase import Phase
 from ergmsym.variational.convex.minorant import logistic

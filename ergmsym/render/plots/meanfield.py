@@ -4,10 +4,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ergmsym.limit.free_energy import free_energy
 from ergmsym.model.models import Model
 from ergmsym.render.plots.blocks import draw_blocks
 from ergmsym.render.style import PHASE_COLOURS, panels
+from ergmsym.sparse.free_energy import free_energy
 from ergmsym.support.errors import ErgmsymError
 from ergmsym.variational.branches import branches
 from ergmsym.variational.result import MeanField

@@ -12,8 +12,8 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from numpy.typing import NDArray
 
-from ergmsym.boundaries.axes import Floats
-from ergmsym.boundaries.results import Exclusion, Kind, PhaseDiagram, as_float
+from ergmsym.engine.tracer.axes import Floats
+from ergmsym.engine.tracer.results import Exclusion, Kind, PhaseDiagram, as_float
 from ergmsym.render.plots.phase_parts import LINES, SPINODAL, blank_style, lay_out, tint
 from ergmsym.render.plots.phase_regions import boundary_pixels, nodes_of_pixels, roomiest
 from ergmsym.render.style import panels, plain_label

@@ -5,9 +5,9 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 
-from ergmsym.boundaries.axes import Axis
-from ergmsym.boundaries.problem import Problem
-from ergmsym.boundaries.results import Exclusion, Kind
+from ergmsym.engine.tracer.axes import Axis
+from ergmsym.engine.tracer.problem import Problem
+from ergmsym.engine.tracer.results import Exclusion, Kind
 from ergmsym.render.style import PHASE_COLOURS, math_label
 
 LINES = {Kind.FIRST_ORDER: "solid", Kind.CONTINUOUS: (0, (4, 2.5))}

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from ergmsym.boundaries.results import PhaseDiagram
+from ergmsym.engine.tracer.results import PhaseDiagram
 
 PIXELS = 700
 _NEIGHBOURS = ndimage.generate_binary_structure(2, 1)

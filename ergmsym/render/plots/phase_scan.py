@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from ergmsym.boundaries.results import PhaseScan, as_float
+from ergmsym.engine.tracer.results import PhaseScan, as_float
 from ergmsym.render.plots.phase_parts import (
     LINES,
     SPINODAL,

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ergmsym.certified.number import Number
+from ergmsym.engine.certified.number import Number
 from ergmsym.render.style import PHASE_COLOURS, math_label, panels
 from ergmsym.support.errors import InputError
 from ergmsym.support.phase import Phase

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.sparse import csr_array
 
-from ergmsym.support.graphs import Indices
+from ergmsym.graphs.graph import Indices
 
 PIXELS = 250
 

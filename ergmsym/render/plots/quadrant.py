@@ -9,12 +9,12 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 from numpy.typing import NDArray
 
-from ergmsym.certified.balls import ball_function
-from ergmsym.certified.precision import BASE_BITS, working_precision
-from ergmsym.expressions.nodes import Expr
-from ergmsym.limit.planted_problem import Optimizer
-from ergmsym.limit.planting import CliqueHub
+from ergmsym.engine.certified.balls import ball_function
+from ergmsym.engine.certified.precision import BASE_BITS, working_precision
+from ergmsym.engine.expressions.nodes import Expr
 from ergmsym.render.style import PHASE_COLOURS
+from ergmsym.sparse.planted_problem import Optimizer
+from ergmsym.sparse.planting import CliqueHub
 
 _NODES = 121
 

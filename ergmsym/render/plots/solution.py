@@ -4,10 +4,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ergmsym.limit.free_energy import Solution
-from ergmsym.limit.planted_problem import PlantedProblem
 from ergmsym.render.plots.quadrant import Quadrant
 from ergmsym.render.style import panels
+from ergmsym.sparse.free_energy import Solution
+from ergmsym.sparse.planted_problem import PlantedProblem
 
 
 def draw(result: Solution, ax: Axes | None) -> Figure:

@@ -6,10 +6,10 @@ from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from ergmsym.networks.structure import Structure
+from ergmsym.graphs.graph import Indices
+from ergmsym.graphs.observed.structure import Structure
 from ergmsym.render.plots.pixels import PIXELS, pooling
 from ergmsym.render.style import PHASE_COLOURS, panels
-from ergmsym.support.graphs import Indices
 from ergmsym.support.phase import Phase
 
 # A smaller set is drawn at this share of the axis, since a hub is often a few vertices.

@@ -6,11 +6,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ergmsym.expressions.algebra import call
-from ergmsym.limit.tails import Tail, tail_problem
+from ergmsym.engine.expressions.algebra import call
 from ergmsym.model.constraint import Event
 from ergmsym.render.plots.quadrant import Quadrant
 from ergmsym.render.style import panels, plain_label
+from ergmsym.sparse.tails import Tail, tail_problem
 
 _LINE_STYLES = ("solid", "dashed", "dashdot", "dotted")
 

@@ -3,12 +3,12 @@
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ergmsym.certified.number import Number
-from ergmsym.limit.closed_forms.tails import TailRate
-from ergmsym.limit.tails import joint_tail
+from ergmsym.engine.certified.number import Number
+from ergmsym.engine.formulas.reading import read_number
 from ergmsym.model.constraint import Event
-from ergmsym.model.reading import read_number
 from ergmsym.render.plots.pieces import draw_pieces, place_of
+from ergmsym.sparse.closed_forms.tails import TailRate
+from ergmsym.sparse.tails import joint_tail
 from ergmsym.support.phase import Phase
 
 

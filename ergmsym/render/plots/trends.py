@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import NullLocator
 
-from ergmsym.render.evidence import Trend
+from ergmsym.claims.evidence import Trend
 from ergmsym.render.style import plain_label
 
 

@@ -3,7 +3,7 @@
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ergmsym.render.evidence import Check, Verification
+from ergmsym.claims.evidence import Check, Verification
 from ergmsym.render.plots.trends import draw_trend
 from ergmsym.render.style import panels
 

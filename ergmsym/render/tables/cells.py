@@ -4,9 +4,9 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
-from ergmsym.motifs.limit_density import LimitDensity
 from ergmsym.render.densities import LATEX, density_text
 from ergmsym.render.text import cell_text
+from ergmsym.sparse.limit_density import LimitDensity
 
 _SHORT = 24
 

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ergmsym.motifs.graph6 import to_graph6
-from ergmsym.motifs.limit_density import Factor, LimitDensity
+from ergmsym.graphs.motifs.graph6 import to_graph6
 from ergmsym.render.data import to_data
 from ergmsym.render.densities import SYMPY, density_text
 from ergmsym.render.tables.cells import as_math, as_text
-from ergmsym.tables.analysis import Analysis
-from ergmsym.tables.rows import Row
+from ergmsym.sparse.limit_density import Factor, LimitDensity
+from ergmsym.sparse.tables.analysis import Analysis
+from ergmsym.sparse.tables.rows import Row
 
 RECORD_KEYS = (
     *("motif", "vertices", "edges", "max_degree", "regular", "independence_polynomial", "T"),
@@ -65,7 +65,7 @@ def legend(analysis: Analysis) -> list[tuple[str, str]]:
         return []
     import sympy
 
-    from ergmsym.expressions.symbolic import to_sympy
+    from ergmsym.engine.expressions.symbolic import to_sympy
 
     entries = [
         (f"{name} = {value!r}", f"{as_math(sympy.Symbol(name))} = {as_math(to_sympy(value))}")

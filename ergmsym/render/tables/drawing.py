@@ -4,7 +4,7 @@ from cmath import phase, rect
 from itertools import combinations
 from math import pi
 
-from ergmsym.motifs.motif import Edge, Motif
+from ergmsym.graphs.motifs.motif import Edge, Motif
 
 # A larger motif is a blot at this size, and is left undrawn.
 MOST_DRAWN = 24

@@ -11,11 +11,11 @@ from typing import Any
 from ergmsym.render.tables.cells import as_math, as_text
 from ergmsym.render.tables.columns import RECORD_KEYS, columns_after_name, legend, name_text, record
 from ergmsym.render.tables.latex import latex_lines, name_math
+from ergmsym.sparse.tables.analysis import Analysis
+from ergmsym.sparse.tables.result import Layout
+from ergmsym.sparse.tables.rows import Row
 from ergmsym.support.terminal import printable
 from ergmsym.support.text import is_formula
-from ergmsym.tables.analysis import Analysis
-from ergmsym.tables.result import Layout
-from ergmsym.tables.rows import Row
 
 # So many rows are made before any is written: they set the widths, and a fault among them
 # leaves no half table behind.

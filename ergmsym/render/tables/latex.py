@@ -3,15 +3,15 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from ergmsym.motifs.graph6 import PREFIX
+from ergmsym.graphs.motifs.graph6 import PREFIX
 from ergmsym.render.tables.cells import as_math, as_text
 from ergmsym.render.tables.columns import Column, columns_after_name, legend, name_text
 from ergmsym.render.tables.drawing import drawing
 from ergmsym.render.tables.widths import Extent, extent, table_opening
+from ergmsym.sparse.tables.analysis import Analysis
+from ergmsym.sparse.tables.result import Layout
+from ergmsym.sparse.tables.rows import Row
 from ergmsym.support.latex import escaped, typeset
-from ergmsym.tables.analysis import Analysis
-from ergmsym.tables.result import Layout
-from ergmsym.tables.rows import Row
 
 # Widths in em.
 _WIDEST_NAME, _DRAWING = 9, 3.4

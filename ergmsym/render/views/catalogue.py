@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from ergmsym.claims.evidence import Catalogue
 from ergmsym.render.document import Block, Facts
-from ergmsym.render.evidence import Catalogue
 
 
 def describe(result: Catalogue) -> Iterator[Block]:

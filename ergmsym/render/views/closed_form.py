@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from ergmsym.limit.closed_forms.boundaries import Boundary
-from ergmsym.limit.closed_forms.free_energy import ClosedForm
-from ergmsym.limit.closed_forms.statement import clauses
 from ergmsym.render.document import Block, Cell, Facts, Note
 from ergmsym.render.views.model import describe_model
 from ergmsym.render.views.pieces import critical_value, describe_pieces
+from ergmsym.sparse.closed_forms.boundaries import Boundary
+from ergmsym.sparse.closed_forms.free_energy import ClosedForm
+from ergmsym.sparse.closed_forms.statement import clauses
 
 
 def describe(result: ClosedForm) -> Iterator[Block]:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from ergmsym.networks.decomposition import Decomposition
+from ergmsym.graphs.observed.decomposition import Decomposition
 from ergmsym.render.document import Block, Cell, Facts, Note, Table
 from ergmsym.render.views.graph import describe_graph, label_list
 

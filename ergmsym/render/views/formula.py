@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ergmsym.motifs.limit_density import Factor, LimitDensity, limit_density
 from ergmsym.render.densities import TEXT
 from ergmsym.render.document import Block, Cell, Facts
 from ergmsym.render.tables.cells import as_text
 from ergmsym.render.tables.columns import record
-from ergmsym.tables.derivation import Derivation, Derivations
+from ergmsym.sparse.limit_density import Factor, LimitDensity, limit_density
+from ergmsym.sparse.tables.derivation import Derivation, Derivations
 
 _MOST_LISTED = 40
 

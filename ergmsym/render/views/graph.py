@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from ergmsym.networks.decomposition import Decomposition
-from ergmsym.networks.structure import Structure
+from ergmsym.graphs.graph import Graph
+from ergmsym.graphs.observed.decomposition import Decomposition
+from ergmsym.graphs.observed.structure import Structure
 from ergmsym.render.document import Cell, Facts
-from ergmsym.support.graphs import Graph
 
 _LABELS_SHOWN = 20
 

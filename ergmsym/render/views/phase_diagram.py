@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ergmsym.boundaries.axes import Floats
-from ergmsym.boundaries.problem import Problem
-from ergmsym.boundaries.results import Boundary, PhaseDiagram
+from ergmsym.engine.tracer.axes import Floats
+from ergmsym.engine.tracer.problem import Problem
+from ergmsym.engine.tracer.results import Boundary, PhaseDiagram
 from ergmsym.render.document import Block, Facts, Note, Table
 from ergmsym.render.views.phase_parts import (
     describe_doubts,

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ergmsym.boundaries.axes import Axis
-from ergmsym.boundaries.problem import Problem
-from ergmsym.boundaries.results import Exclusion, Grid, PhaseDiagram, PhaseScan
-from ergmsym.certified.number import Number
+from ergmsym.engine.certified.number import Number
+from ergmsym.engine.tracer.axes import Axis
+from ergmsym.engine.tracer.problem import Problem
+from ergmsym.engine.tracer.results import Exclusion, Grid, PhaseDiagram, PhaseScan
 from ergmsym.render.document import Cell, Facts, Note
 from ergmsym.render.views.model import describe_model
 

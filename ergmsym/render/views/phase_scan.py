@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from ergmsym.boundaries.results import Kind, PhaseScan, Transition
-from ergmsym.certified.number import Number
+from ergmsym.engine.certified.number import Number
+from ergmsym.engine.tracer.results import Kind, PhaseScan, Transition
 from ergmsym.render.document import Block, Note, Table
 from ergmsym.render.views.phase_parts import (
     ESTIMATE,

@@ -5,10 +5,10 @@ from typing import Any
 
 import sympy
 
-from ergmsym.certified.number import Number
-from ergmsym.limit.closed_forms.pieces import BasePiece
-from ergmsym.limit.closed_forms.statement import Statement
+from ergmsym.engine.certified.number import Number
 from ergmsym.render.document import Block, Cell, Facts, Note
+from ergmsym.sparse.closed_forms.pieces import BasePiece
+from ergmsym.sparse.closed_forms.statement import Statement
 
 
 def describe_pieces(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ergmsym.render.document import Block, Cell, Facts, Note, Table
 from ergmsym.render.views.model import describe_measure
-from ergmsym.sampling.diagnostics import Estimate, Summary
+from ergmsym.sampling.chains.diagnostics import Estimate, Summary
 from ergmsym.sampling.result import Basin, Sample
 
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-from ergmsym.certified.number import Number
-from ergmsym.limit.free_energy import Solution
-from ergmsym.limit.planted_problem import Optimizer, Status
+from ergmsym.engine.certified.number import Number
+from ergmsym.model.hypotheses.verdicts import Hypotheses, Verdict
 from ergmsym.model.models import Model
-from ergmsym.model.verdicts import Hypotheses, Verdict
-from ergmsym.motifs.limit_density import limit_density
 from ergmsym.render.document import Block, Cell, Facts, Note, Table
 from ergmsym.render.views.model import describe_model
+from ergmsym.sparse.free_energy import Solution
+from ergmsym.sparse.limit_density import limit_density
+from ergmsym.sparse.planted_problem import Optimizer, Status
 
 _LONGEST_EXACT = 160
 

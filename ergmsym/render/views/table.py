@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ergmsym.render.document import Block, Note, Table
 from ergmsym.render.tables.cells import as_text
 from ergmsym.render.tables.columns import columns_after_name, legend, name_text
-from ergmsym.tables.result import MotifTable
+from ergmsym.sparse.tables.result import MotifTable
 
 
 def describe(table: MotifTable) -> Iterator[Block]:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from ergmsym.limit.tails import Tail, tail_degree
-from ergmsym.motifs.limit_density import limit_density
 from ergmsym.render.document import Block, Note, Table
 from ergmsym.render.views.solution import describe_optimizers, with_exact
+from ergmsym.sparse.limit_density import limit_density
+from ergmsym.sparse.tails import Tail, tail_degree
 
 
 def describe(result: Tail) -> Iterator[Block]:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import sympy
 
-from ergmsym.limit.closed_forms.tails import TailRate
 from ergmsym.render.document import Block, Cell, Facts, Note
 from ergmsym.render.views.pieces import critical_value, describe_pieces
+from ergmsym.sparse.closed_forms.tails import TailRate
 
 
 def describe(result: TailRate) -> Iterator[Block]:

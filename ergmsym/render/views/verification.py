@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import mpmath
 
+from ergmsym.claims.evidence import Check, Outcome, Reading, Skipped, Trend, Value, Verification
 from ergmsym.render.document import Block, Cell, Facts, Note, Table
-from ergmsym.render.evidence import Check, Outcome, Reading, Skipped, Trend, Value, Verification
 from ergmsym.render.views.model import describe_model
 
 NOT_APPLICABLE = "does not apply"

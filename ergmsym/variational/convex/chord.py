@@ -4,11 +4,11 @@ from functools import lru_cache
 
 from flint import arb
 
-from ergmsym.certified.balls import ONE, constant_ball
-from ergmsym.certified.newton import Root, System
-from ergmsym.certified.signs import constant_sign
-from ergmsym.expressions.algebra import call
-from ergmsym.expressions.nodes import Constant, Expr, Symbol
+from ergmsym.engine.certified.balls import ONE, constant_ball
+from ergmsym.engine.certified.newton import Root, System
+from ergmsym.engine.certified.signs import constant_sign
+from ergmsym.engine.expressions.algebra import call
+from ergmsym.engine.expressions.nodes import Constant, Expr, Symbol
 from ergmsym.support.errors import UnresolvedError
 from ergmsym.variational.convex.minorant import SERIES, contact_logits
 

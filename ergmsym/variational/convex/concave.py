@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from ergmsym.certified.signs import constant_sign
-from ergmsym.expressions.algebra import ONE, ZERO, UndefinedError, call, linear
-from ergmsym.expressions.nodes import Call, Constant, Expr, Product, Sum, Symbol
-from ergmsym.expressions.transform import (
+from ergmsym.engine.certified.signs import constant_sign
+from ergmsym.engine.expressions.algebra import ONE, ZERO, UndefinedError, call, linear
+from ergmsym.engine.expressions.nodes import Call, Constant, Expr, Product, Sum, Symbol
+from ergmsym.engine.expressions.transform import (
     active_side,
     factors_of,
     kinks_of,

@@ -13,16 +13,16 @@ from typing import NamedTuple
 
 from flint import arb
 
-from ergmsym.certified.balls import NAN, ONE, ZERO, constant_ball, to_ball
-from ergmsym.certified.boxes import bisect, centre
-from ergmsym.certified.intervals import Interval, interval_function, multiply
-from ergmsym.certified.precision import working_precision
-from ergmsym.certified.signs import positive_on
-from ergmsym.expressions.nodes import Constant, Expr
-from ergmsym.expressions.transform import derivative, substitute
+from ergmsym.engine.certified.balls import NAN, ONE, ZERO, constant_ball, to_ball
+from ergmsym.engine.certified.boxes import bisect, centre
+from ergmsym.engine.certified.intervals import Interval, interval_function, multiply
+from ergmsym.engine.certified.precision import working_precision
+from ergmsym.engine.certified.signs import positive_on
+from ergmsym.engine.expressions.nodes import Constant, Expr
+from ergmsym.engine.expressions.transform import derivative, substitute
+from ergmsym.graphs.motifs.motif import Motif
 from ergmsym.model.measure import Measure
 from ergmsym.model.models import BaseModel
-from ergmsym.motifs.motif import Motif
 from ergmsym.support.errors import UnresolvedError
 from ergmsym.variational.convex.chord import contact_root, logistic_ball, relative_entropy
 

@@ -10,10 +10,10 @@ import cvxpy as cp
 import numpy as np
 from flint import arb
 
-from ergmsym.certified.balls import ONE, Balls, ball_function, to_ball
-from ergmsym.expressions.evaluate import Arithmetic, evaluator
-from ergmsym.expressions.nodes import Expr, Rational, Symbol
-from ergmsym.expressions.transform import substitute
+from ergmsym.engine.certified.balls import ONE, Balls, ball_function, to_ball
+from ergmsym.engine.expressions.evaluate import Arithmetic, evaluator
+from ergmsym.engine.expressions.nodes import Expr, Rational, Symbol
+from ergmsym.engine.expressions.transform import substitute
 from ergmsym.variational.convex.concave import Concave, shape
 
 # No cone holds tanh, so the solver is given the least of these tangents.

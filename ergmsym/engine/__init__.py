@@ -1,0 +1,1 @@
+"""Exact expressions, certified optimisation and phase tracing. Knows nothing of graphs."""

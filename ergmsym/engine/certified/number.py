@@ -1,0 +1,244 @@
+"""A real number known by a proved enclosure."""
+
+from __future__ import annotations
+
+import operator
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import mpmath
+from flint import arb, ctx
+from mpmath import libmp
+
+from ergmsym.engine.certified.decimals import decimal_text
+from ergmsym.engine.certified.order import Signs, enclosed_signs, exact_signs, readings
+from ergmsym.engine.certified.precision import BASE_BITS, bits_for, working_precision
+from ergmsym.support.errors import UnresolvedError
+
+if TYPE_CHECKING:
+    import sympy
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Number:
+    """The true value lies in [`lower`, `upper`].
+
+    A Number is *sharp* if that fixes `digits` significant digits: it then has a `value`, and
+    every printed digit is right up to rounding of the last. A wide one prints as an interval.
+    `derive` finds the exact form when it is first wanted; it must pickle.
+
+    A comparison is about the true value: it is True or False if that is proved, and raises
+    UnresolvedError if not. No hash could agree with such an `==`, so a Number has none.
+    """
+
+    lower: mpmath.mpf
+    upper: mpmath.mpf
+    digits: int = 15
+    derive: Callable[[], sympy.Expr | None] | None = None
+
+    # With this, sympy leaves a comparison to the Number, and does not round it to a float.
+    __sympy__ = False
+
+    @classmethod
+    def enclosing(
+        cls,
+        low: arb,
+        high: arb | None = None,
+        *,
+        digits: int,
+        derive: Callable[[], sympy.Expr | None] | None = None,
+    ) -> Number:
+        """The Number in the ball `low`, or between the balls `low` and `high`."""
+        return cls(_end(low, -1), _end(low if high is None else high, 1), digits, derive)
+
+    @property
+    def ball(self) -> arb:
+        """The enclosure in Arb, at the working precision."""
+        return arb(self.lower).union(arb(self.upper))
+
+    @property
+    def sharp(self) -> bool:
+        width = mpmath.fsub(self.upper, self.lower, rounding="u")
+        size = min(abs(self.lower), abs(self.upper))
+        return bool(mpmath.ldexp(width, bits_for(self.digits) - 4) <= size)
+
+    @property
+    def value(self) -> mpmath.mpf | None:
+        """The midpoint, with all its digits; None for a wide Number."""
+        if not self.sharp:
+            return None
+        return mpmath.ldexp(mpmath.fadd(self.lower, self.upper, exact=True), -1)
+
+    @cached_property
+    def exact(self) -> sympy.Expr | None:
+        """A proved closed form, or None."""
+        _, _, exponent, bits = self.lower._mpf_
+        if self.lower == self.upper and max(abs(exponent), bits) < 64:
+            import sympy
+
+            return sympy.Rational(*map(int, libmp.to_rational(self.lower._mpf_)))
+        return self.derive() if self.derive else None
+
+    @property
+    def explicit(self) -> sympy.Expr | None:
+        """`exact`, unless it is known only as the root of a polynomial."""
+        import sympy
+
+        return None if self.exact is None or self.exact.has(sympy.CRootOf) else self.exact
+
+    def __eq__(self, other: object) -> bool:
+        return self._compare(operator.eq, "==", other)
+
+    def __ne__(self, other: object) -> bool:
+        return self._compare(operator.ne, "!=", other)
+
+    def __lt__(self, other: object) -> bool:
+        return self._compare(operator.lt, "<", other)
+
+    def __le__(self, other: object) -> bool:
+        return self._compare(operator.le, "<=", other)
+
+    def __gt__(self, other: object) -> bool:
+        return self._compare(operator.gt, ">", other)
+
+    def __ge__(self, other: object) -> bool:
+        return self._compare(operator.ge, ">=", other)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Some versions of mpmath round what they unpickle, so the ends travel as integers."""
+        ends = [tuple(map(int, end._mpf_)) for end in (self.lower, self.upper)]
+        derived = {"exact": self.exact} if "exact" in vars(self) else None
+        return _unpickled, (ends, self.digits, self.derive), derived
+
+    def __float__(self) -> float:
+        value = self.value
+        if value is None:
+            raise ValueError(f"{self} is too wide to be one float; use .lower and .upper")
+        if value and not sys.float_info.min <= abs(value) <= sys.float_info.max:
+            raise OverflowError(f"{self} is outside the range of floats; use .value")
+        return float(value)
+
+    def __str__(self) -> str:
+        if (value := self.value) is not None:
+            return decimal_text(value, self.digits)
+        return "[{}, {}]".format(*self._ends(self.digits))
+
+    def __repr__(self) -> str:
+        return f"Number({self})"
+
+    def __format__(self, spec: str) -> str:
+        return format(str(self), spec) if not spec or spec[-1] not in "eEfFgG%" else self._as(spec)
+
+    def latex(self) -> str:
+        """The exact form if it is known and explicit, else the digits."""
+        return self.latex_relation()[1]
+
+    def latex_relation(self) -> tuple[str, str]:
+        """`latex()`, after the sign that relates the true value to it."""
+        import sympy
+
+        if (form := self.explicit) is not None:
+            return "=", sympy.latex(form)
+        if self.sharp:
+            return r"\approx", _latex_decimal(str(self))
+        return r"\in", r"\left[{}, {}\right]".format(*map(_latex_decimal, self._ends(self.digits)))
+
+    def _repr_latex_(self) -> str:
+        return f"${self.latex()}$"
+
+    def __json__(self) -> dict[str, Any]:
+        lower, upper = self._ends(self.digits + 3)
+        value = str(self) if self.sharp else None
+        return {"value": value, "lower": lower, "upper": upper, "exact": self.exact}
+
+    def _compare(self, relation: Callable[[Any, Any], bool], symbol: str, other: Any) -> bool:
+        meanings = [other] if isinstance(other, Number) else readings(other)
+        if meanings is None:
+            return NotImplemented  # type: ignore[no-any-return]
+        if other is self:
+            return relation(0, 0)
+        if not isinstance(other, Number) and meanings[0] != meanings[0]:  # nan
+            return relation is operator.ne
+        verdicts = set()
+        for meaning in meanings:
+            # An exact form may be slow to derive, and the enclosures usually suffice.
+            for signs in (self._enclosed_signs, self._exact_signs):
+                if len(verdict := {relation(sign, 0) for sign in signs(meaning)}) == 1:
+                    break
+            else:
+                raise UnresolvedError(
+                    f"{self} {symbol} {other} is neither proved nor refuted; "
+                    "ask for more digits, or compare .lower and .upper"
+                )
+            verdicts |= verdict
+        if len(verdicts) > 1:
+            raise UnresolvedError(
+                f"{self} {symbol} {other} depends on how the float {other} was rounded; "
+                f"compare with the fraction that you mean, such as Fraction('{other}')"
+            )
+        return verdicts.pop()
+
+    def _enclosed_signs(self, other: Any) -> Signs:
+        ends = (other.lower, other.upper) if isinstance(other, Number) else (other, other)
+        return enclosed_signs((self.lower, self.upper), ends, self._bits)
+
+    def _exact_signs(self, other: Any) -> Signs:
+        known = other.exact if isinstance(other, Number) else other
+        if known is None:
+            form = self.exact
+            ends = (self.lower, self.upper) if form is None else (form, form)
+            return enclosed_signs(ends, (other.lower, other.upper), self._bits + other._bits)
+        if self.exact is None:
+            return enclosed_signs((self.lower, self.upper), (known, known), 8 * self._bits)
+        return exact_signs(self.exact, known, self._bits)
+
+    @property
+    def _bits(self) -> int:
+        return BASE_BITS + int(max(self.lower._mpf_[3], self.upper._mpf_[3]))
+
+    def _ends(self, digits: int) -> tuple[str, str]:
+        return decimal_text(self.lower, digits, -1), decimal_text(self.upper, digits, 1)
+
+    def _as(self, spec: str) -> str:
+        """As a float is formatted, but never with a digit that the enclosure leaves open."""
+        from decimal import Decimal
+
+        if (value := self.value) is None:
+            return str(self)
+        if "." not in spec:
+            return format(Decimal(str(self)), spec)
+        places = self.digits + int(spec[:-1].rpartition(".")[2].rstrip(",_") or 0)
+        digits = places + max(self.lower._mpf_[3], self.upper._mpf_[3])
+        low, middle, high = (
+            format(Decimal(decimal_text(point, digits)), spec)
+            for point in (self.lower, value, self.upper)
+        )
+        if middle not in (low, high):
+            raise ValueError(
+                f"{spec!r} shows digits of {self} that are unknown; ask for more digits"
+            )
+        return middle
+
+
+def _unpickled(ends: list[tuple[int, ...]], digits: int, derive: Any) -> Number:
+    lower, upper = (
+        mpmath.mp.make_mpf((sign, libmp.MPZ(mantissa), exponent, bits))
+        for sign, mantissa, exponent, bits in ends
+    )
+    return Number(lower, upper, digits, derive)
+
+
+def _end(ball: arb, side: int) -> mpmath.mpf:
+    if not ball.is_finite():
+        raise ValueError("a Number needs a finite enclosure")
+    with working_precision(max(ctx.prec, ball.bits() + 32)):
+        mantissa, exponent = (ball.lower() if side < 0 else ball.upper()).man_exp()
+    return mpmath.mp.make_mpf(libmp.from_man_exp(int(mantissa), int(exponent)))
+
+
+def _latex_decimal(text: str) -> str:
+    mantissa, _, exponent = text.partition("e")
+    return rf"{mantissa} \times 10^{{{int(exponent)}}}" if exponent else mantissa

@@ -1,0 +1,118 @@
+"""The range of one expression over a box, by three methods of rising cost and sharpness."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+from flint import arb, arb_poly, arb_series, ctx
+
+from ergmsym.engine.certified.balls import NAN, ZERO, Compiled, to_ball
+from ergmsym.engine.certified.boxes import Box, as_balls
+from ergmsym.engine.certified.intervals import Interval, interval_function, multiply
+from ergmsym.engine.expressions.evaluate import Arithmetic
+from ergmsym.engine.expressions.nodes import Call, Expr, Rational, Symbol
+from ergmsym.engine.expressions.transform import derivative, postorder
+
+
+class Range:
+    def __init__(self, expression: Expr, variables: Sequence[Symbol]) -> None:
+        self._expression, self._variables = expression, variables
+        self._value = interval_function([expression], variables)
+        self._jumps = expression.kinked and any(
+            isinstance(node, Call) and node.name == "select" for node in postorder([expression])
+        )
+        self._series = Compiled([expression], variables, _Series())
+
+    @cached_property
+    def _gradient(self) -> Compiled[Interval]:
+        slopes = [derivative(self._expression, variable) for variable in self._variables]
+        return interval_function(slopes, self._variables)
+
+    def natural(self, box: Box) -> Interval:
+        """Each operation on intervals; the excess width is proportional to the box's."""
+        return self._value(box)[0]
+
+    def centred(self, box: Box) -> Interval:
+        """By the mean value theorem, on a bounded box; no bound across a jump or a pole.
+
+        The expression must be defined throughout the inside of the box.
+        """
+        if self._jumps or not all(end.is_finite() for end in self.natural(box)):
+            return NAN, NAN
+        slopes = self._gradient(box)
+        return self._extreme(box, slopes, 0), self._extreme(box, slopes, 1)
+
+    def influences(self, box: Box) -> list[arb]:
+        """How much each side of the box can move the expression; nan if without bound."""
+        return [
+            abs(least).max(abs(most)) * (high - low)
+            for (least, most), (low, high) in zip(self._gradient(box), box, strict=True)
+        ]
+
+    def _extreme(self, box: Box, slopes: Sequence[Interval], end: int) -> arb:
+        anchor, slack = [], ZERO
+        for side, slope in zip(box, slopes, strict=True):
+            if slope[0] >= ZERO or slope[1] <= ZERO:
+                point = side[end if slope[0] >= ZERO else 1 - end]
+            else:
+                point = ((side[0] + side[1]) / 2).mid()
+                slack += multiply(slope, (side[0] - point, side[1] - point))[end]
+            anchor.append((point, point))
+        return self.natural(tuple(anchor))[end] + slack
+
+    def taylor(self, box: Box, order: int) -> Interval:
+        """By Taylor's theorem in one variable, which sees through cancellation; else no bound."""
+        if len(box) != 1 or self._expression.kinked or not self._expression.symbols:
+            return NAN, NAN
+        (ball,) = as_balls(box)
+        cap, ctx.cap = ctx.cap, order + 1
+        try:
+            at_middle, throughout = (
+                self._series([arb_series([centre, 1])])[0] for centre in (ball.mid(), ball)
+            )
+        except (ValueError, ZeroDivisionError):
+            return NAN, NAN
+        finally:
+            ctx.cap = cap
+        if not throughout[0].is_finite():
+            return NAN, NAN
+        polynomial = arb_poly([*(at_middle[k] for k in range(order)), throughout[order]])
+        values = polynomial(arb(0, ball.rad()))
+        return values, values
+
+
+def _tanh(y: arb_series) -> arb_series:
+    return 1 - 2 / ((2 * y).exp() + 1)
+
+
+class _Series(Arithmetic[arb_series]):
+    def constant(self, number: Rational) -> arb_series:
+        return arb_series([to_ball(number)], prec=_UNTRUNCATED)
+
+    def power(self, exponent: Rational) -> Callable[[arb_series], arb_series]:
+        if exponent < 0:
+            positive = self.power(-exponent)
+            return lambda base: positive(base).inv()
+        if isinstance(exponent, int):
+            return lambda base: _whole_power(base, exponent)
+        ball = to_ball(exponent)
+        return lambda base: (base.log() * ball).exp()
+
+    def function(self, name: str) -> Callable[..., arb_series]:
+        functions: dict[str, Callable[..., arb_series]] = {
+            "pi": lambda: arb_series([arb.pi()]),
+            "log": arb_series.log,
+            "exp": arb_series.exp,
+            "tanh": _tanh,
+            "pow": lambda base, exponent: (base.log() * exponent).exp(),
+        }
+        return functions[name]
+
+
+_UNTRUNCATED = 2**20
+
+
+def _whole_power(base: arb_series, exponent: int) -> arb_series:
+    power = base
+    for bit in f"{exponent:b}"[1:]:
+        power = power * power * base if bit == "1" else power * power
+    return power

@@ -1,0 +1,103 @@
+"""Products of powers, regrouped the way that a person would write them."""
+
+from collections import defaultdict
+from fractions import Fraction
+from typing import cast
+
+import sympy
+
+from ergmsym.engine.exact.powers import (
+    Powers,
+    is_whole,
+    powers_of,
+    product_of,
+    spread,
+    without_content,
+)
+from ergmsym.engine.exact.simplify import Simplifier, length
+from ergmsym.engine.expressions.algebra import ONE
+from ergmsym.engine.expressions.nodes import Constant, Expr, Product, Rational, Sum
+from ergmsym.engine.expressions.symbolic import to_sympy
+from ergmsym.engine.expressions.transform import derivative, rebuild
+
+# In characters: a longer formula is never left plain, and a shorter constant always is.
+_PLAIN_LENGTH, _PLAIN_CONSTANT = 50, 18
+# sympy multiplies out a rational's power whenever it rebuilds one, as in unpickling.
+_MOST_DENOMINATOR = 10**4
+
+
+def gathered(node: Expr, algebra: Simplifier) -> Expr:
+    """Powers whose symbolic exponents go together, brought under one exponent."""
+    node = rebuild(node, [gathered(child, algebra) for child in node.children])
+    if not isinstance(node, Product):
+        return node
+    # Given 12^(p/q), sympy works out 2^(2p)·3^p however large p is; given primes, it does not.
+    plain = [
+        part
+        for base, exponent in powers_of(node)
+        if not exponent.symbols
+        for part in _constants_apart(base, exponent, algebra)
+    ]
+    rest = [power for power in powers_of(node) if power[1].symbols]
+    rest.sort(key=lambda power: (not power[0].symbols, len(repr(power[1])), repr(power[1])))
+    while rest:
+        unit = rest[0][1]
+        symbol = min(unit.symbols, key=lambda symbol: symbol.name)
+        inside: Powers = [(rest.pop(0)[0], ONE)]
+        for base, exponent in rest[:]:
+            ratio = algebra.factored(derivative(exponent, symbol) / derivative(unit, symbol))
+            shift = algebra.factored(exponent - ratio * unit)
+            if isinstance(ratio, Constant) and isinstance(shift, Constant):
+                rest.remove((base, exponent))
+                inside.append((base, ratio))
+                plain.append((base, shift))
+        plain.append((product_of(inside), unit))
+    return product_of(plain)
+
+
+def _constants_apart(base: Expr, exponent: Expr, algebra: Simplifier) -> Powers:
+    if not base.symbols:
+        return spread(base, exponent, algebra.sign)
+    cancels = isinstance(base, Sum) and is_whole(exponent) and not exponent.nonnegative
+    return without_content(base, exponent) if cancels else [(base, exponent)]
+
+
+def compact_sympy(expression: Expr) -> sympy.Expr:
+    """As `to_sympy`, but with a product brought under one power, such as (β/3)^(21/20), if that
+    is shorter. (999·β/500)^1000 is never multiplied out."""
+    powers = spread(expression, ONE / 2, lambda _: None)
+    if not all(base.nonnegative and isinstance(half, Constant) for base, half in powers):
+        return to_sympy(expression)
+    totals: dict[Expr, Fraction] = defaultdict(Fraction)
+    for base, half in powers:
+        totals[base] += 2 * cast(Constant, half).value
+    units = [total for base, total in totals.items() if base.symbols]
+    if len(units) > 1:
+        return to_sympy(expression)
+    if not units:
+        if length(plain := to_sympy(expression)) <= _PLAIN_CONSTANT:
+            return plain
+        units = [abs(e) for e in totals.values() if 1 < e.denominator < _MOST_DENOMINATOR]
+    forms = [form for unit in units if unit and (form := _under(unit, totals)) is not None]
+    if not forms or length(expression) < _PLAIN_LENGTH:
+        forms.insert(0, to_sympy(expression))
+    return forms[0] if len(forms) == 1 else min(forms, key=length)
+
+
+def _under(unit: Fraction, totals: dict[Expr, Fraction]) -> sympy.Expr | None:
+    """The product of the powers, with all that fits raised to the `unit` together."""
+    inside = {base: _multiple(total, unit) for base, total in totals.items()}
+    if unit == 1 or set(inside.values()) <= {0, 1}:
+        return None
+    outside = [(base, Constant(total - inside[base] * unit)) for base, total in totals.items()]
+    base = to_sympy(product_of((base, Constant(count)) for base, count in inside.items()))
+    power = sympy.Pow(base, to_sympy(Constant(unit)), evaluate=False)
+    factors = [f for f in sympy.Mul.make_args(to_sympy(product_of(outside))) if f != 1]
+    return sympy.Mul(*factors, power, evaluate=False)
+
+
+def _multiple(exponent: Rational, unit: Fraction) -> int:
+    """How many units to take from an exponent so that little is left, and a whole number if so."""
+    nearest = round(exponent / unit)
+    left = {count: exponent - count * unit for count in range(nearest - 20, nearest + 21)}
+    return min(left, key=lambda count: (left[count].denominator > 1, abs(left[count])))

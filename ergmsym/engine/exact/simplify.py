@@ -1,0 +1,176 @@
+"""A normal form for expressions: a quotient of polynomials in powers and functions.
+
+Like the constructors, a rewrite may enlarge the set where an expression is defined, and never
+changes its value on the original set.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache, lru_cache
+
+from flint import arb, fmpq_mpoly
+
+from ergmsym.engine.certified.balls import ball_function
+from ergmsym.engine.certified.precision import working_precision
+from ergmsym.engine.certified.rationals import to_fraction
+from ergmsym.engine.exact.polynomials import GIVING_UP, Ring, TooLargeError, as_rational
+from ergmsym.engine.exact.powers import Powers, Sign, is_whole, powers_of, product_of, spread
+from ergmsym.engine.expressions.algebra import ONE, ZERO, call, linear, monomial
+from ergmsym.engine.expressions.nodes import Call, Constant, Expr, Product, Sum, Symbol
+from ergmsym.engine.expressions.transform import postorder, rebuild, substitute, terms_of
+
+# Sizes count the nodes of a formula as it is written out. So short a formula is never refused.
+_TRIFLE = 40
+
+
+class Simplifier:
+    """Rewrites that rely on the signs that `sign` can prove.
+
+    They raise `TooLargeError` for a formula of over `most_nodes`, and once those that they have
+    handled add up to `most_work`.
+    """
+
+    def __init__(self, sign: Sign, most_nodes: int = 6000, most_work: int = 400_000) -> None:
+        self.sign = sign
+        self._most_nodes, self._work_left = most_nodes, most_work
+        self._size: Callable[[Expr], int] = cache(lambda e: 1 + sum(map(self._size, e.children)))
+        self.merged = cache(self._merged)
+        self.factored = cache(self._factored)
+        self.quotient = cache(self._quotient)
+        self.shortest = cache(self._shortest)
+
+    def _quotient(self, expression: Expr) -> tuple[Expr, Expr]:
+        """Numerator and denominator, both multiplied out."""
+        ring, converted = _opaque_ring(self.merged(self._charged(expression)))
+        above, below = (self._read(ring, part) for part in ring.quotient(converted))
+        return above, below
+
+    def _read(self, ring: Ring, polynomial: fmpq_mpoly) -> Expr:
+        if len(polynomial) > self._most_nodes / 6:
+            raise TooLargeError
+        return self.merged(self._charged(ring.expression(polynomial)))
+
+    def under(self, sign: Sign) -> Simplifier:
+        """One with other signs, and what is left of these limits."""
+        return Simplifier(sign, self._most_nodes, self._work_left)
+
+    def _charged(self, expression: Expr) -> Expr:
+        size = self._size(expression)
+        if size > (self._most_nodes if self._work_left > 0 else _TRIFLE):
+            raise TooLargeError
+        self._work_left -= size
+        return expression
+
+    def combined(self, powers: Powers) -> Powers:
+        """The same product, with each base once."""
+        totals: dict[Expr, Expr] = {}
+        for base, exponent in powers:
+            totals[base] = totals.get(base, ZERO) + exponent
+        tidied = ((base, self.factored(total)) for base, total in totals.items())
+        return [(base, total) for base, total in tidied if total is not ZERO]
+
+    def _shortest(self, expression: Expr) -> Expr:
+        """The expression factored, multiplied out or as it is, whichever is shortest."""
+        forms = []
+        with suppress(*GIVING_UP):
+            for form in dict.fromkeys([expression, self._logarithms_apart(expression)]):
+                above, below = self.quotient(form)
+                terms = linear((self.factored(term / below), w) for term, w in terms_of(above))
+                forms += [terms, self.factored(form), self.merged(form)]
+        return min(forms, key=length, default=expression)
+
+    def _logarithms_apart(self, expression: Expr) -> Expr:
+        apart: dict[Expr, Expr] = {}
+        for node in postorder([expression]):
+            if isinstance(node, Call) and node.name == "log":
+                powers = spread(self.factored(node.children[0]), ONE / 2, self.sign)
+                apart[node] = linear((power * call("log", base), 2) for base, power in powers)
+        return substitute(expression, apart)
+
+    def _merged(self, node: Expr) -> Expr:
+        """Powers spread over their bases' factors and collected; sums are not multiplied out."""
+        if isinstance(node, Call) and node.name in ("min", "max"):
+            first, second = node.children
+            if (sign := self.sign(first - second)) is not None:
+                return self.merged(first if (sign > 0) == (node.name == "max") else second)
+        if not isinstance(node, Product) and not (isinstance(node, Call) and node.name == "pow"):
+            inner = self.merged if isinstance(node, Sum) else self.factored
+            return rebuild(node, [inner(child) for child in node.children])
+        powers: Powers = []
+        vanishes = False
+        for base, exponent in powers_of(node):
+            tidied = self.merged(base) if is_whole(exponent) else self.factored(base)
+            if tidied is ZERO and self.sign(exponent) == 1:
+                vanishes = True
+            powers += spread(tidied, exponent, self.sign)
+        product = product_of(self.combined(powers))
+        return ZERO if vanishes else product
+
+    def _factored(self, expression: Expr) -> Expr:
+        """A product of irreducible factors, each made positive if its sign is known."""
+        if isinstance(expression, Constant | Symbol):
+            return expression
+        above, below = self.quotient(expression)
+        ring, converted = _opaque_ring(above / below)
+        factors: list[tuple[Expr, int]] = []
+        for side, part in zip((1, -1), ring.quotient(converted), strict=True):
+            if part.total_degree() > 1500:
+                raise TooLargeError
+            content, irreducibles = part.factor()
+            factors.append((Constant(as_rational(content)), side))
+            for polynomial, count in irreducibles:
+                factor = self._read(ring, polynomial)
+                if isinstance(factor, Sum) and self.sign(factor) == -1:
+                    factors.append((Constant(-1), count))
+                    factor = -factor
+                factors.append((factor, side * count))
+        return product_of(self.combined(powers_of(monomial(factors))))
+
+
+def length(formulas: object) -> int:
+    return len(repr(formulas))
+
+
+def _opaque_ring(expression: Expr) -> tuple[Ring, Expr]:
+    """A ring with a variable for each symbol, function and fractional power; and the expression
+    in those variables."""
+    names: dict[Expr, Expr] = {}
+
+    def name(atom: Expr) -> Expr:
+        return names.setdefault(atom, Symbol(f"#{len(names)}", False))
+
+    @cache
+    def visit(node: Expr) -> Expr:
+        if isinstance(node, Sum | Constant):
+            return rebuild(node, [visit(child) for child in node.children])
+        factors: list[tuple[Expr, int]] = []
+        for base, exponent in powers_of(node):
+            whole = _whole_part(exponent)
+            if whole:
+                factors.append((name(base) if base is node else visit(base), whole))
+            if not is_whole(exponent):
+                factors.append((name(base ** _cancelled(exponent - whole)), 1))
+        return monomial(factors)
+
+    converted = visit(expression)
+    return Ring({name: atom for atom, name in names.items()}), converted
+
+
+@lru_cache(maxsize=1024)
+def _cancelled(exponent: Expr) -> Expr:
+    return Simplifier(lambda _: None).factored(exponent)
+
+
+@lru_cache(maxsize=1024)
+def _whole_part(exponent: Expr) -> int:
+    """A whole number that grows by one when the exponent does."""
+    if isinstance(exponent, Constant):
+        return math.floor(exponent.value)
+    symbols = sorted(exponent.symbols, key=lambda symbol: symbol.name)
+    with working_precision(64):
+        sample = [arb(617) / (1009 + 4 * k) for k in range(len(symbols))]
+        (ball,) = ball_function([exponent], symbols)(sample)
+        return math.floor(to_fraction(ball.mid())) if abs(ball) < 2**40 else 0

@@ -1,0 +1,70 @@
+"""Expressions as vectorised numpy functions. The results are estimates, not proofs."""
+
+from collections.abc import Callable, Sequence
+from decimal import Context
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ergmsym.engine.expressions.evaluate import Arithmetic, evaluator
+from ergmsym.engine.expressions.nodes import Call, Expr, Rational, Symbol
+from ergmsym.engine.expressions.transform import postorder
+
+# Its own context: the caller may have lowered the precision of the shared one.
+_DIVISION = Context(prec=28)
+_FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "pi": lambda: np.float64(np.pi),
+    "log": np.log,
+    "exp": np.exp,
+    "tanh": np.tanh,
+    "min": np.minimum,
+    "max": np.maximum,
+    "pow": np.power,
+    "select": lambda switch, above, below: np.where(switch > 0, above, below),
+}
+
+
+class Floats(Arithmetic[Any]):
+    def constant(self, number: Rational) -> Any:
+        return np.float64(_DIVISION.divide(number.numerator, number.denominator))
+
+    def power(self, exponent: Rational) -> Callable[[Any], Any]:
+        power = float(self.constant(exponent))
+        return lambda base: base**power
+
+    def function(self, name: str) -> Callable[..., Any]:
+        return _FUNCTIONS[name]
+
+
+class _FloatsWithFlatSides(Floats):
+    """Takes 0·∞ as 0: the slope of pos(y)^(1/3) is an infinite factor times 0 where y ≤ 0."""
+
+    @staticmethod
+    def multiply(first: Any, second: Any) -> Any:
+        product = first * second
+        undefined = np.isnan(product)
+        if not undefined.any():
+            return product
+        return np.where(undefined & ~np.isnan(first) & ~np.isnan(second), 0.0, product)
+
+
+def float_function(
+    outputs: Sequence[Expr], inputs: Sequence[Symbol], dtype: type = np.float64
+) -> Callable[[Sequence[ArrayLike]], list[NDArray[np.float64]]]:
+    """Evaluate on arrays that broadcast together; an output that is constant stays a scalar.
+
+    Where an output is undefined it is nan, and log(0) is −∞, without a warning.
+    """
+    selects = any(isinstance(node, Call) and node.name == "select" for node in postorder(outputs))
+    run = evaluator(outputs, inputs, _FloatsWithFlatSides() if selects else Floats())
+
+    def function(point: Sequence[ArrayLike]) -> list[NDArray[np.float64]]:
+        with np.errstate(all="ignore"):
+            return run([np.asarray(value, dtype=dtype) for value in point])
+
+    return function
+
+
+def to_float(constant: Expr) -> float:
+    return float(float_function([constant], [])([])[0])

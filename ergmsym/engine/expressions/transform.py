@@ -1,0 +1,146 @@
+"""Walks that turn one expression into another: substitution, kinks and derivatives."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import lru_cache
+from typing import TypeAlias, TypeVar
+
+from ergmsym.engine.expressions.algebra import ONE, ZERO, as_expr, call, linear, monomial
+from ergmsym.engine.expressions.nodes import Call, Expr, Operand, Product, Rational, Sum, Symbol
+
+Node = TypeVar("Node", bound=Expr)
+# 1 if an expression is known to be ≥ 0 where it matters, −1 or 0 if ≤ 0, and None if neither.
+SignOracle: TypeAlias = Callable[[Expr], int | None]
+
+
+def postorder(roots: Iterable[Expr]) -> list[Expr]:
+    """Every distinct node under the roots, each after its children."""
+    seen: dict[Expr, None] = {}
+
+    def visit(node: Expr) -> None:
+        for child in node.children:
+            if child not in seen:
+                visit(child)
+        seen[node] = None
+
+    for root in roots:
+        visit(root)
+    return list(seen)
+
+
+def rebuild(node: Expr, children: Sequence[Expr]) -> Expr:
+    """The same operation as `node`, on other children."""
+    match node:
+        case Sum(offset, terms):
+            return linear([(new, old[1]) for new, old in zip(children, terms, strict=True)], offset)
+        case Product(factors):
+            return monomial([(new, old[1]) for new, old in zip(children, factors, strict=True)])
+        case Call(name):
+            return call(name, *children)
+    return node
+
+
+def substitute(expression: Expr, values: Mapping[Node, Operand]) -> Expr:
+    """Replace symbols or whole subexpressions, all at once. May raise `UndefinedError`."""
+    done: dict[Expr, Expr] = {old: as_expr(new) for old, new in values.items()}
+
+    def visit(node: Expr) -> Expr:
+        if node not in done:
+            children = tuple(map(visit, node.children))
+            done[node] = node if children == node.children else rebuild(node, children)
+        return done[node]
+
+    return visit(expression)
+
+
+def kinks_of(expressions: Iterable[Expr]) -> list[Call]:
+    """The mins and maxes in the expressions, each after those inside it."""
+    nodes = postorder(expression for expression in expressions if expression.kinked)
+    return [node for node in nodes if isinstance(node, Call) and node.name in ("min", "max")]
+
+
+def active_side(node: Expr, sign: SignOracle) -> Expr:
+    """The argument that a min, max or select equals, if `sign` can tell; else the node itself.
+
+    `sign` is asked about first − second, or about the switch of a select.
+    """
+    match node:
+        case Call("max" | "min" as name, (first, second)):
+            known = sign(first - second)
+            above, below = (first, second) if name == "max" else (second, first)
+        case Call("select", (switch, above, below)):
+            known = sign(switch)
+        case _:
+            return node
+    return node if known is None else above if known > 0 else below
+
+
+def resolve_kinks(expression: Expr, sign: SignOracle) -> Expr:
+    """Put each kink's `active_side` in its place, innermost first. May raise `UndefinedError`."""
+    done: dict[Expr, Expr] = {}
+
+    def visit(node: Expr) -> Expr:
+        if node.kinked and node not in done:
+            children = tuple(map(visit, node.children))
+            rebuilt = node if children == node.children else rebuild(node, children)
+            done[node] = active_side(rebuilt, sign)
+        return done.get(node, node)
+
+    return visit(expression)
+
+
+@lru_cache(maxsize=1024)
+def derivative(expression: Expr, variable: Symbol) -> Expr:
+    """The exact derivative; that of a min or a max is a `select` between its two sides."""
+    done: dict[Expr, Expr] = {variable: ONE}
+
+    def slope(node: Expr) -> Expr:
+        if variable not in node.symbols:
+            return ZERO
+        if node not in done:
+            done[node] = _chain_rule(node, [slope(child) for child in node.children])
+        return done[node]
+
+    return slope(expression)
+
+
+def _chain_rule(node: Expr, slopes: list[Expr]) -> Expr:
+    match node:
+        case Sum(_, terms):
+            return linear([(slope, term[1]) for slope, term in zip(slopes, terms, strict=True)])
+        case Product(factors):
+            return linear(
+                (monomial([*factors, (base, -1), (slope, 1)]), exponent)
+                for (base, exponent), slope in zip(factors, slopes, strict=True)
+                if slope is not ZERO
+            )
+        case Call("log", (argument,)):
+            return slopes[0] / argument
+        case Call("exp"):
+            return slopes[0] * node
+        case Call("tanh"):
+            return slopes[0] * (1 - node**2)
+        case Call("max", (first, second)):
+            return call("select", first - second, *slopes)
+        case Call("min", (first, second)):
+            return call("select", second - first, *slopes)
+        case Call("select", (switch, _, _)):
+            return call("select", switch, *slopes[1:])
+        case Call("pow", (base, exponent)):
+            through_base = exponent * base ** (exponent - 1) * slopes[0]
+            if slopes[1] is ZERO or base is ZERO:
+                return through_base
+            return through_base + node * call("log", base) * slopes[1]
+    raise AssertionError(node)
+
+
+def terms_of(expression: Expr) -> list[tuple[Expr, Rational]]:
+    """The terms of a sum with their coefficients, its constant as a multiple of `ONE`."""
+    if not isinstance(expression, Sum):
+        return [(expression, 1)]
+    return (
+        [*expression.terms, (ONE, expression.offset)] if expression.offset else [*expression.terms]
+    )
+
+
+def factors_of(expression: Expr) -> list[tuple[Expr, Rational]]:
+    return [*expression.factors] if isinstance(expression, Product) else [(expression, 1)]

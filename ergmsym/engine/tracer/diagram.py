@@ -1,0 +1,156 @@
+"""The boundaries and junctions in a plane of two parameters."""
+
+from collections import defaultdict
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ergmsym.engine.tracer.axes import Floats, mesh_points, points_at
+from ergmsym.engine.tracer.confirmation import Confirmation
+from ergmsym.engine.tracer.crossings import Crossings, find_crossings, places
+from ergmsym.engine.tracer.curves import Cell, Curve, link
+from ergmsym.engine.tracer.exclusions import excluded_nodes
+from ergmsym.engine.tracer.grid import as_grid
+from ergmsym.engine.tracer.problem import Branches, Problem, exists, no_branches
+from ergmsym.engine.tracer.results import Boundary, Junction, Kind, Location, PhaseDiagram, as_float
+from ergmsym.engine.tracer.survey import refined, spread, survey, winners_between
+from ergmsym.engine.tracer.work import Work
+from ergmsym.support.phase import Phase
+
+
+def diagram(work: Work, confirmation: Confirmation, grid: int, digits: int) -> PhaseDiagram:
+    problem = work.problem
+    nodes, marks, winners = _surveyed(work, max(grid, problem.least_mesh))
+    if grid < problem.least_mesh:
+        lines, blanks, coarse = _surveyed(work, grid)
+        shown = as_grid(problem, lines, blanks, refined(work, mesh_points(lines), coarse, winners))
+    else:
+        shown = as_grid(problem, nodes, marks, winners)
+    fractions, inner = _inset(work, winners, marks == "")
+    mesh = as_grid(problem, nodes, marks, np.where(inner["piece"] < 0, winners, inner))
+    crossings = find_crossings(work, fractions, inner)
+    _mend_frame(crossings, inner.shape)
+    curves = link(crossings)
+    junctions = _junctions(problem, crossings, curves, exists(inner), digits)
+    confirmation.regions(points_at(problem.axes, fractions), inner, crossings)
+    boundaries = [
+        _boundary(problem, path, curve, junctions, confirmed=confirmation.boundary(path, crossings))
+        for curve in curves
+        for path in [crossings[curve.path]]
+    ]
+    distinct = {str(junction.at): junction for junction in junctions.values()}
+    resolution = {
+        axis.name: float(np.diff(line).max())
+        for axis, line in zip(problem.axes, nodes, strict=True)
+    }
+    return PhaseDiagram(
+        boundaries,
+        list(distinct.values()),
+        problem.spinodals(),
+        resolution,
+        shown,
+        mesh,
+        problem,
+        confirmation.unconfirmed,
+    )
+
+
+def _surveyed(work: Work, count: int) -> tuple[list[Floats], NDArray[np.str_], Branches]:
+    nodes = [axis.nodes(count) for axis in work.problem.axes]
+    marks = excluded_nodes(work.problem, nodes)
+    return nodes, marks, survey(work, mesh_points(nodes), marks == "")
+
+
+def _inset(work: Work, winners: Branches, wanted: NDArray[np.bool_]) -> tuple[Floats, Branches]:
+    """The mesh with the rim of its wanted part moved slightly inwards, and the winners on it."""
+    fractions = mesh_points([np.linspace(0, 1, count) for count in wanted.shape])
+    padded = np.pad(wanted, 1).astype(int)
+    before = np.stack([padded[:-2, 1:-1], padded[1:-1, :-2]], axis=-1)
+    after = np.stack([padded[2:, 1:-1], padded[1:-1, 2:]], axis=-1)
+    fractions += (after - before) * work.problem.inset
+    # A line of nodes between two excluded regions has no inside.
+    thick = wanted & (before | after).all(axis=-1)
+    moved = thick & (before != after).any(axis=-1)
+    winners = np.where(thick, winners, no_branches((), winners["state"].shape[-1]))
+    inwards = np.argwhere(moved) + (after - before)[moved]
+    starts = np.stack([winners[moved], winners[*inwards.T]], axis=1)[..., None]
+    winners[moved] = winners_between(work, starts, points_at(work.problem.axes, fractions[moved]))
+    return fractions, spread(work, points_at(work.problem.axes, fractions), winners)
+
+
+def _mend_frame(crossings: Crossings, shape: tuple[int, ...]) -> None:
+    """A jump that shrinks to nothing at the frame looks continuous there, but has no junction."""
+    axes, corners = crossings["edge"][:, 0], crossings["edge"][:, 1:]
+    pieces = np.sort(crossings["sides"]["piece"])
+    for k in np.flatnonzero(~crossings["jump"]):
+        if corners[k, 1 - axes[k]] in (0, shape[1 - axes[k]] - 1):
+            beside = (abs(corners - corners[k]).max(axis=1) <= 1) & (pieces == pieces[k]).all(
+                axis=1
+            )
+            beside[k] = False
+            crossings["jump"][k] = beside.any() and crossings["jump"][beside].all()
+
+
+def _junctions(
+    problem: Problem,
+    crossings: Crossings,
+    curves: list[Curve],
+    solved: NDArray[np.bool_],
+    digits: int,
+) -> dict[Cell, Junction]:
+    """A junction lies in each cell in which a boundary ends, unless the mesh ends there too."""
+    arriving: dict[Cell, list[int]] = defaultdict(list)
+    for curve in curves:
+        for cell, index in zip(curve.ends, (curve.path[0], curve.path[-1]), strict=False):
+            row, column = cell
+            if min(cell) >= 0 and solved[row : row + 2, column : column + 2].sum() == 4:
+                arriving[cell].append(index)
+    return {
+        cell: _junction(problem, crossings[indices], digits)
+        for cell, indices in sorted(arriving.items())
+        if len(indices) > 1 or crossings["jump"][indices[0]]
+    }
+
+
+def _junction(problem: Problem, ends: Crossings, digits: int) -> Junction:
+    estimate = places(problem, ends).mean(axis=0).tolist()
+    guess: Location = {axis.name: x for axis, x in zip(problem.axes, estimate, strict=True)}
+    at, proved = problem.pinpoint(ends, digits) or (guess, False)
+    present = {problem.pieces[piece].phase for piece in ends["sides"]["piece"].flat}
+    if not problem.exhaustive:
+        kind = "junction"
+    elif not ends["jump"].any():
+        kind = "multicritical point"
+    elif len(ends) > 2 and ends["jump"].all():
+        kind = "triple point"
+    else:
+        kind = "tricritical point" if len(ends) == 2 else "critical end point"
+    return Junction(at, [phase for phase in Phase if phase in present], kind, proved)
+
+
+def _boundary(
+    problem: Problem,
+    path: Crossings,
+    curve: Curve,
+    junctions: dict[Cell, Junction],
+    *,
+    confirmed: bool,
+) -> Boundary:
+    points = places(problem, path).tolist()
+    for cell, position in zip(curve.ends, (0, len(points) + 1), strict=False):
+        # A junction that is placed only to within a cell need not lie on any boundary. Only a
+        # heuristic's curves, which are rough throughout, are joined to one.
+        if cell in junctions and (junctions[cell].is_enclosed or not problem.exhaustive):
+            points.insert(position, list(map(as_float, junctions[cell].at.values())))
+    first, second = sorted(
+        (problem.pieces[piece] for piece in path["sides"]["piece"][0]),
+        key=lambda piece: (list(Phase).index(piece.phase), piece.detail),
+    )
+    return Boundary(
+        (first.phase, second.phase),
+        Kind.of(jump=path["jump"][0]),
+        np.array(points),
+        (str(first), str(second)),
+        problem.formula(path),
+        confirmed,
+    )

@@ -1,0 +1,128 @@
+"""The equations that hold at a transition and at a junction."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import combinations
+
+from ergmsym.engine.expressions.algebra import ZERO, UndefinedError
+from ergmsym.engine.expressions.nodes import Expr, Symbol
+from ergmsym.engine.expressions.transform import derivative, substitute
+from ergmsym.engine.tracer.programs.sheets import Sheet, slope_along, tangent
+
+
+@dataclass(frozen=True)
+class Meeting:
+    """Equations, in `unknowns` and the parameters, that hold where two branches meet.
+
+    `places` gives each branch's position, and `sources` says of which branch, and which of the
+    program's variables, each unknown is a copy. At a critical point, `multiplicity` stationary
+    points have merged.
+    """
+
+    equations: tuple[Expr, ...]
+    unknowns: tuple[Symbol, ...]
+    sources: tuple[tuple[int, int], ...]
+    places: tuple[tuple[Expr, ...], tuple[Expr, ...]]
+    value: Expr
+    multiplicity: int = 1
+
+
+@lru_cache(maxsize=256)
+def tie(first: Sheet, second: Sheet, tag: str = "") -> Meeting:
+    """Two stationary points with one value."""
+    one, other = _stationary(first, 0, f"{tag}'"), _stationary(second, 1, f"{tag}''")
+    return Meeting(
+        (*one.equations, *other.equations, one.value - other.value),
+        one.unknowns + other.unknowns,
+        one.sources + other.sources,
+        (one.places[0], other.places[0]),
+        one.value,
+    )
+
+
+@lru_cache(maxsize=256)
+def contact(first: Sheet, second: Sheet, tag: str = "") -> Meeting | None:
+    """The stationary point of one sheet reaches the other, which borders it; else None."""
+    inner, outer = sorted((first, second), key=lambda sheet: sheet.index)
+    if outer.index not in inner.exits:
+        return None
+    return _on_wall(inner, outer, int(outer is second), f"{tag}*", ())
+
+
+def meeting_of(first: Sheet, second: Sheet, *, jump: bool, tag: str = "") -> Meeting:
+    """The `tag` keeps the unknowns of two meetings apart."""
+    return (None if jump else contact(first, second, tag)) or tie(first, second, tag)
+
+
+def junction_systems(
+    pairs: Sequence[tuple[Sheet, Sheet]], jumps: Sequence[bool]
+) -> Iterator[list[tuple[int, Meeting]]]:
+    """Ways to state a junction, given the boundaries that end there, each with its index."""
+    if len(pairs) == 1 and pairs[0][0] is pairs[0][1]:
+        sheet = pairs[0][0]
+        if len(sheet.free) > len(sheet.stratum.crests):
+            yield [(0, replace(_stationary(sheet, 0, "*", _degeneracies(sheet)), multiplicity=3))]
+    elif len(pairs) == 2 and set(pairs[0]) == set(pairs[1]) and contact(*pairs[0]):
+        inner, outer = sorted(pairs[0], key=lambda sheet: sheet.index)
+        side = pairs[0].index(outer)
+        if meeting := _on_wall(inner, outer, side, "*", _degeneracies(outer)[:1]):
+            yield [(0, meeting)]
+    for k, pair in enumerate(pairs):
+        if jumps[k] and not all(jumps) and (meeting := _merged_corners(*pair)):
+            yield [(k, meeting)]
+    meetings = [
+        (k, meeting_of(*pair, jump=jump, tag=str(k)))
+        for k, (pair, jump) in enumerate(zip(pairs, jumps, strict=True))
+    ]
+    # Two ties are tangent where a continuous boundary ends on them, so that one goes first.
+    yield from map(list, combinations(sorted(meetings, key=lambda pair: jumps[pair[0]]), 2))
+
+
+def _stationary(sheet: Sheet, side: int, tag: str, extra: Sequence[Expr] = ()) -> Meeting:
+    stratum = sheet.stratum
+    copies = {variable: Symbol(variable.name + tag, True) for variable in stratum.variables}
+    place = tuple(copies.get(variable, ZERO) for variable in sheet.program.variables)
+    return Meeting(
+        tuple(substitute(f, copies) for f in (*stratum.equations, *extra)),
+        tuple(copies.values()),
+        tuple((side, k) for k in sheet.free),
+        (place, place),
+        substitute(stratum.objective, copies),
+    )
+
+
+def _on_wall(
+    inner: Sheet, outer: Sheet, side: int, tag: str, extra: Sequence[Expr]
+) -> Meeting | None:
+    wall = inner.exits[outer.index]
+    if wall not in inner.stratum.pinned:
+        return _stationary(outer, side, tag, (wall, *extra))
+    meeting = _stationary(inner, side, tag)
+    place = dict(zip(inner.program.variables, meeting.places[0], strict=True))
+    try:
+        equations = tuple(substitute(f, place) for f in (*outer.stratum.equations, *extra))
+    except UndefinedError:
+        return None
+    return replace(meeting, equations=equations)
+
+
+def _merged_corners(first: Sheet, second: Sheet) -> Meeting | None:
+    """Two corners of one crest, of equal value, run together where the crest is stationary."""
+    one, other = first.stratum.crests, second.stratum.crests
+    shared = tuple(crest for crest in one if crest in other)
+    if (len(one), len(other), len(shared)) != (2, 2, 1):
+        return None
+    stationary = replace(first.stratum, crests=shared).equations[1]
+    return _stationary(first, 0, "*", (*set(other) - set(one), stationary))
+
+
+def _degeneracies(sheet: Sheet) -> tuple[Expr, Expr]:
+    """What vanishes where two stationary points merge, and what also does where three do."""
+    variables, equations = sheet.stratum.variables, sheet.stratum.equations
+    if len(variables) == 1:
+        fold = derivative(equations[0], variables[0])
+        return fold, derivative(fold, variables[0])
+    along = tangent(equations[0], variables)
+    fold = slope_along(equations[1], along, variables)
+    return fold, slope_along(fold, along, variables)

@@ -1,0 +1,229 @@
+"""What `phases` returns. A Number is proved, and a float is an estimate."""
+
+from __future__ import annotations
+
+import csv
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeAlias
+
+from numpy.typing import NDArray
+
+from ergmsym.engine.certified.number import Number
+from ergmsym.engine.tracer.axes import Floats
+from ergmsym.engine.tracer.problem import Problem
+from ergmsym.support.output import whole_file
+from ergmsym.support.phase import Phase
+from ergmsym.support.result import PYTHON_ONLY, Result
+from ergmsym.support.words import Word
+
+if TYPE_CHECKING:
+    import sympy
+
+Location: TypeAlias = dict[str, Number | float]
+
+
+def as_float(value: Number | float) -> float:
+    """The middle of an enclosure, however wide; infinite if it is past the range of floats."""
+    return float((value.lower + value.upper) / 2) if isinstance(value, Number) else value
+
+
+def is_tight(value: Number) -> bool:
+    """Whether the middle of an enclosure is near enough to check a float against."""
+    return bool(value.upper - value.lower <= 1e-11 * (1 + abs(value.lower)))
+
+
+class Kind(Word):
+    FIRST_ORDER = "first-order"
+    CONTINUOUS = "continuous"
+
+    @classmethod
+    def of(cls, *, jump: bool) -> Kind:
+        return cls.FIRST_ORDER if jump else cls.CONTINUOUS
+
+
+class Exclusion(Word):
+    """What a grid holds in place of a phase."""
+
+    OUTSIDE = "outside"
+    UNBOUNDED = "unbounded"
+    UNDEFINED = "undefined"
+    UNDECIDED = "undecided"
+    UNRESOLVED = "unresolved"
+
+
+@dataclass(frozen=True)
+class Transition:
+    """`before` and `after` are the optimiser's limits from below and above; `jump` is the step.
+
+    Unless it is `proved`, its `kind` is an estimate, even if its place is a Number.
+    """
+
+    at: Location
+    kind: Kind
+    below: Phase
+    above: Phase
+    before: Location
+    after: Location
+    jump: Location
+    proved: bool
+
+
+class Enclosure(NamedTuple):
+    """Between these `ends` of a line, the one optimiser is in this piece, and in this box."""
+
+    ends: tuple[float, float]
+    piece: int
+    box: Floats
+
+
+@dataclass(frozen=True)
+class Findings:
+    """The transitions in a span, and the parts of it that are not proved to hold no other."""
+
+    transitions: list[Transition]
+    unproved: list[tuple[float, float]]
+    enclosures: Sequence[Enclosure] = ()
+
+
+@dataclass(frozen=True)
+class ExcludedRange:
+    low: float
+    high: float
+    reason: Exclusion
+
+
+@dataclass(frozen=True, eq=False)
+class Boundary:
+    """A curve, as rows of the two parameters. `regions` tells apart the parts of one phase.
+
+    It is `confirmed` if the certified search found its two branches just beside it.
+    """
+
+    between: tuple[Phase, Phase]
+    kind: Kind
+    points: Floats = field(repr=False)
+    regions: tuple[str, str]
+    formula: sympy.Eq | None
+    confirmed: bool
+
+
+@dataclass(frozen=True)
+class Junction:
+    """Numbers enclose a root of its equations; if `proved`, its branches provably win there.
+
+    Floats place it only to within a cell of the mesh.
+    """
+
+    at: Location
+    phases: list[Phase]
+    kind: str
+    proved: bool
+
+    @property
+    def is_enclosed(self) -> bool:
+        return all(isinstance(value, Number) for value in self.at.values())
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Grid:
+    """`phase`, the optimum and the optimiser's coordinates, as attributes and by name.
+
+    Each array is indexed in the order of `axes`. `piece` indexes the problem's pieces.
+    """
+
+    axes: dict[str, Floats]
+    arrays: dict[str, NDArray[Any]]
+    piece: NDArray[Any]
+
+    def __getattr__(self, name: str) -> NDArray[Any]:
+        if name not in vars(self).get("arrays", ()):
+            raise AttributeError(f"the grid has no array {name!r}")
+        return self.arrays[name]
+
+    def __json__(self) -> dict[str, Any]:
+        return {"axes": self.axes, **self.arrays}
+
+    def __repr__(self) -> str:
+        return f"Grid({', '.join(self.arrays)} on {' × '.join(self.axes)})"
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """One branch along the only axis, for as long as it is a local optimum, or the winner."""
+
+    phase: Phase
+    at: Floats
+    arrays: dict[str, Floats]
+    wins: bool
+
+
+@dataclass(frozen=True, eq=False)
+class PhaseScan(Result):
+    """The transitions along one parameter.
+
+    If `complete`, it is proved that there is no other. If not, the ranges in `unproved` may
+    hide a phase narrower than `resolution`. In the ranges in `unchecked`, whether to exclude a
+    part was decided at points only. In a dense model, each of the `spinodals` holds the two ends
+    of a range on which mixing is slow. `unconfirmed` is as in a `PhaseDiagram`.
+    """
+
+    view: ClassVar[str] = "phase_scan"
+
+    transitions: list[Transition]
+    complete: bool
+    resolution: float | None
+    unproved: list[tuple[float, float]]
+    excluded: list[ExcludedRange]
+    unchecked: list[tuple[float, float]]
+    spinodals: list[Floats]
+    grid: Grid
+    tracks: list[Track] = field(metadata=PYTHON_ONLY, repr=False)
+    problem: Problem = field(metadata=PYTHON_ONLY, repr=False)
+    unconfirmed: list[tuple[float, ...]]
+    caveat: str | None = None
+
+    def to_csv(self, file: str | os.PathLike[str]) -> None:
+        """Write the transitions, one a row."""
+        rows = [[*t.at.values(), t.kind, t.below, t.above, t.proved] for t in self.transitions]
+        _write_csv(file, [[*self.grid.axes, "kind", "below", "above", "proved"], *rows])
+
+
+@dataclass(frozen=True, eq=False)
+class PhaseDiagram(Result):
+    """The phases in a plane; one that fits in a cell of size `resolution` may be missed.
+
+    Each boundary and each region is checked against the certified search, and `unconfirmed` holds
+    the points at which that did not confirm the floats.
+    In a dense model, the `spinodals` are the curves between which mixing is slow.
+    """
+
+    view: ClassVar[str] = "phase_diagram"
+
+    boundaries: list[Boundary]
+    junctions: list[Junction]
+    spinodals: list[Floats] = field(repr=False)
+    resolution: dict[str, float]
+    grid: Grid
+    # The nodes between which the boundaries were traced, for the picture.
+    mesh: Grid = field(metadata=PYTHON_ONLY, repr=False)
+    problem: Problem = field(metadata=PYTHON_ONLY, repr=False)
+    unconfirmed: list[tuple[float, ...]]
+    caveat: str | None = None
+
+    def to_csv(self, file: str | os.PathLike[str]) -> None:
+        """Write the boundaries, one point a row; pgfplots lifts its pen at the blank lines."""
+        rows: list[Sequence[object]] = [[*self.grid.axes, "boundary", "between", "kind"]]
+        curves = [(b.points, "/".join(b.between), str(b.kind)) for b in self.boundaries]
+        curves += [(points, "fast/slow", "spinodal") for points in self.spinodals]
+        for number, (points, between, kind) in enumerate(curves):
+            if number:
+                rows.append([])
+            rows += [[*point, number, between, kind] for point in points.tolist()]
+        _write_csv(file, rows)
+
+
+def _write_csv(file: str | os.PathLike[str], rows: Iterable[Sequence[object]]) -> None:
+    with whole_file(file) as draft, draft.open("w", encoding="utf-8", newline="") as stream:
+        csv.writer(stream, lineterminator="\n").writerows(rows)

@@ -1,0 +1,124 @@
+"""The transitions along one parameter."""
+
+import numpy as np
+
+from ergmsym.engine.certified.number import Number
+from ergmsym.engine.tracer.axes import Axis, Floats, points_at
+from ergmsym.engine.tracer.confirmation import ASIDE, Confirmation
+from ergmsym.engine.tracer.crossings import Crossings, find_crossings
+from ergmsym.engine.tracer.estimates import estimated_transition
+from ergmsym.engine.tracer.grid import as_grid
+from ergmsym.engine.tracer.problem import Branches, no_branches
+from ergmsym.engine.tracer.results import (
+    ExcludedRange,
+    Findings,
+    PhaseScan,
+    Track,
+    as_float,
+)
+from ergmsym.engine.tracer.stretches import Stretches
+from ergmsym.engine.tracer.survey import all_branches, spread
+from ergmsym.engine.tracer.tracks import local_tracks, winning_tracks
+from ergmsym.engine.tracer.work import Work
+
+
+def scan(work: Work, confirmation: Confirmation, grid: int, digits: int) -> PhaseScan:
+    problem = work.problem
+    (axis,) = problem.axes
+    nodes, mesh = axis.nodes(grid), axis.nodes(max(grid, problem.least_mesh))
+    stretches = Stretches(problem, np.union1d(mesh, nodes))
+    transitions, unproved, excluded, tracks = [], [], [], []
+    for span, exclusion in stretches.spans():
+        if exclusion:
+            excluded.append(ExcludedRange(*span.ends, exclusion))
+            continue
+        findings, curves = _scan_span(work, confirmation, span, len(mesh), digits)
+        transitions += findings.transitions
+        unproved += findings.unproved
+        tracks += curves
+    complete = not unproved and not excluded
+    step = float(np.diff(mesh).max())
+
+    # A branch that is found anywhere on the mesh should reach the nodes of a coarser grid.
+    line = np.union1d(mesh, nodes) if problem.exhaustive else nodes
+    marks = stretches.marks_at(line)
+    found = all_branches(work, line[marks == "", None])[:, 0]
+    winners = no_branches(line.shape, found["state"].shape[-1])
+    winners[marks == ""] = found
+    kept = np.searchsorted(line, nodes)
+    marks, winners = marks[kept], spread(work, line[:, None], winners)[kept]
+    spinodals = problem.spinodals([as_float(t.at[axis.name]) for t in transitions])
+    shown = as_grid(problem, [nodes], marks, winners)
+    return PhaseScan(
+        transitions,
+        complete,
+        None if complete else step,
+        _joined(unproved, step),
+        excluded,
+        _joined(stretches.unchecked, 0),
+        spinodals,
+        shown,
+        tracks,
+        problem,
+        confirmation.unconfirmed,
+    )
+
+
+def _joined(ranges: list[tuple[float, float]], step: float) -> list[tuple[float, float]]:
+    joined: list[tuple[float, float]] = []
+    for low, high in ranges:
+        joined.append((joined.pop()[0] if joined and low - joined[-1][1] <= step else low, high))
+    return joined
+
+
+def _scan_span(
+    work: Work, confirmation: Confirmation, span: Axis, count: int, digits: int
+) -> tuple[Findings, list[Track]]:
+    problem = work.problem
+    low, high = map(problem.axes[0].fraction, span.ends)
+    fractions = np.linspace(low + problem.inset, high - problem.inset, count)
+    points = points_at(problem.axes, fractions[:, None])
+    rivals = all_branches(work, points)
+    winners = spread(work, points, rivals[:, 0])
+    crossings = find_crossings(work, fractions[:, None], winners)
+    findings = problem.settle(crossings, span, digits) or Findings(
+        [estimated_transition(problem, crossing) for crossing in crossings], [span.ends]
+    )
+    _confirm(confirmation, findings, points, winners, crossings)
+    tracks = local_tracks(work, fractions, rivals)
+    return findings, tracks + winning_tracks(problem, fractions, winners, crossings)
+
+
+def _confirm(
+    confirmation: Confirmation,
+    findings: Findings,
+    points: Floats,
+    winners: Branches,
+    crossings: Crossings,
+) -> None:
+    """Check the floats against the proof, and by the certified search where that is not enough."""
+    (axis,), line = confirmation.problem.axes, points[:, 0]
+    right, wrong = np.zeros((2, len(line)), bool)
+    for (low, high), piece, box in findings.enclosures:
+        covered = (low < line) & (line < high)
+        states = winners["state"][covered, : len(box)]
+        inside = np.isclose(states, np.clip(states, *box.T), rtol=1e-9, atol=0).all(axis=1)
+        right[covered] = inside & (winners["piece"][covered] == piece)
+        wrong[covered] = ~right[covered]
+    cuts = np.array([as_float(transition.at[axis.name]) for transition in findings.transitions])
+    for stretch in np.split(np.arange(len(line)), np.searchsorted(line, cuts)):
+        nodes = stretch[1:-1]
+        if wrong[nodes].any() or not right[nodes].any():
+            nodes = nodes[wrong[nodes]] if wrong[nodes].any() else nodes
+            middle = nodes[len(nodes) // 2 :][:1]
+            confirmation.winners(points[middle], winners[middle], ties=True)
+    doubted = np.zeros(len(line), bool)
+    for low, high in findings.unproved:
+        doubted |= (low <= line) & (line <= high)
+    unseen = no_branches((), winners["state"].shape[-1])
+    confirmation.regions(points, np.where(doubted, winners, unseen), crossings)
+    enclosed = [isinstance(transition.at[axis.name], Number) for transition in findings.transitions]
+    located = np.array([axis.fraction(cut) for cut in cuts.compress(enclosed)])
+    for k, at in enumerate(crossings["at"][:, 0, 0]):
+        if not (abs(located - at) < ASIDE).any():
+            confirmation.boundary(crossings[k : k + 1], crossings)

@@ -1,4 +1,0 @@
-"""Exact expressions, and the one walk that evaluates them in any arithmetic."""
-
-# `nodes` and `algebra` need each other, and load only in this order.
-from ergmsym.expressions import nodes as nodes

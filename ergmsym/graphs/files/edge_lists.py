@@ -1,0 +1,110 @@
+"""Edge lists: one edge a line."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ergmsym.graphs.files.columns import find_columns, given_columns, option
+from ergmsym.graphs.files.headers import split_header
+from ergmsym.graphs.files.names import label_ends
+from ergmsym.graphs.files.table import BLANK, Table
+from ergmsym.graphs.graph import Columns, Graph
+from ergmsym.support.errors import InputError
+
+_VERTEX_COUNT = re.compile(r"#\s*vertices:\s*([0-9]{1,18})")
+_COUNT_IN_PROSE = re.compile(
+    r"\b(?:nodes|vertices)\s*[:=]\s*(\d{1,18})\b|(?<![\d,.])(\d{1,18}) (?:nodes|vertices)\b", re.I
+)
+_NO_EDGES = "the file lists no edges; check that it was saved whole"
+
+
+def stated_vertices(table: Table) -> int | None:
+    """The n of a comment `# vertices: n`, which keeps a graph's isolated vertices."""
+    stated = (_VERTEX_COUNT.fullmatch(comment) for comment in table.comments)
+    return max((int(match[1]) for match in stated if match), default=None)
+
+
+def check_count_in_prose(table: Table, listed: int) -> None:
+    """Refuse a comment such as `# Nodes: 7` above fewer; the file may be a part of that graph."""
+    for match in _COUNT_IN_PROSE.finditer("\n".join(table.comments)):
+        if (stated := int(match[1] or match[2])) > listed:
+            raise InputError(
+                f"a comment states {stated} nodes, but {listed} are listed; give --n {stated} if "
+                f"the others have no edge, or --n {listed} if the comment is not about this graph"
+            )
+
+
+def read_edge_list(
+    table: Table, *, header: bool | None, columns: Sequence[str] | None, exact_names: bool
+) -> Graph:
+    n = stated_vertices(table)
+    if len(table) and table.width == 1:
+        raise table.error(0, _lone_field(table, 0))
+    names, rows = split_header(table, header) if len(table) else ([], table)
+    if not len(rows):
+        if n is None:
+            raise InputError(_NO_EDGES)
+        return Graph.of([], [], range(n))
+    chosen = given_columns(columns, names, rows) if columns else find_columns(names, rows)
+    ends = rows.cells[:, chosen[:2]]
+    if (incomplete := (ends == BLANK).any(axis=1)).any():
+        raise rows.error(incomplete.argmax(), _lone_field(rows, int(incomplete.argmax())))
+    if not names and header is None:
+        _check_no_size_line(rows)
+    _check_comments(rows, ends)
+    weights = _weights(rows, chosen, not names) if chosen[2:] else None
+    labels, positions = label_ends(rows, ends, exact_names)
+    if n is not None and n < len(labels):
+        raise InputError(f"a comment says {n} vertices, but {len(labels)} are listed; correct it")
+    read = Columns.at(chosen, names)
+    graph = Graph.of(positions[:, 0], positions[:, 1], labels, weights=weights, columns=read)
+    return graph.with_vertices(n)
+
+
+def _lone_field(rows: Table, row: int) -> str:
+    text = rows.separator.join(rows.row(row)[: rows.widths[row]])[:60]
+    return (
+        f"{text!r} does not give the two ends of an edge; separate them as on the other lines, "
+        "by spaces, tabs, commas or semicolons, or begin the line with # if it is a remark"
+    )
+
+
+def _weights(rows: Table, chosen: list[int], optional: bool) -> NDArray[np.float64]:
+    codes = rows.cells[:, chosen[2]]
+    weights = np.where(optional & (codes == BLANK), 1.0, rows.values[codes])
+    if (bad := np.isnan(weights)).any():
+        raise rows.error(
+            bad.argmax(),
+            f"the weight {rows.words[codes[bad][0]][:60]!r} is not a number; write one (0 for no "
+            f"edge), or give {option(*chosen[:2])} if every line is an edge",
+        )
+    return weights
+
+
+def _check_no_size_line(rows: Table) -> None:
+    ends = rows.values[rows.cells[:, :2]]
+    if len(rows) > 2 and ends[0, 1] == len(rows) - 1 and ends[1:].max() <= ends[0, 0]:
+        raise rows.error(
+            0,
+            "this may be an edge, or the numbers of vertices and edges; "
+            f"give --no-header if it is an edge, and --header --n {ends[0, 0]:.0f} if not",
+        )
+
+
+def _check_comments(rows: Table, ends: NDArray[np.int32]) -> None:
+    """Refuse comments that may be edges between hashtags, or that change what the numbers mean."""
+    if any(comment.startswith("% bip") for comment in rows.comments):
+        raise InputError("the two sides of this bipartite graph share numbers; renumber one side")
+    suspects = [comment for comment in rows.comments if re.match(r"[#%][^\W\d]", comment)]
+    names = {rows.words[code] for code in np.unique(ends)} if suspects else set()
+    marks = {name[0] for name in names}
+    for comment in suspects:
+        first, *others = map(str.strip, comment.split(rows.separator.strip(" ") or None))
+        like_an_edge = 0 < len(others) < rows.width and others[0] in names
+        if comment[0] in marks or (like_an_edge and first[1:] not in names):
+            raise InputError(
+                f"{comment[:60]!r} may be a comment or an edge; put a space after the "
+                f"{comment[0]}, or quotes around each name"
+            )

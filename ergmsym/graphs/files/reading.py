@@ -1,0 +1,130 @@
+"""From a path to a graph."""
+
+import bz2
+import gzip
+import lzma
+import os
+import re
+import zlib
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from ergmsym.graphs.files.edge_lists import (
+    check_count_in_prose,
+    read_edge_list,
+    stated_vertices,
+)
+from ergmsym.graphs.files.formats import READERS
+from ergmsym.graphs.files.matrices import read_matrix
+from ergmsym.graphs.files.saved_lists import read_saved
+from ergmsym.graphs.files.table import read_table
+from ergmsym.graphs.graph import Graph
+from ergmsym.support.errors import InputError
+from ergmsym.support.limits import Limit, check_ordered
+from ergmsym.support.text import decode
+
+FILE_SIZE = Limit("bytes in a graph file", 500_000_000, "pass a scipy sparse matrix from Python")
+OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+# Formats that are not read. Most are text, and could otherwise pass for an edge list.
+FOREIGN_SUFFIXES = {
+    *(".adjlist", ".dimacs", ".dl", ".dot", ".gdf", ".gexf", ".gv", ".json", ".lgl", ".mat"),
+    *(".metis", ".net", ".ods", ".paj", ".parquet", ".pickle", ".pkl", ".rda", ".rdata", ".rds"),
+    *(".sif", ".tgf", ".vna", ".xls", ".xlsx", ".zip"),
+}
+_FOREIGN_START = re.compile(
+    r"\s*(\*(vertices|network)\b|(strict\s+)?(di)?graph\b[^\n]*\s*[{\[]|<\?xml|<graphml|<gexf"
+    r"|%+MatrixMarket|dl\s+n\s*=|(c\b.*\n)*+p\s+(edge|col)\s|nodedef>|\{\s*\"|\[\s*[\[{]"
+    r"|>>\w+6<<)",
+    re.IGNORECASE,
+)
+_CONVERT = (
+    "save it as an edge list or an adjacency matrix in text, or as GraphML, GML, graph6, "
+    "Matrix Market or numpy under the name .graphml, .gml, .g6, .mtx or .npy"
+)
+
+
+def read_graph(
+    path: str | os.PathLike[str],
+    n: int | None = None,
+    *,
+    header: bool | None = None,
+    columns: str | Sequence[str | int] | None = None,
+    matrix: bool = False,
+    exact_names: bool = False,
+) -> Graph:
+    """Read a simple graph from a file, and add isolated vertices until it has `n`.
+
+    The end of the file's name chooses GraphML, GML, graph6, Matrix Market, .npy or .npz; any
+    other file is an edge list or an adjacency matrix in text. Repeats, loops and directions are
+    folded away and counted in `graph.folded`, and a weight of zero is no edge.
+    `graph.columns` says which columns of an edge list were read.
+
+    A text file that can be read in two ways raises InputError, which names the line and the
+    option that settles it: `header` says whether the first row names the columns; `columns`
+    gives the names, or numbers from 1, of the two ends and of any weight; `matrix` says that it
+    is an adjacency matrix; `exact_names` keeps names such as "Ann", "ann" and "NA" as written.
+
+    Time and memory grow in proportion to the size of the file.
+    """
+    file = Path(path)
+    check_ordered("the columns", columns)
+    if isinstance(columns, str):
+        columns = columns.split(",")
+    chosen = None if columns is None else [str(column) for column in columns]
+    listed = chosen is not None or header is not None
+    suffix = format_suffix(file)
+    try:
+        if suffix in FOREIGN_SUFFIXES:
+            raise InputError(f"{suffix} files are not read; {_CONVERT}")
+        if (matrix and listed) or (suffix in READERS and (matrix or listed)):
+            raise InputError("--header and --columns suit edge lists, and --matrix text matrices")
+        data = _read_bytes(file)
+        if suffix in READERS:
+            return _read_format(data, *READERS[suffix]).with_vertices(n)
+        if not (matrix or listed) and (saved := read_saved(data)) is not None:
+            return saved.with_vertices(n)
+        text = decode(data)
+        if _FOREIGN_START.match(text):
+            raise InputError(f"this is not an edge list or a matrix of numbers; {_CONVERT}")
+        table = read_table(text)
+        graph = None
+        if matrix or not (listed or stated_vertices(table) is not None):
+            graph = read_matrix(table, certain=matrix)
+        if graph is None:
+            graph = read_edge_list(table, header=header, columns=chosen, exact_names=exact_names)
+            if n is None:
+                check_count_in_prose(table, graph.vertices)
+        return graph.with_vertices(n)
+    except InputError as error:
+        raise type(error)(f"{file}: {error}") from None
+
+
+def format_suffix(file: Path) -> str:
+    """The part of a file's name that gives its format: .csv for both a.CSV and a.csv.gz."""
+    return (Path(file.stem) if file.suffix.lower() in OPENERS else file).suffix.lower()
+
+
+def _read_bytes(file: Path) -> bytes:
+    try:
+        with OPENERS.get(file.suffix.lower(), open)(file, "rb") as stream:
+            data: bytes = stream.read(FILE_SIZE.most + 1)
+    except (OSError, EOFError, ValueError, zlib.error, lzma.LZMAError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"cannot be read ({cause}); check the path and the file") from None
+    FILE_SIZE.check(len(data))
+    return data
+
+
+def _read_format(data: bytes, name: str, read: Callable[[bytes], Graph]) -> Graph:
+    if not data.strip():
+        raise InputError("the file is empty; check that it was saved whole")
+    try:
+        return read(data)
+    except InputError:
+        raise
+    except Exception as error:  # These parsers report a damaged file by errors of every type.
+        cause = " ".join(str(error).split())[:200]
+        raise InputError(
+            f"cannot be read as {name} ({cause}); correct it or save it again"
+        ) from None

@@ -1,0 +1,282 @@
+"""Simple graphs, from arrays, sparse matrices, networkx graphs and files."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Hashable, Iterable, Sequence, Set
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import count, islice
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ergmsym.support.errors import InputError
+from ergmsym.support.limits import Limit, whole_number
+from ergmsym.support.sparse import checked_entries
+
+if TYPE_CHECKING:
+    import networkx as nx
+    from scipy.sparse import csr_array
+
+VERTICES = Limit("vertices", 20_000_000, "take a part of the graph")
+WEIGHT_ATTRIBUTES = ("weight", "Weight", "WEIGHT", "value")
+
+Indices = NDArray[np.int64]
+
+
+@dataclass(frozen=True)
+class Folded:
+    """What was dropped to make a graph simple.
+
+    `repeats` counts further listings of a pair, in either direction, and `directed` the ties
+    of a directed graph or an asymmetric matrix, which all lost their direction.
+    """
+
+    repeats: int = 0
+    loops: int = 0
+    directed: int = 0
+    zero_weights: int = 0
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column of a file: its `number` from 1, and its `name` if there is a header."""
+
+    number: int
+    name: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.number} ({self.name})" if self.name else str(self.number)
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The columns of an edge list that were read as the two ends, and as the weight."""
+
+    source: Column
+    target: Column
+    weight: Column | None = None
+
+    @classmethod
+    def at(cls, positions: Sequence[int], names: Sequence[str]) -> Columns:
+        return cls(*(Column(k + 1, names[k] if k < len(names) else None) for k in positions))
+
+    def __str__(self) -> str:
+        weight = f", weight {self.weight}" if self.weight else ""
+        return f"ends {self.source} and {self.target}{weight}"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Graph:
+    """A simple graph. `pairs` holds each edge once, in order, as positions i < j in `labels`.
+
+    `columns` says which columns were read, if the graph came from an edge list in text.
+
+    >>> graph = Graph.of([0, 1, 2, 2], [1, 0, 2, 1], labels="abcd")
+    >>> graph, graph.pairs.tolist(), graph.folded.repeats, graph.folded.loops
+    (Graph(vertices=4, edges=2), [[0, 1], [1, 2]], 1, 1)
+    """
+
+    labels: Sequence[Hashable]
+    pairs: Indices
+    folded: Folded = Folded()
+    columns: Columns | None = field(default=None, kw_only=True)
+
+    @classmethod
+    def of(
+        cls,
+        sources: ArrayLike,
+        targets: ArrayLike,
+        labels: Sequence[Hashable],
+        *,
+        weights: ArrayLike | None = None,
+        directed: bool = False,
+        columns: Columns | None = None,
+    ) -> Graph:
+        """Fold ties between positions in `labels` into a simple graph."""
+        n = len(labels)
+        VERTICES.check(n)
+        u, v = np.asarray(sources, dtype=np.int64), np.asarray(targets, dtype=np.int64)
+        present = np.ones(len(u), bool) if weights is None else np.asarray(weights) != 0
+        kept = present & (u != v)
+        keys = np.sort((np.minimum(u, v) * n + np.maximum(u, v))[kept])
+        distinct = keys[np.diff(keys, prepend=-1) != 0]
+        folded = Folded(
+            repeats=len(keys) - len(distinct),
+            loops=int(present.sum()) - len(keys),
+            directed=len(keys) if directed else 0,
+            zero_weights=int((~present).sum()),
+        )
+        return cls(labels, np.column_stack(np.divmod(distinct, max(n, 1))), folded, columns=columns)
+
+    @property
+    def vertices(self) -> int:
+        return len(self.labels)
+
+    @property
+    def edges(self) -> int:
+        return len(self.pairs)
+
+    @cached_property
+    def degrees(self) -> Indices:
+        return np.bincount(self.pairs.ravel(), minlength=self.vertices)
+
+    def labels_of(self, chosen: NDArray[np.bool_]) -> list[Any]:
+        return [self.labels[k] for k in np.flatnonzero(chosen).tolist()]
+
+    def with_vertices(self, n: int | None) -> Graph:
+        """The graph with isolated vertices added, so that it has `n` in all."""
+        if n is None or whole_number("n", n, least=min(self.vertices, 1)) == self.vertices:
+            return self
+        if n < self.vertices:
+            raise InputError(
+                f"n is {n:,}, but the graph has {self.vertices:,} vertices; raise n or leave it out"
+            )
+        VERTICES.check(n)
+        numbers = [label for label in self.labels if isinstance(label, int)]
+        first = int(max(numbers, default=0) >= n)
+        if len(numbers) == self.vertices and all(first <= k < first + n for k in numbers):
+            positions = np.array(numbers, dtype=np.int64) - first
+            u, v = positions[self.pairs.T]
+            graph = Graph.of(u, v, range(first, first + n))
+            return replace(graph, folded=self.folded, columns=self.columns)
+        taken = set(self.labels)
+        fresh = (name for k in count(1) if (name := f"isolated {k}") not in taken)
+        return replace(self, labels=(*self.labels, *islice(fresh, n - self.vertices)))
+
+    def to_sparse(self) -> csr_array[np.float64]:
+        """The adjacency matrix, in the order of `labels`."""
+        from scipy.sparse import csr_array
+
+        u, v = self.pairs.T.astype(np.int32)
+        ends = np.concatenate([v, u]), np.concatenate([u, v])
+        return csr_array((np.ones(2 * self.edges), ends), shape=(self.vertices,) * 2)
+
+    def to_numpy(self) -> NDArray[np.bool_]:
+        """The adjacency matrix, in the order of `labels`."""
+        matrix = np.zeros((self.vertices,) * 2, dtype=bool)
+        u, v = self.pairs.T
+        matrix[u, v] = matrix[v, u] = True
+        return matrix
+
+    def to_networkx(self) -> nx.Graph[Any]:
+        import networkx as nx
+
+        network: nx.Graph[Any] = nx.empty_graph(list(self.labels))
+        network.add_edges_from((self.labels[u], self.labels[v]) for u, v in self.pairs.tolist())
+        return network
+
+    def __repr__(self) -> str:
+        return f"Graph(vertices={self.vertices}, edges={self.edges})"
+
+
+def as_graph(source: object, n: int | None = None) -> Graph:
+    """A Graph from a path, a networkx graph, an adjacency matrix, or pairs of labels."""
+    if isinstance(source, str | os.PathLike):
+        from ergmsym.graphs.files.reading import read_graph
+
+        return read_graph(source, n)
+    if isinstance(source, Graph):
+        graph = source
+    elif hasattr(source, "is_multigraph"):
+        graph = from_networkx(source)
+    elif isinstance(source, list | tuple | Set) and all(map(_is_pair, source)):
+        graph = _from_pairs(list(source))
+    else:
+        graph = from_array(source)
+    return graph.with_vertices(n)
+
+
+def from_networkx(network: Any) -> Graph:
+    labels = tuple(network)
+    _check_present(labels)
+    position = {label: k for k, label in enumerate(labels)}
+    ties = [
+        (position[u], position[v], _has_weight(u, v, data)) for u, v, data in network.edges.data()
+    ]
+    sources, targets, weights = np.array(ties, dtype=np.int64).reshape(-1, 3).T
+    return Graph.of(sources, targets, labels, weights=weights, directed=network.is_directed())
+
+
+def from_array(source: Any) -> Graph:
+    """A square matrix, dense or sparse, is an adjacency matrix; two columns are a list of edges."""
+    from scipy.sparse import coo_array, issparse
+
+    try:
+        array: Any = source if issparse(source) else np.asarray(source)
+    except ValueError:
+        raise InputError("the rows of the matrix differ in length; make it square") from None
+    if array.ndim != 2:
+        raise InputError(
+            "a graph must be a square matrix, a list of pairs, a networkx graph or a path, "
+            f"not this {type(source).__name__}"
+        )
+    rows, columns = array.shape
+    if columns == 2 and not issparse(array):
+        # numpy turns a nan among names into the name "nan", and drops a mask.
+        pairs = source if isinstance(source, list | tuple) else np.ma.asarray(source).tolist()
+        if _holds_pairs(array) or rows != 2:
+            _check_present(label for pair in pairs for label in pair)
+        if _holds_pairs(array):
+            return _from_pairs(array.tolist())
+    if rows != columns:
+        raise InputError(f"the matrix is {rows} × {columns}; an adjacency matrix is square")
+    VERTICES.check(rows)
+    if array.dtype.kind not in "biuf":
+        raise InputError(f"the matrix holds {array.dtype.name} values; give it real numbers")
+    if issparse(array):
+        entries = checked_entries(array)
+    else:
+        entries = coo_array(array.astype(np.float32) if array.dtype == np.float16 else array)
+    if not (finite := np.isfinite(entries.data)).all() or np.ma.is_masked(source):
+        where = np.argwhere(source.mask) if finite.all() else np.transpose(entries.coords)[~finite]
+        raise InputError(
+            f"entry {tuple(where[0].tolist())} of the matrix is missing or not finite; "
+            "write 0 for no edge"
+        )
+    return _from_entries(entries.row[entries.data != 0], entries.col[entries.data != 0], rows)
+
+
+def _from_entries(u: NDArray[Any], v: NDArray[Any], n: int) -> Graph:
+    """The two halves of a symmetric matrix are one listing of its edges, not a repeat."""
+    upper, lower = (Graph.of(u[half], v[half], range(n)) for half in (u <= v, u > v))
+    if np.array_equal(upper.pairs, lower.pairs):
+        return upper
+    return Graph.of(u, v, range(n), directed=True)
+
+
+def _holds_pairs(array: NDArray[Any]) -> bool:
+    """Two edges also make a square, but not one that is hollow, or all zeros and ones."""
+    if array.dtype.kind not in "iu":
+        return array.dtype.kind == "U"
+    return bool(len(array) != 2 or (array.diagonal().any() and array.max() > 1))
+
+
+def _is_pair(item: object) -> bool:
+    return isinstance(item, tuple) and len(item) == 2 and all(isinstance(x, Hashable) for x in item)
+
+
+def _from_pairs(pairs: Sequence[Sequence[Hashable]]) -> Graph:
+    position: dict[Hashable, int] = {}
+    ends = [position.setdefault(label, len(position)) for pair in pairs for label in pair]
+    _check_present(position)
+    return Graph.of(ends[::2], ends[1::2], tuple(position))
+
+
+def _check_present(labels: Iterable[object]) -> None:
+    for label in labels:
+        # nan differs from itself, and pandas' NA answers with itself.
+        if label is None or str(label != label) != "False":
+            raise InputError(f"{label} is a missing value and no vertex; drop the pairs with one")
+
+
+def _has_weight(u: Hashable, v: Hashable, data: dict[str, Any]) -> bool:
+    weight = next((data[name] for name in WEIGHT_ATTRIBUTES if name in data), 1)
+    try:
+        if abs(number := float(weight)) < np.inf:
+            return number != 0
+    except (TypeError, ValueError, OverflowError):
+        pass
+    raise InputError(f"the edge {u!r}–{v!r} has weight {weight!r}; give it a finite number")

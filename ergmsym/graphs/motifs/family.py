@@ -1,0 +1,113 @@
+"""Motifs, and families of them, from whatever users hand over."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import combinations
+from numbers import Integral
+from typing import Any, TypeGuard
+
+from ergmsym.graphs.motifs.graph6 import PREFIX, to_graph6
+from ergmsym.graphs.motifs.isomorphism import isomorphic
+from ergmsym.graphs.motifs.known import known_name
+from ergmsym.graphs.motifs.motif import Motif, check_size
+from ergmsym.graphs.motifs.spelling import spelled, unknown_motif
+from ergmsym.support.errors import InputError
+from ergmsym.support.limits import Limit, check_ordered
+
+FAMILY = Limit("motifs in a model", 32, "use fewer")
+
+
+def as_motif(spec: object) -> Motif:
+    """A name, edges as text or pairs, a graph file, a networkx graph or an adjacency matrix."""
+    motif = _read(spec)
+    if not motif.name:
+        motif = replace(motif, name=known_name(motif) or _description(motif))
+    if not motif.edges:
+        raise InputError(f"the motif {motif.name} has no edges; use one that has, such as K3")
+    return motif
+
+
+def is_several(specs: object) -> TypeGuard[Iterable[object]]:
+    return isinstance(specs, list | tuple | Iterator) and not _is_edges(specs)
+
+
+def as_specs(specs: object) -> list[object]:
+    """One motif or several, as several."""
+    check_ordered("the motifs", specs)
+    return list(specs) if is_several(specs) else [specs]
+
+
+def as_family(specs: object) -> tuple[Motif, ...]:
+    listed = as_specs(specs)
+    if not listed:
+        raise InputError("there are no motifs; give at least one, such as K3")
+    FAMILY.check(len(listed))
+    motifs = tuple(map(as_motif, listed))
+    for first, second in combinations(motifs, 2):
+        if isomorphic(first, second):
+            raise repeated(first.name, second.name)
+    return motifs
+
+
+def repeated(first: str, second: str) -> InputError:
+    hint = " (a shell splits K_{3,3} in two unless it is quoted)" if first == second else ""
+    return InputError(f"{first} and {second} are the same motif; give it once{hint}")
+
+
+def sparse_degree(motifs: Sequence[Motif]) -> int:
+    """The Δ of a sparse model on these motifs."""
+    for motif in motifs:
+        if motif.max_degree < 2:
+            raise InputError(
+                f"{motif.name} has maximum degree {motif.max_degree}, and sparse motifs need"
+                " Δ ≥ 2; leave it out, since p is the edge term"
+            )
+    return max(motif.max_degree for motif in motifs)
+
+
+def _read(spec: Any) -> Motif:
+    if isinstance(spec, Motif):
+        return spec
+    if isinstance(spec, str):
+        if motif := spelled(spec):
+            return motif
+        if not os.path.exists(spec):  # noqa: PTH110 (Path.exists raises on a long name)
+            raise unknown_motif(spec)
+    if hasattr(spec, "is_directed"):
+        if spec.is_directed():
+            raise InputError("the motif is a directed graph; pass graph.to_undirected()")
+        return Motif.from_edges(str(spec.name), spec.edges(), spec.nodes)
+    if _is_edges(spec):
+        return Motif.from_edges("", spec)
+    if isinstance(spec, str | os.PathLike) or hasattr(spec, "shape") or hasattr(spec, "pairs"):
+        return _from_graph(spec)
+    raise InputError(f"{spec!r:.80} is not a motif; use a name such as 'K3', or a networkx graph")
+
+
+def _description(motif: Motif) -> str:
+    short = motif.vertices <= 20
+    return PREFIX + to_graph6(motif) if short else f"graph on {motif.vertices} vertices"
+
+
+def _is_edges(spec: object) -> bool:
+    return (
+        isinstance(spec, list | tuple)
+        and bool(spec)
+        and all(isinstance(pair, list | tuple) and len(pair) == 2 for pair in spec)
+        and all(isinstance(end, Integral | str) for pair in spec for end in pair)
+    )
+
+
+def _from_graph(source: Any) -> Motif:
+    from ergmsym.graphs.graph import as_graph
+
+    graph = as_graph(source)
+    name = os.fspath(source) if isinstance(source, str | os.PathLike) else ""
+    check_size(graph.vertices, graph.edges)
+    if graph.folded.loops:
+        raise InputError(
+            f"{name or 'the motif'} has a loop; remove it, as motifs are simple graphs"
+        )
+    motif = Motif.from_edges(name, graph.pairs.tolist(), range(graph.vertices))
+    return replace(motif, columns=graph.columns)

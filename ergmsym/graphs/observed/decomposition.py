@@ -1,0 +1,163 @@
+"""A − p as a few cut matrices and a residual that is small in the B* norm."""
+
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+
+from ergmsym.graphs.graph import Columns, Folded, Graph
+from ergmsym.graphs.observed.blocks import Blocks, find_blocks
+from ergmsym.graphs.observed.norms import (
+    ENUMERATED,
+    NormBracket,
+    climb,
+    enumerate_cuts,
+    find_witness,
+    upper_bound,
+)
+from ergmsym.graphs.observed.residuals import Rectangle, Residual
+from ergmsym.graphs.observed.scales import graph_scales
+from ergmsym.graphs.observed.spectra import Floats, top_singular
+from ergmsym.support.errors import InputError
+from ergmsym.support.limits import Limit
+from ergmsym.support.progress import progress
+from ergmsym.support.result import PYTHON_ONLY, Result
+
+VERTICES = Limit("vertices to decompose", 10_000, "take a part of the graph, or use `structure`")
+CUTS = Limit("cuts", 500, "ask for fewer, with a larger epsilon")
+
+# Cuts can bring the operator norm down to about this multiple of that of pure noise.
+_ABOVE_NOISE = 1.05
+# The proved bound lies a little above the estimated norm.
+_MARGIN = 1.001
+
+
+@dataclass(frozen=True)
+class Cut:
+    """`weight` times the matrix that is 1 on `rows` × `columns`, which are lists of labels."""
+
+    rows: list[Any]
+    columns: list[Any]
+    weight: float
+
+
+@dataclass(frozen=True)
+class Decomposition(Result):
+    """A − p = Σ `cuts` + a residual, whose B* norm is bracketed by `residual`.
+
+    `status` compares the bracket with `target`, which is εp. `budget` is the sum of the cuts'
+    B norms, and `K` is that sum over ε⁻² n² p^(Δ−2).
+    """
+
+    view: ClassVar[str] = "decomposition"
+
+    vertices: int
+    edges: int
+    p: float
+    p_estimated: bool
+    degree: int
+    epsilon: float
+    target: float
+    status: Literal["proved", "not refuted", "not reached"]
+    cuts: list[Cut]
+    budget: float
+    K: float
+    residual: NormBracket
+    folded: Folded
+    columns: Columns | None
+    graph: Graph = field(metadata=PYTHON_ONLY, repr=False, compare=False)
+    remainder: Residual = field(metadata=PYTHON_ONLY, repr=False, compare=False)
+
+    @property
+    def succeeded(self) -> bool:
+        return self.status != "not reached"
+
+    def residual_matrix(self) -> Floats:
+        """The residual, in the order of `graph.labels`."""
+        return self.remainder.dense()
+
+
+def decompose_graph(
+    graph: Graph, epsilon: float, p: float | None, degree: int, most_cuts: int
+) -> Decomposition:
+    VERTICES.check(graph.vertices)
+    CUTS.check(most_cuts)
+    adjacency = graph.to_sparse()
+    blocks = find_blocks(adjacency, p)
+    if p is None and not blocks.background:
+        raise InputError("the background has no edges, so p cannot be estimated; give it with --p")
+    scales = graph_scales(graph.vertices, p or blocks.background, degree)
+    target = epsilon * scales.p
+    remainder, bracket = _remove_cuts(
+        Residual(adjacency, scales.p), blocks, scales.cut, target, most_cuts
+    )
+    budget = sum(
+        max(int(rows.sum()), scales.cut) * max(int(columns.sum()), scales.cut)
+        for rows, columns in remainder.cuts
+    )
+    lower, upper, witness = bracket
+    return Decomposition(
+        vertices=graph.vertices,
+        edges=graph.edges,
+        p=scales.p,
+        p_estimated=p is None,
+        degree=degree,
+        epsilon=epsilon,
+        target=target,
+        status="proved" if upper <= target else "not refuted" if lower <= target else "not reached",
+        cuts=[
+            Cut(graph.labels_of(rows), graph.labels_of(columns), weight)
+            for (rows, columns), weight in zip(remainder.cuts, remainder.weights, strict=True)
+        ],
+        budget=float(budget),
+        K=budget * epsilon * epsilon / (graph.vertices**2 * scales.p ** (degree - 2)),
+        residual=NormBracket(lower, upper, *map(graph.labels_of, witness)),
+        folded=graph.folded,
+        columns=graph.columns,
+        graph=graph,
+        remainder=remainder,
+    )
+
+
+def _remove_cuts(
+    residual: Residual, blocks: Blocks, floor: float, target: float, most_cuts: int
+) -> tuple[Residual, tuple[float, float, Rectangle]]:
+    """Add cuts while a pair of sets refutes the target, or while they may lead to a proof."""
+    small = residual.shape[0] <= ENUMERATED
+    with progress("Removing cuts", None) as advance:
+        while True:
+            norm, vector = top_singular(residual)
+            if small:
+                lower, witness = enumerate_cuts(residual.dense(), floor)
+            else:
+                lower, witness = find_witness(residual, floor, vector, enough=target)
+            provable = _ABOVE_NOISE * residual.noise() < target * floor < _MARGIN * norm
+            if lower <= target and (small or not provable):
+                break
+            cut = _block_cut(residual, blocks, norm) or _strongest_cut(residual, witness, vector)
+            larger = residual.subtracting(*cut, 0.0)
+            if len(larger.cuts) > most_cuts:
+                break
+            residual = larger.refitted()
+            advance(1)
+    if lower > target and not small:  # The search for it stopped early.
+        lower, witness = find_witness(residual, floor, vector)
+    upper = lower if small else upper_bound(residual.dense(), floor, norm)
+    return residual, (min(lower, upper), upper, witness)
+
+
+def _block_cut(residual: Residual, blocks: Blocks, norm: float) -> Rectangle | None:
+    """The cut from the clique or the hub that holds most of the `norm`, if one holds much."""
+    best, found = norm / 4, None
+    clique, hub = blocks.clique, blocks.hub
+    for rows, columns in ((clique, clique), (hub, ~hub), (hub, hub)):
+        total = abs(rows @ (residual @ columns.astype(float)))
+        if total and (strength := total / np.sqrt(rows.sum() * columns.sum())) > best:
+            best, found = strength, (rows, columns)
+    return found
+
+
+def _strongest_cut(residual: Residual, witness: Rectangle, vector: Floats) -> Rectangle:
+    """The cut that takes most from the sum of squares: |1_Sᵀ M 1_T|²/(|S||T|) is what it takes."""
+    found = (climb(residual, start, np.sqrt) for start in (witness[1], vector > 0, vector < 0))
+    return max(found, key=lambda pair: pair[0])[1]

@@ -1,0 +1,86 @@
+"""How near a graph is to G(n,p) with a clique and a hub."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+from ergmsym.graphs.graph import Columns, Folded, Graph
+from ergmsym.graphs.motifs.motif import Motif
+from ergmsym.graphs.observed.blocks import Blocks, find_blocks
+from ergmsym.graphs.observed.counts import observed_x
+from ergmsym.graphs.observed.residuals import Residual
+from ergmsym.graphs.observed.scales import graph_scales
+from ergmsym.graphs.observed.spectra import top_singular
+from ergmsym.support.phase import Phase
+from ergmsym.support.result import PYTHON_ONLY, Result
+
+# a and b are rounded up in their last digits, so that the floors in 𝒢(a, b, ε) give the sizes.
+_ROUND_UP = 1 + 2e-15
+
+
+@dataclass(frozen=True)
+class Structure(Result):
+    """A graph's almost-clique and almost-hub, as lists of labels, and their sizes (a, b).
+
+    If p is estimated from a background that has no edges, it is 0, and what is measured in
+    units of p is None.
+    """
+
+    view: ClassVar[str] = "structure"
+
+    vertices: int
+    edges: int
+    p: float
+    p_estimated: bool
+    degree: int
+    phase: Phase
+    clique: list[Any]
+    hub: list[Any]
+    a: float | None
+    b: float | None
+    epsilon: float
+    spectral_distance: float | None
+    motifs: list[str]
+    x: list[float | None]
+    folded: Folded
+    columns: Columns | None
+    graph: Graph = field(metadata=PYTHON_ONLY, repr=False, compare=False)
+    blocks: Blocks = field(metadata=PYTHON_ONLY, repr=False, compare=False)
+
+
+def find_structure(
+    graph: Graph, motifs: Sequence[Motif], p: float | None, degree: int
+) -> Structure:
+    adjacency = graph.to_sparse()
+    blocks = find_blocks(adjacency, p)
+    clique, hub = graph.labels_of(blocks.clique), graph.labels_of(blocks.hub)
+    x: list[float | None] = [None] * len(motifs)
+    a, b, distance = None if clique else 0.0, None if hub else 0.0, None
+    if density := p or blocks.background:
+        scales = graph_scales(graph.vertices, density, degree)
+        x = [observed_x(motif, graph, density) for motif in motifs]
+        a, b = scales.a_of(len(clique)) * _ROUND_UP, scales.b_of(len(hub)) * _ROUND_UP
+        residual = Residual(adjacency, density)
+        residual = residual.subtracting(blocks.clique, blocks.clique, 1 - density)
+        residual = residual.subtracting(blocks.hub, ~blocks.hub, 1 - density)
+        distance = top_singular(residual)[0] / scales.clique
+    return Structure(
+        vertices=graph.vertices,
+        edges=graph.edges,
+        p=density,
+        p_estimated=p is None,
+        degree=degree,
+        phase=Phase.of(clique=bool(clique), hub=bool(hub)),
+        clique=clique,
+        hub=hub,
+        a=a,
+        b=b,
+        epsilon=blocks.epsilon,
+        spectral_distance=distance,
+        motifs=[motif.name for motif in motifs],
+        x=x,
+        folded=graph.folded,
+        columns=graph.columns,
+        graph=graph,
+        blocks=blocks,
+    )

@@ -1,0 +1,1 @@
+"""The hypotheses of the limit theorem, and the one checker that decides them."""

@@ -1,0 +1,1 @@
+"""Markov chains on graphs: their state, their moves, and their diagnostics."""

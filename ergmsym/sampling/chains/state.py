@@ -1,0 +1,172 @@
+"""The state of a batch of chains, the law that they follow, and the settings of their moves."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.ndimage import uniform_filter1d
+
+from ergmsym.sampling.chains import rows as bits
+from ergmsym.sampling.chains.rows import Indices, Rows
+from ergmsym.sampling.chains.target import Target
+from ergmsym.sampling.exponent import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Chains:
+    """A graph for each chain, its counts, and the block of each of its vertices.
+
+    Moves change the arrays in place. `power` is 1, but on the path to a reference law.
+    """
+
+    rows: Rows
+    counts: Floats
+    labels: Indices
+    power: Floats
+
+    @classmethod
+    def of(cls, target: Target, rows: Rows, labels: Indices) -> Chains:
+        return cls(rows, target.count(rows), labels, np.ones(len(rows)))
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, which: slice | Indices) -> Chains:
+        """A view for a slice, and a copy for a list of chains."""
+        return Chains(*(getattr(self, each.name)[which] for each in fields(self)))
+
+    def cycled(self, number: int) -> Chains:
+        return self[np.arange(number) % len(self)]
+
+    def sort_vertices(self) -> None:
+        """Renumber each chain's vertices, so that its labels increase."""
+        for rows, labels in zip(self.rows, self.labels, strict=True):
+            if (np.diff(labels) < 0).any():
+                bits.renumber(rows, labels.argsort(kind="stable"))
+                labels.sort()
+
+    def members(self, blocks: int) -> NDArray[np.bool_]:
+        """Of shape (chains, blocks, n)."""
+        return self.labels[:, None] == np.arange(blocks)[:, None]  # type: ignore[no-any-return]
+
+    def sizes(self, blocks: int) -> Indices:
+        return self.members(blocks).sum(axis=-1)  # type: ignore[no-any-return]
+
+    def block_degrees(self, blocks: int) -> Floats:
+        """The neighbours of each vertex in each block, of shape (chains, n, blocks)."""
+        masks = bits.pack(self.members(blocks))
+        columns = [bits.degrees_within(self.rows, masks[:, block]) for block in range(blocks)]
+        return np.stack(columns, axis=-1, dtype=np.float64)
+
+    def block_edges(self, blocks: int) -> Floats:
+        """The ordered pairs that are joined, between each two blocks of each chain."""
+        return self.members(blocks) @ self.block_degrees(blocks)
+
+    def densities(self, blocks: int) -> Floats:
+        """The densities between blocks, over all the chains, kept just inside (0, 1)."""
+        pairs = ordered_pairs(self.sizes(blocks)).sum(axis=0)
+        densities: Floats = (self.block_edges(blocks).sum(axis=0) + 0.05) / (pairs + 0.1)
+        # One vertex has no inner density; give it the one that a twin would have.
+        (single,) = np.nonzero(pairs.diagonal() == 0)
+        densities[single, single] = densities[single, pairs.diagonal().argmax()]
+        return densities
+
+
+def ordered_pairs(sizes: Indices) -> Floats:
+    return sizes[..., None] * (sizes[..., None, :] - np.eye(sizes.shape[-1]))
+
+
+def logit(chance: Floats) -> Floats:
+    return np.log(chance) - np.log1p(-chance)
+
+
+@dataclass(frozen=True, eq=False)
+class Law:
+    """The joint law of a graph G and labels z: ν(G) · Π_v exp(`pins`[z_v, degree of v]).
+
+    The pins of one degree sum to 1 as probabilities, so G alone follows ν. Vertices neither enter
+    nor leave a block that is `held`. At a power t < 1, this law is raised to t, and multiplied by
+    the block model with densities `reference`, raised to 1 − t.
+    """
+
+    target: Target
+    pins: Floats
+    held: NDArray[np.bool_]
+    reference: Floats | None = None
+
+    @property
+    def blocks(self) -> int:
+        return len(self.pins)
+
+    @property
+    def pinned(self) -> bool:
+        return self.blocks > 1 and bool(self.pins.any())
+
+    @property
+    def open_blocks(self) -> Indices:
+        """The blocks that exchange vertices."""
+        free = np.flatnonzero(~self.held)
+        return free if len(free) > 1 else free[:0]
+
+    def energy(self, chains: Chains) -> Floats:
+        """The part of the log weight, at power 1, that is not a sum over edges."""
+        energy = self.target.exponent(chains.counts)
+        if self.pinned:
+            energy += self.pins[chains.labels, bits.degrees(chains.rows)].sum(axis=1)
+        return energy
+
+    def fields(self, power: Floats) -> Floats:
+        """The log weight of an edge between each two blocks, for each chain."""
+        own = np.full((len(power), self.blocks, self.blocks), self.target.measure.logit)
+        if self.reference is None:
+            return own
+        own += (1 - power)[:, None, None] * (logit(self.reference) - own)
+        return own
+
+
+@dataclass(frozen=True, eq=False)
+class Tuning:
+    """Settings that change how fast the chains mix, and never their law.
+
+    Proposals take the exponent as linear, with these `slopes`, and expect these `densities`
+    between blocks of these `sizes`. One Metropolis test covers 2^`pace` matchings; below
+    pace 0 it covers that share of one. `seen_slopes` are those of which `slopes` is the mean.
+    There is one row of slopes for all the chains, or, where their powers differ, one for each.
+    """
+
+    slopes: Floats
+    seen_slopes: Floats
+    densities: Floats
+    sizes: Floats
+    pace: float
+
+    @classmethod
+    def of(cls, law: Law, chains: Chains, pace: float = 4) -> Tuning:
+        floor = 0.5 / law.target.n
+        densities = np.clip(chains.densities(law.blocks), floor, 1 - floor)
+        sizes = chains.sizes(law.blocks).mean(axis=0)
+        slopes = law.target.slopes(chains.counts)
+        seen = slopes[:, None] if law.reference is None else _smoothed(slopes, chains.power)[None]
+        return cls(seen.mean(axis=0), seen, densities, sizes, pace)
+
+
+def _smoothed(slopes: Floats, power: Floats) -> Floats:
+    """Means over chains of like power; a chain tuned to its own state tends to stay in it."""
+    order = power.argsort()
+    means: Floats = uniform_filter1d(slopes[order], max(len(order) // 12, 1), axis=0)
+    return means[order.argsort()]
+
+
+def metropolis(
+    before: Floats, after: Floats, power: Floats, rest: Floats, random: np.random.Generator
+) -> NDArray[np.bool_]:
+    """Which moves pass, given their energies and the `rest` of their log acceptance ratios.
+
+    A chain of weight zero takes any move, and so wanders until it finds the law's support.
+    """
+    margin = random.standard_exponential(len(before))
+    with np.errstate(invalid="ignore"):
+        margin += power * (after - before) + rest
+    return np.where(before == -np.inf, True, margin > 0)

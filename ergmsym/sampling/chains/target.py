@@ -1,0 +1,98 @@
+"""The measure as the chains see it: a function of the counts of connected motifs."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ergmsym.graphs.motifs.isomorphism import isomorphic
+from ergmsym.graphs.motifs.motif import Motif
+from ergmsym.model.measure import Measure
+from ergmsym.sampling.chains.counts import Counter, counter
+from ergmsym.sampling.chains.rows import Rows
+from ergmsym.sampling.exponent import Floats, check_normalisers, exponent
+from ergmsym.support.limits import Limit
+
+_COUNT = Limit("digits in a motif's count", 300, "use a smaller motif or a smaller n")
+_EDGE = Motif("K2", 2, ((0, 1),))
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """`counters` starts with the edge; `factors` lists, for each motif, those of its components.
+
+    Graphs whose number of edges is outside `edge_range` have weight zero.
+    """
+
+    measure: Measure
+    n: int
+    counters: tuple[Counter, ...]
+    factors: tuple[list[int], ...]
+    edge_range: tuple[float, float] = (-math.inf, math.inf)
+
+    @classmethod
+    def of(cls, measure: Measure) -> Target:
+        assert measure.n is not None
+        check_normalisers(measure)
+        parts = [_EDGE]
+
+        def position(part: Motif) -> int:
+            _COUNT.check(part.vertices * math.log10(measure.n or 1))
+            if not any(isomorphic(part, known) for known in parts):
+                parts.append(part)
+            return next(k for k, known in enumerate(parts) if isomorphic(part, known))
+
+        factors = tuple(
+            [position(part) for part in motif.components() if part.edges]
+            for motif in measure.motifs
+        )
+        return cls(measure, measure.n, tuple(map(counter, parts)), factors)
+
+    @property
+    def additive(self) -> bool:
+        return all(each.additive for each in self.counters)
+
+    def count(self, rows: Rows) -> Floats:
+        return np.column_stack([each.count(rows) for each in self.counters])
+
+    def x(self, counts: Floats) -> Floats:
+        densities = counts / self._maps
+        x = np.empty((*counts.shape[:-1], len(self.factors)))
+        for k, parts in enumerate(self.factors):
+            x[..., k] = math.prod(densities[..., part] for part in parts)
+        x /= self._normalisers
+        return x
+
+    @cached_property
+    def _maps(self) -> Floats:
+        return np.array([float(self.n) ** each.motif.vertices for each in self.counters])
+
+    @cached_property
+    def _normalisers(self) -> Floats:
+        return self.measure.normalisers
+
+    def exponent(self, counts: Floats) -> Floats:
+        """The log of a graph's weight against G(n,p)."""
+        low, high = self.edge_range
+        edges = counts[..., 0] / 2
+        inside = (low <= edges) & (edges < high)
+        return np.where(inside, exponent(self.measure, self.x(counts)), -np.inf)
+
+    def slopes(self, counts: Floats) -> Floats:
+        """Each chain's slope of the exponent in each count.
+
+        A secant stays finite at a kink or a root, where the derivative does not. Chains keep within
+        one edge's gain of a kink, so only a narrower secant has the right mean there.
+        """
+        motif_edges = np.array([len(each.motif.edges) for each in self.counters])
+        gains = 2 * motif_edges * counts / np.maximum(counts[:, :1], 1)
+        steps = np.maximum(gains / 8, 2 * motif_edges)
+        shifts = steps[:, None] * np.eye(len(self.counters))
+        above, below = counts[:, None] + shifts, np.maximum(counts[:, None] - shifts, 0)
+        with np.errstate(all="ignore"):
+            rise = self.measure.h(self.x(above)) - self.measure.h(self.x(below))
+            slopes = self.measure.speed * rise / (above - below).sum(axis=-1)
+        return np.where(np.isfinite(slopes), slopes, 0)

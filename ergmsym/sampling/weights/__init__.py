@@ -1,0 +1,1 @@
+"""The weight of each basin of the measure, from its sampled free energy."""

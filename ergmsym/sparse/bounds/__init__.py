@@ -1,0 +1,1 @@
+"""Bounds on ψ and φ from convex programs. They share no search with what they check."""

@@ -1,0 +1,135 @@
+"""Branch and bound over boxes of clique and hub sizes, for any relaxation by chords.
+
+T_F is convex in a and in b separately, so on a box it lies below a mix of its values at the four
+corners, with the same weights for every motif and for the cost a/2 + b.
+"""
+
+import heapq
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+from flint import arb
+
+from ergmsym.engine.certified.balls import ball_function
+from ergmsym.engine.expressions.algebra import ZERO
+from ergmsym.engine.expressions.nodes import Expr
+from ergmsym.sparse.limit_density import A, B, LimitDensity
+
+BITS = 256
+# The relative gap at which the search stops, and the most boxes that it will cut.
+TOLERANCE = 1e-6
+MOST_CUTS = 4000
+LARGEST = 1e300
+
+Point = tuple[float, float]
+
+
+def cost(point: Point) -> arb:
+    return arb(point[0]) / 2 + point[1]
+
+
+class Box(NamedTuple):
+    a: tuple[float, float]
+    b: tuple[float, float]
+
+    @property
+    def corners(self) -> list[Point]:
+        """From the lowest to the highest."""
+        return list(product(self.a, self.b))
+
+    def mix(self, weights: Sequence[float]) -> Point:
+        """The point with these weights on the corners."""
+        a, b = np.dot(weights, self.corners).tolist()
+        return a, b
+
+    def halves(self, axis: int) -> tuple["Box", "Box"]:
+        low, high = self[axis]
+        first, second = (low, (low + high) / 2), ((low + high) / 2, high)
+        if axis == 0:
+            return Box(first, self.b), Box(second, self.b)
+        return Box(self.a, first), Box(self.a, second)
+
+
+@dataclass(frozen=True)
+class Bracket:
+    """A supremum lies in [`lower`, `upper`], and `lower` is attained at `point`."""
+
+    lower: arb
+    upper: arb
+    point: Point
+    programs: int
+
+
+class Relaxation:
+    """A function of (a, b) to maximise. Subclasses bound it on boxes and `offer` its values."""
+
+    def __init__(self, densities: Sequence[LimitDensity]) -> None:
+        excess = ball_function([_excess(density) for density in densities], [A, B])
+        self.excess = cache(lambda point: excess([arb(point[0]), arb(point[1])]))
+        self.best, self.point, self.programs = arb("-inf"), (0.0, 0.0), 0
+
+    def gain(self, excess: Sequence[arb]) -> arb:
+        """The concave, non-decreasing function of T − 1 through which the problem sees T."""
+        raise NotImplementedError
+
+    def bounds(self, box: Box) -> Iterator[arb]:
+        """Proved upper bounds on the box, the cheapest first."""
+        raise NotImplementedError
+
+    def offer(self, value: arb, point: Point) -> None:
+        if value.lower() > self.best:
+            self.best, self.point = value.lower(), point
+
+    def maximise(self, radius: float) -> Bracket:
+        """Bracket the supremum over the sizes that cost at most `radius`."""
+        settled = arb("-inf")
+        waiting: list[tuple[arb, Box, arb]] = []
+        fresh: Sequence[Box] = [Box((0.0, 2 * radius), (0.0, radius))]
+        for cuts in range(MOST_CUTS + 1):
+            for box in fresh:
+                bound = self._least_bound(box)
+                heapq.heappush(waiting, (-bound.upper(), box, bound))
+            while waiting and (self._settles(waiting[0][2]) or cuts == MOST_CUTS):
+                settled = settled.max(heapq.heappop(waiting)[2].upper())
+            if not waiting:
+                break
+            _, box, _ = heapq.heappop(waiting)
+            fresh = box.halves(max((0, 1), key=lambda axis: self._bend(box, axis)))
+        return Bracket(self.best, settled.max(self.best), self.point, self.programs)
+
+    def _least_bound(self, box: Box) -> arb:
+        least = arb("inf")
+        for bound in self.bounds(box):
+            least = bound if bound.upper() < least.upper() else least
+            if self._settles(least):
+                break
+        return least
+
+    def _settles(self, bound: arb) -> bool:
+        return bool(bound.lower() <= self.best + abs(self.best) * TOLERANCE)
+
+    def _bend(self, box: Box, axis: int) -> tuple[float, float]:
+        """How far from straight the problem is along an axis; then how long the box is."""
+        bends = []
+        for edge in (0, 1):
+            starts, ends = (
+                [corner for corner in half.corners if corner[1 - axis] == box[1 - axis][edge]]
+                for half in box.halves(axis)
+            )
+            first, middle, last = map(self.excess, (starts[0], starts[1], ends[1]))
+            chord = self.gain([(low + high) / 2 for low, high in zip(first, last, strict=True)])
+            bends.append(2 * chord - self.gain(middle) - (self.gain(first) + self.gain(last)) / 2)
+        low, high = box[axis]
+        return max(float(bend) if bend > 0 else 0 for bend in bends), (high - low) * (axis + 1)
+
+
+def _excess(density: LimitDensity) -> Expr:
+    """T − 1, with nothing to cancel."""
+    excess: Expr = ZERO
+    for factor in density.factors:
+        excess += (1 + excess) * (factor.expression - 1)
+    return excess

@@ -1,0 +1,156 @@
+"""ψ between two bounds, from a concave program on each box."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, reduce
+from itertools import compress
+
+import cvxpy as cp
+import numpy as np
+from flint import arb
+
+from ergmsym.engine.certified.balls import NAN
+from ergmsym.engine.certified.intervals import Interval, interval_function
+from ergmsym.engine.certified.precision import working_precision
+from ergmsym.engine.expressions.algebra import UndefinedError
+from ergmsym.engine.expressions.transform import substitute
+from ergmsym.model.models import Model
+from ergmsym.sparse.bounds.boxes import BITS, LARGEST, Box, Bracket, Point, Relaxation, cost
+from ergmsym.sparse.bounds.tangents import Power, Tangents, power_above
+from ergmsym.sparse.limit_density import LimitDensity, limit_density
+from ergmsym.support.errors import UnresolvedError
+from ergmsym.variational.convex.concave import Concave, NotConcaveError, concave_form
+from ergmsym.variational.convex.program import Hypograph, octaves, propose
+
+
+def bracket_free_energy(model: Model) -> Bracket:
+    densities = [limit_density(motif, model.degree) for motif in model.motifs]
+    fixed = {x: 1 for x, T in zip(model.variables, densities, strict=True) if not T.factors}
+    try:
+        h = concave_form(substitute(model.expression, fixed), model.variables, floor=1)
+    except NotConcaveError as error:
+        raise NotConcaveError(f"no bound: {error}; solve takes any h") from None
+    with working_precision(BITS):
+        relaxation = _FreeEnergy(h, densities)
+        return relaxation.maximise(relaxation.radius())
+
+
+class _ChordProgram:
+    """The most that h gains, less the cost, on mixes of a box's corners; for T near `sizes`."""
+
+    def __init__(self, h: Concave, sizes: Sequence[arb]) -> None:
+        self._sizes = sizes
+        self.h = Hypograph(h, sizes)
+        self._weights = cp.Variable(4, nonneg=True)
+        self._excess, self._costs = cp.Parameter((4, len(sizes))), cp.Parameter(4)
+        self._problem = cp.Problem(
+            cp.Maximize(self.h.gain - self._costs @ self._weights),
+            [
+                cp.sum(self._weights) == 1,
+                self.h.heights == self._weights @ self._excess,
+                *self.h.constraints,
+            ],
+        )
+
+    def weights(self, excess: Sequence[Sequence[arb]], costs: Sequence[arb]) -> list[float] | None:
+        self._excess.value = np.array(
+            [[float(s / size) for s, size in zip(row, self._sizes, strict=True)] for row in excess]
+        )
+        self._costs.value = np.clip([float((c - costs[0]) / self.h.unit) for c in costs], 0, 1e9)
+        if not propose(self._problem):
+            return None
+        weights: list[float] = np.clip(self._weights.value, 1e-30, 1).tolist()
+        return weights
+
+
+class _FreeEnergy(Relaxation):
+    def __init__(self, h: Concave, densities: Sequence[LimitDensity]) -> None:
+        super().__init__(densities)
+        self._h, self._densities = h, densities
+        self._on_face = cache(self._face_function)
+        self._tangents = Tangents(h)
+        self._programs: dict[tuple[int, ...], _ChordProgram] = {}
+
+    def gain(self, excess: Sequence[arb]) -> arb:
+        """A root's argument may vanish where an excess does, or at a cap, and round below 0.
+
+        So a zero is put in exactly, and the rest in intervals, which keep to a root's domain.
+        """
+        ((low, high),) = self._on_face(tuple(s.is_zero() for s in excess))([(s, s) for s in excess])
+        return low.union(high)
+
+    def _face_function(
+        self, vanishes: tuple[bool, ...]
+    ) -> Callable[[list[Interval]], list[Interval]]:
+        zeros = dict.fromkeys(compress(self._h.variables, vanishes), 0)
+        try:
+            return interval_function([substitute(self._h.expression, zeros)], self._h.variables)
+        except UndefinedError:
+            return lambda box: [(NAN, NAN)]
+
+    def radius(self) -> float:
+        """A cost past which nothing beats planting nothing."""
+        nothing = self._try((0.0, 0.0))
+        if not nothing.is_finite():
+            raise UnresolvedError("no bound: h is not finite at x = 1; change h")
+        degrees = [
+            arb(sum(max(len(factor.hub) - 1, (factor.clique or 0) / 2) for factor in T.factors))
+            for T in self._densities
+        ]
+        radius = 1.0
+        while radius < LARGEST:
+            powers = map(Power, degrees, self.excess((2 * radius, radius)))
+            above = power_above(
+                self._h.expression, dict(zip(self._h.variables, powers, strict=True))
+            )
+            if above.exponent <= 1 and above.coefficient <= radius + nothing.min(0):
+                return radius
+            radius *= 4
+        raise UnresolvedError(
+            f"no bound: h(T(a, b)) may outgrow the cost a/2 + b up to {LARGEST:g}, the range of"
+            " floats; solve has no such limit"
+        )
+
+    def bounds(self, box: Box) -> Iterator[arb]:
+        excess = [self.excess(corner) for corner in box.corners]
+        costs = [cost(corner) for corner in box.corners]
+        yield self.gain(excess[-1]) - costs[0]
+        # A corner is often the exact optimum, which no solver would return.
+        best = max(box.corners, key=lambda corner: self._try(corner).mid())
+        yield self._certify(excess, costs, self.excess(best), None)
+        yield self._certify(excess, costs, _mixed(excess, [0.25] * 4), None)
+        program = self._program(excess[-1])
+        self.programs += 1
+        if weights := program.weights(excess, costs):
+            self._try(box.mix(weights))
+            yield self._certify(excess, costs, _mixed(excess, weights), program.h.shares())
+
+    def _try(self, point: Point) -> arb:
+        value = self.gain(self.excess(point)) - cost(point)
+        self.offer(value, point)
+        return value
+
+    def _certify(
+        self,
+        excess: Sequence[Sequence[arb]],
+        costs: Sequence[arb],
+        at: Sequence[arb],
+        shares: Sequence[float] | None,
+    ) -> arb:
+        """With h replaced by a tangent plane the program is linear, and a corner solves it."""
+        heights = self._tangents.above(excess, at, shares)
+        if heights is None:
+            return arb("inf")
+        return reduce(arb.max, (height - c for height, c in zip(heights, costs, strict=True)))
+
+    def _program(self, largest: Sequence[arb]) -> _ChordProgram:
+        key = octaves(largest)
+        if key not in self._programs:
+            self._programs[key] = _ChordProgram(self._h, [arb(2) ** k for k in key])
+        return self._programs[key]
+
+
+def _mixed(corners: Sequence[Sequence[arb]], weights: Sequence[float]) -> list[arb]:
+    return [
+        sum((w * s for w, s in zip(weights, column, strict=True)), arb(0)).mid()
+        for column in zip(*corners, strict=True)
+    ]

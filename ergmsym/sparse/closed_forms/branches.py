@@ -1,0 +1,181 @@
+"""The stationary points of each smooth piece of a problem, as functions of the parameters."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from ergmsym.engine.certified.strata import Stratum
+from ergmsym.engine.exact.polynomials import GIVING_UP
+from ergmsym.engine.exact.solving import solve_for
+from ergmsym.engine.expressions.algebra import ZERO, UndefinedError
+from ergmsym.engine.expressions.nodes import Expr, Symbol
+from ergmsym.engine.expressions.transform import derivative, substitute
+from ergmsym.sparse.closed_forms.inequalities import Inequality, exceeds, simplified
+from ergmsym.sparse.closed_forms.region import INFINITY, Region
+
+
+@dataclass(frozen=True, eq=False)
+class Branch:
+    """A candidate for the optimiser, which exists where its `needs` hold.
+
+    `point` gives every variable. Those without a closed form are `unknowns`: they stand for the
+    best positive solution of `equations` within `limits`, which may have none.
+    """
+
+    stratum: Stratum
+    point: dict[Symbol, Expr]
+    needs: tuple[Inequality, ...] = ()
+    equations: tuple[Expr, ...] = ()
+    limits: tuple[Inequality, ...] = ()
+
+    @property
+    def unknowns(self) -> list[Symbol]:
+        return [x for x in self.stratum.variables if self.point[x] is x]
+
+    @cached_property
+    def value(self) -> Expr:
+        return substitute(self.stratum.objective, self.point)
+
+    def given(self, unknown: Symbol, value: Expr) -> Branch:
+        point = {x: substitute(old, {unknown: value}) for x, old in self.point.items()}
+        equations = tuple(substitute(equation, {unknown: value}) for equation in self.equations)
+        return replace(self, point=point, equations=equations)
+
+    @classmethod
+    def unsolved(cls, stratum: Stratum) -> Branch:
+        point: dict[Symbol, Expr] = {x: x for x in stratum.variables}
+        limits = tuple(Inequality(side, 1, ZERO, False) for side in sides_of(stratum))
+        return cls(
+            stratum, point | dict.fromkeys(stratum.pinned, ZERO), (), stratum.equations, limits
+        )
+
+
+def sides_of(stratum: Stratum) -> tuple[Expr, ...]:
+    """What is ≥ 0 on the closure of the stratum, on all of which its formula holds."""
+    return (*stratum.sides, *stratum.constraints)
+
+
+def branches_of(strata: Sequence[Stratum], region: Region) -> list[Branch]:
+    """Stationary points of the strata, among which there is always a maximiser."""
+    branches = []
+    for stratum in strata:
+        if _is_sloping(stratum) or any(_leaps(stratum, other, region) for other in strata):
+            continue
+        try:
+            branches += _peaks(stratum, region)
+        except GIVING_UP:
+            branches.append(Branch.unsolved(stratum))
+    return branches
+
+
+def _peaks(stratum: Stratum, region: Region) -> list[Branch]:
+    solved = _solved(Branch.unsolved(stratum), (), region)
+    peaks = [branch for branch in solved if not _curves_upwards(branch, region)]
+    if len(peaks) != 1 or not (slope := initial_slope(stratum, region)):
+        return peaks
+    rises = exceeds(slope, ZERO, region, strict=True)
+    if rises is False:
+        return []
+    return [replace(peaks[0], needs=() if rises is True else (rises,))]
+
+
+def _is_sloping(stratum: Stratum) -> bool:
+    """Where a slope is constant, an end of the stratum is as good as any point in it."""
+    slopes = stratum.equations[len(stratum.crests) :]
+    return any(slope.symbols.isdisjoint(stratum.variables) for slope in slopes)
+
+
+def _leaps(edge: Stratum, inner: Stratum, region: Region) -> bool:
+    """Whether the objective rises infinitely steeply from all of `edge` into `inner`."""
+    if inner.crests or not set(edge.variables) < set(inner.variables):
+        return False
+    t, *others = set(inner.variables) - set(edge.variables)
+    if others or region.at_zero(derivative(inner.objective, t), t) is not INFINITY:
+        return False
+    return all(region.sign(region.at_zero(side, t) or ZERO) == 1 for side in sides_of(inner))
+
+
+def is_concave(stratum: Stratum, region: Region) -> bool:
+    """True only if the stratum is an interval of an axis, with a strictly concave objective."""
+    if len(stratum.variables) != 1 or stratum.crests:
+        return False
+    (t,) = stratum.variables
+    monotone = all(region.sign(derivative(side, t)) is not None for side in sides_of(stratum))
+    return monotone and region.sign(derivative(stratum.equations[0], t)) == -1
+
+
+def _solved(branch: Branch, needs: tuple[Expr, ...], region: Region) -> list[Branch]:
+    """Solve for one unknown after another, for as long as that gives closed forms."""
+    unknowns = branch.unknowns
+    for equation in sorted(branch.equations, key=lambda eq: len(eq.symbols.intersection(unknowns))):
+        if region.sign(equation):
+            return []
+        present = [x for x in unknowns if x in equation.symbols]
+        rest = replace(branch, equations=tuple(e for e in branch.equations if e is not equation))
+        for x in present:
+            if (solutions := solve_for(equation, x, region.algebra)) is None:
+                continue
+            found = []
+            for value, more in solutions:
+                if region.sign(value) in (-1, 0):
+                    continue
+                try:
+                    known = [substitute(need, {x: value}) for need in needs]
+                    further = rest.given(x, value)
+                except UndefinedError:
+                    # The equations are defined throughout the stratum, so this point is not in it.
+                    continue
+                found += _solved(further, (*known, *more, value), region)
+            # Half a solution is harder to read than the equations were.
+            if len(present) == 1 or not any(result.unknowns for result in found):
+                return found
+    return list(_restricted(branch, needs, region))
+
+
+def _restricted(branch: Branch, needs: Sequence[Expr], region: Region) -> Iterator[Branch]:
+    """The branch with the conditions under which it lies in its stratum, unless it never does."""
+    conditions = []
+    for strict, expressions in ((True, needs), (False, sides_of(branch.stratum))):
+        for expression in expressions:
+            try:
+                there = region.at(expression, branch.point)
+                condition = exceeds(there, ZERO, region, strict=strict)
+            except UndefinedError:
+                return
+            if condition is False:
+                return
+            if isinstance(condition, Inequality):
+                conditions.append(condition)
+    if (together := simplified([(condition,) for condition in conditions], region)) is None:
+        return
+    conditions, unknowns = [condition for (condition,) in together], branch.unknowns
+    free = [c for c in conditions if (c.subject.symbols | c.limit.symbols).isdisjoint(unknowns)]
+    yield replace(branch, needs=tuple(free), limits=tuple(c for c in conditions if c not in free))
+
+
+def _curves_upwards(branch: Branch, region: Region) -> bool:
+    """Whether the objective is convex along an axis at the point, which is then no maximum."""
+    if branch.stratum.crests:
+        return False
+    for x, slope in zip(branch.stratum.variables, branch.stratum.equations, strict=True):
+        curvature = derivative(slope, x)
+        if region.sign(curvature) == 1:
+            return True
+        with suppress(*GIVING_UP):
+            above, below = region.algebra.quotient(slope)
+            # Where the slope vanishes, this has the sign of its derivative.
+            turning = derivative(above, x) * (region.sign(below) or 0)
+            if any(region.sign(region.at(f, branch.point)) == 1 for f in (curvature, turning)):
+                return True
+    return False
+
+
+def initial_slope(stratum: Stratum, region: Region) -> Expr | None:
+    """For a concave axis, the slope at the origin: it has a peak just if that is positive."""
+    if sides_of(stratum) or not is_concave(stratum, region):
+        return None
+    slope = region.at_zero(stratum.equations[0], stratum.variables[0])
+    return slope if slope and (slope is INFINITY or region.sign(slope) not in (-1, 0)) else None

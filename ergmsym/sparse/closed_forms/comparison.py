@@ -1,0 +1,134 @@
+"""Which branch is the best, as a condition on the parameters."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from ergmsym.engine.certified.number import Number
+from ergmsym.engine.expressions.algebra import ZERO, UndefinedError
+from ergmsym.engine.expressions.nodes import Expr, Symbol
+from ergmsym.engine.expressions.transform import substitute
+from ergmsym.sparse.closed_forms.branches import Branch, initial_slope, is_concave, sides_of
+from ergmsym.sparse.closed_forms.inequalities import Clause, Inequality, clause, exceeds, simplified
+from ergmsym.sparse.closed_forms.region import Region
+from ergmsym.sparse.limit_density import A, B
+from ergmsym.support.phase import Phase
+
+# Among more branches than this, comparisons are stated and not solved.
+MOST_SOLVED = 12
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """Each branch that can win, with its condition.
+
+    A condition may hold the unknowns of any branch, under the `names` that tell them apart, and
+    symbols that stand for `thresholds`.
+    """
+
+    conditions: Mapping[Branch, Sequence[Clause]]
+    names: Mapping[Branch, Mapping[Symbol, Expr]] = field(default_factory=dict)
+    thresholds: Mapping[Expr, Number] = field(default_factory=dict)
+
+    @property
+    def is_solved(self) -> bool:
+        """Whether the conditions are plain bounds on parameters."""
+        return not self.names and all(
+            len(cases) == 1 and isinstance(cases[0].subject, Symbol)
+            for condition in self.conditions.values()
+            for cases in condition
+        )
+
+    @cached_property
+    def _values(self) -> set[Expr]:
+        return {substitute(each.value, self.names.get(each, {})) for each in self.conditions}
+
+    def occurrence(self, branch: Branch) -> Sequence[Clause]:
+        """The branch's condition, or what is plain of it if it compares two branches' values."""
+
+        def compares(cases: Clause) -> bool:
+            return any({case.subject, case.limit} <= self._values for case in cases)
+
+        condition = self.conditions[branch]
+        if not any(map(compares, condition)):
+            return condition
+        plain = [cases for cases in condition if len(cases) == 1 and not compares(cases)]
+        return [*((need,) for need in branch.needs), *plain]
+
+
+def phase_of(branch: Branch) -> Phase:
+    variables = branch.stratum.variables
+    return Phase.of(clique=A in variables, hub=B in variables)
+
+
+def compare(branches: Sequence[Branch], region: Region) -> Outcome:
+    """A branch wins where it exists and no other that exists is better."""
+    names = _names(branches)
+    values = {branch: substitute(branch.value, names[branch]) for branch in branches}
+    crowded = len(branches) > MOST_SOLVED
+    conditions = {}
+    for branch in branches:
+        clauses: list[Clause] = [(need,) for need in branch.needs]
+        for rival in branches:
+            if rival is not branch:
+                absent = [~need for need in rival.needs]
+                unsolved = Inequality(values[branch], 1, values[rival], False)
+                wins = unsolved if crowded else _no_worse(branch, rival, unsolved, region)
+                clauses += clause([*absent, wins])
+        condition = clauses if crowded else simplified(clauses, region)
+        if condition is None:
+            return compare([other for other in branches if other is not branch], region)
+        conditions[branch] = condition
+    cases = [case for condition in conditions.values() for cases in condition for case in cases]
+    used = frozenset().union(*(case.subject.symbols | case.limit.symbols for case in cases))
+    named = any(name in used for renaming in names.values() for name in renaming.values())
+    return Outcome(conditions, names if named else {})
+
+
+def _no_worse(
+    branch: Branch, rival: Branch, unsolved: Inequality, region: Region
+) -> Inequality | bool:
+    """The comparison of the two values, decided or solved if it can be, where both exist."""
+    if _is_peak_over(branch, rival, region):
+        return True
+    certain = not rival.unknowns or initial_slope(rival.stratum, region) is not None
+    if certain and _is_peak_over(rival, branch, region):
+        return False
+    own, other = unsolved.subject, unsolved.limit
+    if not branch.unknowns and not rival.unknowns:
+        return exceeds(own, other, region, strict=False)
+    sign = region.sign(own - other)
+    if sign is not None and (sign >= 0 or not rival.unknowns):
+        return sign >= 0
+    return unsolved
+
+
+def _is_peak_over(peak: Branch, end: Branch, region: Region) -> bool:
+    """Whether `end` is an end of an interval whose concave objective peaks at `peak`."""
+    inner, outer = peak.stratum, end.stratum
+    on_axis = not outer.variables or (outer.crests and outer.variables == inner.variables)
+    if not on_axis or not is_concave(inner, region):
+        return False
+    edges = (*outer.crests, *(-crest for crest in outer.crests), *sides_of(outer), ZERO)
+    try:
+        others = [region.at(side, end.point) for side in sides_of(inner) if side not in edges]
+    except UndefinedError:
+        return False
+    return all(region.sign(side) in (0, 1) for side in others)
+
+
+def _names(branches: Sequence[Branch]) -> dict[Branch, dict[Symbol, Expr]]:
+    """b_hub, a_clique, b_hub2 and so on."""
+    taken = {symbol.name for branch in branches for symbol in branch.stratum.objective.symbols}
+    names: dict[Branch, dict[Symbol, Expr]] = {}
+    for branch in branches:
+        names[branch] = {}
+        for unknown in branch.unknowns:
+            stem = f"{unknown.name}_{phase_of(branch)}"
+            numbered = (f"{stem}{count}" for count in range(2, len(taken) + 3))
+            name = next(name for name in (stem, *numbered) if name not in taken)
+            taken.add(name)
+            names[branch][unknown] = Symbol(name, True)
+    return names

@@ -1,0 +1,157 @@
+"""The free energy of a sparse model, ψ = sup h(T(w)) − cost(w), certified.
+
+Cook and Dembo (arXiv:2208.06397) prove that Λ/r → ψ under the hypotheses in `model.hypotheses`,
+and that a typical graph holds a clique and a hub whose sizes w = (a, b) attain the supremum.
+"""
+
+from dataclasses import dataclass, field
+from functools import partial
+from typing import ClassVar
+
+from flint import arb
+
+from ergmsym.engine.certified.balls import ZERO
+from ergmsym.engine.certified.boxes import touch
+from ergmsym.engine.certified.local import local_maxima as certified_local_maxima
+from ergmsym.engine.certified.maximum import Maximum
+from ergmsym.engine.certified.number import Number
+from ergmsym.engine.certified.precision import BASE_BITS, bits_for, working_precision
+from ergmsym.engine.certified.search import search
+from ergmsym.engine.formulas.domain import check_defined
+from ergmsym.model.hypotheses.checker import check_hypotheses
+from ergmsym.model.hypotheses.verdicts import Hypotheses, Verdict
+from ergmsym.model.models import Model
+from ergmsym.sparse.planted_problem import (
+    Optimizer,
+    PlantedProblem,
+    Status,
+    equal_at_peaks,
+    maximum_value,
+    optimum_latex,
+)
+from ergmsym.sparse.reach import escape_path, radius_of_local_maxima, radius_of_optimisers
+from ergmsym.support.errors import UnresolvedError
+from ergmsym.support.result import PYTHON_ONLY, Result
+
+_SCOUTING_RADIUS = arb(2) ** 64
+
+
+@dataclass(frozen=True)
+class LocalMaximum(Optimizer):
+    """A strict local maximum of height `value`, which loses to ψ by `gap`."""
+
+    value: Number
+    gap: Number
+
+
+@dataclass(frozen=True)
+class Solution(Result):
+    """The supremum `psi`, which is None if it is infinite, and where it is attained.
+
+    `is_free_energy` is True if every hypothesis holds, False if one fails, and else None.
+    `local_maxima` are the losers, best first; None unless they were asked for.
+    """
+
+    view: ClassVar[str] = "solution"
+
+    psi: Number | None
+    optimizers: list[Optimizer]
+    status: Status
+    hypotheses: Hypotheses
+    is_free_energy: bool | None
+    model: Model = field(metadata=PYTHON_ONLY)
+    local_maxima: list[LocalMaximum] | None = None
+    unbounded_along: str | None = None
+
+    def latex(self) -> str:
+        name = r"\sup" if self.is_free_energy is False else r"\psi"
+        if self.psi is None:
+            return rf"{name} = +\infty"
+        return optimum_latex(name, self.psi, self.optimizers)
+
+
+def free_energy(
+    model: Model, *, digits: int = 15, outside_theorem: bool = False, local_maxima: bool = False
+) -> Solution:
+    bits_for(digits)
+    hypotheses = check_hypotheses(model)
+    if not outside_theorem:
+        hypotheses.refuse_failure()
+    if hypotheses.continuous is not Verdict.HOLDS and not check_defined(
+        model.formula, model.variables
+    ):
+        raise UnresolvedError(
+            "h could not be proved to be defined on all of x ≥ 1, and a pole would void the search;"
+            " give the arguments of its roots, logarithms and divisions a plain sign"
+        )
+    covered = False if hypotheses.named(Verdict.FAILS) else hypotheses.hold or None
+    solution = partial(Solution, hypotheses=hypotheses, is_free_energy=covered, model=model)
+    problem = PlantedProblem.of_model(model)
+    with working_precision(BASE_BITS):
+        if hypotheses.growth is not Verdict.HOLDS and (path := escape_path(problem)):
+            return solution(None, [], Status.UNBOUNDED, unbounded_along=path)
+        radius = _radius(problem, hypotheses)
+    maximum = problem.maximize(radius, digits)
+    return solution(
+        maximum_value(maximum, digits),
+        problem.optimizers(maximum, digits),
+        Status.of(maximum),
+        local_maxima=_losers(problem, radius, maximum, digits) if local_maxima else None,
+    )
+
+
+def _radius(problem: PlantedProblem, hypotheses: Hypotheses) -> arb:
+    monotone = hypotheses.monotone is Verdict.HOLDS
+    at_origin = problem.maximization.attained_in(((ZERO, ZERO),) * len(problem.variables))
+    if not at_origin.is_finite():
+        raise UnresolvedError("h is too large to evaluate at x = 1; use smaller constants")
+    radius = radius_of_optimisers(problem, at_origin, monotone=monotone)
+    if radius is None:
+        # The objective may level off above its value at the origin, yet below a nearby peak.
+        scouted = search(problem.maximization, problem.strata, _SCOUTING_RADIUS, 64).attained
+        radius = radius_of_optimisers(problem, scouted, monotone=False)
+    if radius is None and hypotheses.hold:
+        raise UnresolvedError(
+            "the optimisers could not be bounded by 10^(10^9), which is as far as the search"
+            " reaches; use smaller constants, or an exponent further from the limiting one"
+        )
+    if radius is None:
+        raise UnresolvedError(
+            "no bound on the optimisers could be proved: h(T) was not shown to fall behind"
+            f" the cost {problem.planting.cost} as they grow, so the supremum may be approached"
+            " only at infinity; let h grow more slowly"
+        )
+    return radius
+
+
+def _losers(problem: PlantedProblem, radius: arb, best: Maximum, digits: int) -> list[LocalMaximum]:
+    bits = bits_for(digits)
+    with working_precision(BASE_BITS):
+        radius = max(radius, radius_of_local_maxima(problem) or ZERO)
+    losers = []
+    for found in certified_local_maxima(
+        problem.maximization, problem.strata, radius, bits, equal_at_peaks
+    ):
+        if not any(touch(found.boxes[0], box) for box in (*best.boxes, *best.regions)):
+            place = problem.optimizer(found.boxes[0], digits, found.peaks[0])
+            value, gap = maximum_value(found, digits), _gap(best, found, digits)
+            losers.append(LocalMaximum(**vars(place), value=value, gap=gap))
+    return sorted(losers, key=lambda loser: -loser.value.lower)
+
+
+def _gap(best: Maximum, loser: Maximum, digits: int) -> Number:
+    """A near tie cancels many digits, so both heights are refined until their gap is sharp."""
+    for guard in (64, 512, 4096, 32768):
+        with working_precision(bits_for(digits) + guard):
+            (top_low, top_high), (low, high) = (_refined_value(found) for found in (best, loser))
+            gap = Number.enclosing(top_low - high, top_high - low, digits=digits)
+        if gap.sharp or not best.isolated:
+            break
+    return gap
+
+
+def _refined_value(found: Maximum) -> tuple[arb, arb]:
+    if not found.isolated:
+        return found.value
+    peak = found.peaks[0].refined()
+    return peak.bounds([peak.stratum.objective])[0]

@@ -1,0 +1,133 @@
+"""Plantings: the dense structures by which a sparse random graph gains copies of its motifs.
+
+As p → 0, the cheapest ways to raise the densities x all plant a few sets of vertices on which
+every edge is present. A planting names their sizes w, and says what they cost, in units of
+r = n² p^Δ log(1/p), and what densities T_F(w) they give. For graphs the sets are a clique and a
+hub (Cook and Dembo, arXiv:2208.06397).
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import combinations
+
+from ergmsym.engine.certified.strata import Stratum
+from ergmsym.engine.expressions.fractions import expanded
+from ergmsym.engine.expressions.nodes import Expr, Rational, Symbol
+from ergmsym.engine.expressions.transform import terms_of
+from ergmsym.graphs.motifs.family import sparse_degree
+from ergmsym.graphs.motifs.motif import Motif
+from ergmsym.sparse.limit_density import A, B, Factor, LimitDensity, limit_density
+from ergmsym.support.phase import Phase
+
+
+class Planting(ABC):
+    """The planted `variables` w ≥ 0, their cost, each motif's T_F(w), and the name of a phase.
+
+    Every T_F is 1 at w = 0 and non-decreasing, and T_F ≥ 1 + b for some variable b unless the
+    motif gains nothing. The last three methods say where an optimiser cannot lie; they only save
+    work, and by default rule nothing out.
+    """
+
+    variables: tuple[Symbol, ...]
+    # A linear function of the variables.
+    cost: Expr
+
+    @property
+    @abstractmethod
+    def densities(self) -> tuple[Expr, ...]:
+        """T_F for each motif, multiplied out so that T_F − 1 loses no digits near the origin."""
+
+    @abstractmethod
+    def phase(self, planted: Collection[Symbol]) -> Phase:
+        """The phase in which just these variables are positive."""
+
+    @property
+    def prices(self) -> list[Rational]:
+        """What one unit of each variable costs."""
+        return [price for _, price in terms_of(self.cost)]
+
+    @property
+    def floors(self) -> tuple[int, ...]:
+        """Where larger densities do no harm, each size of an optimiser is 0 or above its floor."""
+        return (0,) * len(self.variables)
+
+    def faces_for_gain(self, faces: Sequence[Stratum], seen: Collection[int]) -> list[Stratum]:
+        """The faces on which h(T) − cost can have a local maximum, if h sees just these motifs."""
+        return list(faces)
+
+    def strata_for_tail(self, faces: Sequence[Stratum], slacks: Sequence[Expr]) -> list[Stratum]:
+        """The strata on which the cost can be least, given each motif's slack T_F − 1 − s ≥ 0."""
+        return list(faces)
+
+
+@dataclass(frozen=True)
+class CliqueHub(Planting):
+    """A clique on √a·p^(Δ/2)·n vertices and a hub on b·p^Δ·n, which together cost a/2 + b."""
+
+    variables = (A, B)
+    cost = A / 2 + B
+
+    motifs: tuple[Motif, ...]
+
+    @cached_property
+    def degree(self) -> int:
+        return sparse_degree(self.motifs)
+
+    @cached_property
+    def factored(self) -> tuple[LimitDensity, ...]:
+        """T_F for each motif, with a factor for each of its components."""
+        return tuple(limit_density(motif, self.degree) for motif in self.motifs)
+
+    @cached_property
+    def densities(self) -> tuple[Expr, ...]:
+        return tuple(
+            expanded(T.expression) if len(T.factors) > 1 else T.expression for T in self.factored
+        )
+
+    def phase(self, planted: Collection[Symbol]) -> Phase:
+        return Phase.of(clique=A in planted, hub=B in planted)
+
+    @property
+    def floors(self) -> tuple[int, ...]:
+        # A clique with a ≤ 1 raises no T_F more than the cheaper hub with b = 3a/8 does.
+        return (1, 0)
+
+    def faces_for_gain(self, faces: Sequence[Stratum], seen: Collection[int]) -> list[Stratum]:
+        """A clique that raises no T_F is waste, and one connected motif never needs both sets.
+
+        Its T_F is convex, and strictly so in a. Along a level curve of T_F, on which h is
+        constant, the cost therefore has no local minimum but on an axis (BGLZ, arXiv:1507.04074).
+        """
+        factors = {factor for k in seen for factor in self.factored[k].factors}
+        if not any(factor.clique for factor in factors):
+            return [face for face in faces if A in face.pinned]
+        return [face for face in faces if face.pinned or len(factors) > 1]
+
+    def strata_for_tail(self, faces: Sequence[Stratum], slacks: Sequence[Expr]) -> list[Stratum]:
+        """An optimiser is the origin, or lies on a level curve of some T_F.
+
+        Along the level curve of one factor, or of several that ignore a, the cost has no local
+        minimum, so it is enough to look where that curve meets an axis or a curve of another shape.
+        """
+        shapes = {
+            slack: frozenset(T.factors if any(factor.clique for factor in T.factors) else ())
+            for slack, T in zip(slacks, self.factored, strict=True)
+        }
+        return [stratum for face in faces for stratum in _on_level_curves(face, shapes)]
+
+
+def planting_of(motifs: Sequence[Motif]) -> CliqueHub:
+    """The planting that governs the upper tails of these motifs."""
+    return CliqueHub(tuple(motifs))
+
+
+def _on_level_curves(face: Stratum, shapes: dict[Expr, frozenset[Factor]]) -> Iterator[Stratum]:
+    actives = list(combinations(face.pending, len(face.variables)))
+    if not face.pinned:
+        actives = [(g, h) for g, h in actives if shapes[g] != shapes[h] or len(shapes[g]) > 1]
+        actives += [(g,) for g in face.pending if len(shapes[g]) > 1]
+    for active in actives:
+        others = tuple(slack for slack in face.pending if slack not in active)
+        yield replace(face, crests=active, constraints=others, pending=())

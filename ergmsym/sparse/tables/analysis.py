@@ -1,0 +1,79 @@
+"""The columns of a table that are solved for, and not read off the graph."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from ergmsym.engine.expressions.nodes import Expr
+from ergmsym.graphs.motifs.family import as_motif
+from ergmsym.support.errors import InputError
+
+if TYPE_CHECKING:
+    from ergmsym.model.models import Model
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """What was asked for. `free` names the parameter of `h` that has none of the `values`."""
+
+    tail: bool = False
+    excess: Expr | None = None
+    h: object = None
+    values: Mapping[str, object] = field(default_factory=dict)
+    digits: int = 6
+    outside_theorem: bool = False
+    free: str | None = None
+
+    @classmethod
+    def of(
+        cls,
+        tail: bool,
+        excess: object,
+        h: object,
+        values: Mapping[str, object] | None,
+        digits: int,
+        outside_theorem: bool,
+    ) -> Analysis:
+        """The request, checked before any row is made."""
+        if h is None and (values or outside_theorem):
+            raise InputError('h is missing; give it as in -H "beta*pos(x-1)^(1/3)"')
+        if not tail and excess is None and h is None:
+            return cls()
+        from ergmsym.engine.certified.precision import bits_for
+        from ergmsym.model.excess import read_excess
+
+        bits_for(digits)
+        number = None if excess is None else read_excess(excess, (as_motif("K3"),))[0]
+        request = cls(tail or number is not None, number, h, values or {}, digits, outside_theorem)
+        unset = [] if h is None else [symbol.name for symbol in request.model().unset]
+        if len(unset) > 1:
+            raise InputError(
+                f"{', '.join(unset)} have no values; give all but one of them with --set"
+            )
+        return replace(request, free=unset[0]) if unset else request
+
+    def model(self, motif: object = "K3") -> Model:
+        """h reads the same on every motif, so any will do for that."""
+        from ergmsym.model.models import Model
+
+        return Model([motif], self.h).at(self.values)
+
+    @cached_property
+    def keys(self) -> tuple[str, ...]:
+        """The fields of `Row` that it fills."""
+        keys = ["phi", "threshold"] if self.tail else []
+        if self.h is not None:
+            keys += ["critical" if self.free else "psi", "phase"]
+        return (*keys, "note") if keys else ()
+
+    @cached_property
+    def settings(self) -> dict[str, Expr]:
+        """The request as it was understood, for the head of the table."""
+        stated = {} if self.excess is None else {"s": self.excess}
+        if self.h is None:
+            return stated
+        model = self.model()
+        return {"h": model.template, **model.values, **stated}

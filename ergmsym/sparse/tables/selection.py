@@ -1,0 +1,104 @@
+"""Which motifs a table lists: names, ranges, every small connected graph, or graph6 lines."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import chain
+
+from ergmsym.graphs.motifs.catalogue import connected_graphs
+from ergmsym.graphs.motifs.family import as_motif, as_specs, repeated, sparse_degree
+from ergmsym.graphs.motifs.graph6 import PREFIX, from_graph6
+from ergmsym.graphs.motifs.known import known_name
+from ergmsym.graphs.motifs.motif import Motif
+from ergmsym.graphs.motifs.spelling import plain, spelled
+from ergmsym.sparse.tables.general import general_rows
+from ergmsym.sparse.tables.lines import Source, numbered_lines
+from ergmsym.sparse.tables.rows import Row, row_of
+from ergmsym.support.errors import InputError
+from ergmsym.support.limits import Limit
+
+RANGE = Limit("motifs in a range", 250, "narrow it, or ask for the general formula, as in C_l")
+
+_NUMBERS = re.compile(r"([0-9]{1,18})")
+_COMMENT = re.compile(r"#.*|>[AZ] .*|>>graph6<<")
+
+
+def select(motifs: object, vertices: int | None, source: Source | None) -> Iterator[Row]:
+    """The rows in order. All but the lines of `source` are checked before the first is given."""
+    if isinstance(motifs, Mapping):
+        named = [row_of(_sparse(spec, str(label))) for label, spec in motifs.items()]
+    else:
+        named = [row for spec in distinct_specs(motifs) for row in _rows_named(spec)]
+    if not named and vertices is None and source is None:
+        raise InputError("the table has no rows; give motifs such as K3..K8, --vertices or --from")
+    listed = [] if vertices is None else connected_graphs(vertices)
+    return chain(
+        named,
+        (row_of(_recognised(from_graph6(code))) for code in listed),
+        () if source is None else _rows_read(numbered_lines(source)),
+    )
+
+
+def distinct_specs(motifs: object) -> Sequence[object]:
+    """Two spellings of one graph may share a table, but a word typed twice is a slip."""
+    specs = as_specs(motifs)
+    for text, count in Counter(spec for spec in specs if isinstance(spec, str)).items():
+        if count > 1:
+            raise repeated(text, text)
+    return specs
+
+
+def _rows_named(spec: object) -> list[Row]:
+    if not isinstance(spec, str):
+        return [row_of(_sparse(spec))]
+    if rows := general_rows(spec):
+        return rows
+    if not os.path.exists(spec):  # noqa: PTH110 (Path.exists raises on a long name)
+        label, labelled, rest = spec.rpartition("=")
+        if labelled:
+            return [row_of(_sparse(rest, label.strip()))]
+        if ".." in spec and spelled(spec.partition("..")[0]):
+            return [row_of(_sparse(name)) for name in _range(spec)]
+    return [row_of(_sparse(spec))]
+
+
+def _range(text: str) -> list[str]:
+    start, _, end = text.partition("..")
+    first, last = (_NUMBERS.split(plain(side)) for side in (start, end))
+    if end.strip().isdecimal() and len(last) == 3:
+        last = [*first[:-2], last[1], first[-1]]
+    steps = {int(high) - int(low) for low, high in zip(first[1::2], last[1::2], strict=False)} - {0}
+    if first[::2] != last[::2] or len(steps) > 1 or min(steps, default=0) < 0:
+        raise InputError(f"{text} is not a range; write one that rises, as K3..K8 or K2,3..K2,6 do")
+    RANGE.check(count := max(steps, default=0) + 1)
+    return [
+        "".join(a if a == z else str(int(a) + step) for a, z in zip(first, last, strict=True))
+        for step in range(count)
+    ]
+
+
+def _sparse(spec: object, label: str = "") -> Motif:
+    motif = as_motif(spec)
+    sparse_degree([motif])
+    return replace(motif, name=label) if label else _recognised(motif)
+
+
+def _recognised(motif: Motif) -> Motif:
+    name = motif.name.startswith(PREFIX) and known_name(motif)
+    return replace(motif, name=name) if name else motif
+
+
+def _rows_read(lines: Iterable[tuple[str, str]]) -> Iterator[Row]:
+    motif = None
+    for place, line in lines:
+        if line and not _COMMENT.fullmatch(line):
+            code, *label = line.split(maxsplit=1)
+            try:
+                motif = from_graph6(code)
+                yield row_of(replace(motif, name=label[0]) if label else _recognised(motif))
+            except InputError as error:
+                raise type(error)(f"{place}: {error}") from None
+    if motif is None:
+        raise InputError("there are no graph6 lines to read; check the file or what writes them")

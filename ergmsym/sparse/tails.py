@@ -1,0 +1,76 @@
+"""The rate of the joint upper tail, φ(s) = min {cost(w) : T_k(w) ≥ 1 + s_k}, certified.
+
+That this is the rate is Cook and Dembo's theorem (arXiv:2208.06397). For one motif it is that of
+Bhattacharya, Ganguly, Lubetzky and Zhao (arXiv:1507.04074).
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+from ergmsym.engine.certified.balls import ONE, constant_ball
+from ergmsym.engine.certified.boxes import log2, power_of_two
+from ergmsym.engine.certified.number import Number
+from ergmsym.engine.certified.precision import BASE_BITS, bits_for, working_precision
+from ergmsym.engine.expressions.nodes import Expr
+from ergmsym.graphs.motifs.family import sparse_degree
+from ergmsym.graphs.motifs.motif import Motif
+from ergmsym.model.constraint import Event
+from ergmsym.sparse.planted_problem import (
+    Optimizer,
+    PlantedProblem,
+    Status,
+    maximum_value,
+    optimum_latex,
+)
+from ergmsym.support.errors import HypothesisError
+from ergmsym.support.result import PYTHON_ONLY, Result
+
+
+@dataclass(frozen=True)
+class Tail(Result):
+    """P(x_k ≥ 1 + s_k for all k) = exp(−(phi + o(1))·n² p^Δ log(1/p))."""
+
+    view: ClassVar[str] = "tail"
+
+    phi: Number
+    optimizers: list[Optimizer]
+    status: Status
+    motifs: tuple[Motif, ...] = field(metadata=PYTHON_ONLY)
+    excess: tuple[Expr, ...] = field(metadata=PYTHON_ONLY)
+
+    def latex(self) -> str:
+        return optimum_latex(r"\varphi", self.phi, self.optimizers)
+
+
+def tail_degree(motifs: Sequence[Motif]) -> int:
+    """The family's Δ, which every motif must reach."""
+    degree = sparse_degree(motifs)
+    for motif in motifs:
+        if motif.max_degree < degree:
+            raise HypothesisError(
+                f"same_degree fails: {motif.name} has maximum degree {motif.max_degree}, not"
+                f" Δ = {degree}, so its tail is far costlier than the others'; take it separately"
+            )
+    return degree
+
+
+def tail_problem(tail: Event) -> PlantedProblem:
+    """Minus the cost, under the tail's constraints."""
+    tail_degree(tail.motifs)
+    return PlantedProblem.of_event(tail)
+
+
+def joint_tail(tail: Event, *, digits: int = 15) -> Tail:
+    bits_for(digits)
+    problem = tail_problem(tail)
+    prices = problem.planting.prices
+    with working_precision(BASE_BITS):
+        # Each T_k is at least 1 + b, so a hub of the largest excess is feasible. No optimiser
+        # costs more than that hub, which bounds each of its sizes.
+        largest = max(ONE, *(constant_ball(s).upper() for s in tail.excess))
+        radius = power_of_two(math.ceil(log2(largest) + math.log2(max(prices) / min(prices))) + 1)
+    maximum = problem.maximize(radius, digits)
+    phi, optimizers = maximum_value(maximum, digits, -1), problem.optimizers(maximum, digits)
+    return Tail(phi, optimizers, Status.of(maximum), tail.motifs, tail.excess)

@@ -1,0 +1,100 @@
+import json
+import math
+import pickle
+
+import networkx as nx
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+import ergmsym as es
+from ergmsym.cli.main import main
+from ergmsym.graphs.graph import as_graph
+
+
+@pytest.mark.parametrize("n", [2, 6, 20, 80, 500])
+@pytest.mark.parametrize("p", [0.004, 0.05, 0.3, 0.7, 0.95])
+def test_nothing_is_found_in_plain_gnp(n, p):
+    for seed in range(3 if n < 500 else 1):
+        found = es.structure(es.planted_graph(n, p, seed=seed))
+        assert (found.phase, found.a, found.b, found.epsilon) == ("uniform", 0, 0, 0)
+
+
+def test_an_evenly_raised_density_is_not_structure():
+    assert es.structure(es.planted_graph(600, 0.3), p=0.05).phase == "uniform"
+
+
+@pytest.mark.parametrize(
+    ("n", "p", "clique", "hub", "density"),
+    [
+        (2000, 0.05, 378, 0, 0.91),
+        (2000, 0.05, 0, 4, 0.89),
+        (2000, 0.05, 100, 5, 0.8),
+        (2000, 0.05, 12, 0, 1),
+        (600, 0.5, 60, 3, 1),
+        (400, 0.1, 320, 10, 0.9),
+        (300, 0.3, 50, 100, 0.9),
+        (60, 0.2, 12, 2, 1),
+        (20_000, 0.0003, 9, 1, 1),
+    ],
+)
+def test_planted_sets_are_recovered(n, p, clique, hub, density):
+    graph = es.planted_graph(n, p, a=(clique / (n * p)) ** 2, b=hub / (n * p * p), density=density)
+    assert (len(graph.clique), len(graph.hub)) == (clique, hub)
+    found = es.structure(graph)
+    assert (tuple(found.clique), tuple(found.hub)) == (graph.clique, graph.hub)
+    pairs = math.comb(n - hub, 2) - math.comb(clique, 2)
+    assert found.p_estimated and abs(found.p - p) < 4 * math.sqrt(p / pairs)
+
+
+@pytest.mark.parametrize("degree", [2, 3])
+def test_the_numbers_follow_their_definitions(degree):
+    n, p = 300, 0.2
+    graph = es.planted_graph(n, p, a=1, b=0.5, density=0.9)
+    found = es.structure(graph, p=p, degree=degree, motifs=["K3"])
+    matrix = graph.to_numpy().astype(float)
+    clique, hub = np.isin(range(n), found.clique), np.isin(range(n), found.hub)
+    assert math.floor(math.sqrt(found.a) * p ** (degree / 2) * n) == clique.sum()
+    assert math.floor(found.b * p**degree * n) == hub.sum()
+    densities = matrix[clique][:, clique].mean(), matrix[hub][:, ~hub].mean()
+    assert found.epsilon == pytest.approx(1 - min(densities))
+    ideal = np.where(np.outer(clique, clique) | (hub[:, None] != hub), 1, p)
+    distance = np.linalg.norm(matrix - ideal, 2) / (n * p ** (degree / 2))
+    assert found.spectral_distance == pytest.approx(distance, rel=1e-4)
+    assert found.x == pytest.approx([np.trace(matrix @ matrix @ matrix) / (n * p) ** 3])
+
+
+def test_sets_are_given_by_their_labels_whatever_the_order():
+    graph = es.planted_graph(200, 0.1, a=2, b=1)
+    edges = np.random.default_rng(0).permutation(graph.pairs)
+    found = es.structure(nx.Graph((f"v{u}", f"v{v}") for u, v in edges))
+    assert set(found.clique) == {f"v{k}" for k in graph.clique}
+    assert set(found.hub) == {f"v{k}" for k in graph.hub}
+
+
+def test_graphs_with_no_background():
+    star = es.structure(nx.star_graph(20), motifs="P3")
+    assert (star.hub, star.p, star.b, star.x) == ([0], 0, None, [None])
+    assert "--p" in str(star)
+    assert es.structure(nx.complete_graph(9), p=0.1).clique == list(range(9))
+    with pytest.raises(es.InputError, match="fewer than two"):
+        es.structure(as_graph([]))
+
+
+@pytest.mark.parametrize("options", [{"p": 0}, {"p": 1}, {"p": "x"}, {"degree": 1}, {"n": 3}])
+def test_bad_options_are_refused(options):
+    with pytest.raises(es.InputError):
+        es.structure(nx.cycle_graph(5), **options)
+
+
+def test_the_command(tmp_path):
+    graph = es.planted_graph(200, 0.1, a=2, b=1)
+    es.write_graph(graph, tmp_path / "g.csv")
+    arguments = ["structure", str(tmp_path / "g.csv"), "--motif", "K3", "--p", "0.1"]
+    printed = CliRunner().invoke(main, [*arguments, "--json", "--plot", str(tmp_path / "g.png")])
+    found = pickle.loads(pickle.dumps(es.structure(graph, motifs=["K3"], p=0.1)))
+    assert json.loads(printed.stdout) | {"columns": None} == found.to_dict()
+    assert (tmp_path / "g.png").read_bytes().startswith(b"\x89PNG")
+    assert "0.1 (given)" in CliRunner().invoke(main, arguments).stdout
+    missing = CliRunner().invoke(main, ["structure", str(tmp_path / "none.csv")])
+    assert missing.exit_code == 2 and "No such file" in missing.stderr

@@ -1,0 +1,156 @@
+"""A closed form that the certified search contradicts is never returned."""
+
+from dataclasses import replace
+
+import pytest
+import sympy
+from click.testing import CliRunner
+
+import ergmsym as es
+from ergmsym.cli.main import main
+from ergmsym.sparse.closed_forms import free_energy, tails
+
+beta, s = sympy.symbols("beta s")
+TAMED, CURVE = "beta*pos(x-1)^(1/3)", "beta*pos(x-1)^(gamma/3)"
+HAIR = sympy.Rational(1, 1000)
+
+
+@pytest.fixture
+def corrupt(monkeypatch):
+    """Alter the pieces, by `change`, between their derivation and their confirmation."""
+
+    def install(change):
+        for module in (free_energy, tails):
+
+            def confirm(pieces, *rest, genuine=module.confirm, **options):
+                return genuine(change(*pieces), *rest, **options)
+
+            monkeypatch.setattr(module, "confirm", confirm)
+        forget()
+
+    def forget():
+        free_energy._derived.cache_clear()
+        tails._confirmed.cache_clear()
+
+    yield install
+    forget()
+
+
+def within(piece, condition):
+    return replace(piece, when=condition, occurs=condition)
+
+
+def moved(hub, clique):
+    """Both pieces end a little past their boundary."""
+    shift = {beta: beta * (1 - HAIR), s: s * (1 - HAIR)}
+    return [within(piece, piece.when.xreplace(shift)) for piece in (hub, clique)]
+
+
+def with_sliver(hub, clique):
+    return hub, clique, within(hub, (beta > 77) & (beta < 78))
+
+
+def dearer(piece):
+    """The right sizes, with a value that is off by a part in 10¹²."""
+    return replace(piece, psi=piece.psi * (1 + HAIR**4))
+
+
+FAULTS = {
+    "a value": ("K3", TAMED, lambda hub, clique: (hub, dearer(clique))),
+    "a size": ("K3", TAMED, lambda hub, clique: (replace(hub, b=2 * hub.b), clique)),
+    "a lost piece": ("K3", TAMED, lambda hub, clique: (hub,)),
+    "a piece that never ends": ("K3", TAMED, lambda hub, clique: (within(hub, beta > 0), clique)),
+    "a boundary": ("K3", TAMED, moved),
+    "a curve": ("K3", CURVE, moved),
+    "a thin piece": ("K3", TAMED, with_sliver),
+    "a far scale": ("P3", TAMED, lambda hub: (replace(hub, psi=sympy.Min(hub.psi, 500)),)),
+    "a near scale": ("P3", TAMED, lambda hub: (replace(hub, psi=sympy.Max(hub.psi, HAIR * 5)),)),
+    "an equation": (
+        "C4",
+        "beta*pos(x-1)^(1/4)",
+        lambda hub, clique: (
+            replace(hub, equations=(hub.equations[0].xreplace({beta: beta * (1 + HAIR)}),)),
+            clique,
+        ),
+    ),
+    "an implicit piece past its cap": (
+        "C4",
+        "min(beta*pos(x-1)^(1/4), kappa)",
+        lambda *pieces: [replace(piece, equations=piece.equations[:1]) for piece in pieces],
+    ),
+    "a rival that is too good": (
+        "K3",
+        TAMED,
+        lambda hub, clique: (
+            hub,
+            replace(clique, occurs=sympy.true),
+            replace(hub, when=beta < 0, psi=beta**2),
+        ),
+    ),
+    "an unsolved comparison": (
+        "C4",
+        "beta*pos(x-1)^(gamma/(4+4*gamma))",
+        lambda hub, clique: (replace(hub, when=hub.occurs), clique),
+    ),
+}
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_wrong_piece_is_no_answer(fault, corrupt):
+    motif, h, change = FAULTS[fault]
+    assert es.solve(es.Model(motif, h)).pieces
+    corrupt(change)
+    with pytest.raises(es.UnresolvedError, match="disagree with the certified search"):
+        es.solve(es.Model(motif, h))
+
+
+def test_a_wrong_tail_is_no_answer(corrupt):
+    corrupt(moved)
+    with pytest.raises(es.UnresolvedError, match="disagree with the certified search"):
+        es.tail("K3")
+
+
+@pytest.mark.parametrize("arguments", [["solve", "K3", "-H", TAMED], ["tail", "K3"]])
+def test_a_disagreement_is_status_1(arguments, corrupt):
+    corrupt(moved)
+    result = CliRunner().invoke(main, arguments)
+    assert (result.exit_code, result.stdout) == (1, "")
+    assert "disagree" in result.stderr
+
+
+@pytest.mark.parametrize("columns", [["--tail"], ["-H", TAMED]])
+def test_a_table_shows_no_contradicted_value(columns, corrupt):
+    arguments = ["table", "K3", *columns]
+    assert any(text in CliRunner().invoke(main, arguments).stdout for text in ("27/8", "16/9"))
+    corrupt(moved)
+    output = CliRunner().invoke(main, arguments).output
+    assert "disagree" in output
+    assert not any(text in output for text in ("27/8", "16/9"))
+
+
+def test_a_domain_past_the_hypotheses_is_no_answer(monkeypatch, corrupt):
+    genuine = free_energy.Problem.of
+    stronger = es.Model("K3", "beta*pos(x-1)^(2/3)")
+    corrupt(lambda *pieces: pieces)
+    monkeypatch.setattr(free_energy.Problem, "of", lambda *a: replace(genuine(*a), model=stronger))
+    with pytest.raises(es.UnresolvedError, match="no free energy"):
+        es.solve(es.Model("K3", TAMED))
+
+
+def test_pieces_that_the_search_cannot_reach_are_no_answer(monkeypatch, corrupt):
+    def fail(*_, **__):
+        raise es.UnresolvedError("out of reach")
+
+    corrupt(lambda *pieces: pieces)
+    monkeypatch.setattr(free_energy, "free_energy", fail)
+    with pytest.raises(es.UnresolvedError, match="too little of the domain"):
+        es.solve(es.Model("K3", TAMED))
+
+
+@pytest.mark.parametrize("digits", [1, 3, 60])
+def test_the_gap_between_decimal_bounds_is_no_disagreement(digits):
+    assert len(es.solve(es.Model("K3", "beta*log(x)"), digits=digits).pieces) == 3
+
+
+def test_a_far_domain_is_reached():
+    assert es.solve(es.Model("K3", "(beta-1e9)*pos(x-1)^(1/3)")).domain == (beta > 10**9)
