@@ -137,7 +137,7 @@ class Skipped:
 class Verification(Result):
     """The `claims` that were tried: those of the theory, or the rungs of a `model`'s ladder."""
 
-    view: ClassVar[str] = "verification"
+    view: ClassVar[str] = "ergmsym.claims.report"
 
     entries: tuple[Outcome | Skipped, ...] = field(metadata=PYTHON_ONLY, repr=False)
     seed: int
@@ -171,6 +171,6 @@ class Verification(Result):
 class Catalogue(Result):
     """The claims that `verify` knows."""
 
-    view: ClassVar[str] = "catalogue"
+    view: ClassVar[str] = "ergmsym.claims.report"
 
     claims: tuple[Statement, ...]

@@ -77,7 +77,7 @@ def verify(
             size = (at.n, at.p if at.scaling.takes_p else None) if at else (None, None)
             result = Verification(rungs, seed, _versions(), model, *size)
     if report is not None:
-        from ergmsym.render.page import write_page
+        from ergmsym.claims.page import write_page
 
         write_page(result, report)
     return result

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from importlib import import_module
+from types import ModuleType
 
 from ergmsym.support.result import Result
 
@@ -34,5 +35,12 @@ Block = Facts | Table | Note
 
 
 def document(result: Result) -> Iterable[Block]:
-    blocks: Iterable[Block] = import_module(f"ergmsym.render.views.{result.view}").describe(result)
+    blocks: Iterable[Block] = view_of(result).describe(result)
     return blocks
+
+
+def view_of(result: Result) -> ModuleType:
+    """The module that describes and draws a result."""
+    return import_module(
+        result.view if "." in result.view else f"ergmsym.render.views.{result.view}"
+    )

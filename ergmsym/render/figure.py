@@ -31,7 +31,7 @@ def plot(result: Result, file: str | os.PathLike[str] | None, ax: Axes | None) -
 
     from ergmsym.render.style import RC
 
-    module = f"ergmsym.render.plots.{result.view}"
+    module = result.view if "." in result.view else f"ergmsym.render.plots.{result.view}"
     if find_spec(module) is None:
         raise InputError(f"a {type(result).__name__} result has no picture")
     if file is not None:

@@ -1,14 +1,15 @@
 """The look that every picture shares."""
 
-from typing import Any
+from __future__ import annotations
 
-import matplotlib.pyplot as plt
-import sympy
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from typing import TYPE_CHECKING, Any
 
 from ergmsym.support.phase import Phase
 from ergmsym.support.terminal import printable
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 # Okabe and Ito's palette, which stays distinct under colour blindness.
 PHASE_COLOURS: dict[str, str] = {
@@ -34,6 +35,8 @@ def panels(
     ax: Axes | None, rows: int = 1, columns: int = 1, *, size: tuple[float, float] = (5.5, 4.2)
 ) -> tuple[Figure, list[Axes]]:
     """A new figure with a grid of panels, or just the caller's `ax` for the main panel."""
+    import matplotlib.pyplot as plt
+
     if ax is not None:
         figure = ax.get_figure(root=True)
         assert figure is not None
@@ -44,6 +47,8 @@ def panels(
 
 def math_label(name: str) -> str:
     """A parameter's name as a mathematical label: `beta1` becomes β₁."""
+    import sympy
+
     return f"${sympy.latex(sympy.Symbol(name))}$"
 
 

@@ -11,11 +11,10 @@ import matplotlib.pyplot as plt
 from matplotlib.figure import Figure
 
 from ergmsym.claims.evidence import Outcome, Skipped, Verification
+from ergmsym.claims.report import describe_entry, describe_subject, draw_trend, summary, verdict
 from ergmsym.render.document import Facts
 from ergmsym.render.html import blocks_html
-from ergmsym.render.plots.trends import draw_trend
 from ergmsym.render.style import RC, panels
-from ergmsym.render.views.verification import describe_entry, describe_subject, summary, verdict
 from ergmsym.support.output import whole_file
 
 _STYLE = """
