@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from itertools import product
 from typing import TYPE_CHECKING
@@ -12,14 +12,15 @@ from ergmsym.engine.expressions.algebra import UndefinedError
 from ergmsym.engine.expressions.nodes import Expr
 from ergmsym.engine.expressions.transform import substitute
 from ergmsym.engine.formulas.parameter_box import ParameterBox, Side
-from ergmsym.engine.tracer.axes import Axis
-from ergmsym.engine.tracer.problem import ModelProblem, Piece
-from ergmsym.engine.tracer.programs.problem import Optimum, ProgramProblem
+from ergmsym.engine.tracer.axes import Axis, read_axes
+from ergmsym.engine.tracer.family import ModelProblem, PhasePiece
+from ergmsym.engine.tracer.programs.active_sets import Program, Sheet
+from ergmsym.engine.tracer.programs.program_family import Optimum, ProgramProblem
 from ergmsym.engine.tracer.programs.rewriting import is_affine
-from ergmsym.engine.tracer.programs.sheets import Program, Sheet
 from ergmsym.engine.tracer.results import Exclusion
 from ergmsym.graphs.motifs.motif import Motif
 from ergmsym.model.constraint import Event
+from ergmsym.model.excess import read_excess
 from ergmsym.model.hypotheses.checker import Checker, check_hypotheses
 from ergmsym.model.hypotheses.verdicts import Verdict
 from ergmsym.model.models import Model
@@ -28,6 +29,7 @@ from ergmsym.sparse.planted_problem import PlantedProblem
 from ergmsym.sparse.reach import escape_path
 from ergmsym.sparse.tails import Tail, joint_tail, tail_problem
 from ergmsym.support.errors import InputError, UnresolvedError
+from ergmsym.support.limits import as_list
 
 if TYPE_CHECKING:
     from ergmsym.engine.certified.number import Number
@@ -42,8 +44,8 @@ class FreeEnergyProblem(ProgramProblem, ModelProblem[Model]):
         self.planting, faces = planted.planting, [face.variables for face in planted.strata]
         super().__init__(_program(planted, axes), axes, faces)
 
-    def describe(self, sheet: Sheet) -> Piece:
-        return Piece(self.planting.phase(sheet.stratum.variables))
+    def describe(self, sheet: Sheet) -> PhasePiece:
+        return PhasePiece(self.planting.phase(sheet.stratum.variables))
 
     def solve(self, values: Sequence[Expr]) -> Optimum | None:
         with suppress(InputError, UnresolvedError):
@@ -122,7 +124,7 @@ class TailProblem(ProgramProblem):
         self.planting = planted.planting
         super().__init__(_program(planted, axes), axes)
 
-    def describe(self, sheet: Sheet) -> Piece:
+    def describe(self, sheet: Sheet) -> PhasePiece:
         """With several motifs, a phase has a region for each set of those that bind."""
         on_face = dict.fromkeys(sheet.stratum.pinned, 0)
         binding = [
@@ -130,7 +132,7 @@ class TailProblem(ProgramProblem):
             for motif, slack in zip(self.motifs, self.program.constraints, strict=True)
             if substitute(slack, on_face) in sheet.stratum.crests
         ]
-        return Piece(
+        return PhasePiece(
             self.planting.phase(sheet.stratum.variables),
             ", ".join(binding) if len(self.motifs) > 1 else "",
         )
@@ -160,3 +162,41 @@ def _optimum(value: Number, found: Solution | Tail) -> Optimum:
     return Optimum(
         value, tuple(best.sizes.values()), best.phase, found.status == "certified" and not others
     )
+
+
+def read_varied_excess(
+    motifs: Sequence[Motif], excess: object, vary: object
+) -> tuple[dict[str, Expr], tuple[Axis, ...]]:
+    """Each excess by name, as a constant or as the symbol of one of the axes.
+
+    `excess` gives those that are not varied: by name, in order, or in a list of one a motif,
+    whose varied entries are ignored.
+    """
+    count = len(motifs)
+    names = ["s"] if count == 1 else [f"s{k}" for k in range(1, count + 1)]
+
+    def known(name: object) -> str:
+        text = str(name).replace("_", "")
+        if text not in (*names, "s1"):
+            raise InputError(f"the tail has no excess {name!r}; use {', '.join(names)}")
+        return names[0] if text == "s1" else text
+
+    axes = read_axes(vary, known)
+    varied = {axis.name: axis for axis in axes}
+    fixed = [name for name in names if name not in varied]
+    if isinstance(excess, Mapping):
+        given = {known(name): value for name, value in excess.items()}
+        if both := given.keys() & varied.keys():
+            raise InputError(f"{min(both)} is both set and varied; do only one")
+    else:
+        listed = [] if excess is None else as_list("the excesses", excess)
+        if len(listed) not in (0, count, len(fixed)):
+            raise InputError(f"{len(listed)} excesses fit no motifs here; give one for each motif")
+        given = dict(zip(names if len(listed) == count else fixed, listed, strict=False))
+    if missing := [name for name in fixed if name not in given]:
+        raise InputError(
+            f"no value for {', '.join(missing)}; give one with --excess or --set {missing[0]}=…"
+        )
+    lowest = read_excess([varied[s].low if s in varied else given[s] for s in names], motifs)
+    pairs = zip(names, lowest, strict=True)
+    return {s: varied[s].symbol if s in varied else value for s, value in pairs}, axes

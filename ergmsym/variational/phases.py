@@ -8,11 +8,11 @@ import numpy as np
 from ergmsym.engine.expressions.algebra import ZERO
 from ergmsym.engine.formulas.reading import read_number
 from ergmsym.engine.tracer.axes import Axis, Floats
-from ergmsym.engine.tracer.problem import (
+from ergmsym.engine.tracer.family import (
     MOST_RIVALS,
     Branches,
     ModelProblem,
-    Piece,
+    PhasePiece,
     as_branches,
     exists,
     no_branches,
@@ -37,7 +37,7 @@ class FiniteProblem(ModelProblem[BaseModel]):
     Unlike a and b, it does not jump when a block merely changes its name.
     """
 
-    pieces = tuple(map(Piece, _PHASES))
+    pieces = tuple(map(PhasePiece, _PHASES))
     exhaustive = False
     default_grid = 13
     least_mesh = 5

@@ -5,7 +5,7 @@ from concurrent.futures import Executor
 from typing import Any
 
 from ergmsym.engine.tracer.axes import Axis, read_axes
-from ergmsym.engine.tracer.problem import ModelProblem
+from ergmsym.engine.tracer.family import ModelProblem
 from ergmsym.engine.tracer.results import PhaseDiagram, PhaseScan
 from ergmsym.engine.tracer.tracer import trace
 from ergmsym.model.models import BaseModel, DenseModel, Model

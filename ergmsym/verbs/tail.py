@@ -65,8 +65,7 @@ def tail(
         return with_symmetry(found, p, digits=digits)
     if vary:
         from ergmsym.engine.tracer.tracer import trace
-        from ergmsym.sparse.excesses import read_varied_excess
-        from ergmsym.sparse.phases import TailProblem
+        from ergmsym.sparse.phases import TailProblem, read_varied_excess
 
         problem = TailProblem(family, *read_varied_excess(family, excess, vary))
         return trace(problem, grid=grid, digits=digits, jobs=jobs, executor=executor)

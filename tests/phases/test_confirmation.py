@@ -6,11 +6,10 @@ import pytest
 import ergmsym as es
 from ergmsym.engine.expressions.algebra import call
 from ergmsym.engine.expressions.nodes import Symbol
-from ergmsym.engine.tracer.programs.estimates import Estimator
-from ergmsym.engine.tracer.programs.newton import Newton
-from ergmsym.engine.tracer.programs.problem import ProgramProblem
-from ergmsym.engine.tracer.programs.sheets import Program, sheets_of
-from ergmsym.engine.tracer.programs.starts import Mesh
+from ergmsym.engine.tracer.programs.active_sets import Program, sheets_of
+from ergmsym.engine.tracer.programs.local_maxima import Estimator, Mesh
+from ergmsym.engine.tracer.programs.log_newton import Newton
+from ergmsym.engine.tracer.programs.program_family import ProgramProblem
 
 X, Y, Z = (Symbol(name, True) for name in "xyz")
 T = Symbol("t", False)
@@ -85,11 +84,11 @@ def test_a_steep_step_is_followed_as_it_moves(step):
 def blind(monkeypatch):
     """The mesh sees nothing past b = 5."""
     monkeypatch.setattr(
-        "ergmsym.engine.tracer.programs.estimates.Mesh.scan",
+        "ergmsym.engine.tracer.programs.local_maxima.Mesh.scan",
         lambda mesh, points, scan=Mesh.scan: scan(near(mesh), points),
     )
     monkeypatch.setattr(
-        "ergmsym.engine.tracer.programs.problem.estimator",
+        "ergmsym.engine.tracer.programs.program_family.estimator",
         Estimator,
     )
 

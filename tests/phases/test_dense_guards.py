@@ -10,8 +10,8 @@ from ergmsym.dense.phases import proofs
 from ergmsym.dense.phases.jumps import constant_jumps
 from ergmsym.dense.phases.problem import DenseProblem
 from ergmsym.engine.tracer.axes import mesh_points, points_at, read_axes
-from ergmsym.engine.tracer.crossings import find_crossings
-from ergmsym.engine.tracer.work import Work
+from ergmsym.engine.tracer.family import Work
+from ergmsym.engine.tracer.mesh import find_crossings
 
 
 def problem_of(motifs, h, vary, **values):

@@ -15,18 +15,20 @@ from ergmsym.engine.expressions.algebra import call
 from ergmsym.engine.expressions.floats import float_function
 from ergmsym.engine.expressions.nodes import Constant, Symbol
 from ergmsym.engine.tracer.axes import read_axes
-from ergmsym.engine.tracer.problem import Piece, as_branches
+from ergmsym.engine.tracer.family import PhasePiece, as_branches
 from ergmsym.engine.tracer.programs import junctions, transitions
-from ergmsym.engine.tracer.programs.cells import PINNED, Cell, is_regular
-from ergmsym.engine.tracer.programs.numbers import side_of, vanishes
-from ergmsym.engine.tracer.programs.onset import is_one_branch
-from ergmsym.engine.tracer.programs.problem import Optimum, ProgramProblem
-from ergmsym.engine.tracer.programs.pruning import Pruner, Rival
-from ergmsym.engine.tracer.programs.sheets import Program, bounds_of, sheets_of
+from ergmsym.engine.tracer.programs.active_sets import Program, bounds_of, sheets_of
+from ergmsym.engine.tracer.programs.cells import PINNED, Cell, Pruner, Rival, is_regular
+from ergmsym.engine.tracer.programs.junctions import _has_one_zero
+from ergmsym.engine.tracer.programs.meetings import side_of, tie, vanishes
+from ergmsym.engine.tracer.programs.program_family import Optimum, ProgramProblem
 from ergmsym.engine.tracer.programs.sweep import Gap, Sweep
-from ergmsym.engine.tracer.programs.switches import _winner, only_switch, reaches_inside
-from ergmsym.engine.tracer.programs.systems import tie
-from ergmsym.engine.tracer.programs.winners import _has_one_zero
+from ergmsym.engine.tracer.programs.switches import (
+    _winner,
+    is_one_branch,
+    only_switch,
+    reaches_inside,
+)
 from ergmsym.sparse.phases import FreeEnergyProblem
 from ergmsym.support.phase import Phase
 
@@ -48,7 +50,7 @@ class Plain(ProgramProblem):
     coordinates = ("x",)
 
     def describe(self, sheet):
-        return Piece(Phase.HUB if sheet.free else Phase.UNIFORM)
+        return PhasePiece(Phase.HUB if sheet.free else Phase.UNIFORM)
 
     def solve(self, values):
         return None

@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 
 from ergmsym.engine.tracer.axes import read_axes
-from ergmsym.engine.tracer.problem import Piece, Problem, as_branches, ranked
+from ergmsym.engine.tracer.family import BranchFamily, PhasePiece, as_branches, ranked
 from ergmsym.engine.tracer.results import Exclusion
 from ergmsym.engine.tracer.tracer import trace
 from ergmsym.support.phase import Phase
 
 
-class Sheets(Problem):
+class Sheets(BranchFamily):
     """Each branch has a given value, and stays in one place."""
 
     coordinates = ("a",)
@@ -21,7 +21,7 @@ class Sheets(Problem):
 
     def __init__(self, vary, logarithmic=(), **values):
         self.axes = read_axes(vary, str, logarithmic=logarithmic)
-        self.pieces = [Piece(Phase(name)) for name in values]
+        self.pieces = [PhasePiece(Phase(name)) for name in values]
         self.values = list(values.values())
 
     def branches(self, points):

@@ -17,9 +17,9 @@ from ergmsym.engine.expressions import algebra
 from ergmsym.engine.expressions.nodes import Expr, Symbol
 from ergmsym.engine.expressions.transform import derivative, substitute
 from ergmsym.engine.tracer.axes import Axis, Floats
-from ergmsym.engine.tracer.problem import Branches
-from ergmsym.engine.tracer.programs.numbers import number_at, side_of
-from ergmsym.engine.tracer.programs.sheets import Program, Sheet
+from ergmsym.engine.tracer.family import Branches
+from ergmsym.engine.tracer.programs.active_sets import Program, Sheet
+from ergmsym.engine.tracer.programs.meetings import number_at, side_of
 from ergmsym.engine.tracer.programs.sweep import Gap, Sweep
 from ergmsym.engine.tracer.programs.switches import Switch
 from ergmsym.engine.tracer.results import Findings, Kind, Location, Transition

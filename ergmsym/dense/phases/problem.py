@@ -23,15 +23,15 @@ from ergmsym.engine.certified.signs import positive_on
 from ergmsym.engine.expressions import algebra
 from ergmsym.engine.expressions.transform import substitute
 from ergmsym.engine.tracer.axes import Axis, Floats
-from ergmsym.engine.tracer.crossings import Crossings
-from ergmsym.engine.tracer.problem import (
+from ergmsym.engine.tracer.family import (
     Branches,
+    BranchFamily,
     ModelProblem,
-    Piece,
-    Problem,
+    PhasePiece,
     as_branches,
     ranked,
 )
+from ergmsym.engine.tracer.mesh import Crossings
 from ergmsym.engine.tracer.programs.rewriting import is_affine
 from ergmsym.engine.tracer.results import Exclusion, Findings, Location, as_float, is_tight
 from ergmsym.model.finite_domain import check_finite_domain
@@ -50,7 +50,7 @@ class DenseProblem(ModelProblem[DenseModel]):
     """
 
     coordinates = ("density",)
-    pieces = (Piece(Phase.UNIFORM), Piece(Phase.BROKEN))
+    pieces = (PhasePiece(Phase.UNIFORM), PhasePiece(Phase.BROKEN))
     stride = 1
     batch = 4096
 
@@ -99,7 +99,7 @@ class DenseProblem(ModelProblem[DenseModel]):
         piece = broken if best.isolated and len(best.maximizers) == 1 else -1
         return as_branches(as_float(value), piece, [expit(logit), logit, 0])
 
-    def knowing(self, winners: Branches) -> Problem:
+    def knowing(self, winners: Branches) -> BranchFamily:
         problem = copy(self)
         problem._known = (*self._known, *winners["state"][:, 1].tolist())
         return problem

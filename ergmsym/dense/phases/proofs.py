@@ -22,11 +22,11 @@ from ergmsym.engine.expressions.algebra import ZERO, call
 from ergmsym.engine.expressions.nodes import Expr, Symbol
 from ergmsym.engine.expressions.transform import derivative, substitute
 from ergmsym.engine.tracer.axes import Axis
-from ergmsym.engine.tracer.crossings import Crossings, places
-from ergmsym.engine.tracer.estimates import estimated_transition
+from ergmsym.engine.tracer.mesh import Crossings, places
 from ergmsym.engine.tracer.programs.junctions import AGREEMENT, BITS, root_beside
-from ergmsym.engine.tracer.programs.numbers import number_at
+from ergmsym.engine.tracer.programs.meetings import number_at
 from ergmsym.engine.tracer.programs.transitions import DOUBT
+from ergmsym.engine.tracer.proofs import estimated_transition
 from ergmsym.engine.tracer.results import Findings, Location, Transition, as_float
 from ergmsym.support.phase import Phase
 

@@ -1,20 +1,37 @@
 """The boundaries and junctions in a plane of two parameters."""
 
+from __future__ import annotations
+
+import itertools
 from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ergmsym.engine.tracer.axes import Floats, mesh_points, points_at
-from ergmsym.engine.tracer.confirmation import Confirmation
-from ergmsym.engine.tracer.crossings import Crossings, find_crossings, places
-from ergmsym.engine.tracer.curves import Cell, Curve, link
 from ergmsym.engine.tracer.exclusions import excluded_nodes
-from ergmsym.engine.tracer.grid import as_grid
-from ergmsym.engine.tracer.problem import Branches, Problem, exists, no_branches
-from ergmsym.engine.tracer.results import Boundary, Junction, Kind, Location, PhaseDiagram, as_float
-from ergmsym.engine.tracer.survey import refined, spread, survey, winners_between
-from ergmsym.engine.tracer.work import Work
+from ergmsym.engine.tracer.family import Branches, BranchFamily, Work, exists, no_branches
+from ergmsym.engine.tracer.mesh import (
+    Crossings,
+    find_crossings,
+    places,
+    refined,
+    spread,
+    survey,
+    winners_between,
+)
+from ergmsym.engine.tracer.proofs import Confirmation
+from ergmsym.engine.tracer.results import (
+    Boundary,
+    Junction,
+    Kind,
+    Location,
+    PhaseDiagram,
+    as_float,
+    as_grid,
+)
 from ergmsym.support.phase import Phase
 
 
@@ -92,14 +109,14 @@ def _mend_frame(crossings: Crossings, shape: tuple[int, ...]) -> None:
 
 
 def _junctions(
-    problem: Problem,
+    problem: BranchFamily,
     crossings: Crossings,
     curves: list[Curve],
     solved: NDArray[np.bool_],
     digits: int,
-) -> dict[Cell, Junction]:
+) -> dict[MeshCell, Junction]:
     """A junction lies in each cell in which a boundary ends, unless the mesh ends there too."""
-    arriving: dict[Cell, list[int]] = defaultdict(list)
+    arriving: dict[MeshCell, list[int]] = defaultdict(list)
     for curve in curves:
         for cell, index in zip(curve.ends, (curve.path[0], curve.path[-1]), strict=False):
             row, column = cell
@@ -112,7 +129,7 @@ def _junctions(
     }
 
 
-def _junction(problem: Problem, ends: Crossings, digits: int) -> Junction:
+def _junction(problem: BranchFamily, ends: Crossings, digits: int) -> Junction:
     estimate = places(problem, ends).mean(axis=0).tolist()
     guess: Location = {axis.name: x for axis, x in zip(problem.axes, estimate, strict=True)}
     at, proved = problem.pinpoint(ends, digits) or (guess, False)
@@ -129,10 +146,10 @@ def _junction(problem: Problem, ends: Crossings, digits: int) -> Junction:
 
 
 def _boundary(
-    problem: Problem,
+    problem: BranchFamily,
     path: Crossings,
     curve: Curve,
-    junctions: dict[Cell, Junction],
+    junctions: dict[MeshCell, Junction],
     *,
     confirmed: bool,
 ) -> Boundary:
@@ -154,3 +171,77 @@ def _boundary(
         problem.formula(path),
         confirmed,
     )
+
+
+# A cell of the mesh, by the indices of its first corner.
+MeshCell = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Curve:
+    """Crossings in order, and the cells in which it ends; a closed curve has none."""
+
+    path: list[int]
+    ends: tuple[MeshCell, ...]
+
+
+def link(crossings: Crossings) -> list[Curve]:
+    """A boundary that enters a cell leaves it between the same pieces, or it ends there."""
+    entering: dict[tuple[MeshCell, object], list[int]] = defaultdict(list)
+    for index, crossing in enumerate(crossings):
+        label = frozenset(crossing["sides"]["piece"].tolist()), bool(crossing["jump"])
+        axis, row, column = crossing["edge"].tolist()
+        for cell in ((row, column), (row - axis, column - 1 + axis)):
+            entering[cell, label].append(index)
+
+    neighbours: dict[int, list[int]] = defaultdict(list)
+    ends: dict[int, list[MeshCell]] = defaultdict(list)
+    for (cell, _), members in entering.items():
+        for first, second in _pairs(crossings, cell, members):
+            neighbours[first].append(second)
+            neighbours[second].append(first)
+            members.remove(first)
+            members.remove(second)
+        for index in members:
+            ends[index].append(cell)
+
+    curves = []
+    unvisited = set(range(len(crossings)))
+    for start in [*sorted(ends), *range(len(crossings))]:
+        if start in unvisited:
+            path = _walk(start, neighbours, unvisited)
+            if start in ends:
+                curves.append(Curve(path, (ends[start][0], ends[path[-1]][-1])))
+            else:
+                curves.append(Curve([*path, start], ()))
+    return curves
+
+
+def _pairs(crossings: Crossings, cell: MeshCell, members: list[int]) -> Iterator[tuple[int, int]]:
+    """The nearest first; but the two sides of a thin band pass through, and do not swap."""
+
+    def turn(index: int) -> int:
+        """Whether the piece rises or falls here, on the way round the cell."""
+        axis, *corner = crossings["edge"][index].tolist()
+        forwards = (axis == 0) == (tuple(corner) == cell)
+        before, after = crossings["sides"]["piece"][index]
+        return int(np.sign(after - before if forwards else before - after))
+
+    def cost(pair: tuple[int, int]) -> tuple[bool, bool, float]:
+        one, other = crossings[list(pair)]
+        distance = float(np.linalg.norm(one["at"][0] - other["at"][0]))
+        return sum(map(turn, pair)) != 0, bool((one["edge"] == other["edge"]).all()), distance
+
+    while len(members) > 2:
+        yield min(itertools.combinations(members, 2), key=cost)
+    if len(members) == 2:
+        yield members[0], members[1]
+
+
+def _walk(start: int, neighbours: dict[int, list[int]], unvisited: set[int]) -> list[int]:
+    path, ahead = [], [start]
+    while ahead:
+        path.append(ahead[0])
+        unvisited.remove(ahead[0])
+        ahead = [index for index in neighbours[ahead[0]] if index in unvisited]
+    return path

@@ -8,11 +8,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeAlias
 
+import numpy as np
 from numpy.typing import NDArray
 
 from ergmsym.engine.certified.number import Number
 from ergmsym.engine.tracer.axes import Floats
-from ergmsym.engine.tracer.problem import Problem
+from ergmsym.engine.tracer.family import Branches, BranchFamily
 from ergmsym.support.output import whole_file
 from ergmsym.support.phase import Phase
 from ergmsym.support.result import PYTHON_ONLY, Result
@@ -180,7 +181,7 @@ class PhaseScan(Result):
     spinodals: list[Floats]
     grid: Grid
     tracks: list[Track] = field(metadata=PYTHON_ONLY, repr=False)
-    problem: Problem = field(metadata=PYTHON_ONLY, repr=False)
+    problem: BranchFamily = field(metadata=PYTHON_ONLY, repr=False)
     unconfirmed: list[tuple[float, ...]]
     caveat: str | None = None
 
@@ -208,7 +209,7 @@ class PhaseDiagram(Result):
     grid: Grid
     # The nodes between which the boundaries were traced, for the picture.
     mesh: Grid = field(metadata=PYTHON_ONLY, repr=False)
-    problem: Problem = field(metadata=PYTHON_ONLY, repr=False)
+    problem: BranchFamily = field(metadata=PYTHON_ONLY, repr=False)
     unconfirmed: list[tuple[float, ...]]
     caveat: str | None = None
 
@@ -227,3 +228,16 @@ class PhaseDiagram(Result):
 def _write_csv(file: str | os.PathLike[str], rows: Iterable[Sequence[object]]) -> None:
     with whole_file(file) as draft, draft.open("w", encoding="utf-8", newline="") as stream:
         csv.writer(stream, lineterminator="\n").writerows(rows)
+
+
+def as_grid(
+    problem: BranchFamily, nodes: Sequence[Floats], marks: NDArray[np.str_], winners: Branches
+) -> Grid:
+    names = np.array([*(piece.phase for piece in problem.pieces), Exclusion.UNRESOLVED])
+    arrays = problem.quantities(winners)
+    arrays[problem.optimum][marks == Exclusion.UNBOUNDED] = np.inf
+    return Grid(
+        {axis.name: line for axis, line in zip(problem.axes, nodes, strict=True)},
+        {"phase": np.where(marks == "", names[winners["piece"]], marks), **arrays},
+        winners["piece"],
+    )

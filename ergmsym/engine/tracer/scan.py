@@ -4,22 +4,18 @@ import numpy as np
 
 from ergmsym.engine.certified.number import Number
 from ergmsym.engine.tracer.axes import Axis, Floats, points_at
-from ergmsym.engine.tracer.confirmation import ASIDE, Confirmation
-from ergmsym.engine.tracer.crossings import Crossings, find_crossings
-from ergmsym.engine.tracer.estimates import estimated_transition
-from ergmsym.engine.tracer.grid import as_grid
-from ergmsym.engine.tracer.problem import Branches, no_branches
+from ergmsym.engine.tracer.exclusions import Stretches
+from ergmsym.engine.tracer.family import Branches, BranchFamily, Work, exists, no_branches
+from ergmsym.engine.tracer.mesh import Crossings, all_branches, find_crossings, spread
+from ergmsym.engine.tracer.proofs import ASIDE, Confirmation, estimated_transition
 from ergmsym.engine.tracer.results import (
     ExcludedRange,
     Findings,
     PhaseScan,
     Track,
     as_float,
+    as_grid,
 )
-from ergmsym.engine.tracer.stretches import Stretches
-from ergmsym.engine.tracer.survey import all_branches, spread
-from ergmsym.engine.tracer.tracks import local_tracks, winning_tracks
-from ergmsym.engine.tracer.work import Work
 
 
 def scan(work: Work, confirmation: Confirmation, grid: int, digits: int) -> PhaseScan:
@@ -122,3 +118,79 @@ def _confirm(
     for k, at in enumerate(crossings["at"][:, 0, 0]):
         if not (abs(located - at) < ASIDE).any():
             confirmation.boundary(crossings[k : k + 1], crossings)
+
+
+BISECTIONS = 8
+# A branch that is followed to a node is the one found there if their gap is under this.
+MATCH = 1e-4
+
+
+def winning_tracks(
+    problem: BranchFamily, fractions: Floats, winners: Branches, crossings: Crossings
+) -> list[Track]:
+    """The winner from each transition to the next."""
+    at = np.concatenate([fractions, crossings["at"].ravel()])
+    order = np.argsort(at, kind="stable")
+    at, branches = at[order], np.concatenate([winners, crossings["sides"].ravel()])[order]
+    cuts = np.searchsorted(at, crossings["at"][:, 1, 0])
+    parts = zip(np.split(at, cuts), np.split(branches, cuts), strict=True)
+    return [_track(problem, *part, wins=True) for part in parts if exists(part[1]).any()]
+
+
+def local_tracks(work: Work, fractions: Floats, rivals: Branches) -> list[Track]:
+    """Every local optimum, from where it appears to where it vanishes."""
+    chains = _chains(work, fractions, rivals)
+    if not chains:
+        return []
+    tips = np.array([[chain[0], chain[-1]] for chain in chains]).reshape(-1, 2)
+    beyond = np.clip(tips[:, 0] + np.tile([-1, 1], len(chains)), 0, len(fractions) - 1)
+    at, last = _reach(work, rivals[*tips.T], fractions[tips[:, 0]], fractions[beyond])
+    tracks = []
+    for number, chain in enumerate(chains):
+        nodes, ranks = np.transpose(chain)
+        ends, where = slice(2 * number, 2 * number + 2), [0, len(chain)]
+        along = np.insert(fractions[nodes], where, at[ends])
+        branches = np.insert(rivals[nodes, ranks], where, last[ends])
+        tracks.append(_track(work.problem, along, branches, wins=False))
+    return tracks
+
+
+def _chains(work: Work, fractions: Floats, rivals: Branches) -> list[list[tuple[int, int]]]:
+    """Runs of (node, rank) in which each branch is the continuation of the one before."""
+    nodes, ranks = np.nonzero(exists(rivals))
+    ahead = np.minimum(nodes + 1, len(fractions) - 1)
+    reached = _follow(work, rivals[nodes, ranks], fractions[ahead])
+    matches = work.problem.gap(reached[:, None], rivals[ahead]) < MATCH
+    matches &= rivals["piece"][ahead] == rivals["piece"][nodes, ranks, None]
+    chains: list[list[tuple[int, int]]] = []
+    expected: dict[tuple[int, int], list[tuple[int, int]]] = {}
+    for node, rank, match in zip(nodes.tolist(), ranks.tolist(), matches, strict=True):
+        if (chain := expected.pop((node, rank), None)) is None:
+            chains.append(chain := [])
+        chain.append((node, rank))
+        if match.any():
+            expected.setdefault((node + 1, int(match.argmax())), chain)
+    return chains
+
+
+def _reach(work: Work, branches: Branches, at: Floats, beyond: Floats) -> tuple[Floats, Branches]:
+    """How far each branch lasts on the way to `beyond`: a step counts if it can be retraced."""
+    for _ in range(BISECTIONS):
+        middle = (at + beyond) / 2
+        reached = _follow(work, branches, middle)
+        lasts = reached["piece"] == branches["piece"]
+        back = _follow(work, reached[lasts], at[lasts])
+        lasts[lasts] = work.problem.gap(back, branches[lasts]) < MATCH
+        at, beyond = np.where(lasts, middle, at), np.where(lasts, beyond, middle)
+        branches = np.where(lasts, reached, branches)
+    return at, branches
+
+
+def _follow(work: Work, starts: Branches, fractions: Floats) -> Branches:
+    points = points_at(work.problem.axes, fractions[:, None])
+    return work.map("Following branches", type(work.problem).follow, starts, points)
+
+
+def _track(problem: BranchFamily, fractions: Floats, branches: Branches, *, wins: bool) -> Track:
+    phase = problem.pieces[branches["piece"][exists(branches)][0]].phase
+    return Track(phase, problem.axes[0].at(fractions), problem.quantities(branches), wins)

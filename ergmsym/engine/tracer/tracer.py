@@ -1,4 +1,4 @@
-"""The one tracer: the phases of any `Problem`, along a line or in a plane."""
+"""The one tracer: the phases of any `BranchFamily`, along a line or in a plane."""
 
 from concurrent.futures import Executor
 from dataclasses import replace
@@ -6,12 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from ergmsym.engine.certified.precision import bits_for
-from ergmsym.engine.tracer.confirmation import Confirmation
 from ergmsym.engine.tracer.diagram import diagram
-from ergmsym.engine.tracer.problem import Problem
+from ergmsym.engine.tracer.family import BranchFamily, Work
+from ergmsym.engine.tracer.proofs import Confirmation
 from ergmsym.engine.tracer.results import PhaseDiagram, PhaseScan
 from ergmsym.engine.tracer.scan import scan
-from ergmsym.engine.tracer.work import Work
 from ergmsym.support.errors import UnresolvedError
 from ergmsym.support.limits import Limit, whole_number
 from ergmsym.support.parallel import workers
@@ -22,7 +21,7 @@ REPAIRS = 3
 
 
 def trace(
-    problem: Problem,
+    problem: BranchFamily,
     *,
     grid: int | None = None,
     digits: int = 15,

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 
 from ergmsym.engine.tracer.axes import Axis
-from ergmsym.engine.tracer.problem import Problem
+from ergmsym.engine.tracer.family import BranchFamily
 from ergmsym.engine.tracer.results import Exclusion, Kind
 from ergmsym.render.style import PHASE_COLOURS, math_label
 
@@ -41,7 +41,7 @@ def tint(phase: str) -> tuple[float, float, float]:
     return red, green, blue
 
 
-def quantity_label(name: str, problem: Problem) -> str:
+def quantity_label(name: str, problem: BranchFamily) -> str:
     if name == "psi" and "a" in problem.coordinates and not problem.exhaustive:
         return r"$\Psi/r$"
     return {"phi": r"$\varphi$", "density": "density"}.get(name) or math_label(name)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ergmsym.engine.tracer.axes import Floats
-from ergmsym.engine.tracer.problem import Problem
+from ergmsym.engine.tracer.family import BranchFamily
 from ergmsym.engine.tracer.results import Boundary, PhaseDiagram
 from ergmsym.render.document import Block, Facts, Note, Table
 from ergmsym.render.views.phase_parts import (
@@ -63,7 +63,7 @@ def _kind(result: PhaseDiagram, boundary: Boundary) -> str:
     return boundary.kind + " (unconfirmed)" * doubtful
 
 
-def _point(problem: Problem, point: Floats) -> str:
+def _point(problem: BranchFamily, point: Floats) -> str:
     """Curves are traced from just inside the frame, which is shown as on it."""
     shown = []
     for axis, value in zip(problem.axes, point, strict=True):

@@ -6,7 +6,7 @@ import numpy as np
 
 from ergmsym.engine.certified.number import Number
 from ergmsym.engine.tracer.axes import Axis
-from ergmsym.engine.tracer.problem import Problem
+from ergmsym.engine.tracer.family import BranchFamily
 from ergmsym.engine.tracer.results import Exclusion, Grid, PhaseDiagram, PhaseScan
 from ergmsym.render.document import Cell, Facts, Note
 from ergmsym.render.views.model import describe_model
@@ -24,7 +24,7 @@ _MEANINGS = {
 }
 
 
-def describe_problem(problem: Problem) -> Facts:
+def describe_problem(problem: BranchFamily) -> Facts:
     ranges = [(axis.name, (axis.low, " to ", axis.high)) for axis in problem.axes]
     if problem.model:
         return describe_model(problem.model, *problem.settings, *ranges)

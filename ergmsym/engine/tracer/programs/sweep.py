@@ -20,13 +20,19 @@ from ergmsym.engine.certified.precision import bits_for, working_precision
 from ergmsym.engine.certified.rationals import to_fraction
 from ergmsym.engine.expressions.nodes import Constant
 from ergmsym.engine.tracer.axes import Axis, Floats
-from ergmsym.engine.tracer.problem import Branches
-from ergmsym.engine.tracer.programs.cells import Cell, clusters, first_cells, hull_of
-from ergmsym.engine.tracer.programs.onset import is_one_branch
-from ergmsym.engine.tracer.programs.pruning import Pruner, Rival, radius_of
+from ergmsym.engine.tracer.family import Branches
+from ergmsym.engine.tracer.programs.active_sets import Program, Sheet
+from ergmsym.engine.tracer.programs.cells import (
+    Cell,
+    Pruner,
+    Rival,
+    clusters,
+    first_cells,
+    hull_of,
+    radius_of,
+)
 from ergmsym.engine.tracer.programs.rewriting import is_affine
-from ergmsym.engine.tracer.programs.sheets import Program, Sheet
-from ergmsym.engine.tracer.programs.switches import Switch, only_switch
+from ergmsym.engine.tracer.programs.switches import Switch, is_one_branch, only_switch
 from ergmsym.support.progress import progress
 
 # Cells that one proof may look at, and what a look at a whole slab costs, in cells.

@@ -1,17 +1,23 @@
 """A slab in which two branches compete: the proof that they change places at most once."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from flint import arb, ctx
 
 from ergmsym.engine.certified.balls import ZERO, ball_function, to_ball
-from ergmsym.engine.certified.boxes import Box, hull, touch
+from ergmsym.engine.certified.boxes import Box, hull, log2, touch
+from ergmsym.engine.certified.envelopes import CONSTANT, Envelope, Term
+from ergmsym.engine.certified.growth import diverges, envelope, like
 from ergmsym.engine.certified.intervals import Interval
 from ergmsym.engine.certified.newton import Root, System
 from ergmsym.engine.certified.precision import working_precision
 from ergmsym.engine.certified.rationals import to_fraction
-from ergmsym.engine.expressions.transform import substitute
+from ergmsym.engine.expressions.nodes import Expr, Symbol
+from ergmsym.engine.expressions.transform import derivative, substitute
+from ergmsym.engine.tracer.programs.active_sets import Sheet, bounds_of
 from ergmsym.engine.tracer.programs.cells import (
     Cell,
     around,
@@ -20,8 +26,8 @@ from ergmsym.engine.tracer.programs.cells import (
     is_regular,
     middle,
 )
-from ergmsym.engine.tracer.programs.sheets import Sheet, bounds_of
-from ergmsym.engine.tracer.programs.systems import Meeting, contact, meeting_of
+from ergmsym.engine.tracer.programs.meetings import Meeting, contact, meeting_of
+from ergmsym.engine.tracer.programs.rewriting import is_affine
 
 BITS = 128
 # The sides of a switch are read this fraction of the slab away from it.
@@ -125,3 +131,53 @@ def _winner(first: arb | None, second: arb | None) -> int | None:
     if first is None or second is None:
         return None if first is second else int(first is None)
     return 0 if first > second else 1 if second > first else None
+
+
+# A slope is zero at a stationary point, so this multiple of it may be added to a curvature.
+SLOPE_SHARE = Fraction(1, 64)
+
+
+def is_one_branch(cells: Sequence[Cell], slab: Interval, end: Expr, inside: Expr) -> bool:
+    """True only if, past `end` and up to `inside`, the maximiser is unique and off the face.
+
+    That holds if the slope off the face is infinite, and every stationary point is a peak.
+    """
+    sheets = sorted({cell.sheet for cell in cells}, key=lambda sheet: sheet.index)
+    if len(sheets) != 2 or sheets[0].exits.get(sheets[1].index) not in sheets[0].stratum.pinned:
+        return False
+    face, outer = sheets[0], Cell(sheets[1], hull_of(cells).box)
+    (parameter,), objective = face.program.parameters, outer.sheet.stratum.objective
+    sides = dict(zip(outer.sheet.stratum.variables, outer.free, strict=True))
+    (small,) = set(sides) - set(face.stratum.variables)
+    beyond = math.floor(-log2(sides[small][1]) - 1e-9)
+    affine = is_affine(objective, [parameter])
+    if beyond < 2 or not affine or not reaches_inside(face, outer, slab):
+        return False
+    inputs: dict[Symbol, Envelope] = {
+        v: (Term(low), Term(high)) for v, (low, high) in sides.items()
+    }
+    inputs[small] = like(-1)
+    at_end, within = (substitute(objective, {parameter: value}) for value in (end, inside))
+    least = envelope(derivative(at_end, small), inputs)[0]
+    signs = [
+        envelope(minor, inputs, beyond)[0]
+        for function in (at_end, within)
+        for minor in _peak_minors(function, small, face.stratum.variables)
+    ]
+    return (
+        least is not None
+        and (least.scale <= CONSTANT or least.coefficient >= ZERO)
+        and diverges(derivative(within, small), inputs)
+        and all(term is not None and term.coefficient > ZERO for term in signs)
+    )
+
+
+def _peak_minors(function: Expr, small: Symbol, others: Sequence[Symbol]) -> list[Expr]:
+    """What is positive where a matrix, the Hessian at stationary points, is negative definite."""
+    slope = derivative(function, small)
+    bend = derivative(slope, small) + SLOPE_SHARE * slope / small
+    if not others:
+        return [-bend]
+    (other,) = others
+    own = derivative(derivative(function, other), other)
+    return [-own, own * bend - derivative(slope, other) ** 2]

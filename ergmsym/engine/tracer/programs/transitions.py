@@ -18,16 +18,16 @@ from ergmsym.engine.certified.rationals import to_fraction
 from ergmsym.engine.expressions.algebra import ZERO
 from ergmsym.engine.expressions.nodes import Constant, Expr
 from ergmsym.engine.tracer.axes import Axis
-from ergmsym.engine.tracer.crossings import Crossings, places
-from ergmsym.engine.tracer.estimates import estimated, estimated_transition
-from ergmsym.engine.tracer.programs.numbers import number_at, side_of
+from ergmsym.engine.tracer.mesh import Crossings, places
+from ergmsym.engine.tracer.programs.meetings import number_at, side_of
 from ergmsym.engine.tracer.programs.sweep import MOST_BISECTED, Gap, Sweep, relative_width
 from ergmsym.engine.tracer.programs.switches import Switch
+from ergmsym.engine.tracer.proofs import estimated, estimated_transition
 from ergmsym.engine.tracer.results import Enclosure, Findings, Kind, Location, Transition, as_float
 from ergmsym.support.phase import Phase
 
 if TYPE_CHECKING:
-    from ergmsym.engine.tracer.programs.problem import ProgramProblem
+    from ergmsym.engine.tracer.programs.program_family import ProgramProblem
 
 # How far, as a fraction of the range, floats may misplace a transition.
 DOUBT = 2.0**-30

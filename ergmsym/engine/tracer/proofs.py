@@ -1,5 +1,8 @@
 """Checking the boundaries and regions that floats have found against the certified search."""
 
+from __future__ import annotations
+
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -7,12 +10,14 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from ergmsym.engine.tracer.axes import Floats, points_at
-from ergmsym.engine.tracer.crossings import Crossings
-from ergmsym.engine.tracer.problem import Branches, Problem, exists
+from ergmsym.engine.tracer.family import Branches, BranchFamily, exists
+from ergmsym.engine.tracer.mesh import Crossings, places
+from ergmsym.engine.tracer.results import Kind, Location, Transition
+from ergmsym.support.phase import Phase
 
 # A boundary is checked this far to each side, as a fraction of the range.
 ASIDE = 2.0**-20
-# How near a float must be to the certified optimum, and to the optimiser by `Problem.gap`.
+# How near a float must be to the certified optimum, and to the optimiser by `BranchFamily.gap`.
 VALUE_TOLERANCE, PLACE_TOLERANCE = 1e-9, 1e-5
 
 
@@ -24,7 +29,7 @@ class Confirmation:
     at which even the optimum differs.
     """
 
-    problem: Problem
+    problem: BranchFamily
     unconfirmed: list[tuple[float, ...]] = field(default_factory=list)
     missed: list[Branches] = field(default_factory=list)
     refuted: list[tuple[float, ...]] = field(default_factory=list)
@@ -102,3 +107,28 @@ def _landmarks(region: NDArray[np.bool_]) -> NDArray[np.intp]:
     diagonals = 2 * np.argwhere(np.ones([2] * region.ndim)) - 1
     centre = abs(nodes - nodes.mean(axis=0)).sum(axis=1).argmin()
     return nodes[list(dict.fromkeys([centre, *(nodes @ diagonals.T).argmax(axis=0)]))]
+
+
+def estimated_transition(problem: BranchFamily, crossing: Crossings) -> Transition:
+    at: Location = {problem.axes[0].name: float(places(problem, crossing)[0])}
+    phases = [problem.pieces[piece].phase for piece in crossing["sides"]["piece"]]
+    return estimated(
+        problem, at, phases, crossing["sides"]["state"].tolist(), jump=bool(crossing["jump"])
+    )
+
+
+def estimated(
+    problem: BranchFamily,
+    at: Location,
+    phases: Sequence[Phase],
+    states: Sequence[Sequence[float]],
+    *,
+    jump: bool,
+) -> Transition:
+    """`phases` and `states` are those just below and just above."""
+    before, after = (dict(zip(problem.coordinates, state, strict=False)) for state in states)
+    steps: Location = {name: after[name] - before[name] if jump else 0.0 for name in before}
+    below, above = phases
+    return Transition(
+        at, Kind.of(jump=jump), below, above, {**before}, {**after}, steps, proved=False
+    )

@@ -15,21 +15,19 @@ from ergmsym.engine.certified.number import Number
 from ergmsym.engine.expressions.nodes import Expr, Symbol
 from ergmsym.engine.formulas.reading import read_number
 from ergmsym.engine.tracer.axes import Axis, Floats
-from ergmsym.engine.tracer.crossings import Crossings
-from ergmsym.engine.tracer.problem import (
+from ergmsym.engine.tracer.family import (
     Branches,
-    Piece,
-    Problem,
+    BranchFamily,
+    PhasePiece,
     as_branches,
     exists,
     no_branches,
     ranked,
 )
-from ergmsym.engine.tracer.programs.estimates import estimator
-from ergmsym.engine.tracer.programs.formulas import boundary_formula
-from ergmsym.engine.tracer.programs.junctions import pinpoint
-from ergmsym.engine.tracer.programs.sheets import Program, Sheet, sheets_of
-from ergmsym.engine.tracer.programs.starts import Starts
+from ergmsym.engine.tracer.mesh import Crossings
+from ergmsym.engine.tracer.programs.active_sets import Program, Sheet, sheets_of
+from ergmsym.engine.tracer.programs.junctions import boundary_formula, pinpoint
+from ergmsym.engine.tracer.programs.local_maxima import Starts, estimator
 from ergmsym.engine.tracer.programs.transitions import settle
 from ergmsym.engine.tracer.results import Findings, Location, as_float, is_tight
 from ergmsym.support.phase import Phase
@@ -47,7 +45,7 @@ class Optimum(NamedTuple):
     unique: bool
 
 
-class ProgramProblem(Problem):
+class ProgramProblem(BranchFamily):
     """A branch's state is its place, then the index of its sheet.
 
     If only some `faces` can hold a local maximum, list the variables that are positive on each.
@@ -73,7 +71,7 @@ class ProgramProblem(Problem):
         return [s for s in self.sheets if not self._faces or s.stratum.variables in self._faces]
 
     @abstractmethod
-    def describe(self, sheet: Sheet) -> Piece:
+    def describe(self, sheet: Sheet) -> PhasePiece:
         """The phase of the points on a sheet."""
 
     @abstractmethod
@@ -111,7 +109,7 @@ class ProgramProblem(Problem):
         piece = self.piece_of[sheet.index] if optimum.unique else -1
         return as_branches(value, piece, [*place, sheet.index])
 
-    def knowing(self, winners: Branches) -> Problem:
+    def knowing(self, winners: Branches) -> BranchFamily:
         problem = copy(self)
         # Continuation may be what lost them, so every node is now searched.
         problem.stride = 1

@@ -16,20 +16,24 @@ checked. One that can prove more overrides `clears`, `settle`, `pinpoint` and `f
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ergmsym.engine.tracer.axes import Axis, Floats
+from ergmsym.support.parallel import parallel_map
 from ergmsym.support.phase import Phase
+from ergmsym.support.progress import progress
 
 if TYPE_CHECKING:
     import sympy
 
-    from ergmsym.engine.tracer.crossings import Crossings
+    from ergmsym.engine.tracer.mesh import Crossings
     from ergmsym.engine.tracer.results import Exclusion, Findings, Location
     from ergmsym.graphs.motifs.motif import Motif
     from ergmsym.model.models import BaseModel
@@ -41,7 +45,7 @@ MOST_RIVALS = 6
 
 
 @dataclass(frozen=True)
-class Piece:
+class PhasePiece:
     """A smooth part of a phase; `detail` tells it from the phase's other parts."""
 
     phase: Phase
@@ -51,7 +55,7 @@ class Piece:
         return f"{self.phase} ({self.detail})" if self.detail else str(self.phase)
 
 
-class Problem(ABC):
+class BranchFamily(ABC):
     """A family of maximisations over one or two `axes`. It must pickle.
 
     `points` are arrays of shape (count, axes), in the parameters' own units. The answer at a
@@ -59,7 +63,7 @@ class Problem(ABC):
     """
 
     axes: tuple[Axis, ...]
-    pieces: Sequence[Piece]
+    pieces: Sequence[PhasePiece]
     # What the result's heading shows: a model, or else motifs, and then such settings as n and p.
     model: BaseModel | None = None
     motifs: Sequence[Motif] = ()
@@ -105,7 +109,7 @@ class Problem(ABC):
         """
         return None
 
-    def knowing(self, winners: Branches) -> Problem:
+    def knowing(self, winners: Branches) -> BranchFamily:
         """A copy whose `branches` also looks beside these certified winners, which it missed."""
         return self
 
@@ -159,7 +163,7 @@ class Problem(ABC):
         return []
 
 
-class ModelProblem(Problem, Generic[AnyModel]):
+class ModelProblem(BranchFamily, Generic[AnyModel]):
     """A problem whose axes are parameters of a model."""
 
     model: AnyModel
@@ -207,7 +211,9 @@ def best_of(branches: Branches) -> Branches:
     return np.take_along_axis(branches, merit(branches).argmax(axis=-1)[..., None], -1)[..., 0]
 
 
-def ranked(problem: Problem, owners: NDArray[np.intp], found: Branches, count: int) -> Branches:
+def ranked(
+    problem: BranchFamily, owners: NDArray[np.intp], found: Branches, count: int
+) -> Branches:
     """A table of (count, MOST_RIVALS) distinct branches; `found[i]` is at point `owners[i]`."""
     table = no_branches((count, MOST_RIVALS), found["state"].shape[-1])
     order = np.lexsort((-merit(found), owners))
@@ -221,3 +227,31 @@ def ranked(problem: Problem, owners: NDArray[np.intp], found: Branches, count: i
         table[owners[earlier], rank] = found[earlier]
         owners, found = owners[distinct], found[distinct]
     return table
+
+
+@dataclass(frozen=True)
+class Work:
+    """Batches are cut the same way whoever runs them, so the results are identical too."""
+
+    problem: BranchFamily
+    executor: Executor | None
+
+    def map(
+        self, description: str, task: Callable[..., NDArray[Any]], *arrays: NDArray[Any]
+    ) -> NDArray[Any]:
+        """`task(problem, *batch)` over batches of the arrays' rows, joined."""
+        size = self.problem.batch
+        starts = range(0, max(len(arrays[0]), 1), size)
+        batches = [[array[start : start + size] for array in arrays] for start in starts]
+        results = []
+        with progress(description, len(batches)) as advance:
+            for result in parallel_map(partial(_run, task, self.problem), batches, self.executor):
+                results.append(result)
+                advance(1)
+        return np.concatenate(results)
+
+
+def _run(
+    task: Callable[..., NDArray[Any]], problem: BranchFamily, batch: list[Any]
+) -> NDArray[Any]:
+    return task(problem, *batch)
