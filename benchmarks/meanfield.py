@@ -13,11 +13,10 @@ from timing import timed
 import ergmsym as es
 from ergmsym.model.measure import Measure
 from ergmsym.variational import monomials
-from ergmsym.variational.blocks import Blocks
+from ergmsym.variational.blocks import BlockModels
+from ergmsym.variational.full_matrix import state_at, step
 from ergmsym.variational.gain import h_gain
-from ergmsym.variational.matrices import state_at, step
-from ergmsym.variational.problems import MeanFieldProblem
-from ergmsym.variational.reduced import local_optima
+from ergmsym.variational.mean_field import MeanFieldObjective, local_optima
 
 FAMILIES = [["K3"], ["P3", "K3"], ["C5"], ["K4"], ["K3,3"], ["petersen"]]
 OTHER_SHAPES = {
@@ -36,11 +35,11 @@ def from_cold(measure):
 
 
 def evolved(measure):
-    problem = MeanFieldProblem(measure)
+    problem = MeanFieldObjective(measure)
 
     def loss(point):
         sizes = np.exp(np.append(point[:2], 0))
-        blocks = Blocks(sizes[None] / sizes.sum(), point[None, 2:])
+        blocks = BlockModels(sizes[None] / sizes.sum(), point[None, 2:])
         return -problem.values(blocks.rounded(measure.n) if measure.n else blocks)[0]
 
     smallest = measure.model.degree * measure.log_p - 5

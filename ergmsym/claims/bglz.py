@@ -12,7 +12,7 @@ from ergmsym.claims.evidence import Series, Trend
 from ergmsym.claims.trends import settles
 from ergmsym.graphs.motifs.family import as_family
 from ergmsym.sparse.tails import Tail
-from ergmsym.variational.tails import FiniteTail
+from ergmsym.variational.constrained import FiniteTail
 
 # Both sides of the switch from hub to clique, and a motif that is not regular.
 TAILS = (("K3", 2), ("K3", 8), ("C4", 7), ("K4", 30), ("K2,3", 5))

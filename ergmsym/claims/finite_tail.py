@@ -6,8 +6,8 @@ from ergmsym.claims.claim import Claim, Findings
 from ergmsym.claims.evidence import Reading, Series, Trend
 from ergmsym.claims.trends import settles
 from ergmsym.sparse.tails import Tail
-from ergmsym.variational.optimum import Optimum
-from ergmsym.variational.tails import FiniteTail
+from ergmsym.variational.blocks import BlockOptimum
+from ergmsym.variational.constrained import FiniteTail
 
 MOTIFS, EXCESS = ("P3", "K3"), (2, 24)
 DENSITIES = (1e-2, 1e-4, 1e-6, 1e-8)
@@ -28,12 +28,12 @@ def predict() -> dict[str, Reading]:
     }
 
 
-def measure(seed: int) -> list[Optimum]:
+def measure(seed: int) -> list[BlockOptimum]:
     tails = (es.tail(MOTIFS, excess=EXCESS, p=p) for p in DENSITIES)
     return [tail.optimizers[0] for tail in tails if isinstance(tail, FiniteTail)]
 
 
-def _shape(optimum: Optimum) -> dict[str, float | None]:
+def _shape(optimum: BlockOptimum) -> dict[str, float | None]:
     """A block that is missing has density 0."""
     roles, q = optimum.roles, optimum.densities
     clique, hub = (roles.index(role) if role in roles else None for role in ("clique", "hub"))
@@ -47,7 +47,7 @@ def _shape(optimum: Optimum) -> dict[str, float | None]:
     }
 
 
-def compare(limit: dict[str, Reading], optima: list[Optimum]) -> Findings:
+def compare(limit: dict[str, Reading], optima: list[BlockOptimum]) -> Findings:
     shapes = [_shape(optimum) for optimum in optima]
     every = tuple(
         Series(name, tuple(estimated(shape[name]) for shape in shapes), limit[name])

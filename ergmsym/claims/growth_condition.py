@@ -9,7 +9,7 @@ from ergmsym.claims.claim import Claim, Findings
 from ergmsym.claims.evidence import Formula, Reading, Series, Trend
 from ergmsym.claims.trends import settles
 from ergmsym.sparse.free_energy import free_energy
-from ergmsym.variational.result import MeanField
+from ergmsym.variational.mean_field import MeanField
 
 MODEL = es.Model(["P4"], "x^gamma")
 # The condition is γ < 2/3, and ψ is finite for γ < 1.

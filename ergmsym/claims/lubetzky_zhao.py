@@ -12,9 +12,9 @@ from ergmsym.claims.checks import Allowance, check, estimated, proved, theorem
 from ergmsym.claims.claim import Claim, Findings
 from ergmsym.claims.evidence import Reading
 from ergmsym.claims.routes.switches import Switch, find_switches, succession
-from ergmsym.dense.tails import TailSymmetry
+from ergmsym.dense.lubetzky_zhao.tails import TailSymmetry
 from ergmsym.support.phase import Phase
-from ergmsym.variational.tails import FiniteTail
+from ergmsym.variational.constrained import FiniteTail
 
 TARGETS = (0.2, 0.4, 0.7)
 # Near the boundary the gain from breaking is second order, and hides in the optimiser's error.

@@ -6,7 +6,7 @@ from ergmsym.claims.claim import Claim, Findings
 from ergmsym.claims.evidence import Formula, Reading, Series, Trend
 from ergmsym.claims.trends import settles
 from ergmsym.sparse.free_energy import free_energy
-from ergmsym.variational.result import MeanField
+from ergmsym.variational.mean_field import MeanField
 
 MODELS = {
     "K3": es.Model(["K3"], "pos(x-1)^(1/3)"),

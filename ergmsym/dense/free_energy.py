@@ -7,11 +7,9 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from flint import arb
 
-from ergmsym.dense.constants import BestConstants, Density, best_constants, search_halves
+from ergmsym.dense.constants import BestConstants, Density, alpha_of, best_constants, search_halves
 from ergmsym.dense.mixing import FixedPoint, Mixing, fixed_points, regime
-from ergmsym.dense.objective import alpha_of
-from ergmsym.dense.symmetry import Symmetry
-from ergmsym.dense.theorems import ferromagnetic, symmetry_theorem
+from ergmsym.dense.symmetry import Symmetry, ferromagnetic, symmetry_theorem
 from ergmsym.engine.certified.balls import ONE, constant_ball
 from ergmsym.engine.certified.intervals import Interval
 from ergmsym.engine.certified.number import Number
@@ -21,7 +19,7 @@ from ergmsym.support.errors import UnresolvedError
 from ergmsym.support.result import PYTHON_ONLY, Result
 
 if TYPE_CHECKING:
-    from ergmsym.dense.witness import Witness
+    from ergmsym.dense.lubetzky_zhao.witness import Witness
 
 _BRACKET_TOLERANCE = 1e-13
 
@@ -94,9 +92,9 @@ def _check_domain(model: DenseModel) -> None:
 
 def _by_bounds(model: DenseModel, constants: BestConstants, digits: int) -> _Verdict:
     """Finner's bound from above, and block matrices from below. Only this route needs numpy."""
-    from ergmsym.dense.witness import block_free_energy, find_witness
+    from ergmsym.dense.lubetzky_zhao.finner import Finner, bits_for_finner
+    from ergmsym.dense.lubetzky_zhao.witness import block_free_energy, find_witness
     from ergmsym.model.measure import Measure
-    from ergmsym.variational.convex.finner import Finner, bits_for_finner
 
     low, high = constants.value
     with working_precision(

@@ -1,5 +1,13 @@
 """Whether a constant density is optimal among all matrices."""
 
+from dataclasses import dataclass
+
+from ergmsym.engine.certified.signs import constant_sign
+from ergmsym.engine.expressions.algebra import ZERO, linear
+from ergmsym.engine.expressions.nodes import Expr
+from ergmsym.engine.expressions.transform import powers_of, terms_of
+from ergmsym.graphs.motifs.motif import Motif
+from ergmsym.model.models import DenseModel
 from ergmsym.support.words import Word
 
 
@@ -7,3 +15,105 @@ class Symmetry(Word):
     SYMMETRIC = "symmetric"
     BROKEN = "broken"
     UNDECIDED = "undecided"
+
+
+@dataclass(frozen=True)
+class _Term:
+    """A term of h. `powers` gives each motif's exponent if the term is a product of powers."""
+
+    coefficient: Expr
+    motifs: tuple[Motif, ...]
+    powers: dict[Motif, Expr] | None
+
+    @property
+    def linear(self) -> bool:
+        return self.powers is not None and [*map(_sign_above_one, self.powers.values())] == [0]
+
+    @property
+    def edge_count(self) -> bool:
+        """The term only shifts alpha."""
+        return self.linear and len(self.motifs[0].edges) == 1
+
+    def has_sign(self, sign: int) -> bool:
+        """The term is a product of positive powers, with a coefficient of this sign."""
+        if self.powers is None or constant_sign(self.coefficient) != sign:
+            return False
+        return all(constant_sign(power) == 1 for power in self.powers.values())
+
+
+def symmetry_theorem(model: DenseModel) -> str | None:
+    """The theorem by which no block matrix beats the best constant, if one applies."""
+    terms = [term for term in _terms(model) if not term.edge_count]
+    if ferromagnetic(model):
+        return "Chatterjee–Diaconis: h is linear, with no negative coefficient"
+    if all(term.linear for term in terms):
+        if all(_is_star(term.motifs[0]) for term in terms):
+            return "Chatterjee–Diaconis: h is linear in stars"
+        if constant_sign(2 - linear((_influence(term), 1) for term in terms)) == 1:
+            return "Chatterjee–Diaconis: h is linear, with Σ|β|·e(e − 1) < 2"
+    if all(map(_convex_after_finner, terms)):
+        return "Lubetzky–Zhao: each term β·x^γ has β > 0 and γ·e(F) ≥ Δ"
+    if all(map(_least_at_constants, terms)):
+        return "Jensen and Sidorenko: at each edge density, a constant maximises h and the entropy"
+    return None
+
+
+def ferromagnetic(model: DenseModel) -> bool:
+    """h is linear, and no motif but the edge has a negative coefficient."""
+    return all(term.edge_count or (term.linear and term.has_sign(1)) for term in _terms(model))
+
+
+def _terms(model: DenseModel) -> list[_Term]:
+    named: dict[Expr, Motif] = dict(zip(model.variables, model.motifs, strict=True))
+    terms = []
+    for product, weight in terms_of(model.expression):
+        if not product.symbols:
+            continue
+        coefficient, factors = powers_of(product)
+        powers: dict[Motif, Expr] | None = None
+        if all(base in named and not power.symbols for base, power in factors):
+            powers = {}
+            for base, power in factors:
+                powers[named[base]] = powers.get(named[base], ZERO) + power
+        motifs = tuple(motif for x, motif in named.items() if x in product.symbols)
+        terms.append(_Term(coefficient * weight, motifs, powers))
+    return terms
+
+
+def _sign_above_one(number: Expr) -> int | None:
+    return constant_sign(number - 1)
+
+
+def _influence(term: _Term) -> Expr:
+    edges = len(term.motifs[0].edges)
+    size = term.coefficient * (constant_sign(term.coefficient) or 0)
+    return size * edges * (edges - 1)
+
+
+def _convex_after_finner(term: _Term) -> bool:
+    """The term is at most (∫W^Δ)^(k/Δ), and so at most ∫W^k, where k is its degree in u."""
+    if term.powers is None or not term.has_sign(1):
+        return False
+    degree_in_u = linear((power, len(motif.edges)) for motif, power in term.powers.items())
+    return constant_sign(degree_in_u - max(motif.max_degree for motif in term.motifs)) in (0, 1)
+
+
+def _least_at_constants(term: _Term) -> bool:
+    """The term depends on the edge density alone, or falls with motifs that have t ≥ (∫W)^e."""
+    if all(motif.max_degree == 1 for motif in term.motifs):
+        return True
+    parts = (part for motif in term.motifs for part in motif.components())
+    return term.has_sign(-1) and all(map(_is_sidorenko, parts))
+
+
+def _is_star(motif: Motif) -> bool:
+    return motif.max_degree == len(motif.edges)
+
+
+def _is_sidorenko(connected: Motif) -> bool:
+    """The classical cases: a tree, an even cycle or a complete bipartite graph."""
+    if len(connected.edges) < connected.vertices:
+        return True
+    if connected.regular and connected.max_degree == 2:
+        return connected.vertices % 2 == 0
+    return len(set(connected.neighbours)) == 2

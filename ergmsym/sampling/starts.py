@@ -17,8 +17,8 @@ from ergmsym.sampling.chains.state import Chains, ordered_pairs
 from ergmsym.sampling.chains.target import Target
 from ergmsym.sampling.exponent import Floats
 from ergmsym.support.errors import InputError, UnresolvedError
-from ergmsym.variational.optimum import Optimum
-from ergmsym.variational.reduced import local_optima
+from ergmsym.variational.blocks import BlockOptimum
+from ergmsym.variational.mean_field import local_optima
 
 NAMES = ("uniform", "hub", "clique", "empty", "full")
 # Up to this n, mean field is too rough a guide to be the only one.
@@ -34,7 +34,7 @@ class BlockStart(NamedTuple):
         return cls(np.array([n]), np.array([[density]]))
 
     @classmethod
-    def at(cls, optimum: Optimum) -> BlockStart:
+    def at(cls, optimum: BlockOptimum) -> BlockStart:
         return cls(np.array(optimum.sizes, dtype=np.intp), np.array(optimum.densities))
 
     @property
@@ -86,7 +86,7 @@ def given_start(target: Target, start: object) -> Start:
     return GraphStart(as_graph(start, n))
 
 
-def _optima(measure: Measure) -> list[Optimum]:
+def _optima(measure: Measure) -> list[BlockOptimum]:
     try:
         return local_optima(measure)
     except UnresolvedError:

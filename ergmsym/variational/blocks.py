@@ -3,16 +3,75 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from ergmsym.variational.entropy import Array, tilted
-from ergmsym.variational.monomials import block_pairs, pair_index
+from ergmsym.model.measure import Ensemble
+from ergmsym.support.phase import Phase
+from ergmsym.support.result import PYTHON_ONLY
+
+Array: TypeAlias = NDArray[np.float64]
+Integers: TypeAlias = NDArray[np.int64]
+
+_SMALL = 0.5
+_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(6)
+_NODES, _WEIGHTS = (_NODES + 1) / 2, _WEIGHTS * (_NODES + 1) / 4
 
 
-class Blocks(NamedTuple):
+class Edges(NamedTuple):
+    """q, 1 − q, log(q/p) and I_p(q)."""
+
+    density: Array
+    complement: Array
+    log_ratio: Array
+    entropy: Array
+
+
+def tilted(logit: float, tilts: Array) -> Edges:
+    """The edges at these tilts, where `logit` is that of p."""
+    log_p, log_not_p = log_logistic(logit), log_logistic(-logit)
+    log_q, log_not_q = log_logistic(logit + tilts), log_logistic(-logit - tilts)
+    density, complement = np.exp(log_q), np.exp(log_not_q)
+    small = abs(tilts) < _SMALL
+    near = np.where(small, tilts, 0)
+    log_ratio = np.where(small, -np.log1p(np.exp(log_not_p) * np.expm1(-near)), log_q - log_p)
+    # I_p(q) is the integral of t·q(t)(1 − q(t)) over the tilts t up to q's.
+    variances = 0.5 / (1 + np.cosh(logit + near[..., None] * _NODES))
+    direct = density * log_ratio + complement * (log_not_q - log_not_p)
+    entropy = np.where(small, near * near * (variances @ _WEIGHTS), direct)
+    return Edges(density, complement, log_ratio, entropy)
+
+
+def tilted_matrix(logit: float, tilts: Array) -> tuple[Array, float]:
+    """The densities, and the sum of their I_p. This takes a few passes, for large matrices."""
+    density = np.exp(-logit - tilts)
+    density += 1
+    np.reciprocal(density, out=density)
+    if logit > 0:
+        # The sum below is free of cancellation only for the rarer of edges and non-edges.
+        return density, tilted_matrix(-logit, -tilts)[1]
+    rise = np.expm1(tilts)
+    rise *= np.exp(log_logistic(logit))
+    terms = density * tilts
+    terms -= np.log1p(rise, out=rise)
+    return density, float(terms.sum())
+
+
+def tilt_of(logit: float, densities: ArrayLike) -> Array:
+    """The tilts of given densities, of which 0 and 1 are moved a hair inside."""
+    inside = np.clip(densities, np.exp(log_logistic(logit) - 40), 1 - 1e-16)
+    return np.asarray(np.log(inside) - np.log1p(-inside) - logit)
+
+
+def log_logistic(logits: Array | float) -> Array:
+    return np.asarray(-np.logaddexp(0, -logits))
+
+
+class BlockModels(NamedTuple):
     """Block models with the same number of blocks, one a row.
 
     `sizes` are integers, which count vertices and stay fixed in an ascent, or else fractions,
@@ -23,13 +82,13 @@ class Blocks(NamedTuple):
     tilts: Array
 
     @classmethod
-    def of(cls, sizes: NDArray[Any], matrices: Array) -> Blocks:
+    def of(cls, sizes: NDArray[Any], matrices: Array) -> BlockModels:
         """From a square matrix of tilts for each row."""
         rows, columns = block_pairs(sizes.shape[1])
         return cls(sizes, matrices[:, rows, columns])
 
     @classmethod
-    def join(cls, batches: Iterable[Blocks]) -> Blocks:
+    def join(cls, batches: Iterable[BlockModels]) -> BlockModels:
         return cls(*map(np.concatenate, zip(*batches, strict=True)))
 
     @property
@@ -53,26 +112,26 @@ class Blocks(NamedTuple):
         degrees, squares = (np.einsum("rij,rj->ri", part, weights) for part in (rise, rise**2))
         return np.asarray(np.vecdot(weights, degrees**2) / (np.vecdot(weights, squares) + 1e-300))
 
-    def take(self, rows: Any) -> Blocks:
-        return Blocks(self.sizes[rows], self.tilts[rows])
+    def take(self, rows: Any) -> BlockModels:
+        return BlockModels(self.sizes[rows], self.tilts[rows])
 
-    def rounded(self, n: int) -> Blocks:
+    def rounded(self, n: int) -> BlockModels:
         """The nearest whole sizes of at least 1; the largest block takes up the difference."""
         counts = np.maximum(np.rint(self.sizes / self.sizes.sum(1, keepdims=True) * n), 1)
         counts = counts.astype(np.int64)
         counts[np.arange(len(counts)), self.sizes.argmax(axis=1)] += n - counts.sum(axis=1)
-        return Blocks(counts, self.tilts).take(counts.min(axis=1) > 0)
+        return BlockModels(counts, self.tilts).take(counts.min(axis=1) > 0)
 
-    def tidied(self) -> Blocks:
+    def tidied(self) -> BlockModels:
         """One vertex has no inner density; give it the one that it has to the largest block."""
         if not self.whole:
             return self
         matrices, (rows, single) = self.matrices, np.nonzero(self.sizes == 1)
         largest = (self.sizes[rows] - np.eye(self.order)[single]).argmax(axis=1)
         matrices[rows, single, single] = matrices[rows, single, largest]
-        return Blocks.of(self.sizes, matrices)
+        return BlockModels.of(self.sizes, matrices)
 
-    def absorbed(self) -> Blocks:
+    def absorbed(self) -> BlockModels:
         """For one model, every way to let a block join one that is no smaller."""
         (sizes,), (matrix,) = self.sizes, self.matrices
         ranked = np.argsort(sizes)
@@ -82,17 +141,17 @@ class Blocks(NamedTuple):
             for large in ranked[place + 1 :]:
                 grown = sizes.copy()
                 grown[large] += sizes[small]
-                merged.append(Blocks.of(grown[None, kept], matrix[kept][None, :, kept]))
-        return Blocks.join(merged)
+                merged.append(BlockModels.of(grown[None, kept], matrix[kept][None, :, kept]))
+        return BlockModels.join(merged)
 
 
-class Point(NamedTuple):
+class AscentEnd(NamedTuple):
     """Where an ascent ended: one block model, its `value`, and its entropy `cost` over r.
 
     `magnitude` is the size of the terms in the value, against which its error is judged.
     """
 
-    blocks: Blocks
+    blocks: BlockModels
     value: float
     cost: float
     log_x: Array
@@ -101,5 +160,119 @@ class Point(NamedTuple):
     evenness: float = 1.0
 
 
-def stacked(points: Sequence[Point]) -> Blocks:
-    return Blocks.join(point.blocks for point in points)
+def stacked(points: Sequence[AscentEnd]) -> BlockModels:
+    return BlockModels.join(point.blocks for point in points)
+
+
+Role: TypeAlias = Literal["clique", "hub", "other", "rest"]
+Table: TypeAlias = tuple[tuple[float, ...], ...]
+
+_ORDER: tuple[Role, ...] = ("clique", "hub", "other", "rest")
+# Against the largest block, one that is no smaller than this is its equal, not a minority.
+_MINORITY = 0.9
+
+
+@dataclass(frozen=True)
+class BlockOptimum:
+    """`sizes` count vertices if n is given, and are fractions if not; the largest comes last.
+
+    `roles` names each block. `a` and `b` are the sizes of the clique and the hub on the limit's
+    scale, and None in a dense model. `tilts` are logit q − logit p, for the densities q.
+    """
+
+    phase: Phase
+    value: float
+    sizes: tuple[float, ...]
+    densities: Table
+    roles: tuple[Role, ...]
+    a: float | None
+    b: float | None
+    x: tuple[float, ...]
+    converged: bool
+    p: float = field(metadata=PYTHON_ONLY, repr=False)
+    tilts: Table = field(metadata=PYTHON_ONLY, repr=False)
+
+    @classmethod
+    def at(cls, ensemble: Ensemble, point: AscentEnd, value: float) -> BlockOptimum:
+        (sizes,), (tilts,) = point.blocks.sizes, point.blocks.matrices
+        densities = tilted(ensemble.logit, tilts).density
+        roles = block_roles(sizes, densities, ensemble.p)
+        order = sorted(range(len(sizes)), key=lambda k: (_ORDER.index(roles[k]), sizes[k]))
+        clique, hub = (sizes[np.array(roles) == role].sum() / sizes.sum() for role in _ORDER[:2])
+        scales = ensemble.scales
+        with np.errstate(over="ignore"):
+            x = np.exp(point.log_x)
+        return cls(
+            phase=phase_of(roles, np.flatnonzero(sizes == 1)),
+            value=float(value),
+            sizes=tuple(sizes[order].tolist()),
+            densities=_table(densities, order),
+            roles=tuple(roles[k] for k in order),
+            a=scales.a_of(clique) if scales else None,
+            b=scales.b_of(hub) if scales else None,
+            x=tuple(x.tolist()),
+            converged=bool(point.converged),
+            p=ensemble.p,
+            tilts=_table(tilts, order),
+        )
+
+
+def phase_of(roles: list[Role], single: NDArray[np.intp]) -> Phase:
+    """The phase of blocks with these roles; `single` lists those that hold one vertex."""
+    phase = Phase.of(clique="clique" in roles, hub="hub" in roles)
+    # A lone vertex that is part of the way to joining a hub or a clique changes no phase.
+    odd = [k for k, role in enumerate(roles) if role == "other"]
+    plain = not odd or (phase != Phase.UNIFORM and len(odd) == 1 and odd[0] in single)
+    return phase if plain else Phase.BLOCKS
+
+
+def block_roles(sizes: Array, densities: Array, p: float) -> list[Role]:
+    """A minority is a hub if its density to the rest is nearer 1 than the background, and a
+    clique if only its inner density is. Neither sits on a background emptied far below p."""
+    rest = int(sizes.argmax())
+    background = densities[rest, rest]
+    full = densities > (1 + background) / 2
+    roles: list[Role] = ["other"] * len(sizes)
+    for k in np.flatnonzero((sizes < _MINORITY * sizes[rest]) & (background > p / 2)).tolist():
+        roles[k] = "hub" if full[k, rest] else "clique" if full[k, k] else "other"
+    cliques = [k for k, role in enumerate(roles) if role == "clique"]
+    for k in cliques:
+        if not full[k, max(cliques, key=sizes.__getitem__)]:
+            roles[k] = "other"
+    roles[rest] = "rest"
+    return roles
+
+
+def _table(matrix: Array, order: list[int]) -> Table:
+    return tuple(map(tuple, matrix[np.ix_(order, order)].tolist()))
+
+
+class BlockObjective(Protocol):
+    """If it is `constrained`, the objective falls off a cliff, and its optima lie on the edge."""
+
+    constrained: ClassVar[bool]
+
+    @property
+    def ensemble(self) -> Ensemble: ...
+
+    def values(self, blocks: BlockModels) -> Array:
+        """The objective at each row; −∞ where it is undefined or not allowed."""
+
+    def ascend(self, blocks: BlockModels, held: float = 0.0) -> list[AscentEnd]:
+        """The end of an ascent from each row. Fractional sizes below `held` stay as they are."""
+
+
+@cache
+def block_pairs(blocks: int) -> tuple[Integers, Integers]:
+    """The pairs i ≤ j, in the order in which densities are stored."""
+    rows, columns = np.triu_indices(blocks)
+    return rows, columns
+
+
+@cache
+def pair_index(blocks: int) -> Integers:
+    """Where the density between each two blocks is stored."""
+    rows, columns = block_pairs(blocks)
+    index = np.empty((blocks, blocks), dtype=np.int64)
+    index[rows, columns] = index[columns, rows] = np.arange(len(rows))
+    return index

@@ -14,7 +14,7 @@ from ergmsym.engine.expressions.nodes import Call, Expr, Sum, Symbol
 from ergmsym.engine.expressions.transform import derivative, postorder, rebuild
 from ergmsym.model.measure import Measure
 from ergmsym.support.errors import LimitError
-from ergmsym.variational.entropy import Array
+from ergmsym.variational.blocks import Array
 
 _LARGE_LOG = 150
 

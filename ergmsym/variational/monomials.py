@@ -7,37 +7,19 @@ to that part's chromatic polynomial at m. So the cost does not depend on n.
 """
 
 from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ergmsym.graphs.motifs.motif import Motif
 from ergmsym.support.limits import Limit
-from ergmsym.variational.entropy import Array
-
-Integers = NDArray[np.int64]
+from ergmsym.variational.blocks import Array, Integers, block_pairs
 
 PLACEMENTS = Limit(
     "ways to place a motif's vertices in the blocks", 3**15, "use fewer blocks or a smaller motif"
 )
 MOMENTS = Limit("numbers in a motif's block polynomial", 40_000_000, "use fewer blocks")
-
-
-@cache
-def block_pairs(blocks: int) -> tuple[Integers, Integers]:
-    """The pairs i ≤ j, in the order in which densities are stored."""
-    rows, columns = np.triu_indices(blocks)
-    return rows, columns
-
-
-@cache
-def pair_index(blocks: int) -> Integers:
-    """Where the density between each two blocks is stored."""
-    rows, columns = block_pairs(blocks)
-    index = np.empty((blocks, blocks), dtype=np.int64)
-    index[rows, columns] = index[columns, rows] = np.arange(len(rows))
-    return index
 
 
 @dataclass(frozen=True)

@@ -22,9 +22,8 @@ from ergmsym.model.measure import Measure, read_vertex_count
 from ergmsym.model.models import BaseModel
 from ergmsym.support.errors import InputError, LimitError, UnresolvedError
 from ergmsym.support.phase import Phase
-from ergmsym.variational.entropy import tilted
-from ergmsym.variational.optimum import Optimum, block_roles
-from ergmsym.variational.reduced import ascend, local_optima
+from ergmsym.variational.blocks import BlockOptimum, block_roles, tilted
+from ergmsym.variational.mean_field import ascend, local_optima
 
 BLOCKS = 3
 _PHASES = (Phase.UNIFORM, Phase.HUB, Phase.CLIQUE, Phase.MIXED, Phase.BLOCKS)
@@ -104,7 +103,7 @@ class FiniteProblem(ModelProblem[BaseModel]):
         steps = (first["piece"] == second["piece"]) & (first["piece"] > 0) & bool(self.n)
         return np.where(steps, 0, gaps)
 
-    def _branch(self, measure: Measure, optimum: Optimum) -> Branches:
+    def _branch(self, measure: Measure, optimum: BlockOptimum) -> Branches:
         shares = np.divide(optimum.sizes, sum(optimum.sizes))
         degrees = np.array(optimum.densities) @ shares
         density, centre = shares @ degrees, max(motif.max_degree for motif in self.model.motifs)
@@ -120,13 +119,13 @@ class FiniteProblem(ModelProblem[BaseModel]):
         ]
         return as_branches(optimum.value, _PHASES.index(optimum.phase), np.array(state))
 
-    def _optimum(self, branch: Branches) -> Optimum:
+    def _optimum(self, branch: Branches) -> BlockOptimum:
         """As much of the optimum as an ascent needs to start from."""
         (logit,), sizes, tilts = np.split(branch["state"][self._shape.stop :], [1, 1 + BLOCKS])
         used = sizes > 0
         sizes, tilts = sizes[used], tilts.reshape(BLOCKS, BLOCKS)[used][:, used]
         densities, p = tilted(logit, tilts).density, float(1 / (1 + np.exp(-logit)))
-        return Optimum(
+        return BlockOptimum(
             phase=_PHASES[int(branch["piece"])],
             value=float(branch["value"]),
             sizes=tuple(sizes),

@@ -12,9 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ergmsym.graphs.scales import Scales
 from ergmsym.model.measure import Ensemble
-from ergmsym.variational.blocks import Blocks
-from ergmsym.variational.entropy import Array
-from ergmsym.variational.problems import Problem
+from ergmsym.variational.blocks import Array, BlockModels, BlockObjective
 
 _PEAKS = 4
 _TINY = 1e-24
@@ -26,7 +24,7 @@ _FULL, _LOOSE = 5.0, 1.0
 _EMPTY = -400.0
 
 
-def uniform_starts(problem: Problem, whole: bool) -> Blocks:
+def uniform_starts(problem: BlockObjective, whole: bool) -> BlockModels:
     """The peaks among constant densities, with p itself and the complete graph."""
     ensemble = problem.ensemble
     even = -ensemble.logit
@@ -37,13 +35,13 @@ def uniform_starts(problem: Problem, whole: bool) -> Blocks:
     return line.take([*_peaks(problem.values(line)), np.argmin(abs(tilts)), -2])
 
 
-def constant(ensemble: Ensemble, tilts: ArrayLike, whole: bool) -> Blocks:
+def constant(ensemble: Ensemble, tilts: ArrayLike, whole: bool) -> BlockModels:
     """One block, at each of these tilts."""
     column = np.asarray(tilts, dtype=np.float64)[:, None]
-    return _sized(ensemble, Blocks(np.ones_like(column), column), whole)
+    return _sized(ensemble, BlockModels(np.ones_like(column), column), whole)
 
 
-def grown_starts(problem: Problem, base: Blocks) -> Iterator[Blocks]:
+def grown_starts(problem: BlockObjective, base: BlockModels) -> Iterator[BlockModels]:
     """One model with a block more, cut from its largest: a hub, a clique, or half of it."""
     ensemble = problem.ensemble
     for hub in (True, False):
@@ -60,28 +58,30 @@ def grown_starts(problem: Problem, base: Blocks) -> Iterator[Blocks]:
     yield _split(ensemble, base)
 
 
-def mixed_starts(problem: Problem, whole: bool) -> Blocks:
+def mixed_starts(problem: BlockObjective, whole: bool) -> BlockModels:
     """The peaks among a hub and a clique together, on a background of p."""
     ensemble, side = problem.ensemble, 18
     cliques, hubs = np.meshgrid(_scales(ensemble, False, side), _scales(ensemble, True, side))
     sizes = np.stack([cliques, hubs * (1 - cliques), (1 - hubs) * (1 - cliques)], -1).reshape(-1, 3)
     tilts = _tilt(ensemble, _FULL) * np.array([1.0, 1, 0, 1, 1, 0])
-    grid = _sized(ensemble, Blocks(sizes, np.tile(tilts, (len(sizes), 1))), whole)
+    grid = _sized(ensemble, BlockModels(sizes, np.tile(tilts, (len(sizes), 1))), whole)
     values = problem.values(grid)
     return grid.take(_peaks(values.reshape(side, side) if len(values) == side**2 else values))
 
 
-def biclique_starts(problem: Problem, whole: bool) -> Blocks:
+def biclique_starts(problem: BlockObjective, whole: bool) -> BlockModels:
     """The peaks among two equal sides joined to each other: even cycles without odd ones."""
     ensemble = problem.ensemble
     sides = _scales(ensemble, False, 30)[:, None] / 2
     tilts = _tilt(ensemble, _FULL) * np.array([0.0, 1, 0, 0, 0, 0])
-    line = Blocks(np.hstack([sides, sides, 1 - 2 * sides]), np.tile(tilts, (len(sides), 1)))
+    line = BlockModels(np.hstack([sides, sides, 1 - 2 * sides]), np.tile(tilts, (len(sides), 1)))
     line = _sized(ensemble, line, whole)
     return line.take(_peaks(problem.values(line))[:1])
 
 
-def shaped_starts(ensemble: Ensemble, order: int, whole: bool, rng: np.random.Generator) -> Blocks:
+def shaped_starts(
+    ensemble: Ensemble, order: int, whole: bool, rng: np.random.Generator
+) -> BlockModels:
     """Multipartite shapes, their complements, and random models at all scales."""
     dense, empty = _tilt(ensemble, _LOOSE), _EMPTY + min(-ensemble.logit, 0)
     pairs = [(1, -1), (dense, -4), (-4, dense), (0, empty), (dense, empty)]
@@ -93,22 +93,24 @@ def shaped_starts(ensemble: Ensemble, order: int, whole: bool, rng: np.random.Ge
     matrices = kinds + rng.normal(size=kinds.shape) * (kinds != 0)
     matrices[::2, -1, -1] = 0
     sizes = np.vstack([[even] * len(shapes), sizes])
-    starts = Blocks.of(sizes / sizes.sum(axis=1, keepdims=True), np.vstack([shapes, matrices]))
+    starts = BlockModels.of(sizes / sizes.sum(axis=1, keepdims=True), np.vstack([shapes, matrices]))
     return _sized(ensemble, starts, whole)
 
 
 def planted(
-    ensemble: Ensemble, base: Blocks, shares: Array, *, hub: bool, logit: float = _FULL
-) -> Blocks:
+    ensemble: Ensemble, base: BlockModels, shares: Array, *, hub: bool, logit: float = _FULL
+) -> BlockModels:
     """`base` with each of these shares of its largest block made into a hub or a clique."""
     sizes, matrices = _cut(base, shares)
     raised = matrices[:, -1, :] if hub else matrices[:, -1, -1:]
     raised[:] = np.maximum(raised, _tilt(ensemble, logit))
     matrices[:, :, -1] = matrices[:, -1, :]
-    return _sized(ensemble, Blocks.of(sizes, matrices), base.whole)
+    return _sized(ensemble, BlockModels.of(sizes, matrices), base.whole)
 
 
-def _few_vertex_starts(problem: Problem, base: Blocks, hub: bool) -> Iterator[Blocks]:
+def _few_vertex_starts(
+    problem: BlockObjective, base: BlockModels, hub: bool
+) -> Iterator[BlockModels]:
     """A few vertices cannot be tuned in number, so their density may have to be."""
     ensemble = problem.ensemble
     few = np.arange(1, min(_FEW + 1, base.sizes.max())) / base.sizes.max()
@@ -118,11 +120,11 @@ def _few_vertex_starts(problem: Problem, base: Blocks, hub: bool) -> Iterator[Bl
     if problem.constrained and ensemble.logit < -_FULL / 2:
         # Where even one vertex of a hub is too much, the constraint is met far below density 1.
         logits = np.arange(ensemble.logit + 1, -_LOOSE, 0.5)
-        grid = Blocks.join(planted(ensemble, base, few, hub=hub, logit=z) for z in logits)
+        grid = BlockModels.join(planted(ensemble, base, few, hub=hub, logit=z) for z in logits)
         yield grid.take(_peaks(problem.values(grid))[:2])
 
 
-def _split(ensemble: Ensemble, base: Blocks) -> Blocks:
+def _split(ensemble: Ensemble, base: BlockModels) -> BlockModels:
     """The largest block in two that attract or repel each other, or differ in degree."""
     sizes, matrices = _cut(base, np.array([0.45, 0.45, 0.15, 0.15, 0.0]))
     both = np.ix_([int(base.sizes.argmax()), base.order], [int(base.sizes.argmax()), base.order])
@@ -132,20 +134,20 @@ def _split(ensemble: Ensemble, base: Blocks) -> Blocks:
     # One vertex with part of a hub's edges can do better than a whole number of hubs.
     matrices[3:, -1, :] = matrices[3:, :, -1] = np.maximum(matrices[3:, -1, :], 0) + 1
     matrices[4, -1, :] = matrices[4, :, -1] = _tilt(ensemble, -1)
-    return _sized(ensemble, Blocks.of(sizes, matrices).take(slice(4 + base.whole)), base.whole)
+    return _sized(ensemble, BlockModels.of(sizes, matrices).take(slice(4 + base.whole)), base.whole)
 
 
-def _shrunk(base: Blocks, kept: float) -> Blocks:
+def _shrunk(base: BlockModels, kept: float) -> BlockModels:
     """All blocks but the largest at a fraction of their size."""
     sizes = np.where(base.sizes == base.sizes.max(), base.sizes, base.sizes * kept)
-    return Blocks(sizes.astype(base.sizes.dtype), base.tilts)
+    return BlockModels(sizes.astype(base.sizes.dtype), base.tilts)
 
 
-def _fineness(problem: Problem) -> int:
+def _fineness(problem: BlockObjective) -> int:
     return 5 if problem.constrained else 1
 
 
-def _cut(base: Blocks, shares: Array) -> tuple[Array, Array]:
+def _cut(base: BlockModels, shares: Array) -> tuple[Array, Array]:
     """Copies of one model, with a share of its largest block set apart as a last block."""
     largest = int(base.sizes.argmax())
     sources = [*range(base.order), largest]
@@ -155,7 +157,7 @@ def _cut(base: Blocks, shares: Array) -> tuple[Array, Array]:
     return sizes, np.tile(base.matrices[0][np.ix_(sources, sources)], (len(shares), 1, 1))
 
 
-def _sized(ensemble: Ensemble, blocks: Blocks, whole: bool) -> Blocks:
+def _sized(ensemble: Ensemble, blocks: BlockModels, whole: bool) -> BlockModels:
     return blocks.rounded(ensemble.n) if whole and ensemble.n else blocks
 
 

@@ -1,14 +1,9 @@
 """`meanfield`: the variational problem at finite n and p."""
 
-from ergmsym.model.hypotheses.checker import check_hypotheses
-from ergmsym.model.hypotheses.verdicts import Finding, Hypotheses, Verdict
+from ergmsym.dense.lubetzky_zhao.finner import finner_bound
 from ergmsym.model.measure import Measure
-from ergmsym.model.models import BaseModel, Model
-from ergmsym.support.errors import InputError
-from ergmsym.variational.convex.checks import cross_check
-from ergmsym.variational.full import check_full, full_optimum
-from ergmsym.variational.reduced import local_optima
-from ergmsym.variational.result import MeanField
+from ergmsym.model.models import BaseModel
+from ergmsym.variational.mean_field import MeanField, mean_field
 
 
 def meanfield(
@@ -44,42 +39,4 @@ def meanfield(
     arXiv:1707.01227.
     """
     measure = Measure.of(model, n=n, p=p)
-    if full:
-        check_full(measure)
-    candidates = local_optima(measure, blocks=blocks, seed=seed)
-    best = candidates[0]
-    unreduced = full_optimum(measure, candidates, seed) if full else None
-    checks = cross_check(measure, candidates, ascend=convex)
-    return MeanField(
-        value=best.value if unreduced is None else max(best.value, unreduced.value),
-        phase=best.phase,
-        sizes=best.sizes,
-        densities=best.densities,
-        a=best.a,
-        b=best.b,
-        x=best.x,
-        upper_bound=checks.upper_bound,
-        candidates=tuple(candidates),
-        hypotheses=_hypotheses(model),
-        blocks=blocks,
-        n=measure.n,
-        p=measure.p,
-        full=unreduced,
-        convex=checks.convex,
-        notes=checks.notes,
-        measure=measure,
-    )
-
-
-def _hypotheses(model: BaseModel) -> Hypotheses | None:
-    if not isinstance(model, Model):
-        return None
-    try:
-        return check_hypotheses(model)
-    except InputError as error:
-        # h is defined on every graph at this p, but not on all of x ≥ 1.
-        unknown = Finding(Verdict.UNDECIDED, "h has no limit problem")
-        undefined = Finding(Verdict.FAILS, str(error).partition(";")[0])
-        return Hypotheses.of(
-            continuous=undefined, monotone=unknown, growth=unknown, same_degree=unknown
-        )
+    return mean_field(measure, finner_bound, blocks=blocks, full=full, convex=convex, seed=seed)

@@ -14,11 +14,11 @@ if TYPE_CHECKING:
     from collections.abc import Mapping
     from concurrent.futures import Executor
 
-    from ergmsym.dense.tails import TailSymmetry
+    from ergmsym.dense.lubetzky_zhao.tails import TailSymmetry
     from ergmsym.engine.tracer.results import PhaseDiagram, PhaseScan
     from ergmsym.sparse.closed_forms.tails import TailRate
     from ergmsym.sparse.tails import Tail
-    from ergmsym.variational.tails import FiniteTail
+    from ergmsym.variational.constrained import FiniteTail
 
 
 def tail(
@@ -54,15 +54,9 @@ def tail(
     if p is not None or n is not None:
         if vary:
             raise InputError("excesses can be mapped only in the limit; leave out --p and --n")
-        from ergmsym.dense.tails import tail_symmetry, with_symmetry
-        from ergmsym.variational.tails import finite_tail
+        from ergmsym.dense.lubetzky_zhao.tails import tail_at_finite_p
 
-        if excess is None and n is None:
-            return tail_symmetry(family, p, digits=digits)
-        if excess is None:
-            raise InputError("the excess is missing; give it with --excess S1,S2,…")
-        found = finite_tail(Event.upper_tail(family, read_excess(excess, family)), p=p, n=n)
-        return with_symmetry(found, p, digits=digits)
+        return tail_at_finite_p(family, excess, p=p, n=n, digits=digits)
     if vary:
         from ergmsym.engine.tracer.tracer import trace
         from ergmsym.sparse.phases import TailProblem, read_varied_excess

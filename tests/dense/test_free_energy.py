@@ -10,7 +10,7 @@ from click.testing import CliRunner
 
 import ergmsym as es
 from ergmsym.cli.main import main
-from ergmsym.dense.objective import LOGIT, field, objective
+from ergmsym.dense.constants import LOGIT, field, objective
 from ergmsym.engine.expressions.floats import float_function
 from ergmsym.engine.expressions.transform import derivative
 

@@ -10,10 +10,10 @@ from flint import arb
 
 import ergmsym as es
 from ergmsym.dense.constants import best_constants, search_halves
+from ergmsym.dense.lubetzky_zhao.tails import tail_symmetry
+from ergmsym.dense.lubetzky_zhao.witness import block_free_energy, find_witness
 from ergmsym.dense.mixing import fixed_points, regime
-from ergmsym.dense.tails import tail_symmetry
-from ergmsym.dense.theorems import ferromagnetic, symmetry_theorem
-from ergmsym.dense.witness import block_free_energy, find_witness
+from ergmsym.dense.symmetry import ferromagnetic, symmetry_theorem
 from ergmsym.engine.certified.precision import working_precision
 from ergmsym.engine.certified.search import Leftover
 from ergmsym.engine.expressions.nodes import Constant
@@ -132,7 +132,7 @@ def test_a_degenerate_fixed_point_is_listed():
 
 
 def test_a_bracket_is_finite_and_reaches_the_best_constant(monkeypatch):
-    supremum = "ergmsym.variational.convex.finner.Finner.supremum"
+    supremum = "ergmsym.dense.lubetzky_zhao.finner.Finner.supremum"
     monkeypatch.setattr(supremum, lambda *_, constants: constants)
     solution = es.solve(model("K3", "-x", 0))
     assert solution.psi.upper >= solution.best_constant.upper

@@ -5,7 +5,7 @@ import math
 import pytest
 
 import ergmsym as es
-from ergmsym.dense.tails import tail_symmetry
+from ergmsym.dense.lubetzky_zhao.tails import tail_symmetry
 from ergmsym.engine.formulas.reading import read_number
 from ergmsym.graphs.motifs.family import as_family
 

@@ -5,7 +5,7 @@ import pytest
 from scipy.special import expit
 
 import ergmsym as es
-from ergmsym.variational.convex.minorant import contact_logits
+from ergmsym.dense.lubetzky_zhao.minorant import contact_logits
 
 TAMED = es.Model(["K3"], "beta*pos(x-1)^(1/3)")
 

@@ -10,9 +10,9 @@ from ergmsym.engine.formulas.reading import read_number
 from ergmsym.graphs.motifs.family import as_family
 from ergmsym.model.constraint import Constraint, Relation
 from ergmsym.model.measure import Ensemble
-from ergmsym.variational.blocks import Blocks
+from ergmsym.variational.blocks import BlockModels
+from ergmsym.variational.constrained import ConstrainedCost
 from ergmsym.variational.search import search
-from ergmsym.variational.tails import ConstrainedCost
 
 P = 0.4
 
@@ -52,6 +52,6 @@ def test_an_equality_holds_a_hub_that_would_grow():
     p = 1e-12
     problem = constrained(["K3", "P3"], ("x1", "≥", 3), ("x2", "=", 1.3), p=p)
     sizes, full = np.array([[1.03 * p, 0.3 * p**2, 1]]), 30 - math.log(p)
-    (end,) = problem.ascend(Blocks(sizes, full * np.array([[1.0, 1, 0, 1, 1, 0]])))
+    (end,) = problem.ascend(BlockModels(sizes, full * np.array([[1.0, 1, 0, 1, 1, 0]])))
     assert end.converged
     assert end.cost == pytest.approx(0.3 + 1.1 ** (2 / 3) / 2, rel=1e-3)

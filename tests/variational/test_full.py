@@ -9,9 +9,8 @@ from variational.oracle import matrix_value
 
 import ergmsym as es
 from ergmsym.model.measure import Measure
+from ergmsym.variational.full_matrix import nearest_clique_hub, state_at
 from ergmsym.variational.gain import h_gain
-from ergmsym.variational.matrices import state_at
-from ergmsym.variational.nearest import nearest_clique_hub
 
 TAMED = es.Model("K3", "beta*pos(x-1)^(1/3)")
 

@@ -10,11 +10,10 @@ from variational.oracle import block_value
 
 import ergmsym as es
 from ergmsym.model.measure import Measure
-from ergmsym.variational.blocks import Blocks
+from ergmsym.variational.blocks import BlockModels
 from ergmsym.variational.gain import h_gain
-from ergmsym.variational.landscape import Landscape
-from ergmsym.variational.problems import MeanFieldProblem
-from ergmsym.variational.reduced import ascend
+from ergmsym.variational.mean_field import MeanFieldObjective, ascend
+from ergmsym.variational.newton import BlockCoordinates
 
 TAMED = es.Model("K3", "beta*pos(x-1)^(1/3)")
 SMOOTH = [
@@ -29,7 +28,7 @@ CAPPED = [(es.Model("K3", "3*min(x, 8)"), 0.05)]
 
 def random_blocks(n, rng):
     sizes = rng.dirichlet([2, 2, 2], size=1) if n is None else np.array([[1, 3, n - 4]])
-    return Blocks(sizes, rng.normal(size=(1, 6)) + 1)
+    return BlockModels(sizes, rng.normal(size=(1, 6)) + 1)
 
 
 @pytest.mark.parametrize("n", [None, 9])
@@ -37,9 +36,9 @@ def random_blocks(n, rng):
 def test_the_objective_and_its_gradient(model, p, n):
     measure, blocks = Measure.of(model, n=n, p=p), random_blocks(n, np.random.default_rng(0))
     expected = block_value(measure, blocks.sizes[0], expit(measure.logit + blocks.matrices[0]))
-    assert MeanFieldProblem(measure).values(blocks) + measure.offset == pytest.approx(expected)
+    assert MeanFieldObjective(measure).values(blocks) + measure.offset == pytest.approx(expected)
 
-    landscape = Landscape(measure, blocks)
+    landscape = BlockCoordinates(measure, blocks)
     start, step = landscape.start(), 1e-5
 
     def survey(points):

@@ -25,7 +25,7 @@ from ergmsym.model.scaling import SPARSITY
 from ergmsym.sparse.free_energy import Solution
 from ergmsym.support.errors import InputError, LimitError
 from ergmsym.support.phase import Phase
-from ergmsym.variational.result import MeanField
+from ergmsym.variational.mean_field import MeanField
 
 # Squaring p squares the error, whatever power of p that is.
 DECIMALS = (2, 4, 8, 16, 32)

@@ -29,7 +29,7 @@ from ergmsym.model.measure import Measure
 from ergmsym.sampling import census
 from ergmsym.sampling.chains.diagnostics import summarise
 from ergmsym.sampling.result import Sample
-from ergmsym.variational.result import MeanField
+from ergmsym.variational.mean_field import MeanField
 
 # Graphs for Gibbs's bound: as many as hold this many pairs, within the range.
 TRIAL_PAIRS, TRIAL_GRAPHS = 10**7, (32, 400)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from flint import arb
 
-from ergmsym.dense.objective import DENSITY, LOGIT, energy, objective
+from ergmsym.dense.constants import DENSITY, LOGIT, energy, objective
 from ergmsym.engine.certified.balls import ONE, ZERO, constant_ball
 from ergmsym.engine.certified.intervals import interval_function
 from ergmsym.engine.certified.precision import BASE_BITS, working_precision

@@ -9,13 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from ergmsym.dense.constants import best_constants, search_halves
-from ergmsym.dense.objective import DENSITY, LOGIT, energy, field
-from ergmsym.dense.phases.chords import Chord, chord_of
+from ergmsym.dense.constants import DENSITY, LOGIT, best_constants, energy, field, search_halves
+from ergmsym.dense.lubetzky_zhao.finner import Chord, chord_of
 from ergmsym.dense.phases.peaks import MESH, PeakFinder, peak_finder
 from ergmsym.dense.phases.proofs import critical_point, settle
 from ergmsym.dense.phases.spinodals import slow_ranges, spinodal_curves
-from ergmsym.dense.theorems import symmetry_theorem
+from ergmsym.dense.symmetry import symmetry_theorem
 from ergmsym.engine.certified.balls import ONE, ZERO
 from ergmsym.engine.certified.number import Number
 from ergmsym.engine.certified.precision import BASE_BITS, working_precision

@@ -10,11 +10,10 @@ import numpy as np
 from flint import arb
 from scipy.special import expit
 
+from ergmsym.dense.constants import DENSITY, LOGIT, energy, entropy
 from ergmsym.dense.free_energy import dense_free_energy
-from ergmsym.dense.objective import DENSITY, LOGIT, energy, entropy
 from ergmsym.dense.phases.jumps import U, constant_jumps
-from ergmsym.dense.symmetry import Symmetry
-from ergmsym.dense.theorems import symmetry_theorem
+from ergmsym.dense.symmetry import Symmetry, symmetry_theorem
 from ergmsym.engine.certified.balls import ball_function
 from ergmsym.engine.certified.newton import System
 from ergmsym.engine.certified.precision import working_precision

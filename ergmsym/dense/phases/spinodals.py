@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.optimize import elementwise
 
-from ergmsym.dense.objective import LOGIT
+from ergmsym.dense.constants import LOGIT
 from ergmsym.engine.expressions.floats import float_function
 from ergmsym.engine.expressions.transform import derivative
 from ergmsym.engine.tracer.axes import Floats

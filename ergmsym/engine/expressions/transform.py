@@ -5,7 +5,16 @@ from functools import lru_cache
 from typing import TypeAlias, TypeVar
 
 from ergmsym.engine.expressions.algebra import ONE, ZERO, as_expr, call, linear, monomial
-from ergmsym.engine.expressions.nodes import Call, Expr, Operand, Product, Rational, Sum, Symbol
+from ergmsym.engine.expressions.nodes import (
+    Call,
+    Constant,
+    Expr,
+    Operand,
+    Product,
+    Rational,
+    Sum,
+    Symbol,
+)
 
 Node = TypeVar("Node", bound=Expr)
 # 1 if an expression is known to be ≥ 0 where it matters, −1 or 0 if ≤ 0, and None if neither.
@@ -144,3 +153,17 @@ def terms_of(expression: Expr) -> list[tuple[Expr, Rational]]:
 
 def factors_of(expression: Expr) -> list[tuple[Expr, Rational]]:
     return [*expression.factors] if isinstance(expression, Product) else [(expression, 1)]
+
+
+def powers_of(product: Expr) -> tuple[Expr, list[tuple[Expr, Expr]]]:
+    """A product's constant part, and the bases and exponents of the rest."""
+    coefficient: Expr = ONE
+    powers = []
+    for base, exponent in factors_of(product):
+        if not base.symbols:
+            coefficient *= base**exponent
+        elif isinstance(base, Call) and base.name == "pow":
+            powers.append((base.children[0], base.children[1] * exponent))
+        else:
+            powers.append((base, Constant(exponent)))
+    return coefficient, powers

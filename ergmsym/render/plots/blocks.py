@@ -3,13 +3,13 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from ergmsym.variational.optimum import Optimum
+from ergmsym.variational.blocks import BlockOptimum
 
 # The least share of the side that a block is given, so that it can be seen and labelled.
 _LEGIBLE = 0.2
 
 
-def draw_blocks(axes: Axes, optimum: Optimum) -> None:
+def draw_blocks(axes: Axes, optimum: BlockOptimum) -> None:
     shares = np.array(optimum.sizes) / sum(optimum.sizes)
     widths = np.maximum(shares, _LEGIBLE)
     edges = np.append(0, np.cumsum(widths))

@@ -6,14 +6,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ergmsym.dense.constants import Density
+from ergmsym.dense.constants import LOGIT, Density, field, objective
 from ergmsym.dense.free_energy import DenseSolution
-from ergmsym.dense.objective import LOGIT, field, objective
+from ergmsym.dense.lubetzky_zhao.minorant import logistic
 from ergmsym.dense.symmetry import Symmetry
 from ergmsym.engine.expressions.floats import float_function
 from ergmsym.render.style import PHASE_COLOURS, panels
 from ergmsym.support.phase import Phase
-from ergmsym.variational.convex.minorant import logistic
 
 _LOGITS = np.sinh(np.linspace(-3.5, 3.5, 1201))
 

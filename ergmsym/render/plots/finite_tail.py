@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 
 from ergmsym.render.plots.blocks import draw_blocks
 from ergmsym.render.style import panels
-from ergmsym.variational.tails import FiniteTail
+from ergmsym.variational.constrained import FiniteTail
 
 
 def draw(result: FiniteTail, ax: Axes | None) -> Figure:

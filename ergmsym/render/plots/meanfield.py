@@ -9,8 +9,7 @@ from ergmsym.render.plots.blocks import draw_blocks
 from ergmsym.render.style import PHASE_COLOURS, panels
 from ergmsym.sparse.free_energy import free_energy
 from ergmsym.support.errors import ErgmsymError
-from ergmsym.variational.branches import branches
-from ergmsym.variational.result import MeanField
+from ergmsym.variational.mean_field import MeanField, branches
 
 _POINTS = 28
 

@@ -3,7 +3,7 @@
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ergmsym.dense.tails import RegularTail
+from ergmsym.dense.lubetzky_zhao.tails import RegularTail
 from ergmsym.render.plots import finite_tail, tail_symmetry
 from ergmsym.render.style import panels
 

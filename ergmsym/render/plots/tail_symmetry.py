@@ -4,10 +4,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ergmsym.dense.tails import TailSymmetry
+from ergmsym.dense.lubetzky_zhao.minorant import contact_logits, critical_logit, logistic
+from ergmsym.dense.lubetzky_zhao.tails import TailSymmetry
 from ergmsym.render.style import PHASE_COLOURS, panels, plain_label
 from ergmsym.support.phase import Phase
-from ergmsym.variational.convex.minorant import contact_logits, critical_logit, logistic
 
 
 def draw(result: TailSymmetry, ax: Axes | None) -> Figure:

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 
 from ergmsym.model.measure import Ensemble
 from ergmsym.render.document import Cell, Table
-from ergmsym.variational.optimum import Optimum
+from ergmsym.variational.blocks import BlockOptimum
 
 
 def size_settings(ensemble: Ensemble) -> list[tuple[str, Cell]]:
     return [("n", ensemble.n or "∞"), ("p", ensemble.p)]
 
 
-def optimum_facts(ensemble: Ensemble, optimum: Optimum) -> list[tuple[str, Cell]]:
+def optimum_facts(ensemble: Ensemble, optimum: BlockOptimum) -> list[tuple[str, Cell]]:
     rows: list[tuple[str, Cell]] = [("phase", optimum.phase)]
     if optimum.a is not None:
         rows += [("effective a", optimum.a), ("effective b", optimum.b)]
@@ -20,7 +20,7 @@ def optimum_facts(ensemble: Ensemble, optimum: Optimum) -> list[tuple[str, Cell]
     return rows + [(v.name, x) for v, x in zip(ensemble.variables, counts, strict=True)]
 
 
-def block_table(optimum: Optimum) -> Table:
+def block_table(optimum: BlockOptimum) -> Table:
     rows = zip(optimum.roles, optimum.sizes, optimum.densities, strict=True)
     return Table(
         ["", "size", *(f"to {role}" for role in optimum.roles)],
@@ -29,7 +29,7 @@ def block_table(optimum: Optimum) -> Table:
     )
 
 
-def other_optima(label: str, optima: Sequence[Optimum]) -> Table:
+def other_optima(label: str, optima: Sequence[BlockOptimum]) -> Table:
     rows = [
         [o.phase, precise(o.value), _listed(o.sizes), o.densities[-1][-1], _listed(o.x)]
         for o in optima

@@ -11,7 +11,7 @@ from ergmsym.render.views.blocks import (
     size_settings,
 )
 from ergmsym.render.views.model import describe_tail
-from ergmsym.variational.tails import FiniteTail
+from ergmsym.variational.constrained import FiniteTail
 
 
 def describe(result: FiniteTail) -> Iterator[Block]:

@@ -12,8 +12,8 @@ from ergmsym.render.views.blocks import (
     size_settings,
 )
 from ergmsym.render.views.model import describe_model
-from ergmsym.variational.full import FullOptimum
-from ergmsym.variational.result import MeanField
+from ergmsym.variational.full_matrix import FullOptimum
+from ergmsym.variational.mean_field import MeanField
 
 
 def describe(result: MeanField) -> Iterator[Block]:

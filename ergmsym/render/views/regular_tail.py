@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from ergmsym.dense.lubetzky_zhao.tails import RegularTail
 from ergmsym.dense.symmetry import Symmetry
-from ergmsym.dense.tails import RegularTail
 from ergmsym.render.document import Block, Note
 from ergmsym.render.views import finite_tail
 from ergmsym.render.views.tail_symmetry import criterion_facts

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ergmsym.dense.tails import TailSymmetry
+from ergmsym.dense.lubetzky_zhao.tails import TailSymmetry
 from ergmsym.render.document import Block, Cell, Facts
 
 

@@ -25,7 +25,7 @@ from ergmsym.sampling.exponent import Floats
 from ergmsym.sampling.starts import Start
 from ergmsym.sampling.weights import effort
 from ergmsym.support.phase import Phase
-from ergmsym.variational.optimum import block_roles, phase_of
+from ergmsym.variational.blocks import block_roles, phase_of
 
 _FIRST_STAGE = 8
 # After the first stage, the second, and any later one: the seconds that one more is worth.

@@ -18,8 +18,14 @@ from ergmsym.sparse.bounds.boxes import BITS, LARGEST, Box, Bracket, Point, Rela
 from ergmsym.sparse.bounds.tangents import Power, Tangents, power_above
 from ergmsym.sparse.limit_density import LimitDensity, limit_density
 from ergmsym.support.errors import UnresolvedError
-from ergmsym.variational.convex.concave import Concave, NotConcaveError, concave_form
-from ergmsym.variational.convex.program import Hypograph, octaves, propose
+from ergmsym.variational.concave import (
+    Concave,
+    Hypograph,
+    NotConcaveError,
+    concave_form,
+    octaves,
+    propose,
+)
 
 
 def bracket_free_energy(model: Model) -> Bracket:

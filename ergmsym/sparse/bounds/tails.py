@@ -15,7 +15,7 @@ from ergmsym.graphs.motifs.motif import Motif
 from ergmsym.sparse.bounds.boxes import BITS, LARGEST, Box, Bracket, Point, Relaxation, cost
 from ergmsym.sparse.limit_density import LimitDensity, limit_density
 from ergmsym.support.errors import UnresolvedError
-from ergmsym.variational.convex.program import propose
+from ergmsym.variational.concave import propose
 
 
 def bracket_tail(motifs: Sequence[Motif], degree: int, excess: Sequence[Expr]) -> Bracket:

@@ -7,8 +7,8 @@ from flint import arb
 
 from ergmsym.engine.certified.balls import ONE, ZERO, ball_function, constant_ball, to_ball
 from ergmsym.engine.expressions.nodes import Call, Expr, Product, Sum, Symbol
-from ergmsym.engine.expressions.transform import derivative, postorder, substitute
-from ergmsym.variational.convex.concave import FALLING, Concave, power_shape, powers_of, shape
+from ergmsym.engine.expressions.transform import derivative, postorder, powers_of, substitute
+from ergmsym.variational.concave import FALLING, Concave, power_shape, shape
 
 # log t ≤ t^ε/ε for every ε > 0.
 _LOG_EXPONENT = 2.0**-8

@@ -8,12 +8,12 @@ import pytest
 from scipy.special import expit, rel_entr
 
 import ergmsym as es
+from ergmsym.dense.lubetzky_zhao import finner
+from ergmsym.dense.lubetzky_zhao.finner import finner_bound
+from ergmsym.dense.lubetzky_zhao.minorant import below_curve, contact_logits, critical_logit
 from ergmsym.graphs.motifs.densities import density
 from ergmsym.model.measure import Measure
-from ergmsym.variational.convex import finner
-from ergmsym.variational.convex.ascent import convex_ascent
-from ergmsym.variational.convex.finner import finner_bound
-from ergmsym.variational.convex.minorant import below_curve, contact_logits, critical_logit
+from ergmsym.variational.convex_ascent import convex_ascent
 
 TAMED = es.Model("K3", "beta*pos(x-1)^(1/3)")
 

@@ -8,6 +8,7 @@ import pytest
 from flint import arb
 
 import ergmsym as es
+from ergmsym.dense.lubetzky_zhao import finner, minorant
 from ergmsym.engine.certified.balls import ball_function
 from ergmsym.engine.certified.precision import working_precision
 from ergmsym.engine.expressions.nodes import Constant
@@ -16,8 +17,7 @@ from ergmsym.sparse.bounds import boxes, tails
 from ergmsym.sparse.bounds.free_energy import bracket_free_energy
 from ergmsym.sparse.bounds.tangents import Power, Tangents, power_above
 from ergmsym.support.errors import UnresolvedError
-from ergmsym.variational.convex import chord, finner
-from ergmsym.variational.convex.concave import NotConcaveError, concave_form
+from ergmsym.variational.concave import NotConcaveError, concave_form
 
 
 @pytest.fixture(autouse=True)
@@ -127,10 +127,10 @@ def test_false_prices_cannot_raise_the_lower_bound_of_a_tail(monkeypatch):
 
 
 def test_contact_points_that_coincide_are_no_chord(monkeypatch):
-    monkeypatch.setattr(chord, "contact_logits", lambda *_: (1.0, -1.0))
+    monkeypatch.setattr(minorant, "contact_logits", lambda *_: (1.0, -1.0))
     with pytest.raises(UnresolvedError):
-        chord.contact_root(Constant(-9) / 4, 2)
-    assert chord.contact_root(Constant(-2), 2) is None
+        minorant.contact_root(Constant(-9) / 4, 2)
+    assert minorant.contact_root(Constant(-2), 2) is None
 
 
 def relaxed_supremum(gain, p):

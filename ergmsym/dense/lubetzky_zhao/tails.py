@@ -7,6 +7,8 @@ It does exactly when u is not strictly between the contact points of the convex 
 from dataclasses import dataclass, field
 from fractions import Fraction
 
+from ergmsym.dense.lubetzky_zhao.finner import bits_for_finner
+from ergmsym.dense.lubetzky_zhao.minorant import contact_root, critical_logit_exactly, logistic_ball
 from ergmsym.dense.symmetry import Symmetry
 from ergmsym.engine.certified.balls import constant_ball
 from ergmsym.engine.certified.number import Number
@@ -16,12 +18,12 @@ from ergmsym.engine.expressions.algebra import ZERO, call
 from ergmsym.engine.expressions.nodes import Expr
 from ergmsym.engine.formulas.reading import read_number
 from ergmsym.graphs.motifs.motif import Motif
+from ergmsym.model.constraint import Event
+from ergmsym.model.excess import read_excess
 from ergmsym.model.measure import Ensemble
 from ergmsym.support.errors import InputError
 from ergmsym.support.result import PYTHON_ONLY, Result
-from ergmsym.variational.convex.chord import contact_root, critical_logit_exactly, logistic_ball
-from ergmsym.variational.convex.finner import bits_for_finner
-from ergmsym.variational.tails import FiniteTail
+from ergmsym.variational.constrained import FiniteTail, finite_tail
 
 
 @dataclass(frozen=True)
@@ -54,12 +56,19 @@ class RegularTail(FiniteTail):
     criterion: TailSymmetry = field(metadata=PYTHON_ONLY, repr=False)
 
 
-def with_symmetry(tail: FiniteTail, p: object, *, digits: int = 15) -> FiniteTail:
-    """Add the criterion where it applies: to one regular motif, as n → ∞. `p` is exact."""
-    motif, *others = tail.event.motifs
-    if others or not motif.regular or tail.n is not None:
+def tail_at_finite_p(
+    motifs: tuple[Motif, ...], excess: object, *, p: object, n: int | None, digits: int
+) -> FiniteTail | TailSymmetry:
+    """The rate of an upper tail, with the criterion where it applies: to one regular motif, as
+    n → ∞. Without an excess there is no rate, and the criterion stands alone."""
+    if excess is None and n is None:
+        return tail_symmetry(motifs, p, digits=digits)
+    if excess is None:
+        raise InputError("the excess is missing; give it with --excess S1,S2,…")
+    tail = finite_tail(Event.upper_tail(motifs, read_excess(excess, motifs)), p=p, n=n)
+    if n is not None or not _is_one_regular(motifs):
         return tail
-    found = tail_symmetry((motif,), p, tail.excess[0], digits=digits)
+    found = tail_symmetry(motifs, p, tail.excess[0], digits=digits)
     return RegularTail(
         **vars(tail), symmetry=found.symmetry, contact_points=found.contact_points, criterion=found
     )
@@ -69,11 +78,11 @@ def tail_symmetry(
     motifs: tuple[Motif, ...], p: object, excess: Expr | None = None, *, digits: int = 15
 ) -> TailSymmetry:
     ensemble = Ensemble.sparse(motifs, p=p)
-    motif, *others = motifs
-    if others or not motif.regular:
+    if not _is_one_regular(motifs):
         raise InputError(
             "at finite p, give --excess; only one regular motif has an answer without it"
         )
+    (motif,) = motifs
     exact, edges = read_number(p, "p"), len(motif.edges)
     with working_precision(2 * bits_for(digits) + bits_for_finner(motifs, ensemble.logit)):
         root = contact_root(call("log", exact / (1 - exact)), motif.max_degree)
@@ -105,3 +114,7 @@ def _is_contact(motif: Motif, p: Expr, rise: Expr) -> bool:
     if motif.max_degree != 2 or not constant_sign(2 * u - 1):
         return False
     return ((1 - p) / p) ** (2 * u - 1) - u / (1 - u) is ZERO
+
+
+def _is_one_regular(motifs: tuple[Motif, ...]) -> bool:
+    return len(motifs) == 1 and motifs[0].regular

@@ -9,22 +9,35 @@ import heapq
 import math
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import lru_cache
 from typing import NamedTuple
 
+import numpy as np
 from flint import arb
+from numpy.typing import NDArray
+from scipy.special import entr, expit
 
+from ergmsym.dense.constants import alpha_of
+from ergmsym.dense.lubetzky_zhao.minorant import (
+    contact_logits,
+    contact_root,
+    logistic,
+    logistic_ball,
+    relative_entropy,
+)
 from ergmsym.engine.certified.balls import NAN, ONE, ZERO, constant_ball, to_ball
 from ergmsym.engine.certified.boxes import bisect, centre
 from ergmsym.engine.certified.intervals import Interval, interval_function, multiply
 from ergmsym.engine.certified.precision import working_precision
 from ergmsym.engine.certified.signs import positive_on
-from ergmsym.engine.expressions.nodes import Constant, Expr
+from ergmsym.engine.expressions.floats import float_function
+from ergmsym.engine.expressions.nodes import Constant, Expr, Symbol
 from ergmsym.engine.expressions.transform import derivative, substitute
+from ergmsym.engine.tracer.axes import Floats
 from ergmsym.graphs.motifs.motif import Motif
 from ergmsym.model.measure import Measure
-from ergmsym.model.models import BaseModel
+from ergmsym.model.models import BaseModel, DenseModel
 from ergmsym.support.errors import UnresolvedError
-from ergmsym.variational.convex.chord import contact_root, logistic_ball, relative_entropy
 
 _MOST_CUTS = 600
 _TOLERANCE = 1e-10
@@ -178,3 +191,56 @@ def without_edge_term(model: BaseModel, logit_p: Expr) -> tuple[Expr, Expr]:
         if len(motif.edges) == 1 and not (slope := derivative(h, x)).symbols:
             h, logit_p = substitute(h, {x: 0}), logit_p + 2 * slope
     return h, logit_p
+
+
+# Places along the chord, crowded towards its ends.
+_ALONG = (1 + np.tanh(np.sinh(np.linspace(-3, 3, 400)))) / 2
+_ROUNDING = 1e-12
+
+
+class Chord:
+    """`h` and `alpha` are the model's, after moving a multiple of the edge density into alpha."""
+
+    def __init__(self, model: DenseModel, parameters: Sequence[Symbol]) -> None:
+        self.h, self.alpha = model.expression, alpha_of(model)
+        for x, motif in zip(model.variables, model.motifs, strict=True):
+            slope = derivative(self.h, x)
+            if len(motif.edges) == 1 and slope.symbols.isdisjoint(model.variables):
+                self.h, self.alpha = substitute(self.h, {x: 0}), self.alpha - 2 * slope
+        self.variables = [x for x in model.variables if x in self.h.symbols]
+        motifs = [model.motifs[model.variables.index(x)] for x in self.variables]
+        self.degree = max((motif.max_degree for motif in motifs), default=1)
+        self.slopes = [derivative(self.h, x) for x in self.variables]
+        self._regular = all(m.regular and m.max_degree == self.degree for m in motifs)
+        self._edges = [len(motif.edges) for motif in motifs]
+        self._alpha = float_function([self.alpha], parameters)
+        self._h = float_function([self.h, *self.slopes], [*self.variables, *parameters])
+
+    def contacts(self, points: Floats) -> Floats:
+        """The logits of the chord's two ends at each point; nan where there is no chord."""
+        alphas = np.broadcast_to(self._alpha([*points.T])[0], len(points))
+        distinct, places = np.unique(alphas, return_inverse=True)
+        return np.array(contact_logits(-distinct, self.degree))[:, places]
+
+    def rises(self, logits: Floats, points: Floats) -> NDArray[np.bool_]:
+        """Whether h is non-decreasing at these constant densities."""
+        _, *slopes = self._h([*(logistic(logits, e) for e in self._edges), *points.T])
+        return np.asarray(np.all(np.array(np.broadcast_arrays(logits, *slopes))[1:] >= 0, axis=0))
+
+    def breaks(self, logits: Floats, points: Floats) -> NDArray[np.bool_]:
+        """Whether some matrix is known to beat each of these constants."""
+        if not self._regular:
+            return np.zeros(len(points), bool)
+        low, high = self.contacts(points)
+        return np.asarray((low < logits) & (logits < high) & self.rises(logits, points))
+
+    def rivals(self, values: Floats, points: Floats) -> bool:
+        """Whether Finner's bound for a non-decreasing h passes any value, under its chord."""
+        ends, columns = expit(self.contacts(points))[..., None], [*points.T[..., None]]
+        heights = (entr(ends) + entr(1 - ends) - self._alpha(columns)[0] * ends) / 2
+        y, height = (f[0] + _ALONG * (f[1] - f[0]) for f in (ends**self.degree, heights))
+        h = self._h([*(y ** (e / self.degree) for e in self._edges), *columns])[0]
+        return bool((h + height - values[:, None] > _ROUNDING * (abs(h) + abs(height))).any())
+
+
+chord_of = lru_cache(maxsize=16)(Chord)

@@ -18,12 +18,9 @@ from ergmsym.model.constraint import Constraint, Event, Relation
 from ergmsym.model.measure import Ensemble
 from ergmsym.support.errors import InputError, LimitError, UnresolvedError
 from ergmsym.support.result import PYTHON_ONLY, Result
-from ergmsym.variational.blocks import Blocks, Point, stacked
-from ergmsym.variational.entropy import Array
+from ergmsym.variational.blocks import Array, AscentEnd, BlockModels, BlockOptimum, stacked
 from ergmsym.variational.gain import Gain, Jet
-from ergmsym.variational.landscape import Landscape
-from ergmsym.variational.newton import climb
-from ergmsym.variational.optimum import Optimum
+from ergmsym.variational.newton import BlockCoordinates, newton_ascent
 from ergmsym.variational.search import search
 from ergmsym.variational.starts import constant, grown_starts, uniform_starts
 
@@ -44,8 +41,8 @@ class FiniteTail(Result):
     view: ClassVar[str] = "finite_tail"
 
     phi: float
-    optimizers: tuple[Optimum, ...]
-    candidates: tuple[Optimum, ...]
+    optimizers: tuple[BlockOptimum, ...]
+    candidates: tuple[BlockOptimum, ...]
     n: int | None
     p: float
     excess: tuple[Expr, ...]
@@ -62,15 +59,15 @@ def finite_tail(tail: Event, *, p: object, n: object = None) -> FiniteTail:
     return FiniteTail(phi, best, tuple(found), ensemble.n, ensemble.p, tail.excess, tail, ensemble)
 
 
-def _tail_optima(ensemble: Ensemble, tail: Event) -> list[Optimum]:
+def _tail_optima(ensemble: Ensemble, tail: Event) -> list[BlockOptimum]:
     """The local optima, cheapest first; the `value` of each is its cost over r."""
     targets = np.log1p([to_float(s) for s in tail.excess])
     if not np.isfinite(targets).all():
         raise LimitError("an excess is beyond floating point; leave out --p for the limit p → 0")
     ends = constant(ensemble, [0, 40 + abs(ensemble.logit)], ensemble.n is not None)
-    (_, dearest), (at_p, complete) = Landscape(ensemble, ends).terms()
+    (_, dearest), (at_p, complete) = BlockCoordinates(ensemble, ends).terms()
     if (at_p >= targets).all():
-        return [Optimum.at(ensemble, Point(ends.take([0]), 0, 0, at_p, 0, True), 0)]
+        return [BlockOptimum.at(ensemble, AscentEnd(ends.take([0]), 0, 0, at_p, 0, True), 0)]
     for motif, most, target in zip(ensemble.motifs, complete, targets, strict=True):
         if target > most + _EDGE:
             raise InputError(
@@ -78,12 +75,16 @@ def _tail_optima(ensemble: Ensemble, tail: Event) -> list[Optimum]:
                 f"{np.expm1(most):.6g}; use a smaller excess or a smaller p"
             )
     if (targets >= complete - 2 * _SLACK).any():
-        return [Optimum.at(ensemble, Point(ends.take([1]), 0, dearest, complete, 0, True), dearest)]
+        return [
+            BlockOptimum.at(
+                ensemble, AscentEnd(ends.take([1]), 0, dearest, complete, 0, True), dearest
+            )
+        ]
     problem = ConstrainedCost(ensemble, tail.constraints)
     points = [point for point in search(problem, blocks=3, seed=0) if point.converged]
     if not points:
         raise UnresolvedError("no ascent met the constraints; try a slightly smaller excess")
-    return [Optimum.at(ensemble, point, point.cost) for point in points]
+    return [BlockOptimum.at(ensemble, point, point.cost) for point in points]
 
 
 class ConstrainedCost:
@@ -100,7 +101,7 @@ class ConstrainedCost:
         self._motifs = [ensemble.variables.index(each.variable) for each in constraints]
         self._levels = np.log1p([to_float(each.excess) for each in constraints])
         at_p = constant(ensemble, [0], ensemble.n is not None)
-        self._at_p = Landscape(ensemble, at_p).terms()[1][0, self._motifs]
+        self._at_p = BlockCoordinates(ensemble, at_p).terms()[1][0, self._motifs]
         rise = self._levels - self._at_p
         relations = np.array([each.relation for each in constraints])
         equal = relations == Relation.EQUAL
@@ -110,19 +111,19 @@ class ConstrainedCost:
         self._unmet = self._signs * rise > 0
         self._units = self._signs * np.where(self._unmet, np.minimum(abs(rise), 1), 1)
 
-    def values(self, blocks: Blocks) -> Array:
-        cost, log_x = Landscape(self.ensemble, blocks).terms()
+    def values(self, blocks: BlockModels) -> Array:
+        cost, log_x = BlockCoordinates(self.ensemble, blocks).terms()
         return np.where((self._surplus(log_x, blocks.whole) >= -_SLACK).all(axis=1), -cost, -np.inf)
 
-    def ascend(self, blocks: Blocks, held: float = 0.0) -> list[Point]:
+    def ascend(self, blocks: BlockModels, held: float = 0.0) -> list[AscentEnd]:
         rows, whole = np.arange(len(blocks.sizes)), blocks.whole
         typical = self._typical_costs[whole]
         multipliers = np.full((len(rows), len(self._levels)), typical / (2 * len(self._levels)))
         stiffness = np.full(len(rows), 12 * typical)
-        points: dict[int, Point] = {}
+        points: dict[int, AscentEnd] = {}
         for _ in range(_ROUNDS):
-            landscape = Landscape(self.ensemble, blocks, held)
-            ends = climb(landscape, self._penalty(multipliers, stiffness, whole))
+            landscape = BlockCoordinates(self.ensemble, blocks, held)
+            ends = newton_ascent(landscape, self._penalty(multipliers, stiffness, whole))
             surplus = self._surplus(np.array([end.log_x for end in ends]), whole)
             error = abs(self._felt(surplus, multipliers, stiffness[:, None])).max(axis=1)
             settled = np.array([end.converged for end in ends])

@@ -15,21 +15,31 @@ from flint import arb
 from ergmsym.engine.certified.precision import working_precision
 from ergmsym.model.measure import Measure
 from ergmsym.support.errors import UnresolvedError
-from ergmsym.variational.blocks import Blocks, Point
-from ergmsym.variational.convex.concave import Concave, NotConcaveError, concave_form
-from ergmsym.variational.convex.program import Hypograph, octaves, propose
-from ergmsym.variational.entropy import Array, tilted
-from ergmsym.variational.landscape import Landscape
-from ergmsym.variational.monomials import block_pairs
-from ergmsym.variational.optimum import Optimum
-from ergmsym.variational.problems import MeanFieldProblem
+from ergmsym.variational.blocks import (
+    Array,
+    AscentEnd,
+    BlockModels,
+    BlockOptimum,
+    block_pairs,
+    tilted,
+)
+from ergmsym.variational.concave import (
+    Concave,
+    Hypograph,
+    NotConcaveError,
+    concave_form,
+    octaves,
+    propose,
+)
+from ergmsym.variational.mean_field import MeanFieldObjective
+from ergmsym.variational.newton import BlockCoordinates
 
 _STARTS = 3
 _MOST_SWEEPS = 300
 _STALLED = 1e-9
 
 
-def convex_ascent(measure: Measure, candidates: Sequence[Optimum]) -> Optimum:
+def convex_ascent(measure: Measure, candidates: Sequence[BlockOptimum]) -> BlockOptimum:
     """The best end of ascents that begin some way off the leading `candidates`."""
     try:
         floor, h = 0, concave_form(measure.model.expression, measure.variables, 0)
@@ -44,17 +54,17 @@ def convex_ascent(measure: Measure, candidates: Sequence[Optimum]) -> Optimum:
     best = max(ends, key=lambda end: end.value)
     if not np.isfinite(best.value):
         raise UnresolvedError("the objective is not finite at any start")
-    return Optimum.at(measure, best, best.value + measure.offset)
+    return BlockOptimum.at(measure, best, best.value + measure.offset)
 
 
-def _displaced(measure: Measure, start: Optimum) -> Blocks:
+def _displaced(measure: Measure, start: BlockOptimum) -> BlockModels:
     """Every tilt moved by a fifth, no density above 0.95, and free minorities shrunk."""
     sizes = np.array(start.sizes)
     if measure.n is None:
         sizes[:-1] *= 0.7
         sizes /= sizes.sum()
     tilts = np.minimum(1.2 * np.array(start.tilts), max(3 - measure.logit, 1))
-    return Blocks.of(sizes[None], tilts[None])
+    return BlockModels.of(sizes[None], tilts[None])
 
 
 class _Move(NamedTuple):
@@ -109,10 +119,10 @@ class _Step:
 class _Ascent:
     def __init__(self, measure: Measure, h: Concave, floor: int) -> None:
         self._measure, self._h, self._floor = measure, h, floor
-        self._values = MeanFieldProblem(measure).values
+        self._values = MeanFieldObjective(measure).values
         self._steps: dict[tuple[tuple[int, ...], int], _Step] = {}
 
-    def run(self, blocks: Blocks) -> Point:
+    def run(self, blocks: BlockModels) -> AscentEnd:
         """Move densities and sizes in turn, keeping a move only if the true objective rises."""
         (value,), stalled = self._values(blocks), False
         moves = [self._move_densities] + [self._move_sizes] * (
@@ -126,27 +136,33 @@ class _Ascent:
                     blocks, value = moved, reached
             if stalled := not value - before > _STALLED * abs(value):
                 break
-        (cost,), (log_x,) = Landscape(self._measure, blocks).terms()
-        return Point(blocks, value, cost, log_x, abs(value) + cost, stalled)
+        (cost,), (log_x,) = BlockCoordinates(self._measure, blocks).terms()
+        return AscentEnd(blocks, value, cost, log_x, abs(value) + cost, stalled)
 
-    def _move_densities(self, blocks: Blocks) -> Blocks:
+    def _move_densities(self, blocks: BlockModels) -> BlockModels:
         """I_p(q + d) ≤ I_p(q) + tilt·d + d²/(q(1 − q)), as χ² exceeds relative entropy."""
-        (tilts,), (masses, log_x, slopes) = blocks.tilts, Landscape(self._measure, blocks).slopes()
+        (tilts,), (masses, log_x, slopes) = (
+            blocks.tilts,
+            BlockCoordinates(self._measure, blocks).slopes(),
+        )
         q, rest, *_ = tilted(self._measure.logit, tilts)
         odds = q / np.maximum(rest, 1e-100)
         slopes = slopes[:, -len(q) :]
         room = np.minimum(0.9 / odds, 1)
         change = self._solve(_Move(slopes, masses * q * tilts, masses * odds, room, 0 * q), log_x)
-        return Blocks(blocks.sizes, blocks.tilts + np.log1p(change) - np.log1p(-change * odds))
+        return BlockModels(blocks.sizes, blocks.tilts + np.log1p(change) - np.log1p(-change * odds))
 
-    def _move_sizes(self, blocks: Blocks) -> Blocks:
+    def _move_sizes(self, blocks: BlockModels) -> BlockModels:
         """The entropy is a quadratic in the sizes, and 2δδ′ ≤ δ² + δ′²."""
-        (sizes,), (masses, log_x, slopes) = blocks.sizes, Landscape(self._measure, blocks).slopes()
+        (sizes,), (masses, log_x, slopes) = (
+            blocks.sizes,
+            BlockCoordinates(self._measure, blocks).slopes(),
+        )
         spent = masses * tilted(self._measure.logit, blocks.tilts[0]).entropy
         charge = np.sum([np.bincount(ends, spent) for ends in block_pairs(blocks.order)], axis=0)
         move = _Move(slopes[:, : blocks.order], charge, charge / 2, np.ones_like(sizes), sizes)
         moved = blocks.sizes * (1 + self._solve(move, log_x))
-        return Blocks(moved / moved.sum(), blocks.tilts)
+        return BlockModels(moved / moved.sum(), blocks.tilts)
 
     def _solve(self, move: _Move, log_x: Array) -> Array:
         x = np.exp(log_x)

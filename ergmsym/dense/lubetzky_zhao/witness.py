@@ -8,16 +8,15 @@ from typing import TypeAlias
 import numpy as np
 from flint import arb
 
-from ergmsym.dense.constants import BestConstants
-from ergmsym.dense.objective import alpha_of
+from ergmsym.dense.constants import BestConstants, alpha_of
+from ergmsym.dense.lubetzky_zhao.minorant import logistic_ball
 from ergmsym.engine.certified.balls import ONE, ball_function, constant_ball
 from ergmsym.engine.certified.number import Number
 from ergmsym.graphs.motifs.densities import block_density
 from ergmsym.model.measure import Measure
 from ergmsym.model.models import DenseModel
 from ergmsym.support.errors import LimitError
-from ergmsym.variational.convex.chord import logistic_ball
-from ergmsym.variational.reduced import local_optima
+from ergmsym.variational.mean_field import local_optima
 
 # The sizes of some blocks, and the logits of their densities.
 _Trial: TypeAlias = tuple[list[arb], list[list[arb]]]

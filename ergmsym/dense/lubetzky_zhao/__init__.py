@@ -1,0 +1,1 @@
+"""Symmetry breaking, after Lubetzky and Zhao (arXiv:1210.7013)."""

@@ -1,1 +1,0 @@
-"""Bounds from convexity. They share no search with what they check."""

@@ -1,0 +1,265 @@
+"""What `meanfield` returns."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ergmsym.model.hypotheses.checker import check_hypotheses
+from ergmsym.model.hypotheses.verdicts import Finding, Hypotheses, Verdict
+from ergmsym.model.measure import Ensemble, Measure
+from ergmsym.model.models import BaseModel, Model
+from ergmsym.support.errors import InputError, UnresolvedError
+from ergmsym.support.phase import Phase
+from ergmsym.support.result import PYTHON_ONLY, Result
+from ergmsym.variational.blocks import (
+    Array,
+    AscentEnd,
+    BlockModels,
+    BlockOptimum,
+    Table,
+    stacked,
+    tilt_of,
+)
+from ergmsym.variational.full_matrix import FullOptimum, check_full, full_optimum
+from ergmsym.variational.gain import Rounding, h_gain
+from ergmsym.variational.newton import BlockCoordinates, newton_ascent
+from ergmsym.variational.search import ascend_and_merge, search
+
+
+@dataclass(frozen=True)
+class MeanField(Result):
+    """`value` is the best Ψ/r found (the free energy, if dense): an estimate from below.
+
+    `phase` to `x` describe the best block model, which is also the first of the `candidates`.
+    `hypotheses` are those of the limit theorem, as in `solve`; a dense model has none.
+    `full` is the optimum over all matrices, and `convex` the end of the convex–concave ascent, if
+    they were asked for. No matrix beats `upper_bound`. `notes` say why either check is missing.
+    """
+
+    view: ClassVar[str] = "meanfield"
+
+    value: float
+    phase: Phase
+    sizes: tuple[float, ...]
+    densities: Table
+    a: float | None
+    b: float | None
+    x: tuple[float, ...]
+    upper_bound: float | None
+    candidates: tuple[BlockOptimum, ...]
+    hypotheses: Hypotheses | None
+    blocks: int
+    n: int | None
+    p: float
+    full: FullOptimum | None
+    convex: BlockOptimum | None
+    notes: tuple[str, ...]
+    measure: Measure = field(metadata=PYTHON_ONLY, repr=False)
+
+    @property
+    def succeeded(self) -> bool:
+        return self.upper_bound is None or self.value <= self.upper_bound
+
+
+def mean_field(
+    measure: Measure,
+    upper_bound: Callable[[Measure], float],
+    *,
+    blocks: int,
+    full: bool,
+    convex: bool,
+    seed: int,
+) -> MeanField:
+    """The best block model, with its checks. A check that does not apply to h leaves a note."""
+    if full:
+        check_full(measure)
+    candidates = local_optima(measure, blocks=blocks, seed=seed)
+    best = candidates[0]
+    unreduced = full_optimum(measure, candidates, seed) if full else None
+    bound, second_opinion, notes = None, None, []
+    try:
+        bound = upper_bound(measure)
+    except UnresolvedError as error:
+        notes.append(f"No upper bound: {error}.")
+    if convex:
+        from ergmsym.variational.convex_ascent import convex_ascent
+
+        try:
+            second_opinion = convex_ascent(measure, candidates)
+        except UnresolvedError as error:
+            notes.append(f"No convex–concave ascent: {error}.")
+    return MeanField(
+        value=best.value if unreduced is None else max(best.value, unreduced.value),
+        phase=best.phase,
+        sizes=best.sizes,
+        densities=best.densities,
+        a=best.a,
+        b=best.b,
+        x=best.x,
+        upper_bound=bound,
+        candidates=tuple(candidates),
+        hypotheses=_hypotheses(measure.model),
+        blocks=blocks,
+        n=measure.n,
+        p=measure.p,
+        full=unreduced,
+        convex=second_opinion,
+        notes=tuple(notes),
+        measure=measure,
+    )
+
+
+# Tilts of a density that is as good as 0, and of one that just shows in the value.
+_EMPTY, _FAINT = -100.0, -15.0
+
+
+def local_optima(measure: Measure, *, blocks: int = 3, seed: int = 0) -> list[BlockOptimum]:
+    """The local optima found with at most that many blocks, best first.
+
+    Each is a maximum among models with its own number of blocks. Its `value` is Ψ/r, or the
+    free energy if the model is dense.
+    """
+    problem = MeanFieldObjective(measure)
+    if not (found := search(problem, blocks, seed)):
+        raise UnresolvedError("the objective is undefined or −∞ at every start; check h")
+    best, *others = found
+    points = [best, *(point for point in others if not _is_false_summit(problem, point))]
+    return [_optimum(measure, point) for point in points]
+
+
+def ascend(measure: Measure, start: BlockOptimum | tuple[ArrayLike, ArrayLike]) -> BlockOptimum:
+    """The local optimum above one start: sizes and densities, or an optimum of a nearby measure.
+
+    BlockModels that become idle are merged, so a branch that ends comes back with fewer.
+    """
+    if isinstance(start, BlockOptimum):
+        begin = _carried(measure, start)
+    else:
+        sizes = np.asarray(start[0], dtype=np.float64)
+        begin = BlockModels.of(sizes[None] / sizes.sum(), tilt_of(measure.logit, start[1])[None])
+    ends = ascend_and_merge(
+        MeanFieldObjective(measure), begin.rounded(measure.n) if measure.n else begin
+    )
+    if not ends:
+        raise UnresolvedError("the objective is undefined or −∞ at this start; choose another")
+    return _optimum(measure, ends[0])
+
+
+def _is_false_summit(problem: MeanFieldObjective, point: AscentEnd) -> bool:
+    """Ascents come to rest in two places that need not be maxima.
+
+    One is a density so near 0 that its tilt has no slope left. The other is Q = p, reached from
+    below x = 1 under pos(x − 1)^γ.
+    """
+    sizes, tilts = point.blocks
+    if tilts.min() < _EMPTY:
+        nudged = np.where(tilts < _EMPTY, _FAINT, tilts)
+    elif not problem.measure.n and abs(tilts).max() <= 1e-12:
+        nudged = tilts + min(problem.measure.rate, 1e-9)
+    else:
+        return False
+    return bool(
+        problem.values(BlockModels(sizes, nudged))[0] > point.value + 1e-10 * point.magnitude
+    )
+
+
+def _optimum(measure: Measure, point: AscentEnd) -> BlockOptimum:
+    return BlockOptimum.at(measure, point, point.value + measure.offset)
+
+
+def _carried(measure: Measure, start: BlockOptimum) -> BlockModels:
+    """At another p, keep a and b, the densities near 1, and the others' ratios to p."""
+    sizes, tilts = np.array(start.sizes, dtype=np.float64), np.array(start.tilts)
+    sizes /= sizes.sum()
+    old, new = measure.scaling.scales(start.p), measure.scales
+    if start.p != measure.p and old and new:
+        factors = {"hub": new.hub / old.hub, "clique": new.clique / old.clique}
+        sizes *= [factors.get(role, 1) for role in start.roles]
+        densities = np.array(start.densities)
+        full = densities > (1 + start.p) / 2
+        tilts[full] = tilt_of(measure.logit, densities[full])
+    return BlockModels.of(sizes[None] / sizes.sum(), tilts[None])
+
+
+def branches(model: BaseModel, ps: Sequence[float], blocks: int) -> dict[Phase, Array]:
+    """The best value of each phase at n = ∞; nan where it has no optimum, or p is out of reach."""
+    values: dict[Phase, Array] = {}
+    for place, p in enumerate(ps):
+        try:
+            optima = local_optima(Measure.of(model, p=p), blocks=blocks)
+        except InputError:
+            continue
+        for optimum in reversed(optima):
+            values.setdefault(optimum.phase, np.full(len(ps), np.nan))[place] = optimum.value
+    return values
+
+
+# Moving sizes follow a narrow crest slowly; with whole sizes, a wide one leads out of the basin.
+_FRACTION_WIDTHS, _WHOLE_WIDTHS = np.geomspace(0.3, 3e-4, 7), np.geomspace(0.03, 1e-4, 7)
+_BEFORE_ROUNDING, _SETBACKS = 40, 6
+
+
+@dataclass(frozen=True)
+class MeanFieldObjective:
+    """h(x(Q)) − Σ I_p(Q_ij)/r."""
+
+    constrained: ClassVar[bool] = False
+
+    measure: Measure
+
+    @property
+    def ensemble(self) -> Ensemble:
+        return self.measure
+
+    def values(self, blocks: BlockModels) -> Array:
+        cost, log_x = BlockCoordinates(self.measure, blocks).terms()
+        values = h_gain(self.measure)(None, log_x).value - cost
+        return np.where(np.isnan(values), -np.inf, values)
+
+    def ascend(self, blocks: BlockModels, held: float = 0.0) -> list[AscentEnd]:
+        landscape = BlockCoordinates(self.measure, blocks, held)
+        if not self.measure.model.expression.kinked:
+            return newton_ascent(landscape, h_gain(self.measure))
+        points = newton_ascent(landscape, h_gain(self.measure), _BEFORE_ROUNDING, _SETBACKS)
+        stalled = [k for k, end in enumerate(points) if not end.converged and end.value > -np.inf]
+        if stalled:
+            ends = self._along_crests([points[k] for k in stalled], held)
+            for k, end in zip(stalled, ends, strict=True):
+                if end.value >= points[k].value - 1e-10 * points[k].magnitude:
+                    points[k] = end
+        return points
+
+    def _along_crests(self, points: list[AscentEnd], held: float) -> list[AscentEnd]:
+        """Newton's method stalls on the crest of a min, so go on with the crests rounded off."""
+        rounding = Rounding.sharp(self.measure, np.array([point.log_x for point in points]))
+        for width in _WHOLE_WIDTHS if points[0].blocks.whole else _FRACTION_WIDTHS:
+            rounding = rounding._replace(width=width)
+            points = newton_ascent(
+                BlockCoordinates(self.measure, stacked(points), held), rounding.gain
+            )
+            before, rounding = rounding, rounding.recentred(np.array([p.log_x for p in points]))
+            if abs(rounding.weights - before.weights).max() * width < 1e-12:
+                break
+        # Where the rounded h is undefined, a point has no magnitude to be ranked by.
+        defined = [point.value > -np.inf for point in points]
+        values = np.where(defined, self.values(stacked(points)), -np.inf)
+        return [point._replace(value=value) for point, value in zip(points, values, strict=True)]
+
+
+def _hypotheses(model: BaseModel) -> Hypotheses | None:
+    if not isinstance(model, Model):
+        return None
+    try:
+        return check_hypotheses(model)
+    except InputError as error:
+        # h is defined on every graph at this p, but not on all of x ≥ 1.
+        unknown = Finding(Verdict.UNDECIDED, "h has no limit problem")
+        undefined = Finding(Verdict.FAILS, str(error).partition(";")[0])
+        return Hypotheses.of(
+            continuous=undefined, monotone=unknown, growth=unknown, same_degree=unknown
+        )
