@@ -85,7 +85,7 @@ def dense_free_energy(model: DenseModel, *, digits: int = 15) -> DenseSolution:
 def _check_domain(model: DenseModel) -> None:
     import numpy as np
 
-    from ergmsym.model.finite_domain import check_finite_domain
+    from ergmsym.model.measure import check_finite_domain
 
     check_finite_domain(model, np.zeros(len(model.motifs)))
 

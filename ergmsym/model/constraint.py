@@ -5,9 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ergmsym.engine.certified.signs import constant_sign
 from ergmsym.engine.expressions.nodes import Expr, Symbol
+from ergmsym.engine.formulas.reading import read_number
 from ergmsym.graphs.motifs.motif import Motif
 from ergmsym.model.models import density_variables
+from ergmsym.support.errors import InputError
+from ergmsym.support.limits import as_list
 from ergmsym.support.words import Word
 
 
@@ -53,6 +57,19 @@ class Event:
         """x_k ≥ 1 + s_k for every motif. An excess s_k may hold parameters."""
         pairs = zip(density_variables(len(motifs)), excess, strict=True)
         return cls(tuple(motifs), tuple(Constraint(x, Relation.AT_LEAST, 1 + s) for x, s in pairs))
+
+    @classmethod
+    def read_tail(cls, motifs: Sequence[Motif], excess: object) -> Event:
+        """The upper tail for the user's excesses: an exact number ≥ 0 for each motif."""
+        given = as_list("the excesses", excess)
+        if len(given) != len(motifs):
+            names = ", ".join(motif.name for motif in motifs)
+            raise InputError(f"the number of excesses, {len(given)}, must be one a motif: {names}")
+        values = tuple(read_number(s, f"s{k}") for k, s in enumerate(given, 1))
+        for k, value in enumerate(values, 1):
+            if constant_sign(value) in (-1, None):
+                raise InputError(f"s{k} = {value} must be at least 0; lower tails are not covered")
+        return cls.upper_tail(motifs, values)
 
     @property
     def variables(self) -> tuple[Symbol, ...]:

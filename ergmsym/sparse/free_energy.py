@@ -4,22 +4,30 @@ Cook and Dembo (arXiv:2208.06397) prove that Λ/r → ψ under the hypotheses in
 and that a typical graph holds a clique and a hub whose sizes w = (a, b) attain the supremum.
 """
 
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from fractions import Fraction
 from functools import partial
+from itertools import combinations
 from typing import ClassVar
 
 from flint import arb
 
 from ergmsym.engine.certified.balls import ZERO
 from ergmsym.engine.certified.boxes import touch
+from ergmsym.engine.certified.growth import diverges, escape_radius, like, stays_below
 from ergmsym.engine.certified.local import local_maxima as certified_local_maxima
 from ergmsym.engine.certified.maximum import Maximum
 from ergmsym.engine.certified.number import Number
 from ergmsym.engine.certified.precision import BASE_BITS, bits_for, working_precision
 from ergmsym.engine.certified.search import search
+from ergmsym.engine.expressions import algebra
+from ergmsym.engine.expressions.fractions import expanded
+from ergmsym.engine.expressions.moduli import cancelled_in_kinks
+from ergmsym.engine.expressions.nodes import Expr, Symbol
+from ergmsym.engine.expressions.transform import derivative, substitute
 from ergmsym.engine.formulas.domain import check_defined
-from ergmsym.model.hypotheses.checker import check_hypotheses
-from ergmsym.model.hypotheses.verdicts import Hypotheses, Verdict
+from ergmsym.model.hypotheses.checker import Hypotheses, Verdict, check_hypotheses
 from ergmsym.model.models import Model
 from ergmsym.sparse.planted_problem import (
     Optimizer,
@@ -29,7 +37,6 @@ from ergmsym.sparse.planted_problem import (
     maximum_value,
     optimum_latex,
 )
-from ergmsym.sparse.reach import escape_path, radius_of_local_maxima, radius_of_optimisers
 from ergmsym.support.errors import UnresolvedError
 from ergmsym.support.result import PYTHON_ONLY, Result
 
@@ -155,3 +162,53 @@ def _refined_value(found: Maximum) -> tuple[arb, arb]:
         return found.value
     peak = found.peaks[0].refined()
     return peak.bounds([peak.stratum.objective])[0]
+
+
+_T = Symbol("t", True)
+
+
+def radius_of_optimisers(problem: PlantedProblem, attained: arb, *, monotone: bool) -> arb | None:
+    """A bound on every size, past which the objective is below a value that it attains."""
+    objective, planting = cancelled_in_kinks(problem.objective), problem.planting
+    if monotone:
+        # If the largest size is t, the gain is at most that with every size t, and the cost is at
+        # least t times the lowest price.
+        gain = substitute(objective + planting.cost, dict.fromkeys(planting.variables, _T))
+        diagonal = gain - min(planting.prices) * _T
+        if radius := escape_radius(lambda beyond: stays_below(diagonal, [_T], attained, beyond)):
+            return radius
+    return escape_radius(lambda beyond: stays_below(objective, problem.variables, attained, beyond))
+
+
+def radius_of_local_maxima(problem: PlantedProblem) -> arb | None:
+    """A bound past which the objective falls along every ray from the origin."""
+    sizes = problem.variables
+    outward = algebra.linear((w * derivative(problem.objective, w), 1) for w in sizes)
+    # As it stands, b·(1 − tanh²) has a bound; multiplied out, a·a^(−1/2) has one where a is small.
+    forms = outward, expanded(outward)
+    return escape_radius(lambda beyond: any(stays_below(f, sizes, ZERO, beyond) for f in forms))
+
+
+def escape_path(problem: PlantedProblem) -> str | None:
+    """A curve along which the objective is proved to tend to +∞, if one is found."""
+    for moving in _paths(problem.variables):
+        path = {w: moving.get(w, algebra.ZERO) for w in problem.variables}
+        try:
+            along = substitute(problem.objective, path)
+        except algebra.UndefinedError:
+            continue
+        if diverges(along, {_T: like(1)}):
+            names, sizes = (", ".join(map(repr, part)) for part in (path, path.values()))
+            return f"({names}) = ({sizes}) as t → ∞"
+    return None
+
+
+def _paths(variables: Sequence[Symbol]) -> Iterator[Mapping[Symbol, Expr]]:
+    """The axes, and then lines and power curves in the plane of each two variables."""
+    yield from ({w: _T} for w in variables)
+    slopes = [Fraction(2) ** (k // 2) * (Fraction(3, 2) if k % 2 else 1) for k in range(-12, 13)]
+    for first, second in combinations(variables, 2):
+        yield from ({first: _T, second: slope * _T} for slope in slopes)
+        for quarters in range(4):
+            yield {first: _T, second: _T ** Fraction(quarters, 4)}
+            yield {first: _T ** Fraction(quarters, 4), second: _T}

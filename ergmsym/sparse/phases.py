@@ -20,13 +20,10 @@ from ergmsym.engine.tracer.programs.rewriting import is_affine
 from ergmsym.engine.tracer.results import Exclusion
 from ergmsym.graphs.motifs.motif import Motif
 from ergmsym.model.constraint import Event
-from ergmsym.model.excess import read_excess
-from ergmsym.model.hypotheses.checker import Checker, check_hypotheses
-from ergmsym.model.hypotheses.verdicts import Verdict
+from ergmsym.model.hypotheses.checker import Checker, Verdict, check_hypotheses
 from ergmsym.model.models import Model
-from ergmsym.sparse.free_energy import Solution, free_energy
+from ergmsym.sparse.free_energy import Solution, escape_path, free_energy
 from ergmsym.sparse.planted_problem import PlantedProblem
-from ergmsym.sparse.reach import escape_path
 from ergmsym.sparse.tails import Tail, joint_tail, tail_problem
 from ergmsym.support.errors import InputError, UnresolvedError
 from ergmsym.support.limits import as_list
@@ -197,6 +194,7 @@ def read_varied_excess(
         raise InputError(
             f"no value for {', '.join(missing)}; give one with --excess or --set {missing[0]}=…"
         )
-    lowest = read_excess([varied[s].low if s in varied else given[s] for s in names], motifs)
+    starts = [varied[s].low if s in varied else given[s] for s in names]
+    lowest = Event.read_tail(motifs, starts).excess
     pairs = zip(names, lowest, strict=True)
     return {s: varied[s].symbol if s in varied else value for s, value in pairs}, axes

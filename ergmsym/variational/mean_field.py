@@ -9,8 +9,7 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ergmsym.model.hypotheses.checker import check_hypotheses
-from ergmsym.model.hypotheses.verdicts import Finding, Hypotheses, Verdict
+from ergmsym.model.hypotheses.checker import Finding, Hypotheses, Verdict, check_hypotheses
 from ergmsym.model.measure import Ensemble, Measure
 from ergmsym.model.models import BaseModel, Model
 from ergmsym.support.errors import InputError, UnresolvedError

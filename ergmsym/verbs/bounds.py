@@ -2,12 +2,11 @@
 
 from ergmsym.graphs.motifs.family import as_family
 from ergmsym.model.constraint import Event
-from ergmsym.model.excess import read_excess
 from ergmsym.model.hypotheses.checker import check_hypotheses
 from ergmsym.model.models import BaseModel, Model
-from ergmsym.sparse.bounds.free_energy import bracket_free_energy
-from ergmsym.sparse.bounds.result import Bounds
-from ergmsym.sparse.bounds.tails import bracket_tail
+from ergmsym.sparse.bounds.free_energy_bounds import bracket_free_energy
+from ergmsym.sparse.bounds.relaxation import Bounds
+from ergmsym.sparse.bounds.tail_bounds import bracket_tail
 from ergmsym.sparse.tails import tail_degree
 from ergmsym.support.errors import InputError
 
@@ -39,5 +38,5 @@ def bounds(model: object, *, excess: object = None, outside_theorem: bool = Fals
     if isinstance(model, BaseModel) or excess is None:
         raise InputError("bounds takes a sparse Model for ψ, or motifs and their excess for φ")
     motifs = as_family(model)
-    tail = Event.upper_tail(motifs, read_excess(excess, motifs))
+    tail = Event.read_tail(motifs, excess)
     return Bounds.of(bracket_tail(motifs, tail_degree(motifs), tail.excess), tail)

@@ -9,7 +9,7 @@ from ergmsym.support.errors import InputError
 
 if TYPE_CHECKING:
     from ergmsym.dense.free_energy import DenseSolution
-    from ergmsym.sparse.closed_forms.free_energy import ClosedForm
+    from ergmsym.sparse.closed_forms.derivation import ClosedForm
     from ergmsym.sparse.free_energy import Solution
 
 
@@ -48,7 +48,7 @@ def solve(
     if not isinstance(model, Model):
         raise InputError('solve takes a model, as in Model(["K3"], "2*pos(x-1)^(1/3)")')
     if model.unset:
-        from ergmsym.sparse.closed_forms.free_energy import closed_form
+        from ergmsym.sparse.closed_forms.derivation import closed_form
 
         if local_maxima:
             model.require_values()

@@ -9,9 +9,8 @@ import sympy
 
 from ergmsym.graphs.motifs.motif import Motif
 from ergmsym.model.constraint import Event
-from ergmsym.model.hypotheses.verdicts import Verdict
-from ergmsym.sparse.closed_forms.free_energy import ClosedForm
-from ergmsym.sparse.closed_forms.tails import TailRate
+from ergmsym.model.hypotheses.checker import Verdict
+from ergmsym.sparse.closed_forms.derivation import ClosedForm, TailRate
 from ergmsym.sparse.free_energy import Solution
 from ergmsym.sparse.tables.analysis import Analysis
 from ergmsym.sparse.tables.general import general_tail

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from ergmsym.graphs.motifs.family import as_family
 from ergmsym.model.constraint import Event
-from ergmsym.model.excess import read_excess
 from ergmsym.sparse.tails import joint_tail
 from ergmsym.support.errors import InputError
 
@@ -16,7 +15,7 @@ if TYPE_CHECKING:
 
     from ergmsym.dense.lubetzky_zhao.tails import TailSymmetry
     from ergmsym.engine.tracer.results import PhaseDiagram, PhaseScan
-    from ergmsym.sparse.closed_forms.tails import TailRate
+    from ergmsym.sparse.closed_forms.derivation import TailRate
     from ergmsym.sparse.tails import Tail
     from ergmsym.variational.constrained import FiniteTail
 
@@ -64,9 +63,9 @@ def tail(
         problem = TailProblem(family, *read_varied_excess(family, excess, vary))
         return trace(problem, grid=grid, digits=digits, jobs=jobs, executor=executor)
     if excess is not None:
-        return joint_tail(Event.upper_tail(family, read_excess(excess, family)), digits=digits)
+        return joint_tail(Event.read_tail(family, excess), digits=digits)
     if len(family) > 1:
         raise InputError("several motifs need their excesses; give them with --excess S1,S2,…")
-    from ergmsym.sparse.closed_forms.tails import tail_rate
+    from ergmsym.sparse.closed_forms.derivation import tail_rate
 
     return tail_rate(family[0], digits=digits)

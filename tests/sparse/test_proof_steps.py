@@ -12,10 +12,10 @@ from ergmsym.engine.certified.problem import Problem
 from ergmsym.engine.expressions.algebra import call
 from ergmsym.engine.expressions.floats import float_function
 from ergmsym.graphs.motifs.family import as_family
+from ergmsym.sparse.free_energy import escape_path, radius_of_local_maxima, radius_of_optimisers
 from ergmsym.sparse.limit_density import A, B
 from ergmsym.sparse.planted_problem import PlantedProblem, maximum_value
 from ergmsym.sparse.planting import planting_of
-from ergmsym.sparse.reach import escape_path, radius_of_local_maxima, radius_of_optimisers
 from ergmsym.support.errors import HypothesisError, InputError, UnresolvedError
 
 HALF = Fraction(1, 2)

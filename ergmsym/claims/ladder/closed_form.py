@@ -12,7 +12,7 @@ from ergmsym.claims.evidence import Formula
 from ergmsym.claims.ladder.rung import Inapplicable, Rung, Subject
 from ergmsym.engine.expressions.symbolic import to_sympy
 from ergmsym.model.models import Model
-from ergmsym.sparse.closed_forms.free_energy import ClosedForm, closed_form
+from ergmsym.sparse.closed_forms.derivation import ClosedForm, closed_form
 from ergmsym.sparse.closed_forms.pieces import Piece
 from ergmsym.sparse.closed_forms.statement import Statement
 from ergmsym.sparse.free_energy import Solution, free_energy

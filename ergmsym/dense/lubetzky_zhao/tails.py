@@ -19,7 +19,6 @@ from ergmsym.engine.expressions.nodes import Expr
 from ergmsym.engine.formulas.reading import read_number
 from ergmsym.graphs.motifs.motif import Motif
 from ergmsym.model.constraint import Event
-from ergmsym.model.excess import read_excess
 from ergmsym.model.measure import Ensemble
 from ergmsym.support.errors import InputError
 from ergmsym.support.result import PYTHON_ONLY, Result
@@ -65,7 +64,7 @@ def tail_at_finite_p(
         return tail_symmetry(motifs, p, digits=digits)
     if excess is None:
         raise InputError("the excess is missing; give it with --excess S1,S2,…")
-    tail = finite_tail(Event.upper_tail(motifs, read_excess(excess, motifs)), p=p, n=n)
+    tail = finite_tail(Event.read_tail(motifs, excess), p=p, n=n)
     if n is not None or not _is_one_regular(motifs):
         return tail
     found = tail_symmetry(motifs, p, tail.excess[0], digits=digits)

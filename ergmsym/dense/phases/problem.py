@@ -33,7 +33,7 @@ from ergmsym.engine.tracer.family import (
 from ergmsym.engine.tracer.mesh import Crossings
 from ergmsym.engine.tracer.programs.rewriting import is_affine
 from ergmsym.engine.tracer.results import Exclusion, Findings, Location, as_float, is_tight
-from ergmsym.model.finite_domain import check_finite_domain
+from ergmsym.model.measure import check_finite_domain
 from ergmsym.model.models import DenseModel
 from ergmsym.support.errors import InputError, UnresolvedError
 from ergmsym.support.phase import Phase

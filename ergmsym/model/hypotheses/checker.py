@@ -4,9 +4,11 @@
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 from itertools import combinations
+from typing import NamedTuple
 
 from ergmsym.engine.certified.balls import ZERO
 from ergmsym.engine.certified.envelopes import LINEAR, NOTHING, UNIT, Envelope, Scale
@@ -21,9 +23,61 @@ from ergmsym.engine.formulas.parameter_box import Chart, ParameterBox
 from ergmsym.engine.formulas.shape import FLAT, RISES, Shape
 from ergmsym.model.hypotheses.near_zero import diverges_as_falling, is_bounded_above
 from ergmsym.model.hypotheses.orders import Orders, Rate
-from ergmsym.model.hypotheses.verdicts import Finding, Hypotheses, Verdict
 from ergmsym.model.models import Model
-from ergmsym.support.errors import InputError
+from ergmsym.support.errors import HypothesisError, InputError
+from ergmsym.support.result import PYTHON_ONLY
+from ergmsym.support.words import Word
+
+
+class Verdict(Word):
+    HOLDS = "holds"
+    FAILS = "fails"
+    UNDECIDED = "undecided"
+
+
+class Finding(NamedTuple):
+    verdict: Verdict
+    reason: str
+
+
+@dataclass(frozen=True)
+class Hypotheses:
+    """A verdict on each hypothesis, and under the same name in `reasons`, why."""
+
+    continuous: Verdict
+    monotone: Verdict
+    growth: Verdict
+    same_degree: Verdict
+    reasons: dict[str, str] = field(metadata=PYTHON_ONLY)
+
+    @classmethod
+    def of(cls, **findings: Finding) -> "Hypotheses":
+        verdicts = {name: finding.verdict for name, finding in findings.items()}
+        return cls(**verdicts, reasons={name: found.reason for name, found in findings.items()})
+
+    def __getitem__(self, name: str) -> Verdict:
+        verdict: Verdict = getattr(self, name)
+        return verdict
+
+    def named(self, verdict: Verdict) -> list[str]:
+        return [name for name in self.reasons if self[name] is verdict]
+
+    @property
+    def hold(self) -> bool:
+        return len(self.named(Verdict.HOLDS)) == len(self.reasons)
+
+    def refuse_failure(self) -> None:
+        if failed := self.named(Verdict.FAILS):
+            raise failure({name: self.reasons[name] for name in failed})
+
+
+def failure(reasons: dict[str, str]) -> HypothesisError:
+    """The error for the hypotheses that fail, given why each does."""
+    causes = "; ".join(f"{name} fails: {reason}" for name, reason in reasons.items())
+    return HypothesisError(
+        f"{causes}. The supremum is then not the free energy; --outside-theorem computes it anyway"
+    )
+
 
 HOLDS, FAILS, UNDECIDED = Verdict
 NOT_DEFINED = "h was not shown to be defined on all of x ≥ 1"

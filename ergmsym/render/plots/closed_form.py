@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 
 from ergmsym.engine.certified.number import Number
 from ergmsym.render.plots.pieces import draw_pieces, place_of
-from ergmsym.sparse.closed_forms.free_energy import ClosedForm
+from ergmsym.sparse.closed_forms.derivation import ClosedForm
 from ergmsym.sparse.free_energy import free_energy
 from ergmsym.support.errors import InputError
 from ergmsym.support.phase import Phase

@@ -7,7 +7,7 @@ from ergmsym.engine.certified.number import Number
 from ergmsym.engine.formulas.reading import read_number
 from ergmsym.model.constraint import Event
 from ergmsym.render.plots.pieces import draw_pieces, place_of
-from ergmsym.sparse.closed_forms.tails import TailRate
+from ergmsym.sparse.closed_forms.derivation import TailRate
 from ergmsym.sparse.tails import joint_tail
 from ergmsym.support.phase import Phase
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ergmsym.model.constraint import Event
 from ergmsym.render.document import Block, Cell, Facts, Note
 from ergmsym.render.views.model import describe_model, describe_tail
-from ergmsym.sparse.bounds.result import Bounds
+from ergmsym.sparse.bounds.relaxation import Bounds
 
 
 def describe(result: Bounds) -> Iterator[Block]:

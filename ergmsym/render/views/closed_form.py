@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from ergmsym.render.document import Block, Cell, Facts, Note
 from ergmsym.render.views.model import describe_model
 from ergmsym.render.views.pieces import critical_value, describe_pieces
-from ergmsym.sparse.closed_forms.boundaries import Boundary
-from ergmsym.sparse.closed_forms.free_energy import ClosedForm
+from ergmsym.sparse.closed_forms.derivation import Boundary, ClosedForm
 from ergmsym.sparse.closed_forms.statement import clauses
 
 

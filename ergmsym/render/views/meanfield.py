@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ergmsym.model.hypotheses.verdicts import Hypotheses, Verdict
+from ergmsym.model.hypotheses.checker import Hypotheses, Verdict
 from ergmsym.render.document import Block, Facts, Note, Table
 from ergmsym.render.views.blocks import (
     block_table,

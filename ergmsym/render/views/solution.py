@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from ergmsym.engine.certified.number import Number
-from ergmsym.model.hypotheses.verdicts import Hypotheses, Verdict
+from ergmsym.model.hypotheses.checker import Hypotheses, Verdict
 from ergmsym.model.models import Model
 from ergmsym.render.document import Block, Cell, Facts, Note, Table
 from ergmsym.render.views.model import describe_model

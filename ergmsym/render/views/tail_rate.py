@@ -6,7 +6,7 @@ import sympy
 
 from ergmsym.render.document import Block, Cell, Facts, Note
 from ergmsym.render.views.pieces import critical_value, describe_pieces
-from ergmsym.sparse.closed_forms.tails import TailRate
+from ergmsym.sparse.closed_forms.derivation import TailRate
 
 
 def describe(result: TailRate) -> Iterator[Block]:

@@ -43,10 +43,10 @@ class Analysis:
         if not tail and excess is None and h is None:
             return cls()
         from ergmsym.engine.certified.precision import bits_for
-        from ergmsym.model.excess import read_excess
+        from ergmsym.model.constraint import Event
 
         bits_for(digits)
-        number = None if excess is None else read_excess(excess, (as_motif("K3"),))[0]
+        number = None if excess is None else Event.read_tail([as_motif("K3")], excess).excess[0]
         request = cls(tail or number is not None, number, h, values or {}, digits, outside_theorem)
         unset = [] if h is None else [symbol.name for symbol in request.model().unset]
         if len(unset) > 1:

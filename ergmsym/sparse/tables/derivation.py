@@ -78,7 +78,7 @@ def _derived(motif: Motif, degree: int, explain: bool) -> Derivation:
 
 def _corrections(motif: Motif, degree: int) -> tuple[Correction, ...] | None:
     from ergmsym.engine.expressions.symbolic import to_sympy
-    from ergmsym.sparse.corrections import expansion
+    from ergmsym.sparse.limit_density import expansion
 
     terms = expansion(motif, degree, 1 + _ORDERS_SHOWN)
     if terms is None:

@@ -15,8 +15,7 @@ from ergmsym import a, b
 from ergmsym.cli.main import main
 from ergmsym.graphs.motifs import independence
 from ergmsym.graphs.motifs.family import as_motif
-from ergmsym.sparse.corrections import expansion
-from ergmsym.sparse.limit_density import limit_density
+from ergmsym.sparse.limit_density import expansion, limit_density
 from ergmsym.support.limits import Limit
 
 ROOT = sympy.sqrt(a)

@@ -89,7 +89,7 @@ def test_a_lying_solver_cannot_move_a_bound_past_the_truth(monkeypatch):
             constraint.save_dual_value(generator.normal(size=constraint.shape))
 
     monkeypatch.setattr(cvxpy.Problem, "solve", lie)
-    monkeypatch.setattr("ergmsym.sparse.bounds.boxes.MOST_CUTS", 60)
+    monkeypatch.setattr("ergmsym.sparse.bounds.relaxation.MOST_CUTS", 60)
     psi = es.bounds(es.Model("K3", "min(3*pos(x-1)^(1/3), 20)"))
     phi = es.bounds("K3", excess=27)
     assert min(psi.programs, phi.programs) > 0

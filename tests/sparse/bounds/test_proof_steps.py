@@ -13,9 +13,14 @@ from ergmsym.engine.certified.balls import ball_function
 from ergmsym.engine.certified.precision import working_precision
 from ergmsym.engine.expressions.nodes import Constant
 from ergmsym.model.measure import Measure
-from ergmsym.sparse.bounds import boxes, tails
-from ergmsym.sparse.bounds.free_energy import bracket_free_energy
-from ergmsym.sparse.bounds.tangents import Power, Tangents, power_above
+from ergmsym.sparse.bounds import relaxation as boxes
+from ergmsym.sparse.bounds import tail_bounds as tails
+from ergmsym.sparse.bounds.free_energy_bounds import (
+    Power,
+    Tangents,
+    bracket_free_energy,
+    power_above,
+)
 from ergmsym.support.errors import UnresolvedError
 from ergmsym.variational.concave import NotConcaveError, concave_form
 

@@ -8,7 +8,8 @@ from click.testing import CliRunner
 
 import ergmsym as es
 from ergmsym.cli.main import main
-from ergmsym.sparse.closed_forms import free_energy, tails
+from ergmsym.sparse.closed_forms import derivation as free_energy
+from ergmsym.sparse.closed_forms import derivation as tails
 
 beta, s = sympy.symbols("beta s")
 TAMED, CURVE = "beta*pos(x-1)^(1/3)", "beta*pos(x-1)^(gamma/3)"

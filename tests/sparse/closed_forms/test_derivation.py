@@ -10,13 +10,18 @@ from ergmsym.engine.expressions.floats import to_float
 from ergmsym.engine.expressions.nodes import Symbol
 from ergmsym.engine.expressions.transform import substitute
 from ergmsym.engine.formulas.grammar import parse_formula
-from ergmsym.sparse.closed_forms import envelope
-from ergmsym.sparse.closed_forms.arcs import Arc, arcs_of
-from ergmsym.sparse.closed_forms.branches import Branch, branches_of, initial_slope, is_concave
+from ergmsym.sparse.closed_forms import hub_or_clique as envelope
+from ergmsym.sparse.closed_forms.branches import (
+    Branch,
+    branches_of,
+    initial_slope,
+    is_concave,
+    smooth_strata,
+)
 from ergmsym.sparse.closed_forms.comparison import compare
+from ergmsym.sparse.closed_forms.hub_or_clique import Arc, arcs_of
 from ergmsym.sparse.closed_forms.inequalities import Inequality
 from ergmsym.sparse.closed_forms.region import Region
-from ergmsym.sparse.closed_forms.smooth import smooth_strata
 from ergmsym.sparse.limit_density import A, B
 from ergmsym.support.errors import UnresolvedError
 

@@ -4,7 +4,7 @@ import pytest
 import sympy
 
 import ergmsym as es
-from ergmsym.sparse.closed_forms.domain import proved_domain
+from ergmsym.sparse.closed_forms.proved_domain import proved_domain
 
 beta, gamma = sympy.symbols("beta gamma")
 

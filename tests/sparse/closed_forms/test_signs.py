@@ -12,8 +12,7 @@ from ergmsym.engine.expressions.nodes import Symbol
 from ergmsym.engine.expressions.transform import substitute
 from ergmsym.engine.formulas.grammar import parse_formula
 from ergmsym.sparse.closed_forms.inequalities import Inequality, exceeds, simplified
-from ergmsym.sparse.closed_forms.region import INFINITY, Region
-from ergmsym.sparse.closed_forms.roots import positive_roots
+from ergmsym.sparse.closed_forms.region import INFINITY, Region, positive_roots
 
 t, u = Symbol("t", True), Symbol("u", True)
 

@@ -12,7 +12,7 @@ from ergmsym.engine.certified.precision import working_precision
 from ergmsym.engine.certified.signs import constant_sign
 from ergmsym.engine.expressions.nodes import Expr
 from ergmsym.graphs.motifs.motif import Motif
-from ergmsym.sparse.bounds.boxes import BITS, LARGEST, Box, Bracket, Point, Relaxation, cost
+from ergmsym.sparse.bounds.relaxation import BITS, LARGEST, Box, Bracket, Point, Relaxation, cost
 from ergmsym.sparse.limit_density import LimitDensity, limit_density
 from ergmsym.support.errors import UnresolvedError
 from ergmsym.variational.concave import propose

@@ -5,19 +5,26 @@ corners, with the same weights for every motif and for the cost a/2 + b.
 """
 
 import heapq
+import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from itertools import product
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from flint import arb
 
 from ergmsym.engine.certified.balls import ball_function
+from ergmsym.engine.certified.precision import working_precision
 from ergmsym.engine.expressions.algebra import ZERO
 from ergmsym.engine.expressions.nodes import Expr
+from ergmsym.model.constraint import Event
+from ergmsym.model.hypotheses.checker import Hypotheses
+from ergmsym.model.models import Model
 from ergmsym.sparse.limit_density import A, B, LimitDensity
+from ergmsym.support.errors import UnresolvedError
+from ergmsym.support.result import PYTHON_ONLY, Result
 
 BITS = 256
 # The relative gap at which the search stops, and the most boxes that it will cut.
@@ -133,3 +140,42 @@ def _excess(density: LimitDensity) -> Expr:
     for factor in density.factors:
         excess += (1 + excess) * (factor.expression - 1)
     return excess
+
+
+@dataclass(frozen=True)
+class Bounds(Result):
+    """ψ or φ, the `quantity`, lies in [`lower`, `upper`].
+
+    The sizes `a` and `b` attain the lower bound of ψ, or the upper bound of φ. `programs` counts
+    the convex programs that were solved.
+    """
+
+    view = "bounds"
+
+    quantity: Literal["psi", "phi"]
+    lower: float
+    upper: float
+    a: float
+    b: float
+    programs: int
+    hypotheses: Hypotheses | None
+    subject: Model | Event = field(metadata=PYTHON_ONLY)
+
+    @classmethod
+    def of(
+        cls, found: Bracket, subject: Model | Event, hypotheses: Hypotheses | None = None
+    ) -> "Bounds":
+        with working_precision(BITS):
+            lower, upper = _rounded(found.lower, -1), _rounded(found.upper, 1)
+        quantity: Literal["psi", "phi"] = "phi" if isinstance(subject, Event) else "psi"
+        return cls(quantity, lower, upper, *found.point, found.programs, hypotheses, subject)
+
+
+def _rounded(number: arb, direction: int) -> float:
+    """The nearest float on one side of a ball."""
+    nearest = float(number)
+    if not math.isfinite(nearest):
+        raise UnresolvedError("no bound: the value is past the range of floats; use solve or tail")
+    while not direction * (nearest - number) >= 0:
+        nearest = math.nextafter(nearest, direction * math.inf)
+    return nearest + 0.0

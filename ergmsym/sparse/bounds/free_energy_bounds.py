@@ -1,30 +1,34 @@
 """ψ between two bounds, from a concave program on each box."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, reduce
 from itertools import compress
+from typing import NamedTuple
 
 import cvxpy as cp
 import numpy as np
 from flint import arb
 
-from ergmsym.engine.certified.balls import NAN
+from ergmsym.engine.certified.balls import NAN, ONE, ZERO, ball_function, constant_ball, to_ball
 from ergmsym.engine.certified.intervals import Interval, interval_function
 from ergmsym.engine.certified.precision import working_precision
 from ergmsym.engine.expressions.algebra import UndefinedError
-from ergmsym.engine.expressions.transform import substitute
+from ergmsym.engine.expressions.nodes import Call, Expr, Product, Sum, Symbol
+from ergmsym.engine.expressions.transform import derivative, postorder, powers_of, substitute
 from ergmsym.model.models import Model
-from ergmsym.sparse.bounds.boxes import BITS, LARGEST, Box, Bracket, Point, Relaxation, cost
-from ergmsym.sparse.bounds.tangents import Power, Tangents, power_above
+from ergmsym.sparse.bounds.relaxation import BITS, LARGEST, Box, Bracket, Point, Relaxation, cost
 from ergmsym.sparse.limit_density import LimitDensity, limit_density
 from ergmsym.support.errors import UnresolvedError
 from ergmsym.variational.concave import (
+    FALLING,
     Concave,
     Hypograph,
     NotConcaveError,
     concave_form,
     octaves,
+    power_shape,
     propose,
+    shape,
 )
 
 
@@ -160,3 +164,94 @@ def _mixed(corners: Sequence[Sequence[arb]], weights: Sequence[float]) -> list[a
         sum((w * s for w, s in zip(weights, column, strict=True)), arb(0)).mid()
         for column in zip(*corners, strict=True)
     ]
+
+
+# log t ≤ t^ε/ε for every ε > 0.
+_LOG_EXPONENT = 2.0**-8
+
+
+class Tangents:
+    """The tangent planes of h. At a kink, any mix of the two sides gives one."""
+
+    def __init__(self, h: Concave) -> None:
+        kinks = h.kinks
+        shares = [Symbol(f"#{i}", True) for i in range(len(kinks))]
+        mixes: dict[Expr, Expr] = {}
+        for kink, share in zip(kinks, shares, strict=True):
+            first, second = (substitute(side, mixes) for side in kink.children)
+            mixes[kink] = share * first + (1 - share) * second
+        smooth = substitute(h.expression, mixes)
+        # A convex power is monotone only while its base, now a mix, stays positive.
+        bases = [
+            substitute(base, mixes)
+            for node in postorder([h.expression])
+            for base, _ in powers_of(node)[1]
+            if base is not node and base.nonnegative and shape(base) == FALLING
+        ]
+        slopes = [derivative(smooth, s) for s in h.variables]
+        self._plane = ball_function([smooth, *slopes, *bases], [*h.variables, *shares])
+        leads = [shape(kink) * (kink.children[1] - kink.children[0]) for kink in kinks]
+        self._leads = ball_function(leads, h.variables)
+
+    def above(
+        self, points: Sequence[Sequence[arb]], at: Sequence[arb], shares: Sequence[float] | None
+    ) -> list[arb] | None:
+        """The heights over `points` of the plane that touches h `at` a point, if it has one.
+
+        Without `shares`, each kink takes the side that is active there.
+        """
+        if shares is None:
+            shares = [float(lead.mid() > 0) for lead in self._leads(at)]
+        height, *rest = self._plane([*at, *map(arb, shares)])
+        slopes, bases = rest[: len(at)], rest[len(at) :]
+        heights = [
+            sum((g * (s - s0) for g, s, s0 in zip(slopes, point, at, strict=True)), height)
+            for point in points
+        ]
+        valid = all(base >= 0 for base in bases) and all(map(arb.is_finite, heights))
+        return heights if valid else None
+
+
+class Power(NamedTuple):
+    """`coefficient` · t^`exponent`, for t ≥ 1."""
+
+    exponent: arb
+    coefficient: arb
+
+
+def power_above(node: Expr, inputs: Mapping[Symbol, Power]) -> Power:
+    """A power above a rising `node`, or minus a falling one, given powers above its inputs."""
+    if not node.symbols:
+        return Power(ZERO, abs(constant_ball(node)))
+    match node:
+        case Symbol():
+            return inputs[node]
+        case Sum(offset, terms):
+            exponent, coefficient = ZERO, abs(to_ball(offset))
+            for term, weight in terms:
+                power = power_above(term, inputs)
+                exponent = exponent.max(power.exponent)
+                coefficient += abs(to_ball(weight)) * power.coefficient
+            return Power(exponent, coefficient)
+        case Product() | Call("pow"):
+            constant, powers = powers_of(node)
+            exponent, coefficient = power_above(constant, inputs)
+            if power_shape(powers) == FALLING and all(b.nonnegative for b, _ in powers):
+                return Power(ZERO, ZERO)
+            for base, raised in powers:
+                power, to = power_above(base, inputs), constant_ball(raised)
+                if to < 0:
+                    return Power(ZERO, ZERO)
+                exponent += power.exponent * to
+                coefficient *= power.coefficient**to
+            return Power(exponent, coefficient)
+        case Call("log", (argument,)):
+            exponent, coefficient = power_above(argument, inputs)
+            height = coefficient.max(ONE).log() + exponent / _LOG_EXPONENT
+            return Power(arb(_LOG_EXPONENT), height)
+        case Call("min" | "max", sides):
+            return min(
+                (power_above(side, inputs) for side in sides), key=lambda p: [*map(float, p)]
+            )
+    # What is left is tanh, or minus exp.
+    return Power(ZERO, ONE)
