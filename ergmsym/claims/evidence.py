@@ -6,8 +6,7 @@ import math
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeAlias
 
-from ergmsym.support.result import PYTHON_ONLY, Result
-from ergmsym.support.words import Word
+from ergmsym.support.result import PYTHON_ONLY, Result, Word
 
 if TYPE_CHECKING:
     from ergmsym.model.models import BaseModel

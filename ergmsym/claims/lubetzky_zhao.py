@@ -13,7 +13,7 @@ from ergmsym.claims.claim import Claim, Findings
 from ergmsym.claims.evidence import Reading
 from ergmsym.claims.routes.switches import Switch, find_switches, succession
 from ergmsym.dense.lubetzky_zhao.tails import TailSymmetry
-from ergmsym.support.phase import Phase
+from ergmsym.support.result import Phase
 from ergmsym.variational.constrained import FiniteTail
 
 TARGETS = (0.2, 0.4, 0.7)

@@ -15,7 +15,7 @@ from ergmsym.claims.report import describe_entry, describe_subject, draw_trend, 
 from ergmsym.render.document import Facts
 from ergmsym.render.html import blocks_html
 from ergmsym.render.style import RC, panels
-from ergmsym.support.output import whole_file
+from ergmsym.support.files import whole_file
 
 _STYLE = """
 body { max-width: 62rem; margin: 2rem auto; padding: 0 1rem; color: #1a1a1a; background: white;

@@ -22,7 +22,7 @@ from ergmsym.claims.trends import extrapolates, range_caveat
 from ergmsym.graphs.graph import Graph
 from ergmsym.sampling.result import Sample
 from ergmsym.sparse.free_energy import free_energy
-from ergmsym.support.phase import Phase
+from ergmsym.support.result import Phase
 
 
 class Core(NamedTuple):

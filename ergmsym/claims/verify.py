@@ -11,10 +11,9 @@ from ergmsym.claims.catalogue import load, select, try_claim
 from ergmsym.claims.evidence import Catalogue, Outcome, Skipped, Verification
 from ergmsym.model.models import BaseModel
 from ergmsym.support.errors import InputError
+from ergmsym.support.files import check_writable
 from ergmsym.support.limits import whole_number
-from ergmsym.support.output import check_writable
-from ergmsym.support.parallel import parallel_map, workers
-from ergmsym.support.progress import progress
+from ergmsym.support.parallel import parallel_map, progress, workers
 
 PACKAGES = ("ergmsym", "sympy", "mpmath", "python-flint", "numpy", "scipy", "cvxpy", "networkx")
 

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from ergmsym.support.errors import ErgmsymError
-from ergmsym.support.terminal import printable
+from ergmsym.support.text import printable
 
 VERBS = (
     "formula",

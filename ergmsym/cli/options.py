@@ -52,7 +52,7 @@ def _picture(context: click.Context, option: click.Parameter, file: str | None) 
 
 def writable(context: click.Context, option: click.Parameter, file: str | None) -> Path | None:
     """The callback of an option that names an output file."""
-    from ergmsym.support.output import check_writable
+    from ergmsym.support.files import check_writable
 
     return None if file is None else check_writable(file)
 

@@ -13,7 +13,7 @@ import click
 
 from ergmsym.cli import options
 from ergmsym.cli.verb import Verb
-from ergmsym.support.output import whole_file
+from ergmsym.support.files import whole_file
 
 Item = TypeVar("Item")
 
@@ -63,7 +63,7 @@ def command(
     from ergmsym.render.tables.formats import table_lines
     from ergmsym.sparse.tables.analysis import Analysis
     from ergmsym.sparse.tables.result import Layout
-    from ergmsym.support.progress import progress
+    from ergmsym.support.parallel import progress
     from ergmsym.verbs.table import table_rows
 
     if as_json and format not in (None, "json"):

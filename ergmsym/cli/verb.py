@@ -23,7 +23,7 @@ class Verb(click.Command):
 
 
 def _keep_apart(outputs: dict[str, Path], read: list[Any]) -> None:
-    from ergmsym.support.output import check_writable, same_file
+    from ergmsym.support.files import check_writable, same_file
 
     words = [word for each in read if each for word in ([each] if isinstance(each, str) else each)]
     # A motif may be given as LABEL=FILE, and the shell may redirect a file to the input "-".

@@ -12,17 +12,15 @@ from fractions import Fraction
 
 from flint import arb
 
-from ergmsym.engine.certified.balls import NAN, ONE, ZERO
+from ergmsym.engine.certified.balls import BASE_BITS, NAN, ONE, ZERO, bits_for, working_precision
 from ergmsym.engine.certified.boxes import power_of_two
+from ergmsym.engine.certified.branch_and_bound import Leftover, SearchResult, search
 from ergmsym.engine.certified.intervals import Interval, interval_function
-from ergmsym.engine.certified.maximum import Maximum, settle
+from ergmsym.engine.certified.maximization import CriticalPoint, Maximization, never_equal
+from ergmsym.engine.certified.maximum import Maximum, refine_maximum
 from ergmsym.engine.certified.number import Number
-from ergmsym.engine.certified.precision import BASE_BITS, bits_for, working_precision
-from ergmsym.engine.certified.problem import Peak, Problem, never_equal
-from ergmsym.engine.certified.search import Findings, Leftover, search
 from ergmsym.engine.certified.strata import Stratum
-from ergmsym.engine.expressions.algebra import call
-from ergmsym.engine.expressions.nodes import Expr, Symbol
+from ergmsym.engine.expressions.algebra import Expr, Symbol, call
 from ergmsym.engine.expressions.transform import derivative, substitute
 from ergmsym.model.models import DenseModel
 from ergmsym.support.errors import UnresolvedError
@@ -84,20 +82,20 @@ class Half:
 
     mirrored: bool
     energy: Expr
-    problem: Problem
-    findings: Findings
+    problem: Maximization
+    findings: SearchResult
 
     @classmethod
     def of(cls, model: DenseModel, bits: int, *, mirrored: bool, prune: bool) -> Half:
         own = energy(model, 1 - DISTANCE if mirrored else DISTANCE)
-        problem = Problem(own + _HALF_ENTROPY, (DISTANCE,))
+        problem = Maximization(own + _HALF_ENTROPY, (DISTANCE,))
         # The seam is no end of [0, 1], so it needs no stratum of its own.
         radius = arb(1 - _SEAM if mirrored else _SEAM)
         found = search(
             problem, [Stratum(problem.objective, (DISTANCE,))], radius, bits, prune=prune
         )
         with working_precision(BASE_BITS):
-            found.peaks = [peak for peak in found.peaks if _may_lie_within(peak, radius)]
+            found.points = [peak for peak in found.points if _may_lie_within(peak, radius)]
             if model.formula.restrictions:
                 _cover_the_end(problem, found)
             found.leftovers = [_bounded(leftover, own) for leftover in found.leftovers]
@@ -107,13 +105,13 @@ class Half:
         """The best stationary points here, or None if a value `attained` elsewhere beats them."""
         findings = replace(self.findings, attained=attained)
         try:
-            return settle(self.problem, findings, bits, never_equal)
+            return refine_maximum(self.problem, findings, bits, never_equal)
         except UnresolvedError:
             # Either nothing is left here, or something here has no bound.
             uppers = [leftover.upper for leftover in findings.leftovers]
             if self.energy.kinked:
                 with working_precision(BASE_BITS):
-                    peaks = (peak.bounds([peak.stratum.objective]) for peak in findings.peaks)
+                    peaks = (peak.bounds([peak.stratum.objective]) for peak in findings.points)
                     uppers += [high for ((_, high),) in peaks if not high.is_finite()]
             if not all(upper < attained for upper in uppers):
                 raise
@@ -185,14 +183,14 @@ def _is_mirror_image(first: Half, second: Half) -> bool:
     return bool(to_sympy(first.energy - second.energy).expand() == 0)
 
 
-def _may_lie_within(peak: Peak, radius: arb) -> bool:
+def _may_lie_within(peak: CriticalPoint, radius: arb) -> bool:
     """A kink of h can lie at the very end, as that of pos(x − 1) does at u = 1."""
     (distance,) = peak.root.enclosure
     at_end = distance.contains(0) and peak.refined().rationals == {DISTANCE: Fraction(0)}
     return not (at_end or distance > radius)
 
 
-def _cover_the_end(problem: Problem, found: Findings) -> None:
+def _cover_the_end(problem: Maximization, found: SearchResult) -> None:
     """The entropy's slope is infinite at 0, but a root or a logarithm in h can outweigh it."""
     box = ((ZERO, _END),)
     slope = derivative(problem.objective, DISTANCE)

@@ -10,10 +10,9 @@ from flint import arb
 from ergmsym.dense.constants import BestConstants, Density, alpha_of, best_constants, search_halves
 from ergmsym.dense.mixing import FixedPoint, Mixing, fixed_points, regime
 from ergmsym.dense.symmetry import Symmetry, ferromagnetic, symmetry_theorem
-from ergmsym.engine.certified.balls import ONE, constant_ball
+from ergmsym.engine.certified.balls import ONE, bits_for, constant_ball, working_precision
 from ergmsym.engine.certified.intervals import Interval
 from ergmsym.engine.certified.number import Number
-from ergmsym.engine.certified.precision import bits_for, working_precision
 from ergmsym.model.models import DenseModel
 from ergmsym.support.errors import UnresolvedError
 from ergmsym.support.result import PYTHON_ONLY, Result

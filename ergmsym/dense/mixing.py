@@ -6,11 +6,10 @@ from itertools import pairwise
 from typing import Literal, TypeAlias
 
 from ergmsym.dense.constants import DISTANCE, Density, Half, by_density
-from ergmsym.engine.certified.balls import ball_function
+from ergmsym.engine.certified.balls import BASE_BITS, ball_function, bits_for, working_precision
 from ergmsym.engine.certified.boxes import Box, as_box, merged
 from ergmsym.engine.certified.newton import Root
 from ergmsym.engine.certified.number import Number
-from ergmsym.engine.certified.precision import BASE_BITS, bits_for, working_precision
 from ergmsym.engine.expressions.transform import derivative
 
 Mixing: TypeAlias = Literal["fast", "slow", "critical"]
@@ -48,7 +47,7 @@ def _is_repeat(old: FixedPoint, new: FixedPoint) -> bool:
 
 def _fixed_points_in(half: Half, digits: int) -> Iterator[FixedPoint]:
     """logit f is twice the slope of the energy, so f′ = 2u(1 − u) times its curvature."""
-    boxes = [_sharp(peak.root, digits) for peak in half.findings.peaks]
+    boxes = [_sharp(peak.root, digits) for peak in half.findings.points]
     boxes += merged(leftover.box for leftover in half.findings.leftovers)
     if not boxes:
         return

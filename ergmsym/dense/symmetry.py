@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass
 
-from ergmsym.engine.certified.signs import constant_sign
-from ergmsym.engine.expressions.algebra import ZERO, linear
-from ergmsym.engine.expressions.nodes import Expr
+from ergmsym.engine.certified.ranges import constant_sign
+from ergmsym.engine.expressions.algebra import ZERO, Expr, linear
 from ergmsym.engine.expressions.transform import powers_of, terms_of
 from ergmsym.graphs.motifs.motif import Motif
 from ergmsym.model.models import DenseModel
-from ergmsym.support.words import Word
+from ergmsym.support.result import Word
 
 
 class Symmetry(Word):

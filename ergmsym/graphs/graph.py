@@ -13,8 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ergmsym.support.errors import InputError
-from ergmsym.support.limits import Limit, whole_number
-from ergmsym.support.sparse import checked_entries
+from ergmsym.support.limits import Limit, checked_entries, whole_number
 
 if TYPE_CHECKING:
     import networkx as nx

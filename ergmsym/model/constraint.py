@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ergmsym.engine.certified.signs import constant_sign
-from ergmsym.engine.expressions.nodes import Expr, Symbol
+from ergmsym.engine.certified.ranges import constant_sign
+from ergmsym.engine.expressions.algebra import Expr, Symbol
 from ergmsym.engine.formulas.reading import read_number
 from ergmsym.graphs.motifs.motif import Motif
 from ergmsym.model.models import density_variables
 from ergmsym.support.errors import InputError
 from ergmsym.support.limits import as_list
-from ergmsym.support.words import Word
+from ergmsym.support.result import Word
 
 
 class Relation(Word):

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ergmsym.engine.expressions.algebra import Expr, Symbol
 from ergmsym.engine.expressions.floats import float_function
-from ergmsym.engine.expressions.nodes import Expr, Symbol
 from ergmsym.engine.expressions.transform import derivative
 from ergmsym.engine.formulas.formula import Restriction
 from ergmsym.graphs.motifs.family import sparse_degree

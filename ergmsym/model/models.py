@@ -6,10 +6,8 @@ import copy
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Self
 
-from ergmsym.engine.expressions.algebra import UndefinedError
-from ergmsym.engine.expressions.nodes import Expr, Symbol
-from ergmsym.engine.formulas.grammar import canonical_name
-from ergmsym.engine.formulas.reading import read_formula, read_number
+from ergmsym.engine.expressions.algebra import Expr, Symbol, UndefinedError
+from ergmsym.engine.formulas.reading import canonical_name, read_formula, read_number
 from ergmsym.graphs.motifs.family import as_family, sparse_degree
 from ergmsym.graphs.motifs.motif import Motif
 from ergmsym.model.scaling import Dense, Scaling, Sparse

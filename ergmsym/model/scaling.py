@@ -16,7 +16,7 @@ from typing import ClassVar, NamedTuple, TypeVar
 
 from flint import arb
 
-from ergmsym.engine.expressions.nodes import Expr
+from ergmsym.engine.expressions.algebra import Expr
 from ergmsym.engine.formulas.reading import read_number
 from ergmsym.graphs.scales import Scales
 from ergmsym.support.errors import InputError

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ergmsym.support.errors import InputError
-from ergmsym.support.output import check_writable, whole_file
+from ergmsym.support.files import check_writable, whole_file
 from ergmsym.support.result import Result
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from html import escape
 
 import sympy
 
-from ergmsym.engine.expressions.nodes import Expr
+from ergmsym.engine.expressions.algebra import Expr
 from ergmsym.engine.expressions.symbolic import to_sympy
 from ergmsym.render.document import Block, Cell, Facts, Note, document
 from ergmsym.render.text import cell_text

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ergmsym.support.phase import Phase
-from ergmsym.support.terminal import printable
+from ergmsym.support.result import Phase
+from ergmsym.support.text import printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

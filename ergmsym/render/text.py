@@ -6,7 +6,7 @@ from ergmsym.render.densities import TEXT, density_text
 from ergmsym.render.document import Block, Cell, Facts, Note, document
 from ergmsym.sparse.limit_density import LimitDensity
 from ergmsym.support.result import Result
-from ergmsym.support.terminal import printable
+from ergmsym.support.text import printable
 
 
 def to_text(result: Result) -> str:

@@ -16,8 +16,7 @@ from ergmsym.sampling.exponent import Floats
 from ergmsym.sampling.result import Snapshot
 from ergmsym.sampling.weights import effort
 from ergmsym.sampling.weights.strata import Stratum
-from ergmsym.support.parallel import parallel_map
-from ergmsym.support.progress import progress
+from ergmsym.support.parallel import parallel_map, progress
 
 _SEGMENT_SECONDS, _PATIENCE_SECONDS = 0.5, 240
 _FEWEST_ATTEMPTS = 3

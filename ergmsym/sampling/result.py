@@ -15,8 +15,7 @@ from ergmsym.sampling.chains import rows as bits
 from ergmsym.sampling.chains.diagnostics import Estimate, Summary
 from ergmsym.sampling.chains.rows import Indices, Rows
 from ergmsym.sampling.exponent import Floats
-from ergmsym.support.phase import Phase
-from ergmsym.support.result import PYTHON_ONLY, Result
+from ergmsym.support.result import PYTHON_ONLY, Phase, Result
 
 # The rows of a batch of graphs, and the blocks of their vertices.
 Snapshot = tuple[Rows, Indices]

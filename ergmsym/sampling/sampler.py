@@ -23,8 +23,7 @@ from ergmsym.sampling.weights.mixture import NEGLIGIBLE_WEIGHT, Weights, combine
 from ergmsym.sampling.weights.search import Value, find_strata
 from ergmsym.sampling.weights.strata import Stratum
 from ergmsym.sampling.weights.weighing import weigh
-from ergmsym.support.parallel import parallel_map, workers
-from ergmsym.support.progress import progress
+from ergmsym.support.parallel import parallel_map, progress, workers
 
 # Convergence cannot be judged on fewer draws a chain, so more are made where they are cheap.
 _FEWEST_DRAWS, _CHECKED_DRAWS, _CHECK_SECONDS = 8, 50, 3

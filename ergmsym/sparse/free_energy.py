@@ -13,20 +13,18 @@ from typing import ClassVar
 
 from flint import arb
 
-from ergmsym.engine.certified.balls import ZERO
+from ergmsym.engine.certified.balls import BASE_BITS, ZERO, bits_for, working_precision
 from ergmsym.engine.certified.boxes import touch
+from ergmsym.engine.certified.branch_and_bound import search
 from ergmsym.engine.certified.growth import diverges, escape_radius, like, stays_below
-from ergmsym.engine.certified.local import local_maxima as certified_local_maxima
 from ergmsym.engine.certified.maximum import Maximum
+from ergmsym.engine.certified.maximum import local_maxima as certified_local_maxima
 from ergmsym.engine.certified.number import Number
-from ergmsym.engine.certified.precision import BASE_BITS, bits_for, working_precision
-from ergmsym.engine.certified.search import search
 from ergmsym.engine.expressions import algebra
-from ergmsym.engine.expressions.fractions import expanded
-from ergmsym.engine.expressions.moduli import cancelled_in_kinks
-from ergmsym.engine.expressions.nodes import Expr, Symbol
+from ergmsym.engine.expressions.algebra import Expr, Symbol
+from ergmsym.engine.expressions.rewriting import cancelled_in_kinks, expanded
 from ergmsym.engine.expressions.transform import derivative, substitute
-from ergmsym.engine.formulas.domain import check_defined
+from ergmsym.engine.formulas.formula import check_defined
 from ergmsym.model.hypotheses.checker import Hypotheses, Verdict, check_hypotheses
 from ergmsym.model.models import Model
 from ergmsym.sparse.planted_problem import (
@@ -140,7 +138,7 @@ def _losers(problem: PlantedProblem, radius: arb, best: Maximum, digits: int) ->
         problem.maximization, problem.strata, radius, bits, equal_at_peaks
     ):
         if not any(touch(found.boxes[0], box) for box in (*best.boxes, *best.regions)):
-            place = problem.optimizer(found.boxes[0], digits, found.peaks[0])
+            place = problem.optimizer(found.boxes[0], digits, found.points[0])
             value, gap = maximum_value(found, digits), _gap(best, found, digits)
             losers.append(LocalMaximum(**vars(place), value=value, gap=gap))
     return sorted(losers, key=lambda loser: -loser.value.lower)
@@ -160,7 +158,7 @@ def _gap(best: Maximum, loser: Maximum, digits: int) -> Number:
 def _refined_value(found: Maximum) -> tuple[arb, arb]:
     if not found.isolated:
         return found.value
-    peak = found.peaks[0].refined()
+    peak = found.points[0].refined()
     return peak.bounds([peak.stratum.objective])[0]
 
 

@@ -8,8 +8,7 @@ from math import prod
 
 from flint import fmpz_mpoly_ctx, fmpz_poly
 
-from ergmsym.engine.expressions.algebra import linear, monomial
-from ergmsym.engine.expressions.nodes import Expr, Symbol
+from ergmsym.engine.expressions.algebra import Expr, Symbol, linear, monomial
 from ergmsym.graphs.motifs.bitsets import connected_parts
 from ergmsym.graphs.motifs.independence import independence_polynomial
 from ergmsym.graphs.motifs.motif import Motif

@@ -7,16 +7,15 @@ from contextlib import suppress
 from itertools import product
 from typing import TYPE_CHECKING
 
-from ergmsym.engine.certified.precision import BASE_BITS, working_precision
-from ergmsym.engine.expressions.algebra import UndefinedError
-from ergmsym.engine.expressions.nodes import Expr
+from ergmsym.engine.certified.balls import BASE_BITS, working_precision
+from ergmsym.engine.expressions.algebra import Expr, UndefinedError
+from ergmsym.engine.expressions.rewriting import is_affine
 from ergmsym.engine.expressions.transform import substitute
 from ergmsym.engine.formulas.parameter_box import ParameterBox, Side
 from ergmsym.engine.tracer.axes import Axis, read_axes
 from ergmsym.engine.tracer.family import ModelProblem, PhasePiece
 from ergmsym.engine.tracer.programs.active_sets import Program, Sheet
 from ergmsym.engine.tracer.programs.program_family import Optimum, ProgramProblem
-from ergmsym.engine.tracer.programs.rewriting import is_affine
 from ergmsym.engine.tracer.results import Exclusion
 from ergmsym.graphs.motifs.motif import Motif
 from ergmsym.model.constraint import Event
@@ -123,11 +122,11 @@ class TailProblem(ProgramProblem):
 
     def describe(self, sheet: Sheet) -> PhasePiece:
         """With several motifs, a phase has a region for each set of those that bind."""
-        on_face = dict.fromkeys(sheet.stratum.pinned, 0)
+        on_face = dict.fromkeys(sheet.stratum.at_zero, 0)
         binding = [
             motif.name
             for motif, slack in zip(self.motifs, self.program.constraints, strict=True)
-            if substitute(slack, on_face) in sheet.stratum.crests
+            if substitute(slack, on_face) in sheet.stratum.active
         ]
         return PhasePiece(
             self.planting.phase(sheet.stratum.variables),

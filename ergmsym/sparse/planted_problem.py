@@ -12,24 +12,22 @@ from functools import cached_property, partial
 
 from flint import arb
 
-from ergmsym.engine.certified.balls import NAN, ZERO
+from ergmsym.engine.certified.balls import BASE_BITS, NAN, ZERO, bits_for, working_precision
 from ergmsym.engine.certified.boxes import Box
 from ergmsym.engine.certified.intervals import interval_function
+from ergmsym.engine.certified.maximization import CriticalPoint, Maximization
 from ergmsym.engine.certified.maximum import Maximum, maximize
 from ergmsym.engine.certified.number import Number
-from ergmsym.engine.certified.precision import BASE_BITS, bits_for, working_precision
-from ergmsym.engine.certified.problem import Peak, Problem
 from ergmsym.engine.certified.strata import Stratum, faces
 from ergmsym.engine.exact.values import ImplicitValue, exact_value, proved_equal
 from ergmsym.engine.expressions import algebra
-from ergmsym.engine.expressions.nodes import Expr, Symbol
-from ergmsym.engine.expressions.polynomials import simplified
+from ergmsym.engine.expressions.algebra import Expr, Symbol
+from ergmsym.engine.expressions.rewriting import simplified
 from ergmsym.engine.expressions.transform import resolve_kinks, substitute
 from ergmsym.model.constraint import Constraint, Event, Relation
 from ergmsym.model.models import Model, density_variables
 from ergmsym.sparse.planting import Planting, planting_of
-from ergmsym.support.phase import Phase
-from ergmsym.support.words import Word
+from ergmsym.support.result import Phase, Word
 
 
 class Status(Word):
@@ -89,9 +87,9 @@ class PlantedProblem:
         return tuple(self._planted(g) for each in self.constraints for g in each.slacks)
 
     @cached_property
-    def maximization(self) -> Problem:
+    def maximization(self) -> Maximization:
         """The problem as the certified search takes it."""
-        return Problem(self.objective, self.variables, self.slacks)
+        return Maximization(self.objective, self.variables, self.slacks)
 
     @cached_property
     def strata(self) -> list[Stratum]:
@@ -112,12 +110,12 @@ class PlantedProblem:
         return maximize(self.maximization, radius, bits, strata=self.strata, equal=equal_at_peaks)
 
     def optimizers(self, maximum: Maximum, digits: int) -> list[Optimizer]:
-        places = zip(maximum.boxes, maximum.peaks, strict=True)
+        places = zip(maximum.boxes, maximum.points, strict=True)
         found = [self.optimizer(box, digits, peak) for box, peak in places]
         found += [self.optimizer(region, digits) for region in maximum.regions]
         return sorted(found, key=lambda each: [size.lower for size in each.sizes.values()])
 
-    def optimizer(self, box: Box, digits: int, peak: Peak | None = None) -> Optimizer:
+    def optimizer(self, box: Box, digits: int, peak: CriticalPoint | None = None) -> Optimizer:
         """The sizes in a box; a `peak` that the box isolates gives their exact forms."""
         sizes = {
             w.name: Number.enclosing(
@@ -154,7 +152,7 @@ def maximum_value(maximum: Maximum, digits: int, sign: int = 1) -> Number:
     derive = None
     if maximum.isolated:
         peak = min(
-            maximum.peaks, key=lambda peak: (peak.rationals is None, len(peak.root.enclosure))
+            maximum.points, key=lambda peak: (peak.rationals is None, len(peak.root.enclosure))
         )
         derive = partial(_exact_at, sign * peak.stratum.objective, peak)
     return Number.enclosing(low, high, digits=digits, derive=derive)
@@ -168,16 +166,16 @@ def optimum_latex(name: str, value: Number, optimizers: Sequence[Optimizer]) -> 
     return rf"{stated(name, value)} \quad\text{{at}}\quad " + r" \quad\text{or}\quad ".join(places)
 
 
-def equal_at_peaks(first: Expr, one: Peak, second: Expr, other: Peak) -> bool:
+def equal_at_peaks(first: Expr, one: CriticalPoint, second: Expr, other: CriticalPoint) -> bool:
     """Whether algebra proves an expression at one peak equal to another at a second."""
     return proved_equal(_implicit(first, one), _implicit(second, other))
 
 
-def _exact_at(expression: Expr, peak: Peak) -> object:
+def _exact_at(expression: Expr, peak: CriticalPoint) -> object:
     return exact_value(_implicit(expression, peak))
 
 
-def _implicit(expression: Expr, peak: Peak) -> ImplicitValue:
+def _implicit(expression: Expr, peak: CriticalPoint) -> ImplicitValue:
     reduced = peak.reduced(expression)
     if not reduced.symbols:
         return ImplicitValue(reduced)

@@ -13,13 +13,13 @@ from functools import cached_property
 from itertools import combinations
 
 from ergmsym.engine.certified.strata import Stratum
-from ergmsym.engine.expressions.fractions import expanded
-from ergmsym.engine.expressions.nodes import Expr, Rational, Symbol
+from ergmsym.engine.expressions.algebra import Expr, Rational, Symbol
+from ergmsym.engine.expressions.rewriting import expanded
 from ergmsym.engine.expressions.transform import terms_of
 from ergmsym.graphs.motifs.family import sparse_degree
 from ergmsym.graphs.motifs.motif import Motif
 from ergmsym.sparse.limit_density import A, B, Factor, LimitDensity, limit_density
-from ergmsym.support.phase import Phase
+from ergmsym.support.result import Phase
 
 
 class Planting(ABC):
@@ -102,8 +102,8 @@ class CliqueHub(Planting):
         """
         factors = {factor for k in seen for factor in self.factored[k].factors}
         if not any(factor.clique for factor in factors):
-            return [face for face in faces if A in face.pinned]
-        return [face for face in faces if face.pinned or len(factors) > 1]
+            return [face for face in faces if A in face.at_zero]
+        return [face for face in faces if face.at_zero or len(factors) > 1]
 
     def strata_for_tail(self, faces: Sequence[Stratum], slacks: Sequence[Expr]) -> list[Stratum]:
         """An optimiser is the origin, or lies on a level curve of some T_F.
@@ -125,9 +125,9 @@ def planting_of(motifs: Sequence[Motif]) -> CliqueHub:
 
 def _on_level_curves(face: Stratum, shapes: dict[Expr, frozenset[Factor]]) -> Iterator[Stratum]:
     actives = list(combinations(face.pending, len(face.variables)))
-    if not face.pinned:
+    if not face.at_zero:
         actives = [(g, h) for g, h in actives if shapes[g] != shapes[h] or len(shapes[g]) > 1]
         actives += [(g,) for g in face.pending if len(shapes[g]) > 1]
     for active in actives:
         others = tuple(slack for slack in face.pending if slack not in active)
-        yield replace(face, crests=active, constraints=others, pending=())
+        yield replace(face, active=active, constraints=others, pending=())

@@ -9,11 +9,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar
 
-from ergmsym.engine.certified.balls import ONE, constant_ball
+from ergmsym.engine.certified.balls import (
+    BASE_BITS,
+    ONE,
+    bits_for,
+    constant_ball,
+    working_precision,
+)
 from ergmsym.engine.certified.boxes import log2, power_of_two
 from ergmsym.engine.certified.number import Number
-from ergmsym.engine.certified.precision import BASE_BITS, bits_for, working_precision
-from ergmsym.engine.expressions.nodes import Expr
+from ergmsym.engine.expressions.algebra import Expr
 from ergmsym.graphs.motifs.family import sparse_degree
 from ergmsym.graphs.motifs.motif import Motif
 from ergmsym.model.constraint import Event

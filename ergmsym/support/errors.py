@@ -2,7 +2,7 @@
 
 from typing import ClassVar
 
-from ergmsym.support.terminal import printable
+from ergmsym.support.text import printable
 
 
 class ErgmsymError(Exception):

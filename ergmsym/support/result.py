@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from enum import StrEnum
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from ergmsym.support.errors import InputError
@@ -70,3 +71,32 @@ class Result:
         from ergmsym.render.html import to_html
 
         return to_html(self)
+
+
+# MERGED: The fixed vocabularies of results.
+
+
+class Word(StrEnum):
+    """A member that compares, prints and displays as its plain text."""
+
+    def __repr__(self) -> str:
+        return repr(self.value)
+
+
+# MERGED: The names of the phases.
+
+
+class Phase(Word):
+    UNIFORM = "uniform"
+    HUB = "hub"
+    CLIQUE = "clique"
+    MIXED = "mixed"
+    BLOCKS = "blocks"
+    BROKEN = "broken"
+
+    @classmethod
+    def of(cls, *, clique: bool, hub: bool) -> Phase:
+        """The phase of a graph that does or does not hold a clique and a hub."""
+        if clique:
+            return cls.MIXED if hub else cls.CLIQUE
+        return cls.HUB if hub else cls.UNIFORM

@@ -11,8 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ergmsym.model.measure import Ensemble
-from ergmsym.support.phase import Phase
-from ergmsym.support.result import PYTHON_ONLY
+from ergmsym.support.result import PYTHON_ONLY, Phase
 
 Array: TypeAlias = NDArray[np.float64]
 Integers: TypeAlias = NDArray[np.int64]

@@ -16,10 +16,21 @@ import numpy as np
 from flint import arb
 
 from ergmsym.engine.certified.balls import ONE, Balls, ball_function, to_ball
-from ergmsym.engine.certified.signs import constant_sign
-from ergmsym.engine.expressions.algebra import ZERO, UndefinedError, call, linear
+from ergmsym.engine.certified.ranges import constant_sign
+from ergmsym.engine.expressions.algebra import (
+    ZERO,
+    Call,
+    Constant,
+    Expr,
+    Product,
+    Rational,
+    Sum,
+    Symbol,
+    UndefinedError,
+    call,
+    linear,
+)
 from ergmsym.engine.expressions.evaluate import Arithmetic, evaluator
-from ergmsym.engine.expressions.nodes import Call, Constant, Expr, Product, Rational, Sum, Symbol
 from ergmsym.engine.expressions.transform import (
     active_side,
     kinks_of,

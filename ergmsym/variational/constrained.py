@@ -12,8 +12,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from ergmsym.engine.expressions.algebra import Expr
 from ergmsym.engine.expressions.floats import to_float
-from ergmsym.engine.expressions.nodes import Expr
 from ergmsym.model.constraint import Constraint, Event, Relation
 from ergmsym.model.measure import Ensemble
 from ergmsym.support.errors import InputError, LimitError, UnresolvedError

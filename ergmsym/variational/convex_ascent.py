@@ -12,7 +12,7 @@ import cvxpy as cp
 import numpy as np
 from flint import arb
 
-from ergmsym.engine.certified.precision import working_precision
+from ergmsym.engine.certified.balls import working_precision
 from ergmsym.model.measure import Measure
 from ergmsym.support.errors import UnresolvedError
 from ergmsym.variational.blocks import (

@@ -13,7 +13,7 @@ from ergmsym.graphs.motifs.densities import density_gradient
 from ergmsym.model.measure import Measure
 from ergmsym.support.errors import InputError
 from ergmsym.support.limits import Limit
-from ergmsym.support.progress import progress
+from ergmsym.support.parallel import progress
 from ergmsym.support.result import PYTHON_ONLY
 from ergmsym.variational.blocks import Array, BlockOptimum, tilted_matrix
 from ergmsym.variational.gain import Gain, Rounding, h_gain

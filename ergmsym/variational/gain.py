@@ -8,9 +8,8 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ergmsym.engine.expressions.algebra import call, linear
+from ergmsym.engine.expressions.algebra import Call, Expr, Sum, Symbol, call, linear
 from ergmsym.engine.expressions.floats import float_function
-from ergmsym.engine.expressions.nodes import Call, Expr, Sum, Symbol
 from ergmsym.engine.expressions.transform import derivative, postorder, rebuild
 from ergmsym.model.measure import Measure
 from ergmsym.support.errors import LimitError

@@ -13,8 +13,7 @@ from ergmsym.model.hypotheses.checker import Finding, Hypotheses, Verdict, check
 from ergmsym.model.measure import Ensemble, Measure
 from ergmsym.model.models import BaseModel, Model
 from ergmsym.support.errors import InputError, UnresolvedError
-from ergmsym.support.phase import Phase
-from ergmsym.support.result import PYTHON_ONLY, Result
+from ergmsym.support.result import PYTHON_ONLY, Phase, Result
 from ergmsym.variational.blocks import (
     Array,
     AscentEnd,

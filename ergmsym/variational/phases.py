@@ -21,7 +21,7 @@ from ergmsym.engine.tracer.results import Exclusion
 from ergmsym.model.measure import Measure, read_vertex_count
 from ergmsym.model.models import BaseModel
 from ergmsym.support.errors import InputError, LimitError, UnresolvedError
-from ergmsym.support.phase import Phase
+from ergmsym.support.result import Phase
 from ergmsym.variational.blocks import BlockOptimum, block_roles, tilted
 from ergmsym.variational.mean_field import ascend, local_optima
 

@@ -17,7 +17,7 @@ from ergmsym.sparse.tables.general import general_tail
 from ergmsym.sparse.tables.rows import Row
 from ergmsym.sparse.tails import joint_tail
 from ergmsym.support.errors import HypothesisError, UnresolvedError
-from ergmsym.support.phase import Phase
+from ergmsym.support.result import Phase
 from ergmsym.verbs.solve import solve
 from ergmsym.verbs.tail import tail
 

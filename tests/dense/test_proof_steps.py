@@ -14,9 +14,9 @@ from ergmsym.dense.lubetzky_zhao.tails import tail_symmetry
 from ergmsym.dense.lubetzky_zhao.witness import block_free_energy, find_witness
 from ergmsym.dense.mixing import fixed_points, regime
 from ergmsym.dense.symmetry import ferromagnetic, symmetry_theorem
-from ergmsym.engine.certified.precision import working_precision
-from ergmsym.engine.certified.search import Leftover
-from ergmsym.engine.expressions.nodes import Constant
+from ergmsym.engine.certified.balls import working_precision
+from ergmsym.engine.certified.branch_and_bound import Leftover
+from ergmsym.engine.expressions.algebra import Constant
 from ergmsym.support.errors import InputError, UnresolvedError
 
 # K3,3 less one edge: bipartite, but none of the classical cases of Sidorenko's conjecture.
@@ -107,7 +107,7 @@ def test_a_kink_at_density_one_is_no_stationary_point():
 def test_a_search_cut_short_still_bounds_the_entropy_near_zero(monkeypatch):
     uppers = []
     for work in range(10, 100, 6):
-        monkeypatch.setattr("ergmsym.engine.certified.search.WORK", work)
+        monkeypatch.setattr("ergmsym.engine.certified.branch_and_bound.WORK", work)
         with suppress(UnresolvedError):
             uppers.append(constants("K3", "0", 300).value[1])
     assert min(uppers) >= math.exp(-300) / 2.000001

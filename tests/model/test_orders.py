@@ -2,10 +2,9 @@
 
 import pytest
 
-from ergmsym.engine.certified.precision import BASE_BITS, working_precision
-from ergmsym.engine.expressions.algebra import ONE
+from ergmsym.engine.certified.balls import BASE_BITS, working_precision
+from ergmsym.engine.expressions.algebra import ONE, Symbol
 from ergmsym.engine.expressions.floats import to_float
-from ergmsym.engine.expressions.nodes import Symbol
 from ergmsym.engine.expressions.transform import substitute
 from ergmsym.engine.formulas.parameter_box import Chart
 from ergmsym.engine.formulas.reading import read_formula

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from ergmsym import InputError
-from ergmsym.engine.certified.precision import BASE_BITS, working_precision
+from ergmsym.engine.certified.balls import BASE_BITS, working_precision
+from ergmsym.engine.expressions.algebra import Symbol
 from ergmsym.engine.expressions.floats import float_function
-from ergmsym.engine.expressions.nodes import Symbol
 from ergmsym.engine.expressions.transform import derivative, substitute
 from ergmsym.engine.formulas.parameter_box import Chart
 from ergmsym.engine.formulas.reading import read_formula

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 import ergmsym as es
-from ergmsym.engine.expressions.algebra import call
-from ergmsym.engine.expressions.nodes import Symbol
+from ergmsym.engine.expressions.algebra import Symbol, call
 from ergmsym.engine.tracer.programs.active_sets import Program, sheets_of
 from ergmsym.engine.tracer.programs.local_maxima import Estimator, Mesh
 from ergmsym.engine.tracer.programs.log_newton import Newton

@@ -9,11 +9,10 @@ import pytest
 from flint import arb
 
 import ergmsym as es
+from ergmsym.engine.certified.balls import working_precision
 from ergmsym.engine.certified.newton import System
-from ergmsym.engine.certified.precision import working_precision
-from ergmsym.engine.expressions.algebra import call
+from ergmsym.engine.expressions.algebra import Constant, Symbol, call
 from ergmsym.engine.expressions.floats import float_function
-from ergmsym.engine.expressions.nodes import Constant, Symbol
 from ergmsym.engine.tracer.axes import read_axes
 from ergmsym.engine.tracer.family import PhasePiece, as_branches
 from ergmsym.engine.tracer.programs import junctions, transitions
@@ -30,7 +29,7 @@ from ergmsym.engine.tracer.programs.switches import (
     reaches_inside,
 )
 from ergmsym.sparse.phases import FreeEnergyProblem
-from ergmsym.support.phase import Phase
+from ergmsym.support.result import Phase
 
 X, Y = Symbol("x", True), Symbol("y", True)
 S, T = Symbol("s", False), Symbol("t", False)
@@ -75,7 +74,7 @@ def sheet_at(program, *inputs):
     for sheet in sheets_of(program):
         crests, bounds = (
             np.array(float_function(part, program.inputs)(inputs))
-            for part in (sheet.stratum.crests, bounds_of(sheet.stratum))
+            for part in (sheet.stratum.active, bounds_of(sheet.stratum))
         )
         if sheet.free == free and not crests.any() and (bounds > 0).all():
             return sheet

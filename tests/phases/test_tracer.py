@@ -9,7 +9,7 @@ from ergmsym.engine.tracer.axes import read_axes
 from ergmsym.engine.tracer.family import BranchFamily, PhasePiece, as_branches, ranked
 from ergmsym.engine.tracer.results import Exclusion
 from ergmsym.engine.tracer.tracer import trace
-from ergmsym.support.phase import Phase
+from ergmsym.support.result import Phase
 
 
 class Sheets(BranchFamily):

@@ -7,12 +7,12 @@ import pytest
 from flint import arb
 
 import ergmsym as es
-from ergmsym.engine.expressions.nodes import Constant, Symbol
+from ergmsym.engine.expressions.algebra import Constant, Symbol
 from ergmsym.graphs.motifs.family import as_family
 from ergmsym.model.constraint import Constraint, Relation
 from ergmsym.sparse.planted_problem import PlantedProblem, maximum_value
 from ergmsym.sparse.planting import Planting, planting_of
-from ergmsym.support.phase import Phase
+from ergmsym.support.result import Phase
 
 A, B, D, X = (Symbol(name, True) for name in "abdx")
 

@@ -6,9 +6,9 @@ import pytest
 from flint import arb
 
 import ergmsym as es
+from ergmsym.engine.certified.balls import working_precision
+from ergmsym.engine.certified.maximization import Maximization
 from ergmsym.engine.certified.maximum import maximize
-from ergmsym.engine.certified.precision import working_precision
-from ergmsym.engine.certified.problem import Problem
 from ergmsym.engine.expressions.algebra import call
 from ergmsym.engine.expressions.floats import float_function
 from ergmsym.graphs.motifs.family import as_family
@@ -124,7 +124,7 @@ def test_a_flat_optimum_is_not_certified_and_has_no_exact_place():
 
 
 def test_an_unproved_tie_has_no_exact_value():
-    circle = Problem(-A - B, (A, B), (A * A + B * B - 2,))
+    circle = Maximization(-A - B, (A, B), (A * A + B * B - 2,))
     assert maximum_value(maximize(circle, arb(4), 58), 15).exact is None
 
 

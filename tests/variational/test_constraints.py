@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 
-from ergmsym.engine.expressions.nodes import Symbol
+from ergmsym.engine.expressions.algebra import Symbol
 from ergmsym.engine.formulas.reading import read_number
 from ergmsym.graphs.motifs.family import as_family
 from ergmsym.model.constraint import Constraint, Relation

@@ -24,7 +24,7 @@ from ergmsym.dense.free_energy import DenseSolution
 from ergmsym.model.scaling import SPARSITY
 from ergmsym.sparse.free_energy import Solution
 from ergmsym.support.errors import InputError, LimitError
-from ergmsym.support.phase import Phase
+from ergmsym.support.result import Phase
 from ergmsym.variational.mean_field import MeanField
 
 # Squaring p squares the error, whatever power of p that is.

@@ -13,7 +13,7 @@ import ergmsym as es
 from ergmsym.claims.checks import Allowance, converged
 from ergmsym.engine.expressions.symbolic import to_sympy
 from ergmsym.model.models import BaseModel, DenseModel, Model
-from ergmsym.support.phase import Phase
+from ergmsym.support.result import Phase
 
 Floats = NDArray[np.float64]
 

@@ -25,13 +25,12 @@ from ergmsym.dense.lubetzky_zhao.minorant import (
     logistic_ball,
     relative_entropy,
 )
-from ergmsym.engine.certified.balls import NAN, ONE, ZERO, constant_ball, to_ball
+from ergmsym.engine.certified.balls import NAN, ONE, ZERO, constant_ball, to_ball, working_precision
 from ergmsym.engine.certified.boxes import bisect, centre
 from ergmsym.engine.certified.intervals import Interval, interval_function, multiply
-from ergmsym.engine.certified.precision import working_precision
-from ergmsym.engine.certified.signs import positive_on
+from ergmsym.engine.certified.ranges import positive_on
+from ergmsym.engine.expressions.algebra import Constant, Expr, Symbol
 from ergmsym.engine.expressions.floats import float_function
-from ergmsym.engine.expressions.nodes import Constant, Expr, Symbol
 from ergmsym.engine.expressions.transform import derivative, substitute
 from ergmsym.engine.tracer.axes import Floats
 from ergmsym.graphs.motifs.motif import Motif

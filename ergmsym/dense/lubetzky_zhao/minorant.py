@@ -13,9 +13,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from ergmsym.engine.certified.balls import ONE, constant_ball
 from ergmsym.engine.certified.newton import Root, System
-from ergmsym.engine.certified.signs import constant_sign
-from ergmsym.engine.expressions.algebra import call
-from ergmsym.engine.expressions.nodes import Constant, Expr, Symbol
+from ergmsym.engine.certified.ranges import constant_sign
+from ergmsym.engine.expressions.algebra import Constant, Expr, Symbol, call
 from ergmsym.support.errors import UnresolvedError
 
 Floats = NDArray[np.float64]

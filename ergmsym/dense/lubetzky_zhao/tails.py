@@ -10,12 +10,10 @@ from fractions import Fraction
 from ergmsym.dense.lubetzky_zhao.finner import bits_for_finner
 from ergmsym.dense.lubetzky_zhao.minorant import contact_root, critical_logit_exactly, logistic_ball
 from ergmsym.dense.symmetry import Symmetry
-from ergmsym.engine.certified.balls import constant_ball
+from ergmsym.engine.certified.balls import bits_for, constant_ball, working_precision
 from ergmsym.engine.certified.number import Number
-from ergmsym.engine.certified.precision import bits_for, working_precision
-from ergmsym.engine.certified.signs import constant_sign
-from ergmsym.engine.expressions.algebra import ZERO, call
-from ergmsym.engine.expressions.nodes import Expr
+from ergmsym.engine.certified.ranges import constant_sign
+from ergmsym.engine.expressions.algebra import ZERO, Expr, call
 from ergmsym.engine.formulas.reading import read_number
 from ergmsym.graphs.motifs.motif import Motif
 from ergmsym.model.constraint import Event

@@ -9,12 +9,11 @@ from typing import TYPE_CHECKING
 from flint import arb
 
 from ergmsym.dense.constants import DENSITY, LOGIT, energy, objective
-from ergmsym.engine.certified.balls import ONE, ZERO, constant_ball
+from ergmsym.engine.certified.balls import BASE_BITS, ONE, ZERO, constant_ball, working_precision
 from ergmsym.engine.certified.intervals import interval_function
-from ergmsym.engine.certified.precision import BASE_BITS, working_precision
 from ergmsym.engine.certified.strata import Stratum
 from ergmsym.engine.expressions import algebra
-from ergmsym.engine.expressions.nodes import Expr, Symbol
+from ergmsym.engine.expressions.algebra import Expr, Symbol
 from ergmsym.engine.expressions.transform import derivative, substitute
 from ergmsym.engine.tracer.axes import Axis, Floats
 from ergmsym.engine.tracer.family import Branches
@@ -23,7 +22,7 @@ from ergmsym.engine.tracer.programs.meetings import number_at, side_of
 from ergmsym.engine.tracer.programs.sweep import Gap, Sweep
 from ergmsym.engine.tracer.programs.switches import Switch
 from ergmsym.engine.tracer.results import Findings, Kind, Location, Transition
-from ergmsym.support.phase import Phase
+from ergmsym.support.result import Phase
 
 if TYPE_CHECKING:
     from ergmsym.dense.phases.problem import DenseProblem

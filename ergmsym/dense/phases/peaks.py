@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from scipy.optimize import elementwise
 from scipy.special import expit
 
+from ergmsym.engine.expressions.algebra import Expr, Symbol
 from ergmsym.engine.expressions.floats import float_function
-from ergmsym.engine.expressions.nodes import Expr, Symbol
 from ergmsym.engine.tracer.axes import Floats
 
 # Past its ends, a density is 0 or 1 to a float.

@@ -15,11 +15,11 @@ from ergmsym.dense.phases.peaks import MESH, PeakFinder, peak_finder
 from ergmsym.dense.phases.proofs import critical_point, settle
 from ergmsym.dense.phases.spinodals import slow_ranges, spinodal_curves
 from ergmsym.dense.symmetry import symmetry_theorem
-from ergmsym.engine.certified.balls import ONE, ZERO
+from ergmsym.engine.certified.balls import BASE_BITS, ONE, ZERO, working_precision
 from ergmsym.engine.certified.number import Number
-from ergmsym.engine.certified.precision import BASE_BITS, working_precision
-from ergmsym.engine.certified.signs import positive_on
+from ergmsym.engine.certified.ranges import positive_on
 from ergmsym.engine.expressions import algebra
+from ergmsym.engine.expressions.rewriting import is_affine
 from ergmsym.engine.expressions.transform import substitute
 from ergmsym.engine.tracer.axes import Axis, Floats
 from ergmsym.engine.tracer.family import (
@@ -31,12 +31,11 @@ from ergmsym.engine.tracer.family import (
     ranked,
 )
 from ergmsym.engine.tracer.mesh import Crossings
-from ergmsym.engine.tracer.programs.rewriting import is_affine
 from ergmsym.engine.tracer.results import Exclusion, Findings, Location, as_float, is_tight
 from ergmsym.model.measure import check_finite_domain
 from ergmsym.model.models import DenseModel
 from ergmsym.support.errors import InputError, UnresolvedError
-from ergmsym.support.phase import Phase
+from ergmsym.support.result import Phase
 
 BROKEN = 1
 _FLOAT_DIGITS = 15

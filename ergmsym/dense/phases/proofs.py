@@ -14,11 +14,9 @@ from ergmsym.dense.constants import DENSITY, LOGIT, energy, entropy
 from ergmsym.dense.free_energy import dense_free_energy
 from ergmsym.dense.phases.jumps import U, constant_jumps
 from ergmsym.dense.symmetry import Symmetry, symmetry_theorem
-from ergmsym.engine.certified.balls import ball_function
+from ergmsym.engine.certified.balls import ball_function, working_precision
 from ergmsym.engine.certified.newton import System
-from ergmsym.engine.certified.precision import working_precision
-from ergmsym.engine.expressions.algebra import ZERO, call
-from ergmsym.engine.expressions.nodes import Expr, Symbol
+from ergmsym.engine.expressions.algebra import ZERO, Expr, Symbol, call
 from ergmsym.engine.expressions.transform import derivative, substitute
 from ergmsym.engine.tracer.axes import Axis
 from ergmsym.engine.tracer.mesh import Crossings, places
@@ -27,7 +25,7 @@ from ergmsym.engine.tracer.programs.meetings import number_at
 from ergmsym.engine.tracer.programs.transitions import DOUBT
 from ergmsym.engine.tracer.proofs import estimated_transition
 from ergmsym.engine.tracer.results import Findings, Location, Transition, as_float
-from ergmsym.support.phase import Phase
+from ergmsym.support.result import Phase
 
 if TYPE_CHECKING:
     from ergmsym.dense.phases.problem import DenseProblem

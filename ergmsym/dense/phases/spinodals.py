@@ -10,9 +10,9 @@ from scipy.optimize import elementwise
 
 from ergmsym.dense.constants import LOGIT
 from ergmsym.engine.expressions.floats import float_function
+from ergmsym.engine.expressions.rewriting import is_affine
 from ergmsym.engine.expressions.transform import derivative
 from ergmsym.engine.tracer.axes import Floats
-from ergmsym.engine.tracer.programs.rewriting import is_affine
 
 if TYPE_CHECKING:
     from ergmsym.dense.phases.problem import DenseProblem

@@ -4,13 +4,54 @@ A finite result proves that the expression is defined on the whole input and enc
 it may be undefined the result is nan. Balls suit points and narrow boxes; see `intervals`.
 """
 
-from collections.abc import Callable, Sequence
+import math
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Generic
 
 from flint import arb, ctx, fmpq
 
+from ergmsym.engine.expressions.algebra import Expr, Rational, Symbol
 from ergmsym.engine.expressions.evaluate import Arithmetic, Value, evaluator
-from ergmsym.engine.expressions.nodes import Expr, Rational, Symbol
+from ergmsym.support.limits import Limit, whole_number
+
+# MERGED: Arb's working precision, which all threads share.
+
+DIGITS = Limit("digits", 10_000, "ask for fewer")
+
+# Enough for the search and for 30 digits, so that most work happens at one precision.
+BASE_BITS = 192
+
+_owner = threading.RLock()
+
+
+def _release_in_child() -> None:
+    global _owner
+    _owner = threading.RLock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_release_in_child)
+
+
+@contextmanager
+def working_precision(bits: int) -> Iterator[None]:
+    """Hold Arb at `bits`, keeping other threads out meanwhile. All Arb arithmetic runs in one."""
+    with _owner:
+        before, ctx.prec = ctx.prec, bits
+        try:
+            yield
+        finally:
+            ctx.prec = before
+
+
+def bits_for(digits: int) -> int:
+    """The relative accuracy, in bits, at which `digits` significant digits are all right."""
+    DIGITS.check(whole_number("digits", digits))
+    return math.ceil(digits * math.log2(10)) + 8
+
 
 ZERO, ONE, NAN = arb(0), arb(1), arb("nan")
 

@@ -12,8 +12,8 @@ from typing import TypeAlias
 from flint import arb
 
 from ergmsym.engine.certified.balls import NAN, ONE, ZERO, Balls, Compiled, to_ball
+from ergmsym.engine.expressions.algebra import Expr, Rational, Symbol
 from ergmsym.engine.expressions.evaluate import Arithmetic, Slots, Step
-from ergmsym.engine.expressions.nodes import Expr, Rational, Symbol
 
 Interval: TypeAlias = tuple[arb, arb]
 

@@ -2,21 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import product
 
 from flint import arb
 
-from ergmsym.engine.certified.balls import NAN, ZERO, constant_ball
-from ergmsym.engine.certified.boxes import Box, merged, power_of_two, touch
+from ergmsym.engine.certified.balls import (
+    BASE_BITS,
+    NAN,
+    ONE,
+    ZERO,
+    constant_ball,
+    working_precision,
+)
+from ergmsym.engine.certified.boxes import Box, log2, merged, power_of_two, touch
+from ergmsym.engine.certified.branch_and_bound import Leftover, SearchResult, search
 from ergmsym.engine.certified.intervals import Interval
-from ergmsym.engine.certified.precision import BASE_BITS, working_precision
-from ergmsym.engine.certified.problem import Equality, Peak, Problem, never_equal
-from ergmsym.engine.certified.search import Findings, Leftover, search
+from ergmsym.engine.certified.maximization import CriticalPoint, Equality, Maximization, never_equal
+from ergmsym.engine.certified.ranges import positive_on
 from ergmsym.engine.certified.strata import Stratum, faces
 from ergmsym.engine.expressions import algebra
-from ergmsym.engine.expressions.nodes import Expr
+from ergmsym.engine.expressions.algebra import Expr, Symbol
 from ergmsym.support.errors import UnresolvedError
 
 # Values that still overlap at this many bits beyond those asked for are left untold.
@@ -31,14 +40,14 @@ class Maximum:
     """
 
     value: Interval
-    peaks: tuple[Peak, ...]
+    points: tuple[CriticalPoint, ...]
     boxes: tuple[Box, ...]
     regions: tuple[Box, ...]
     isolated: bool
 
 
 def maximize(
-    problem: Problem,
+    problem: Maximization,
     radius: arb,
     bits: int,
     *,
@@ -53,12 +62,14 @@ def maximize(
     """
     if strata is None:
         strata = faces(problem.objective, problem.variables, problem.constraints)
-    return settle(problem, search(problem, strata, radius, bits, equal=equal), bits, equal)
+    return refine_maximum(problem, search(problem, strata, radius, bits, equal=equal), bits, equal)
 
 
-def settle(problem: Problem, findings: Findings, bits: int, equal: Equality) -> Maximum:
+def refine_maximum(
+    problem: Maximization, findings: SearchResult, bits: int, equal: Equality
+) -> Maximum:
     """Refine the findings until the winners are known and sharp, or the precision runs out."""
-    contest = _Contest(problem, findings, bits, equal)
+    contest = _Refinement(problem, findings, bits, equal)
     precision = max(bits + 64, BASE_BITS)
     while True:
         with working_precision(precision):
@@ -73,17 +84,19 @@ def _upper(leftover: Leftover) -> arb:
 
 
 @dataclass
-class _Entrant:
-    peak: Peak
+class _Candidate:
+    peak: CriticalPoint
     value: Interval = (NAN, NAN)
     member: bool = False
 
 
-class _Contest:
-    def __init__(self, problem: Problem, findings: Findings, bits: int, equal: Equality) -> None:
+class _Refinement:
+    def __init__(
+        self, problem: Maximization, findings: SearchResult, bits: int, equal: Equality
+    ) -> None:
         self._problem, self._bits = problem, bits
         self._attained, self._leftovers = findings.attained, findings.leftovers
-        self._entrants = [_Entrant(peak) for peak in findings.peaks]
+        self._candidates = [_Candidate(peak) for peak in findings.points]
         self._rounds = 0
 
         @cache
@@ -91,25 +104,27 @@ class _Contest:
             peaks = [self._by_id[key].peak for key in (one, other)]
             return equal(peaks[0].reduced(first), peaks[0], peaks[1].reduced(second), peaks[1])
 
-        self._by_id = {id(entrant): entrant for entrant in self._entrants}
+        self._by_id = {id(candidate): candidate for candidate in self._candidates}
         self._by_algebra = by_algebra
 
     def round(self) -> tuple[Maximum, bool]:
         """One pass at the working precision, and whether more precision would be pointless."""
         self._rounds += 1
-        self._entrants = [entrant for entrant in self._entrants if self._survives(entrant)]
-        self._entrants = [e for e in self._entrants if not e.value[1] < self._attained]
+        self._candidates = [
+            candidate for candidate in self._candidates if self._survives(candidate)
+        ]
+        self._candidates = [e for e in self._candidates if not e.value[1] < self._attained]
         self._leftovers = [left for left in self._leftovers if not _upper(left) < self._attained]
         self._drop_repeats()
-        entrants, variables = self._entrants, self._problem.variables
-        uppers = [entrant.value[1] for entrant in entrants] + [*map(_upper, self._leftovers)]
+        candidates, variables = self._candidates, self._problem.variables
+        uppers = [candidate.value[1] for candidate in candidates] + [*map(_upper, self._leftovers)]
         if not uppers or not all(end.is_finite() for end in (self._attained, *uppers)):
             raise UnresolvedError(
                 "the search could not bound the objective within its limit on work; simplify h"
             )
-        boxes = [entrant.peak.box(variables) for entrant in entrants]
+        boxes = [candidate.peak.box(variables) for candidate in candidates]
         tied = self._all_tie(boxes)
-        if tied and not self._leftovers and self._vanishes(entrants[0]):
+        if tied and not self._leftovers and self._vanishes(candidates[0]):
             value = (ZERO, ZERO)
         else:
             value = (self._attained, max(upper.upper() for upper in uppers))
@@ -118,39 +133,41 @@ class _Contest:
             regions = merged(left.box for left in self._leftovers)
             apart = [k for k, box in enumerate(boxes) if not any(touch(box, r) for r in regions)]
             regions = merged([*regions, *(box for k, box in enumerate(boxes) if k not in apart)])
-            peaks = tuple(entrants[k].peak for k in apart)
+            peaks = tuple(candidates[k].peak for k in apart)
             maximum = Maximum(value, peaks, tuple(boxes[k] for k in apart), regions, False)
             return maximum, self._rounds > 1 or (sharp and self._is_sharp(value))
-        peaks = tuple(entrant.peak for entrant in entrants)
+        peaks = tuple(candidate.peak for candidate in candidates)
         isolated = tied and sharp
         return Maximum(value, peaks, tuple(boxes), (), isolated), isolated and self._is_sharp(value)
 
-    def _survives(self, entrant: _Entrant) -> bool:
+    def _survives(self, candidate: _Candidate) -> bool:
         """Refine a peak; False if it is beaten or proved to lie outside its stratum."""
-        stratum = entrant.peak.stratum
+        stratum = candidate.peak.stratum
         strict = (*stratum.variables, *stratum.sides)
         weak = (*stratum.constraints, *stratum.pending)
-        if self._rounds == 1 and entrant.peak.bounds([stratum.objective])[0][1] < self._attained:
+        if self._rounds == 1 and candidate.peak.bounds([stratum.objective])[0][1] < self._attained:
             return False
-        peak = entrant.peak = entrant.peak.refined()
-        entrant.value, *slacks = peak.bounds([stratum.objective, *strict, *weak])
-        entrant.member = True
+        peak = candidate.peak = candidate.peak.refined()
+        candidate.value, *slacks = peak.bounds([stratum.objective, *strict, *weak])
+        candidate.member = True
         for k, (condition, (low, high)) in enumerate(zip((*strict, *weak), slacks, strict=True)):
             if low > ZERO:
                 continue
-            on_edge = not high < ZERO and self._equal(condition, entrant, algebra.ZERO, entrant)
+            on_edge = not high < ZERO and self._equal(condition, candidate, algebra.ZERO, candidate)
             if high < ZERO or (on_edge and k < len(strict)):
                 return False
-            entrant.member &= on_edge
+            candidate.member &= on_edge
         variables = self._problem.variables
         lower = (
-            entrant.value[0] if entrant.member else self._problem.attained_in(peak.box(variables))
+            candidate.value[0]
+            if candidate.member
+            else self._problem.attained_in(peak.box(variables))
         )
         if lower.is_finite() and not lower.lower() <= self._attained:
             self._attained = lower.lower()
         return True
 
-    def _equal(self, first: Expr, one: _Entrant, second: Expr, other: _Entrant) -> bool:
+    def _equal(self, first: Expr, one: _Candidate, second: Expr, other: _Candidate) -> bool:
         left, right = one.peak.reduced(first), other.peak.reduced(second)
         if left is right and not left.symbols:
             return True
@@ -159,39 +176,120 @@ class _Contest:
 
     def _drop_repeats(self) -> None:
         variables = self._problem.variables
-        kept: list[_Entrant] = []
-        for entrant in sorted(self._entrants, key=lambda entrant: not entrant.member):
+        kept: list[_Candidate] = []
+        for candidate in sorted(self._candidates, key=lambda candidate: not candidate.member):
             if not any(
-                touch(entrant.peak.box(variables), other.peak.box(variables))
-                and all(self._equal(variable, entrant, variable, other) for variable in variables)
+                touch(candidate.peak.box(variables), other.peak.box(variables))
+                and all(self._equal(variable, candidate, variable, other) for variable in variables)
                 for other in kept
             ):
-                kept.append(entrant)
-        self._entrants = kept
+                kept.append(candidate)
+        self._candidates = kept
 
     def _all_tie(self, boxes: Sequence[Box]) -> bool:
-        if len(self._entrants) < 2:
-            return bool(self._entrants)
-        first = self._entrants[0]
+        if len(self._candidates) < 2:
+            return bool(self._candidates)
+        first = self._candidates[0]
         apart = not any(touch(box, other) for k, box in enumerate(boxes) for other in boxes[:k])
         return apart and all(
-            entrant.member
+            candidate.member
             and (
-                entrant is first
+                candidate is first
                 or self._equal(
-                    first.peak.stratum.objective, first, entrant.peak.stratum.objective, entrant
+                    first.peak.stratum.objective, first, candidate.peak.stratum.objective, candidate
                 )
             )
-            for entrant in self._entrants
+            for candidate in self._candidates
         )
 
-    def _vanishes(self, entrant: _Entrant) -> bool:
-        low, high = entrant.value
-        objective = entrant.peak.stratum.objective
+    def _vanishes(self, candidate: _Candidate) -> bool:
+        low, high = candidate.value
+        objective = candidate.peak.stratum.objective
         return not (low > ZERO or high < ZERO) and self._equal(
-            objective, entrant, algebra.ZERO, entrant
+            objective, candidate, algebra.ZERO, candidate
         )
 
     def _is_sharp(self, interval: Interval) -> bool:
         low, high = interval
         return high - low <= power_of_two(-self._bits) * abs(low)
+
+
+# MERGED: The strict local maxima of a problem without constraints.
+
+_LEVEL = Symbol("(level)", False)
+_MARGINS = [power_of_two(-bits) for bits in (16, 32, 48)]
+
+
+def local_maxima(
+    problem: Maximization, strata: Sequence[Stratum], radius: arb, bits: int, equal: Equality
+) -> list[Maximum]:
+    """Each isolated peak within `radius` that is proved to be a local maximum.
+
+    The proof: a small box around the peak holds no other, and the objective is lower all over
+    its walls. The maximum over the box is then inside it, and so at the peak.
+    """
+    findings = search(problem, strata, radius, bits, equal=equal, prune=False)
+    settled = [found for peak in findings.points if (found := _alone(problem, peak, bits, equal))]
+    places = [found.boxes[0] for found in settled] + [left.box for left in findings.leftovers]
+    with working_precision(BASE_BITS):
+        return [
+            found
+            for k, found in enumerate(settled)
+            if _tops_its_walls(problem, found, places[:k] + places[k + 1 :])
+        ]
+
+
+def _alone(
+    problem: Maximization, peak: CriticalPoint, bits: int, equal: Equality
+) -> Maximum | None:
+    """The peak made sharp, unless it lies outside its stratum."""
+    try:
+        return refine_maximum(problem, SearchResult(points=[peak]), bits, equal)
+    except UnresolvedError:
+        return None
+
+
+def _tops_its_walls(problem: Maximization, found: Maximum, others: Sequence[Box]) -> bool:
+    (here,), (peak,) = found.boxes, found.points
+    drop, variables = _LEVEL - problem.objective, (*problem.variables, _LEVEL)
+    own = [0, *_sizes([here]), *(_size(abs(end)) for end in found.value if abs(end) > ZERO)]
+    near = [box for box in others if touch(box, _around(here, _MARGINS[0], min(own)))]
+    # A side at zero has no scale of its own: it takes the peak's, or failing that a neighbour's.
+    scales = max(_sizes([here]), default=0), min(own), min(own + _sizes(near))
+    for scale, margin in product(dict.fromkeys(scales), _MARGINS):
+        with working_precision(BASE_BITS + 4 * min(max(own) - scale, 4096)):
+            around = _around(here, margin, scale)
+            if any(touch(around, other) for other in others):
+                continue
+            level = peak.refined().bounds([peak.stratum.objective])[0][0].lower()
+            walls = ((*wall, (level, level)) for wall in _walls(around))
+            signs = (positive_on(drop, variables, w, strictly=True, budget=2000) for w in walls)
+            failure = next((sign for sign in signs if not sign.proved), None)
+        # A wall that rises too high may lie past a saddle, so a smaller box is tried.
+        if failure is None or failure.witness is None:
+            return failure is None
+    return False
+
+
+def _size(number: arb) -> int:
+    return math.floor(log2(number))
+
+
+def _sizes(boxes: Sequence[Box]) -> list[int]:
+    return [_size(high) for box in boxes for _, high in box if high > ZERO]
+
+
+def _around(here: Box, margin: arb, scale: int) -> Box:
+    return tuple(
+        ((low * (ONE - margin)).lower(), (high * (ONE + margin)).upper())
+        if low > ZERO
+        else (ZERO, (high + margin * power_of_two(scale)).upper())
+        for low, high in here
+    )
+
+
+def _walls(box: Box) -> Iterator[tuple[Interval, ...]]:
+    for axis, side in enumerate(box):
+        for end in side:
+            if end > ZERO:
+                yield (*box[:axis], (end, end), *box[axis + 1 :])

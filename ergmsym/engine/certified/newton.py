@@ -15,13 +15,11 @@ from typing import Any
 
 from flint import arb, arb_mat, ctx
 
-from ergmsym.engine.certified.balls import Compiled, ball_function
+from ergmsym.engine.certified.balls import Compiled, ball_function, working_precision
 from ergmsym.engine.certified.boxes import as_balls, power_of_two
 from ergmsym.engine.certified.intervals import Interval, has_sign, multiply
-from ergmsym.engine.certified.precision import working_precision
-from ergmsym.engine.certified.rationals import short_fraction_in
-from ergmsym.engine.expressions.algebra import ZERO, UndefinedError
-from ergmsym.engine.expressions.nodes import Call, Expr, Symbol
+from ergmsym.engine.expressions.algebra import ZERO, Call, Expr, Symbol, UndefinedError
+from ergmsym.engine.expressions.rationals import short_fraction_in
 from ergmsym.engine.expressions.transform import derivative, postorder, substitute
 from ergmsym.support.errors import LimitError
 

@@ -12,7 +12,7 @@ from typing import Any
 import mpmath
 from flint import arb, fmpq, fmpz_poly
 
-from ergmsym.engine.certified.precision import working_precision
+from ergmsym.engine.certified.balls import working_precision
 
 EITHER_WAY = frozenset({-1, 0, 1})
 Signs = frozenset[int]

@@ -1,15 +1,26 @@
 """The range of one expression over a box, by three methods of rising cost and sharpness."""
 
-from collections.abc import Callable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 from flint import arb, arb_poly, arb_series, ctx
 
-from ergmsym.engine.certified.balls import NAN, ZERO, Compiled, to_ball
-from ergmsym.engine.certified.boxes import Box, as_balls
+from ergmsym.engine.certified.balls import (
+    NAN,
+    ZERO,
+    Compiled,
+    ball_function,
+    constant_ball,
+    to_ball,
+    working_precision,
+)
+from ergmsym.engine.certified.boxes import Box, as_balls, bisect, centre, depth, log2
+from ergmsym.engine.certified.growth import Envelope, Term, envelope, like
 from ergmsym.engine.certified.intervals import Interval, interval_function, multiply
+from ergmsym.engine.expressions.algebra import Call, Constant, Expr, Rational, Symbol
 from ergmsym.engine.expressions.evaluate import Arithmetic
-from ergmsym.engine.expressions.nodes import Call, Expr, Rational, Symbol
 from ergmsym.engine.expressions.transform import derivative, postorder
 
 
@@ -116,3 +127,97 @@ def _whole_power(base: arb_series, exponent: int) -> arb_series:
     for bit in f"{exponent:b}"[1:]:
         power = power * power * base if bit == "1" else power * power
     return power
+
+
+# MERGED: Proved signs of expressions: at a constant, and over a box that may be unbounded.
+
+_DEEPEST = 4096
+
+
+@dataclass(frozen=True)
+class Sign:
+    """`proved` on the whole box; or refuted at the point `witness`; or neither."""
+
+    proved: bool
+    witness: tuple[arb, ...] | None = None
+
+
+def constant_sign(constant: Expr) -> int | None:
+    """−1, 0 or 1, or None if no precision tried can tell."""
+    if isinstance(constant, Constant):
+        return (constant.value > 0) - (constant.value < 0)
+    for bits in (64, 512, 16384):
+        with working_precision(bits):
+            ball = constant_ball(constant)
+            if ball > 0 or ball < 0 or ball.is_zero():
+                return (ball > 0) - (ball < 0)
+    return None
+
+
+def positive_on(
+    expression: Expr,
+    variables: Sequence[Symbol],
+    box: Box,
+    *,
+    strictly: bool,
+    budget: int,
+    probe: Expr | None = None,
+) -> Sign:
+    """Whether expression ≥ 0, or > 0, wherever it is defined in a box of the orthant.
+
+    With a `probe`, a point at which that has the wrong sign is a witness too.
+    """
+    if expression.nonnegative and not strictly:
+        return Sign(True)
+    tested = [expression] if probe is None else [expression, probe]
+    used = [axis for axis, v in enumerate(variables) if any(v in f.symbols for f in tested)]
+    free = [variables[axis] for axis in used]
+    bounds, value = Range(expression, free), ball_function(tested, free)
+
+    def enough(lower: arb) -> bool:
+        return lower > ZERO if strictly else lower >= ZERO
+
+    def settled(part: Box) -> bool:
+        if enough(bounds.natural(part)[0]):
+            return True
+        if all(high.is_finite() for _, high in part):
+            return enough(bounds.centred(part)[0])
+        lower = _far_lower_bound(expression, free, part)
+        return lower is not None and enough(lower.coefficient)
+
+    proved = True
+    for part, abandoned in unproved_parts(tuple(box[axis] for axis in used), settled, budget):
+        proved &= not abandoned
+        for point in ([low for low, _ in part], centre(part)):
+            if any(there <= ZERO if strictly else there < ZERO for there in value(point)):
+                moved = dict(zip(used, point, strict=True))
+                return Sign(False, tuple(moved.get(k, low) for k, (low, _) in enumerate(box)))
+    return Sign(proved)
+
+
+def unproved_parts(
+    box: Box, settled: Callable[[Box], bool], budget: int
+) -> Iterator[tuple[Box, bool]]:
+    """Bisect breadth first, yielding each part that is not settled and whether it is given up."""
+    queue = deque([box])
+    while queue:
+        part = queue.popleft()
+        if settled(part):
+            continue
+        budget -= 1
+        extreme = depth(part) > _DEEPEST or any(log2(low) > _DEEPEST**2 for low, _ in part)
+        abandoned = budget < 0 or extreme or all(low == high for low, high in part)
+        yield part, abandoned
+        if not abandoned:
+            queue += bisect(part)
+
+
+def _far_lower_bound(expression: Expr, variables: Sequence[Symbol], box: Box) -> Term | None:
+    """A bound on a box that is unbounded along one axis."""
+    far = [log2(low) for low, high in box if not high.is_finite()]
+    if len(far) > 1 or far[0] < 3:
+        return None
+    inputs: list[Envelope] = [
+        (Term(low), Term(high)) if high.is_finite() else like(1) for low, high in box
+    ]
+    return envelope(expression, dict(zip(variables, inputs, strict=True)), int(far[0]) - 1)[0]

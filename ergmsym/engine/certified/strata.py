@@ -3,7 +3,7 @@
 The orthant falls into faces, on which some variables are pinned to zero and the rest positive.
 Each min or max cuts a piece into its two sides and the crest between them, and each constraint
 into its inside and its edge. A maximiser lies in one of the final pieces, where the objective
-and the crests are smooth. Their gradients are linearly dependent there (Fritz John), which is
+and the active are smooth. Their gradients are linearly dependent there (Fritz John), which is
 what the piece's `equations` say.
 """
 
@@ -15,8 +15,16 @@ from functools import cache, cached_property
 from itertools import combinations
 from typing import NamedTuple
 
-from ergmsym.engine.expressions.algebra import ONE, ZERO, UndefinedError, linear
-from ergmsym.engine.expressions.nodes import Constant, Expr, Sum, Symbol
+from ergmsym.engine.expressions.algebra import (
+    ONE,
+    ZERO,
+    Constant,
+    Expr,
+    Sum,
+    Symbol,
+    UndefinedError,
+    linear,
+)
 from ergmsym.engine.expressions.transform import (
     derivative,
     kinks_of,
@@ -26,10 +34,10 @@ from ergmsym.engine.expressions.transform import (
 )
 
 
-class Chart(NamedTuple):
+class Subsystem(NamedTuple):
     """As many of a stratum's equations as it has variables. Where `pivot` ≠ 0 they imply the rest.
 
-    The pivot is the minor of the crests' gradients in the variables numbered `columns`.
+    The pivot is the minor of the active' gradients in the variables numbered `columns`.
     """
 
     equations: tuple[Expr, ...]
@@ -39,15 +47,15 @@ class Chart(NamedTuple):
 
 @dataclass(frozen=True)
 class Stratum:
-    """The points with `pinned` = 0, `variables` > 0, `crests` = 0, `sides` > 0, `constraints` ≥ 0.
+    """The points with `at_zero` = 0, `variables` > 0, `active` = 0, `sides` > 0, `constraints` ≥ 0.
 
     There the problem's objective equals `objective`. Other symbols are parameters.
     """
 
     objective: Expr
     variables: tuple[Symbol, ...]
-    pinned: tuple[Symbol, ...] = ()
-    crests: tuple[Expr, ...] = ()
+    at_zero: tuple[Symbol, ...] = ()
+    active: tuple[Expr, ...] = ()
     sides: tuple[Expr, ...] = ()
     constraints: tuple[Expr, ...] = ()
     # The constraints whose edges have not been split off yet.
@@ -59,7 +67,7 @@ class Stratum:
 
         The first is smooth: a constraint with kinks waits until those have been cut.
         """
-        if len(self.crests) == len(self.variables):
+        if len(self.active) == len(self.variables):
             return ()
         kinks = kinks_of([*self.pending, self.objective])
         smooth = (g for g in self.pending if not g.kinked)
@@ -67,30 +75,30 @@ class Stratum:
 
     @cached_property
     def equations(self) -> tuple[Expr, ...]:
-        """The crests, and the minors that vanish where the objective is stationary along them.
+        """The active, and the minors that vanish where the objective is stationary along them.
 
-        They outnumber the variables if the crests leave two or more dimensions; see `charts`.
+        They outnumber the variables if the active leave two or more dimensions; see `charts`.
         """
-        return (*self.crests, *self._stationary.values())
+        return (*self.active, *self._stationary.values())
 
     @cached_property
-    def charts(self) -> tuple[Chart, ...]:
-        """Square systems, one of which serves wherever the crests' gradients are independent.
+    def charts(self) -> tuple[Subsystem, ...]:
+        """Square systems, one of which serves wherever the active' gradients are independent.
 
         A matrix with a nonzero k × k minor has rank k if the minors that border that one vanish.
         """
         if len(self.equations) == len(self.variables):
-            return (Chart(self.equations),)
+            return (Subsystem(self.equations),)
         charts = []
-        for columns, pivot in self._minors(self.crests).items():
+        for columns, pivot in self._minors(self.active).items():
             bordering = (m for wider, m in self._stationary.items() if set(columns) < set(wider))
             if pivot is not ZERO:
-                charts.append(Chart((*self.crests, *bordering), pivot, columns))
+                charts.append(Subsystem((*self.active, *bordering), pivot, columns))
         return tuple(charts)
 
     @cached_property
     def _stationary(self) -> dict[tuple[int, ...], Expr]:
-        return self._minors([self.objective, *self.crests])
+        return self._minors([self.objective, *self.active])
 
     def _minors(self, functions: Sequence[Expr]) -> dict[tuple[int, ...], Expr]:
         """The largest minors of the functions' Jacobian, by the variables that they use."""
@@ -113,22 +121,22 @@ class Stratum:
     def children(self) -> tuple[Stratum, ...]:
         """The pieces into which the first switch cuts this one."""
         switch = self.switches[0]
-        # A switch that is constant along the crests so far makes no new crest.
-        level = all(minor is ZERO for minor in self._minors([switch, *self.crests]).values())
+        # A switch that is constant along the active so far makes no new crest.
+        level = all(minor is ZERO for minor in self._minors([switch, *self.active]).values())
         if switch in self.pending:
             rest = replace(self, pending=tuple(g for g in self.pending if g is not switch))
-            sides, crests = [(rest, switch)], [rest]
+            sides, active = [(rest, switch)], [rest]
         else:
             sides = [(part, g) for g in (switch, -switch) for part in self._on_side(g)]
             # Either side's formula holds on the crest, where the shorter is the less singular.
-            crests = sorted(
+            active = sorted(
                 (part for part, _ in sides), key=lambda p: len(postorder([p.objective, *p.pending]))
             )
         if level:
             return tuple(replace(part, constraints=(*part.constraints, g)) for part, g in sides)
         return (
             *(replace(part, sides=(*part.sides, side)) for part, side in sides),
-            *(replace(part, crests=(*part.crests, switch)) for part in crests[:1]),
+            *(replace(part, active=(*part.active, switch)) for part in active[:1]),
         )
 
     def _on_side(self, side: Expr) -> Iterator[Stratum]:

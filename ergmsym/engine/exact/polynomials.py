@@ -1,14 +1,28 @@
 """Expressions as quotients of FLINT's polynomials, under a bound on their size."""
 
-from collections.abc import Callable, Mapping
+import math
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
-from functools import cache
+from functools import cache, reduce
+from operator import mul
 from typing import Any
 
 from flint import arb, fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly, fmpz_poly
 
-from ergmsym.engine.expressions.algebra import UndefinedError, linear, monomial
-from ergmsym.engine.expressions.nodes import Constant, Expr, Product, Rational, Sum
+from ergmsym.engine.expressions.algebra import (
+    ONE,
+    Call,
+    Constant,
+    Expr,
+    Product,
+    Rational,
+    Sum,
+    Symbol,
+    UndefinedError,
+    linear,
+    monomial,
+)
+from ergmsym.engine.expressions.transform import postorder, rebuild
 from ergmsym.support.errors import LimitError, UnresolvedError
 
 MOST_TERM_PRODUCTS = 20_000
@@ -108,3 +122,138 @@ def _power(base: fmpq_mpoly, exponent: int) -> fmpq_mpoly:
     half = _power(base, exponent // 2)
     square = _times(half, half)
     return _times(square, base) if exponent % 2 else square
+
+
+# MERGED: Minimal polynomials by resultants, under a bound on work.
+# MERGED:
+# MERGED: see below
+# MERGED: enclosure shows not to vanish are dropped, which keeps the degrees low.
+
+_TARGET = Symbol("#value", False)
+
+
+def minimal_polynomial(
+    expression: Expr, equations: Sequence[Expr], enclose: Callable[[Expr], arb], work: int
+) -> fmpz_poly | None:
+    """The minimal polynomial of `expression` at the zero of `equations` that `enclose` sees.
+
+    None if the equations do not show it to be algebraic. Raises `TooLargeError` rather than
+    spend more than `work`, which counts bit operations roughly.
+    """
+    meanings, relations = _polynomial_system([*equations, _TARGET - expression])
+    meanings = {_TARGET: expression, **meanings}
+    ring = Ring(meanings)
+    state = _Elimination([enclose(meaning) for meaning in meanings.values()], work)
+    system = state.reduced([ring.quotient(relation)[0] for relation in relations])
+    while system:
+        for polynomial in system:
+            if not any(polynomial.degrees()[1:]):
+                return _irreducible(polynomial)
+        system = state.without_a_variable(system)
+    return None
+
+
+def _polynomial_system(equations: list[Expr]) -> tuple[dict[Expr, Expr], list[Expr]]:
+    """New variables with their meanings, and equations in them that have whole powers only."""
+    orders: dict[Expr, int] = {}
+    for node in postorder(equations):
+        for base, exponent in node.factors if isinstance(node, Product) else ():
+            orders[base] = math.lcm(orders.get(base, 1), exponent.denominator)
+    meanings: dict[Expr, Expr] = {}
+    relations: list[Expr] = []
+
+    @cache
+    def root(base: Expr) -> Expr:
+        symbol, order = Symbol(f"#{len(meanings)}", False), orders.get(base, 1)
+        meanings[symbol] = base ** (ONE / order)
+        if not isinstance(base, Symbol | Call):
+            relations.append(symbol**order - visit(base))
+        return symbol
+
+    @cache
+    def visit(node: Expr) -> Expr:
+        match node:
+            case Sum():
+                return rebuild(node, [visit(child) for child in node.children])
+            case Product(factors):
+                return monomial(
+                    (visit(base), power)
+                    if power.denominator == 1
+                    else (root(base), power * orders[base])
+                    for base, power in factors
+                )
+            case _ if isinstance(node, Constant) or node is _TARGET:
+                return node
+        return root(node) ** orders.get(node, 1)
+
+    converted = [visit(equation) for equation in equations]
+    return meanings, converted + relations
+
+
+class _Elimination:
+    def __init__(self, point: list[arb], work: int) -> None:
+        self._point, self._work = point, work
+
+    def reduced(self, polynomials: list[fmpq_mpoly]) -> list[fmpq_mpoly]:
+        """Each polynomial without the factors that do not vanish, and without repeats."""
+        kept: list[fmpq_mpoly] = []
+        for polynomial in polynomials:
+            if polynomial.is_zero():
+                continue
+            self._spend(_factoring_cost(polynomial))
+            factors = [factor for factor, _ in polynomial.factor()[1] if self._may_vanish(factor)]
+            if not factors:
+                raise ArithmeticError("the enclosure holds no zero of its equations")
+            if (product := reduce(mul, factors)) not in kept:
+                kept.append(product)
+        return kept
+
+    def without_a_variable(self, system: list[fmpq_mpoly]) -> list[fmpq_mpoly]:
+        """Eliminate the variable that costs least."""
+        plans = []
+        for index in range(1, len(self._point)):
+            holders = [polynomial for polynomial in system if polynomial.degrees()[index] > 0]
+            for pivot in holders:
+                others = [polynomial for polynomial in holders if polynomial is not pivot]
+                cost = sum(_resultant_cost(pivot, other, index) for other in others)
+                plans.append((cost, index, pivot, others))
+        cost, index, pivot, others = min(plans, key=lambda plan: plan[0])
+        self._spend(cost)
+        resultants = self.reduced([pivot.resultant(other, index) for other in others])
+        rest = [polynomial for polynomial in system if polynomial.degrees()[index] == 0]
+        return rest + [polynomial for polynomial in resultants if polynomial not in rest]
+
+    def _spend(self, cost: int) -> None:
+        self._work -= cost
+        if self._work < 0:
+            raise TooLargeError
+
+    def _may_vanish(self, polynomial: fmpq_mpoly) -> bool:
+        total = arb(0)
+        for powers, weight in polynomial.terms():
+            factors = (x**power for x, power in zip(self._point, powers, strict=True) if power)
+            total += reduce(mul, factors, arb(weight))
+        return not (total > 0 or total < 0)
+
+
+def _height(polynomial: fmpq_mpoly) -> int:
+    return max(weight.height_bits() for weight in polynomial.coeffs()) + 8
+
+
+def _factoring_cost(polynomial: fmpq_mpoly) -> int:
+    degrees = sorted(map(int, polynomial.degrees()), reverse=True)
+    return (degrees[0] ** 2 + len(polynomial)) * (sum(degrees[1:]) + 1) * (64 + _height(polynomial))
+
+
+def _resultant_cost(first: fmpq_mpoly, second: fmpq_mpoly, index: int) -> int:
+    m, n = int(first.degrees()[index]), int(second.degrees()[index])
+    pairs = enumerate(zip(first.degrees(), second.degrees(), strict=True))
+    dense = math.prod(int(n * d + m * e) + 1 for k, (d, e) in pairs if k != index)
+    sparse = math.comb(len(first) + n - 1, n) * math.comb(len(second) + m - 1, m)
+    bits = 64 + n * _height(first) + m * _height(second)
+    return min(dense, sparse) * bits * min(m, n)
+
+
+def _irreducible(polynomial: fmpq_mpoly) -> fmpz_poly | None:
+    factors = univariate(polynomial).factor()[1]
+    return factors[0][0] if len(factors) == 1 else None

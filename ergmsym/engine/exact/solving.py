@@ -4,10 +4,15 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from ergmsym.engine.exact.polynomials import GIVING_UP
-from ergmsym.engine.exact.powers import Powers, is_whole, powers_of, product_of
-from ergmsym.engine.exact.simplify import Simplifier, length
-from ergmsym.engine.expressions.algebra import ONE, ZERO, call
-from ergmsym.engine.expressions.nodes import Call, Constant, Expr, Sum, Symbol
+from ergmsym.engine.exact.simplify import (
+    Powers,
+    Simplifier,
+    is_whole,
+    length,
+    powers_of,
+    product_of,
+)
+from ergmsym.engine.expressions.algebra import ONE, ZERO, Call, Constant, Expr, Sum, Symbol, call
 from ergmsym.engine.expressions.transform import factors_of, postorder, substitute, terms_of
 
 

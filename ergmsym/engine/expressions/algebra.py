@@ -5,23 +5,211 @@ x = 1 + 3b is exactly 3b. A rewrite may enlarge the set where an expression is d
 never changes its value on the original set.
 """
 
+from __future__ import annotations
+
 import math
-from collections.abc import Iterable
+import threading
+import zlib
+from collections.abc import Hashable, Iterable
 from fractions import Fraction
+from functools import lru_cache
+from typing import Any, Self, TypeAlias
+from weakref import WeakValueDictionary
 
 from flint import fmpz
 
-from ergmsym.engine.expressions.nodes import (
-    Call,
-    Constant,
-    Expr,
-    Operand,
-    Product,
-    Rational,
-    Sum,
-    Weighted,
-)
 from ergmsym.support.limits import Limit
+
+# MERGED: The nodes of an exact expression.
+# MERGED:
+# MERGED: see below
+# MERGED: see below
+
+Rational: TypeAlias = int | Fraction
+Operand: TypeAlias = "Expr | Rational"
+Weighted: TypeAlias = tuple[tuple["Expr", Rational], ...]
+
+_interned: WeakValueDictionary[tuple[type, tuple[Any, ...]], Any] = WeakValueDictionary()
+_interning = threading.Lock()
+
+
+class Expr:
+    """An expression over the reals.
+
+    `symbols` holds the symbols in it, `kinked` says whether it has a min or a max, and
+    `nonnegative` whether its form alone shows that it is ≥ 0 wherever it is defined.
+    `rank` orders terms the same way in every process, so that results are reproducible.
+    """
+
+    __slots__ = ("__weakref__", "children", "kinked", "nonnegative", "rank", "symbols")
+    children: tuple[Expr, ...]
+    kinked: bool
+    nonnegative: bool
+    rank: int
+    symbols: frozenset[Symbol]
+
+    def __new__(cls, *parts: Any) -> Self:
+        key = (cls, parts)
+        node: Self = _interned.get(key)  # type: ignore[assignment]
+        if node is None:
+            node = super().__new__(cls)
+            node._fill(*parts)
+            with _interning:
+                node = _interned.setdefault(key, node)
+        return node
+
+    def _fill(self, *parts: Any) -> None:
+        raise NotImplementedError
+
+    def _adopt(self, children: tuple[Expr, ...], *identity: Hashable) -> None:
+        self.children = children
+        symbols: frozenset[Symbol] = frozenset()
+        kinked = False
+        for child in children:
+            symbols |= child.symbols
+            kinked |= child.kinked
+        self.symbols, self.kinked = symbols, kinked
+        self.rank = hash((*identity, *[child.rank for child in children]))
+
+    def __add__(self, other: Operand) -> Expr:
+        return linear([(self, 1), (as_expr(other), 1)])
+
+    def __sub__(self, other: Operand) -> Expr:
+        return linear([(self, 1), (as_expr(other), -1)])
+
+    def __rsub__(self, other: Operand) -> Expr:
+        return as_expr(other) - self
+
+    def __neg__(self) -> Expr:
+        return linear([(self, -1)])
+
+    def __mul__(self, other: Operand) -> Expr:
+        return monomial([(self, 1), (as_expr(other), 1)])
+
+    def __truediv__(self, other: Operand) -> Expr:
+        return monomial([(self, 1), (as_expr(other), -1)])
+
+    def __rtruediv__(self, other: Operand) -> Expr:
+        return as_expr(other) / self
+
+    def __pow__(self, other: Operand) -> Expr:
+        return call("pow", self, other)
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+    def __repr__(self) -> str:
+        return to_text(self)
+
+
+def _signature(number: Rational) -> str:
+    # Python gives -1 and -2 one hash.
+    return f"{number.numerator:x}/{number.denominator:x}"
+
+
+def _checksum(*texts: str) -> int:
+    return zlib.crc32(" ".join(texts).encode())
+
+
+class Constant(Expr):
+    __slots__ = __match_args__ = ("value",)
+    value: Rational
+
+    def _fill(self, *parts: Any) -> None:
+        (value,) = parts
+        self.value = value.numerator if value.denominator == 1 else value
+        self.nonnegative = value.numerator >= 0
+        self._adopt((), 0, _checksum(_signature(value)))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Constant, (self.value,)
+
+
+class Symbol(Expr):
+    """`Symbol(name, nonnegative)`: a variable or a parameter."""
+
+    __slots__ = __match_args__ = ("name",)
+    name: str
+
+    def _fill(self, *parts: Any) -> None:
+        self.name, self.nonnegative = parts
+        self._adopt((), 1, _checksum(self.name), self.nonnegative)
+        self.symbols = frozenset([self])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Symbol, (self.name, self.nonnegative)
+
+
+class Sum(Expr):
+    """`offset` plus each term times its rational coefficient."""
+
+    __slots__ = __match_args__ = ("offset", "terms")
+    offset: Rational
+    terms: Weighted
+
+    def _fill(self, *parts: Any) -> None:
+        self.offset, self.terms = parts
+        terms, weights = zip(*self.terms, strict=True)
+        self.nonnegative = self.offset.numerator >= 0 and all(
+            term.nonnegative and weight.numerator > 0 for term, weight in self.terms
+        )
+        self._adopt(terms, 2, _checksum(*map(_signature, (self.offset, *weights))))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Sum, (self.offset, self.terms)
+
+
+class Product(Expr):
+    """Each base to its rational exponent. A fractional power needs a base ≥ 0."""
+
+    __slots__ = __match_args__ = ("factors",)
+    factors: Weighted
+
+    def _fill(self, *parts: Any) -> None:
+        (self.factors,) = parts
+        bases, exponents = zip(*self.factors, strict=True)
+        self.nonnegative = all(
+            base.nonnegative or exponent.denominator > 1 or exponent.numerator % 2 == 0
+            for base, exponent in self.factors
+        )
+        self._adopt(bases, 3, _checksum(*map(_signature, exponents)))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Product, (self.factors,)
+
+
+class Call(Expr):
+    """`Call(name, children)`: pi, log, exp, tanh, min or max of two, pow, or select.
+
+    `pow` has an exponent that is not a rational constant. `select(g, u, v)` is u where g > 0
+    and v elsewhere; it arises only as the derivative of a min or a max.
+    """
+
+    __slots__ = ("name",)
+    __match_args__ = ("name", "children")
+    name: str
+
+    def _fill(self, *parts: Any) -> None:
+        self.name, children = parts
+        self._adopt(children, 4, _checksum(self.name))
+        self.kinked |= self.name in ("min", "max", "select")
+        signs = [child.nonnegative for child in children]
+        match self.name:
+            case "max":
+                self.nonnegative = any(signs) or children[0] is -children[1]
+            case "tanh":
+                self.nonnegative = signs[0]
+            case "min" | "select":
+                self.nonnegative = all(signs[-2:])
+            case "log":
+                (argument,) = children
+                self.nonnegative = isinstance(argument, Sum) and signs[0] and argument.offset >= 1
+            case _:
+                self.nonnegative = self.name != "pow" or signs[0]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Call, (self.name, self.children)
+
 
 NUMBER_DIGITS = Limit("digits in an exact number", 4000, "use a smaller number or power")
 
@@ -163,3 +351,67 @@ def _sorted(weights: dict[Expr, Rational]) -> Weighted:
     if len(pairs) > 1:
         pairs.sort(key=lambda pair: pair[0].rank)
     return tuple(pairs)
+
+
+# MERGED: Expressions as text, in the syntax that h is typed in.
+
+
+# Each part is written once to be sorted and once to be shown, at every level of nesting.
+@lru_cache(maxsize=1024)
+def to_text(expression: Expr) -> str:
+    match expression:
+        case Constant(value):
+            return str(value)
+        case Symbol(name) | Call(name, ()):
+            return name
+        case Sum(offset, terms):
+            ordered = sorted(terms, key=lambda term: (term[1] < 0, _reading_order(term[0])))
+            parts = [(weight < 0, _scaled(term, max(weight, -weight))) for term, weight in ordered]
+            if offset:
+                leads = offset > 0 and parts[0][0]
+                parts.insert(0 if leads else len(parts), (offset < 0, str(abs(offset))))
+            text = "".join(f" {'-' if minus else '+'} {part}" for minus, part in parts)
+            return "-" * parts[0][0] + text[3:]
+        case Call("max", (argument, Constant(0))):
+            return f"pos({to_text(argument)})"
+        case Call("pow", (base, exponent)):
+            return f"{_atom(base)}^{_atom(exponent)}"
+        case Call(name, arguments):
+            return f"{name}({', '.join(map(to_text, arguments))})"
+    return _scaled(expression, 1)
+
+
+def _reading_order(expression: Expr) -> tuple[str, str]:
+    """Parameters before variables, and variables in their own order."""
+    variables = [symbol.name for symbol in expression.symbols if symbol.nonnegative]
+    return max(variables, default=""), to_text(expression)
+
+
+def _scaled(term: Expr, weight: Rational) -> str:
+    factors = term.factors if isinstance(term, Product) else ((term, 1),)
+    ordered = sorted(factors, key=lambda factor: _reading_order(factor[0]))
+    above = [_power(base, exponent) for base, exponent in ordered if exponent > 0]
+    below = [_power(base, -exponent) for base, exponent in ordered if exponent < 0]
+    if weight.numerator != 1 or not above:
+        above.insert(0, str(weight.numerator))
+    if weight.denominator != 1:
+        below.insert(0, str(weight.denominator))
+    divisor = "".join(f"/{part}" for part in below) if len(below) < 2 else f"/({'*'.join(below)})"
+    return "*".join(above) + divisor
+
+
+def _power(base: Expr, exponent: Rational) -> str:
+    if exponent == 1:
+        return to_text(base) if isinstance(base, Call) else _atom(base)
+    return f"{_atom(base)}^{_atom(Constant(exponent))}"
+
+
+def _atom(expression: Expr) -> str:
+    match expression:
+        case Constant(value) if value < 0 or value.denominator > 1:
+            pass
+        case Sum() | Product() | Call("pow"):
+            pass
+        case _:
+            return to_text(expression)
+    return f"({to_text(expression)})"

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import Any, Generic, TypeVar
 
-from ergmsym.engine.expressions.nodes import Call, Constant, Expr, Product, Rational, Sum, Symbol
+from ergmsym.engine.expressions.algebra import Call, Constant, Expr, Product, Rational, Sum, Symbol
 from ergmsym.engine.expressions.transform import postorder
 
 Value = TypeVar("Value")

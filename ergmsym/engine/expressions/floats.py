@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ergmsym.engine.expressions.algebra import Call, Expr, Rational, Symbol
 from ergmsym.engine.expressions.evaluate import Arithmetic, evaluator
-from ergmsym.engine.expressions.nodes import Call, Expr, Rational, Symbol
 from ergmsym.engine.expressions.transform import postorder
 
 # Its own context: the caller may have lowered the precision of the shared one.

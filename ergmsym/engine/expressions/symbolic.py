@@ -5,8 +5,8 @@ from typing import Any
 
 import sympy
 
+from ergmsym.engine.expressions.algebra import Expr, Rational
 from ergmsym.engine.expressions.evaluate import Arithmetic, Slots, Step, evaluator
-from ergmsym.engine.expressions.nodes import Expr, Rational
 
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "pi": lambda: sympy.pi,

@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import TypeAlias, TypeVar
 
-from ergmsym.engine.expressions.algebra import ONE, ZERO, as_expr, call, linear, monomial
-from ergmsym.engine.expressions.nodes import (
+from ergmsym.engine.expressions.algebra import (
+    ONE,
+    ZERO,
     Call,
     Constant,
     Expr,
@@ -14,6 +15,10 @@ from ergmsym.engine.expressions.nodes import (
     Rational,
     Sum,
     Symbol,
+    as_expr,
+    call,
+    linear,
+    monomial,
 )
 
 Node = TypeVar("Node", bound=Expr)

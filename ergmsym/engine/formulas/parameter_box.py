@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import islice, product
 
-from ergmsym.engine.expressions.algebra import ONE, ZERO
-from ergmsym.engine.expressions.nodes import Expr, Symbol
+from ergmsym.engine.expressions.algebra import ONE, ZERO, Expr, Symbol
 
 _MOST_PROBES = 27
 

@@ -14,10 +14,21 @@ from flint import arb
 from ergmsym.engine.certified import balls
 from ergmsym.engine.certified.boxes import Box
 from ergmsym.engine.certified.intervals import interval_function
-from ergmsym.engine.certified.signs import Sign, constant_sign, positive_on
-from ergmsym.engine.expressions.algebra import ZERO, UndefinedError, call, linear, monomial
-from ergmsym.engine.expressions.fractions import expanded
-from ergmsym.engine.expressions.nodes import Call, Expr, Product, Rational, Sum, Symbol
+from ergmsym.engine.certified.ranges import Sign, constant_sign, positive_on
+from ergmsym.engine.expressions.algebra import (
+    ZERO,
+    Call,
+    Expr,
+    Product,
+    Rational,
+    Sum,
+    Symbol,
+    UndefinedError,
+    call,
+    linear,
+    monomial,
+)
+from ergmsym.engine.expressions.rewriting import expanded
 from ergmsym.engine.expressions.transform import (
     derivative,
     factors_of,

@@ -8,9 +8,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from ergmsym.engine.certified.signs import constant_sign
+from ergmsym.engine.certified.ranges import constant_sign
+from ergmsym.engine.expressions.algebra import Constant, Expr, Symbol
 from ergmsym.engine.expressions.floats import to_float
-from ergmsym.engine.expressions.nodes import Constant, Expr, Symbol
 from ergmsym.engine.formulas.reading import read_number
 from ergmsym.support.errors import InputError, LimitError
 

@@ -32,7 +32,7 @@ from ergmsym.engine.tracer.results import (
     as_float,
     as_grid,
 )
-from ergmsym.support.phase import Phase
+from ergmsym.support.result import Phase
 
 
 def diagram(work: Work, confirmation: Confirmation, grid: int, digits: int) -> PhaseDiagram:

@@ -13,8 +13,8 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from ergmsym.engine.certified.rationals import simplest_between
-from ergmsym.engine.expressions.nodes import Constant
+from ergmsym.engine.expressions.algebra import Constant
+from ergmsym.engine.expressions.rationals import simplest_between
 from ergmsym.engine.tracer.axes import Axis, Floats, mesh_points
 from ergmsym.engine.tracer.family import BranchFamily
 from ergmsym.engine.tracer.results import Exclusion

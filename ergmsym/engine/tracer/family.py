@@ -26,9 +26,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ergmsym.engine.tracer.axes import Axis, Floats
-from ergmsym.support.parallel import parallel_map
-from ergmsym.support.phase import Phase
-from ergmsym.support.progress import progress
+from ergmsym.support.parallel import parallel_map, progress
+from ergmsym.support.result import Phase
 
 if TYPE_CHECKING:
     import sympy

@@ -13,7 +13,7 @@ from ergmsym.engine.tracer.axes import Floats, points_at
 from ergmsym.engine.tracer.family import Branches, BranchFamily, exists
 from ergmsym.engine.tracer.mesh import Crossings, places
 from ergmsym.engine.tracer.results import Kind, Location, Transition
-from ergmsym.support.phase import Phase
+from ergmsym.support.result import Phase
 
 # A boundary is checked this far to each side, as a fraction of the range.
 ASIDE = 2.0**-20

@@ -14,10 +14,8 @@ from numpy.typing import NDArray
 from ergmsym.engine.certified.number import Number
 from ergmsym.engine.tracer.axes import Floats
 from ergmsym.engine.tracer.family import Branches, BranchFamily
-from ergmsym.support.output import whole_file
-from ergmsym.support.phase import Phase
-from ergmsym.support.result import PYTHON_ONLY, Result
-from ergmsym.support.words import Word
+from ergmsym.support.files import whole_file
+from ergmsym.support.result import PYTHON_ONLY, Phase, Result, Word
 
 if TYPE_CHECKING:
     import sympy

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ergmsym.engine.certified.precision import bits_for
+from ergmsym.engine.certified.balls import bits_for
 from ergmsym.engine.tracer.diagram import diagram
 from ergmsym.engine.tracer.family import BranchFamily, Work
 from ergmsym.engine.tracer.proofs import Confirmation

@@ -11,7 +11,7 @@ import numpy as np
 from ergmsym.graphs.files.names import INTEGER
 from ergmsym.graphs.graph import VERTICES, Graph, from_array, from_networkx
 from ergmsym.support.errors import InputError
-from ergmsym.support.text import decode
+from ergmsym.support.files import decode
 
 _ONE_GRAPH = "graphs; save the one to read in a file of its own"
 _MARKET_NUMBER = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"

@@ -21,8 +21,8 @@ from ergmsym.graphs.files.saved_lists import read_saved
 from ergmsym.graphs.files.table import read_table
 from ergmsym.graphs.graph import Graph
 from ergmsym.support.errors import InputError
+from ergmsym.support.files import decode
 from ergmsym.support.limits import Limit, check_ordered
-from ergmsym.support.text import decode
 
 FILE_SIZE = Limit("bytes in a graph file", 500_000_000, "pass a scipy sparse matrix from Python")
 OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}

@@ -8,8 +8,7 @@ import numpy as np
 
 from ergmsym.graphs.files.names import INTEGER
 from ergmsym.graphs.graph import Columns, Graph
-from ergmsym.support.terminal import CONTROL
-from ergmsym.support.text import is_formula
+from ergmsym.support.text import CONTROL, is_formula
 
 _ESCAPES = "# a name after ' is percent-encoded\n"
 _COLUMNS = Columns.at([0, 1], ["source", "target"])

@@ -13,8 +13,8 @@ from ergmsym.graphs.files.reading import FOREIGN_SUFFIXES, OPENERS, format_suffi
 from ergmsym.graphs.files.saved_lists import saved_text
 from ergmsym.graphs.graph import Graph, as_graph
 from ergmsym.support.errors import InputError
+from ergmsym.support.files import check_writable, whole_file
 from ergmsym.support.limits import Limit
-from ergmsym.support.output import check_writable, whole_file
 
 _KEEP_SPARSE = "save it as .csv, .mtx or .npz"
 EVERY_PAIR = {

@@ -20,7 +20,7 @@ from ergmsym.graphs.observed.scales import graph_scales
 from ergmsym.graphs.observed.spectra import Floats, top_singular
 from ergmsym.support.errors import InputError
 from ergmsym.support.limits import Limit
-from ergmsym.support.progress import progress
+from ergmsym.support.parallel import progress
 from ergmsym.support.result import PYTHON_ONLY, Result
 
 VERTICES = Limit("vertices to decompose", 10_000, "take a part of the graph, or use `structure`")

@@ -11,8 +11,7 @@ from ergmsym.graphs.observed.residuals import Rectangle
 from ergmsym.graphs.observed.scales import graph_scales, read_probability
 from ergmsym.graphs.observed.spectra import Floats, Operator, operator_norm_bound, top_singular
 from ergmsym.support.errors import InputError
-from ergmsym.support.limits import Limit, whole_number
-from ergmsym.support.sparse import checked_entries
+from ergmsym.support.limits import Limit, checked_entries, whole_number
 
 SIDE = Limit("rows of a matrix whose B* norm is bounded", 10_000, "take a part of it")
 EXACT_SIDE = Limit("rows of a matrix whose B* norm is enumerated", 24, "accept a bracket")

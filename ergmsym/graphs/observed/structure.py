@@ -11,8 +11,7 @@ from ergmsym.graphs.observed.counts import observed_x
 from ergmsym.graphs.observed.residuals import Residual
 from ergmsym.graphs.observed.scales import graph_scales
 from ergmsym.graphs.observed.spectra import top_singular
-from ergmsym.support.phase import Phase
-from ergmsym.support.result import PYTHON_ONLY, Result
+from ergmsym.support.result import PYTHON_ONLY, Phase, Result
 
 # a and b are rounded up in their last digits, so that the floors in 𝒢(a, b, ε) give the sizes.
 _ROUND_UP = 1 + 2e-15

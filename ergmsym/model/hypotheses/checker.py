@@ -10,23 +10,28 @@ from functools import cached_property
 from itertools import combinations
 from typing import NamedTuple
 
-from ergmsym.engine.certified.balls import ZERO
-from ergmsym.engine.certified.envelopes import LINEAR, NOTHING, UNIT, Envelope, Scale
-from ergmsym.engine.certified.growth import envelope, like, without_softplus
-from ergmsym.engine.certified.precision import BASE_BITS, working_precision
-from ergmsym.engine.certified.signs import Sign, positive_on
-from ergmsym.engine.expressions.algebra import ONE, linear
-from ergmsym.engine.expressions.nodes import Constant, Expr, Rational, Symbol
+from ergmsym.engine.certified.balls import BASE_BITS, ZERO, working_precision
+from ergmsym.engine.certified.growth import (
+    LINEAR,
+    NOTHING,
+    UNIT,
+    Envelope,
+    Scale,
+    envelope,
+    like,
+    without_softplus,
+)
+from ergmsym.engine.certified.ranges import Sign, positive_on
+from ergmsym.engine.expressions.algebra import ONE, Constant, Expr, Rational, Symbol, linear
 from ergmsym.engine.expressions.transform import derivative, substitute, terms_of
-from ergmsym.engine.formulas.domain import in_excess, is_defined, most_cuts, place
+from ergmsym.engine.formulas.formula import in_excess, is_defined, most_cuts, place
 from ergmsym.engine.formulas.parameter_box import Chart, ParameterBox
 from ergmsym.engine.formulas.shape import FLAT, RISES, Shape
 from ergmsym.model.hypotheses.near_zero import diverges_as_falling, is_bounded_above
 from ergmsym.model.hypotheses.orders import Orders, Rate
 from ergmsym.model.models import Model
 from ergmsym.support.errors import HypothesisError, InputError
-from ergmsym.support.result import PYTHON_ONLY
-from ergmsym.support.words import Word
+from ergmsym.support.result import PYTHON_ONLY, Word
 
 
 class Verdict(Word):

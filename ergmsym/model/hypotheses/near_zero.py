@@ -7,12 +7,10 @@ from collections.abc import Sequence
 
 from ergmsym.engine.certified import balls
 from ergmsym.engine.certified.boxes import Box, power_of_two
-from ergmsym.engine.certified.envelopes import CONSTANT, Envelope, Term
-from ergmsym.engine.certified.growth import diverges, envelope, like
+from ergmsym.engine.certified.growth import CONSTANT, Envelope, Term, diverges, envelope, like
 from ergmsym.engine.certified.intervals import interval_function
-from ergmsym.engine.certified.signs import unsettled
-from ergmsym.engine.expressions.algebra import ONE, ZERO
-from ergmsym.engine.expressions.nodes import Expr, Symbol
+from ergmsym.engine.certified.ranges import unproved_parts
+from ergmsym.engine.expressions.algebra import ONE, ZERO, Expr, Symbol
 from ergmsym.engine.expressions.transform import factors_of, terms_of
 from ergmsym.engine.formulas.formula import Formula
 from ergmsym.engine.formulas.parameter_box import Chart
@@ -113,5 +111,5 @@ def _is_bounded_below_one(part: Expr, bases: Sequence[Expr], shape: Shape, cuts:
         _, upper = envelope(part, {**sides, x: like(-1)}, 2)
         return upper is not None and upper.coefficient.is_finite() and upper.scale <= CONSTANT
 
-    parts = unsettled(((balls.ZERO, balls.ONE),) * len(inputs), settled, cuts)
+    parts = unproved_parts(((balls.ZERO, balls.ONE),) * len(inputs), settled, cuts)
     return not any(abandoned for _, abandoned in parts)

@@ -9,8 +9,18 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import reduce
 from typing import NamedTuple, TypeAlias
 
-from ergmsym.engine.expressions.algebra import ONE, ZERO, call, monomial
-from ergmsym.engine.expressions.nodes import Call, Constant, Expr, Product, Sum, Symbol
+from ergmsym.engine.expressions.algebra import (
+    ONE,
+    ZERO,
+    Call,
+    Constant,
+    Expr,
+    Product,
+    Sum,
+    Symbol,
+    call,
+    monomial,
+)
 from ergmsym.engine.expressions.transform import factors_of, terms_of
 from ergmsym.engine.formulas.shape import Shape
 

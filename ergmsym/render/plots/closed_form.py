@@ -9,7 +9,7 @@ from ergmsym.render.plots.pieces import draw_pieces, place_of
 from ergmsym.sparse.closed_forms.derivation import ClosedForm
 from ergmsym.sparse.free_energy import free_energy
 from ergmsym.support.errors import InputError
-from ergmsym.support.phase import Phase
+from ergmsym.support.result import Phase
 
 
 def draw(result: ClosedForm, ax: Axes | None) -> Figure:

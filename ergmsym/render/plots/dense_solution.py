@@ -12,7 +12,7 @@ from ergmsym.dense.lubetzky_zhao.minorant import logistic
 from ergmsym.dense.symmetry import Symmetry
 from ergmsym.engine.expressions.floats import float_function
 from ergmsym.render.style import PHASE_COLOURS, panels
-from ergmsym.support.phase import Phase
+from ergmsym.support.result import Phase
 
 _LOGITS = np.sinh(np.linspace(-3.5, 3.5, 1201))
 

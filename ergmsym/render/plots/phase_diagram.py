@@ -17,7 +17,7 @@ from ergmsym.engine.tracer.results import Exclusion, Kind, PhaseDiagram, as_floa
 from ergmsym.render.plots.phase_parts import LINES, SPINODAL, blank_style, lay_out, tint
 from ergmsym.render.plots.phase_regions import boundary_pixels, nodes_of_pixels, roomiest
 from ergmsym.render.style import panels, plain_label
-from ergmsym.support.phase import Phase
+from ergmsym.support.result import Phase
 
 # A region is named in place if it has this much room, as a fraction of the height.
 ROOM = 0.03

@@ -15,7 +15,7 @@ from ergmsym.render.plots.phase_parts import (
     tint,
 )
 from ergmsym.render.style import PHASE_COLOURS, panels
-from ergmsym.support.phase import Phase
+from ergmsym.support.result import Phase
 
 # A quantity that grows this far past its median is drawn on a logarithmic scale, up to a ceiling.
 STEEP = 1e3

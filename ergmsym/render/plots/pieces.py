@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from ergmsym.engine.certified.number import Number
 from ergmsym.render.style import PHASE_COLOURS, math_label, panels
 from ergmsym.support.errors import InputError
-from ergmsym.support.phase import Phase
+from ergmsym.support.result import Phase
 
 POINTS = 80
 # Past this, the logarithm is drawn: an optimum can exceed the range of floats.

@@ -9,9 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 from numpy.typing import NDArray
 
-from ergmsym.engine.certified.balls import ball_function
-from ergmsym.engine.certified.precision import BASE_BITS, working_precision
-from ergmsym.engine.expressions.nodes import Expr
+from ergmsym.engine.certified.balls import BASE_BITS, ball_function, working_precision
+from ergmsym.engine.expressions.algebra import Expr
 from ergmsym.render.style import PHASE_COLOURS
 from ergmsym.sparse.planted_problem import Optimizer
 from ergmsym.sparse.planting import CliqueHub

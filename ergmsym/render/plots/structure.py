@@ -10,7 +10,7 @@ from ergmsym.graphs.graph import Indices
 from ergmsym.graphs.observed.structure import Structure
 from ergmsym.render.plots.pixels import PIXELS, pooling
 from ergmsym.render.style import PHASE_COLOURS, panels
-from ergmsym.support.phase import Phase
+from ergmsym.support.result import Phase
 
 # A smaller set is drawn at this share of the axis, since a hub is often a few vertices.
 _LEAST_SHARE = 0.08

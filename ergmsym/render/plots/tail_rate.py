@@ -9,7 +9,7 @@ from ergmsym.model.constraint import Event
 from ergmsym.render.plots.pieces import draw_pieces, place_of
 from ergmsym.sparse.closed_forms.derivation import TailRate
 from ergmsym.sparse.tails import joint_tail
-from ergmsym.support.phase import Phase
+from ergmsym.support.result import Phase
 
 
 def draw(result: TailRate, ax: Axes | None) -> Figure:

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from ergmsym.dense.lubetzky_zhao.minorant import contact_logits, critical_logit, logistic
 from ergmsym.dense.lubetzky_zhao.tails import TailSymmetry
 from ergmsym.render.style import PHASE_COLOURS, panels, plain_label
-from ergmsym.support.phase import Phase
+from ergmsym.support.result import Phase
 
 
 def draw(result: TailSymmetry, ax: Axes | None) -> Figure:

@@ -14,8 +14,7 @@ from ergmsym.render.tables.latex import latex_lines, name_math
 from ergmsym.sparse.tables.analysis import Analysis
 from ergmsym.sparse.tables.result import Layout
 from ergmsym.sparse.tables.rows import Row
-from ergmsym.support.terminal import printable
-from ergmsym.support.text import is_formula
+from ergmsym.support.text import is_formula, printable
 
 # So many rows are made before any is written: they set the widths, and a fault among them
 # leaves no half table behind.

@@ -11,7 +11,7 @@ from ergmsym.render.tables.widths import Extent, extent, table_opening
 from ergmsym.sparse.tables.analysis import Analysis
 from ergmsym.sparse.tables.result import Layout
 from ergmsym.sparse.tables.rows import Row
-from ergmsym.support.latex import escaped, typeset
+from ergmsym.support.text import escaped, typeset
 
 # Widths in em.
 _WIDEST_NAME, _DRAWING = 9, 3.4

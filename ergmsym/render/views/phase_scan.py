@@ -13,7 +13,7 @@ from ergmsym.render.views.phase_parts import (
     labelled,
     with_exact_form,
 )
-from ergmsym.support.phase import Phase
+from ergmsym.support.result import Phase
 
 
 def describe(result: PhaseScan) -> Iterator[Block]:

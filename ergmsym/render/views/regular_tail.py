@@ -7,7 +7,7 @@ from ergmsym.dense.symmetry import Symmetry
 from ergmsym.render.document import Block, Note
 from ergmsym.render.views import finite_tail
 from ergmsym.render.views.tail_symmetry import criterion_facts
-from ergmsym.support.phase import Phase
+from ergmsym.support.result import Phase
 
 
 def describe(result: RegularTail) -> Iterator[Block]:

@@ -14,7 +14,7 @@ from ergmsym.sampling.chains.rows import Indices, Rows
 from ergmsym.sampling.chains.state import Chains, Law, logit
 from ergmsym.sampling.chains.target import Target
 from ergmsym.sampling.exponent import Floats
-from ergmsym.support.phase import Phase
+from ergmsym.support.result import Phase
 
 # In standard deviations of degree: a gap that splits a block, and a distance that keeps two apart.
 _GAP, _APART = 5.0, 3.0

@@ -24,7 +24,7 @@ from ergmsym.sampling.chains.vertex_moves import force_vertex
 from ergmsym.sampling.exponent import Floats
 from ergmsym.sampling.starts import Start
 from ergmsym.sampling.weights import effort
-from ergmsym.support.phase import Phase
+from ergmsym.support.result import Phase
 from ergmsym.variational.blocks import block_roles, phase_of
 
 _FIRST_STAGE = 8

@@ -9,11 +9,17 @@ import cvxpy as cp
 import numpy as np
 from flint import arb
 
-from ergmsym.engine.certified.balls import NAN, ONE, ZERO, ball_function, constant_ball, to_ball
+from ergmsym.engine.certified.balls import (
+    NAN,
+    ONE,
+    ZERO,
+    ball_function,
+    constant_ball,
+    to_ball,
+    working_precision,
+)
 from ergmsym.engine.certified.intervals import Interval, interval_function
-from ergmsym.engine.certified.precision import working_precision
-from ergmsym.engine.expressions.algebra import UndefinedError
-from ergmsym.engine.expressions.nodes import Call, Expr, Product, Sum, Symbol
+from ergmsym.engine.expressions.algebra import Call, Expr, Product, Sum, Symbol, UndefinedError
 from ergmsym.engine.expressions.transform import derivative, postorder, powers_of, substitute
 from ergmsym.model.models import Model
 from ergmsym.sparse.bounds.relaxation import BITS, LARGEST, Box, Bracket, Point, Relaxation, cost

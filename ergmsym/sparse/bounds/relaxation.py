@@ -15,10 +15,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 from flint import arb
 
-from ergmsym.engine.certified.balls import ball_function
-from ergmsym.engine.certified.precision import working_precision
-from ergmsym.engine.expressions.algebra import ZERO
-from ergmsym.engine.expressions.nodes import Expr
+from ergmsym.engine.certified.balls import ball_function, working_precision
+from ergmsym.engine.expressions.algebra import ZERO, Expr
 from ergmsym.model.constraint import Event
 from ergmsym.model.hypotheses.checker import Hypotheses
 from ergmsym.model.models import Model

@@ -7,10 +7,9 @@ import cvxpy as cp
 import numpy as np
 from flint import arb
 
-from ergmsym.engine.certified.balls import ZERO, constant_ball
-from ergmsym.engine.certified.precision import working_precision
-from ergmsym.engine.certified.signs import constant_sign
-from ergmsym.engine.expressions.nodes import Expr
+from ergmsym.engine.certified.balls import ZERO, constant_ball, working_precision
+from ergmsym.engine.certified.ranges import constant_sign
+from ergmsym.engine.expressions.algebra import Expr
 from ergmsym.graphs.motifs.motif import Motif
 from ergmsym.sparse.bounds.relaxation import BITS, LARGEST, Box, Bracket, Point, Relaxation, cost
 from ergmsym.sparse.limit_density import LimitDensity, limit_density

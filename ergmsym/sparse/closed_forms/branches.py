@@ -11,10 +11,18 @@ from itertools import islice
 
 from ergmsym.engine.certified.strata import Stratum
 from ergmsym.engine.exact.polynomials import GIVING_UP
-from ergmsym.engine.exact.powers import is_whole, powers_of
+from ergmsym.engine.exact.simplify import is_whole, powers_of
 from ergmsym.engine.exact.solving import solve_for
-from ergmsym.engine.expressions.algebra import ONE, ZERO, UndefinedError, linear
-from ergmsym.engine.expressions.nodes import Constant, Expr, Sum, Symbol
+from ergmsym.engine.expressions.algebra import (
+    ONE,
+    ZERO,
+    Constant,
+    Expr,
+    Sum,
+    Symbol,
+    UndefinedError,
+    linear,
+)
 from ergmsym.engine.expressions.transform import derivative, postorder, substitute
 from ergmsym.sparse.closed_forms.inequalities import Inequality, exceeds, simplified
 from ergmsym.sparse.closed_forms.region import INFINITY, Region
@@ -53,7 +61,7 @@ class Branch:
         point: dict[Symbol, Expr] = {x: x for x in stratum.variables}
         limits = tuple(Inequality(side, 1, ZERO, False) for side in sides_of(stratum))
         return cls(
-            stratum, point | dict.fromkeys(stratum.pinned, ZERO), (), stratum.equations, limits
+            stratum, point | dict.fromkeys(stratum.at_zero, ZERO), (), stratum.equations, limits
         )
 
 
@@ -88,13 +96,13 @@ def _peaks(stratum: Stratum, region: Region) -> list[Branch]:
 
 def _is_sloping(stratum: Stratum) -> bool:
     """Where a slope is constant, an end of the stratum is as good as any point in it."""
-    slopes = stratum.equations[len(stratum.crests) :]
+    slopes = stratum.equations[len(stratum.active) :]
     return any(slope.symbols.isdisjoint(stratum.variables) for slope in slopes)
 
 
 def _leaps(edge: Stratum, inner: Stratum, region: Region) -> bool:
     """Whether the objective rises infinitely steeply from all of `edge` into `inner`."""
-    if inner.crests or not set(edge.variables) < set(inner.variables):
+    if inner.active or not set(edge.variables) < set(inner.variables):
         return False
     t, *others = set(inner.variables) - set(edge.variables)
     if others or region.at_zero(derivative(inner.objective, t), t) is not INFINITY:
@@ -104,7 +112,7 @@ def _leaps(edge: Stratum, inner: Stratum, region: Region) -> bool:
 
 def is_concave(stratum: Stratum, region: Region) -> bool:
     """True only if the stratum is an interval of an axis, with a strictly concave objective."""
-    if len(stratum.variables) != 1 or stratum.crests:
+    if len(stratum.variables) != 1 or stratum.active:
         return False
     (t,) = stratum.variables
     monotone = all(region.sign(derivative(side, t)) is not None for side in sides_of(stratum))
@@ -162,7 +170,7 @@ def _restricted(branch: Branch, needs: Sequence[Expr], region: Region) -> Iterat
 
 def _curves_upwards(branch: Branch, region: Region) -> bool:
     """Whether the objective is convex along an axis at the point, which is then no maximum."""
-    if branch.stratum.crests:
+    if branch.stratum.active:
         return False
     for x, slope in zip(branch.stratum.variables, branch.stratum.equations, strict=True):
         curvature = derivative(slope, x)
@@ -195,16 +203,16 @@ def smooth_strata(faces: Sequence[Stratum], region: Region) -> list[Stratum]:
     strata = list(islice(leaves, MOST_STRATA + 1))
     if len(strata) > MOST_STRATA:
         raise UnresolvedError("its mins and maxes make too many cases")
-    if not all(stratum.crests or _is_smooth(stratum, region) for stratum in strata):
+    if not all(stratum.active or _is_smooth(stratum, region) for stratum in strata):
         raise UnresolvedError("the argument of a root may touch zero; write that kink with max")
     return strata
 
 
 def _leaves(stratum: Stratum, region: Region) -> Iterator[Stratum]:
-    if -1 in map(region.sign, sides_of(stratum)) or any(map(region.sign, stratum.crests)):
+    if -1 in map(region.sign, sides_of(stratum)) or any(map(region.sign, stratum.active)):
         return
     # A root that vanishes along a crest has no slope there, and its zero has.
-    zeros = dict.fromkeys(_multiples(stratum.objective, stratum.crests), ZERO)
+    zeros = dict.fromkeys(_multiples(stratum.objective, stratum.active), ZERO)
     try:
         objective = region.at(substitute(stratum.objective, zeros), {})
     except UndefinedError:

@@ -7,14 +7,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from ergmsym.engine.certified.number import Number
-from ergmsym.engine.expressions.algebra import ZERO, UndefinedError
-from ergmsym.engine.expressions.nodes import Expr, Symbol
+from ergmsym.engine.expressions.algebra import ZERO, Expr, Symbol, UndefinedError
 from ergmsym.engine.expressions.transform import substitute
 from ergmsym.sparse.closed_forms.branches import Branch, initial_slope, is_concave, sides_of
 from ergmsym.sparse.closed_forms.inequalities import Clause, Inequality, clause, exceeds, simplified
 from ergmsym.sparse.closed_forms.region import Region
 from ergmsym.sparse.limit_density import A, B
-from ergmsym.support.phase import Phase
+from ergmsym.support.result import Phase
 
 # Among more branches than this, comparisons are stated and not solved.
 MOST_SOLVED = 12
@@ -108,10 +107,10 @@ def _no_worse(
 def _is_peak_over(peak: Branch, end: Branch, region: Region) -> bool:
     """Whether `end` is an end of an interval whose concave objective peaks at `peak`."""
     inner, outer = peak.stratum, end.stratum
-    on_axis = not outer.variables or (outer.crests and outer.variables == inner.variables)
+    on_axis = not outer.variables or (outer.active and outer.variables == inner.variables)
     if not on_axis or not is_concave(inner, region):
         return False
-    edges = (*outer.crests, *(-crest for crest in outer.crests), *sides_of(outer), ZERO)
+    edges = (*outer.active, *(-crest for crest in outer.active), *sides_of(outer), ZERO)
     try:
         others = [region.at(side, end.point) for side in sides_of(inner) if side not in edges]
     except UndefinedError:

@@ -15,9 +15,8 @@ from typing import Any, NamedTuple
 
 import sympy
 
-from ergmsym.engine.certified.balls import to_ball
+from ergmsym.engine.certified.balls import to_ball, working_precision
 from ergmsym.engine.certified.number import Number
-from ergmsym.engine.certified.precision import working_precision
 from ergmsym.sparse.closed_forms.pieces import BasePiece, Claim, Point, Reader, Sizes
 from ergmsym.sparse.planted_problem import Optimizer
 from ergmsym.support.errors import LimitError, UnresolvedError

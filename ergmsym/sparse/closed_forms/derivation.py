@@ -11,13 +11,11 @@ from typing import Any
 
 import sympy
 
+from ergmsym.engine.certified.balls import BASE_BITS, bits_for, working_precision
 from ergmsym.engine.certified.number import Number
-from ergmsym.engine.certified.precision import BASE_BITS, bits_for, working_precision
 from ergmsym.engine.certified.strata import Stratum, faces
-from ergmsym.engine.exact.numbers import number_of
-from ergmsym.engine.exact.values import ImplicitValue
-from ergmsym.engine.expressions.algebra import ONE, ZERO
-from ergmsym.engine.expressions.nodes import Constant, Expr, Symbol
+from ergmsym.engine.exact.values import ImplicitValue, number_of
+from ergmsym.engine.expressions.algebra import ONE, ZERO, Constant, Expr, Symbol
 from ergmsym.engine.expressions.symbolic import to_sympy
 from ergmsym.engine.expressions.transform import derivative, substitute
 from ergmsym.engine.formulas.shape import RISES
@@ -39,8 +37,7 @@ from ergmsym.sparse.limit_density import A, B, Factor, LimitDensity, limit_densi
 from ergmsym.sparse.planting import CliqueHub, planting_of
 from ergmsym.sparse.tails import joint_tail
 from ergmsym.support.errors import HypothesisError, InputError, LimitError, UnresolvedError
-from ergmsym.support.phase import Phase
-from ergmsym.support.result import PYTHON_ONLY, Result
+from ergmsym.support.result import PYTHON_ONLY, Phase, Result
 
 __all__ = ["ClosedForm", "Piece", "closed_form"]
 
@@ -186,7 +183,7 @@ def _tail_pieces(density: LimitDensity, digits: int) -> tuple[tuple[TailPiece, .
         leaf
         for face in faces(-CliqueHub.cost, (B, A), [level])
         for leaf in face.leaves()
-        if leaf.crests and (len(leaf.variables) == 1 or (not alike and A in level.symbols))
+        if leaf.active and (len(leaf.variables) == 1 or (not alike and A in level.symbols))
     ]
     branches, threshold = branches_of(strata, region), None
     if alike and first.clique:

@@ -10,17 +10,15 @@ from typing import NamedTuple
 
 from flint import arb
 
-from ergmsym.engine.certified.balls import NAN, ZERO, Compiled, ball_function
+from ergmsym.engine.certified.balls import NAN, ZERO, Compiled, ball_function, working_precision
 from ergmsym.engine.certified.newton import Root, System
 from ergmsym.engine.certified.number import Number
-from ergmsym.engine.certified.precision import working_precision
-from ergmsym.engine.certified.signs import positive_on
+from ergmsym.engine.certified.ranges import positive_on
 from ergmsym.engine.certified.strata import Stratum
-from ergmsym.engine.exact.numbers import number_of
-from ergmsym.engine.exact.powers import powers_of
-from ergmsym.engine.exact.values import ImplicitValue
+from ergmsym.engine.exact.simplify import powers_of
+from ergmsym.engine.exact.values import ImplicitValue, number_of
 from ergmsym.engine.expressions.algebra import ZERO as NOTHING
-from ergmsym.engine.expressions.nodes import Constant, Expr, Symbol
+from ergmsym.engine.expressions.algebra import Constant, Expr, Symbol
 from ergmsym.engine.expressions.transform import derivative, substitute
 from ergmsym.sparse.closed_forms.branches import Branch, sides_of
 from ergmsym.sparse.closed_forms.comparison import Outcome
@@ -138,8 +136,8 @@ def _arcs(
         low, high = (end, high) if trend > 0 else (low, end)
         if low is high:
             return
-    if stratum.crests:
-        _, point = locate(t, stratum.crests[0], (low, high))
+    if stratum.active:
+        _, point = locate(t, stratum.active[0], (low, high))
         if point is not low and point is not high:
             yield Arc(stratum, parameter, point, point)
         return
@@ -246,8 +244,8 @@ def _junction(first: Arc, second: Arc, region: Region) -> ImplicitValue:
     """The parameter at which an arc leaves or reaches a point."""
     point, arc = (first, second) if first.is_point else (second, first)
     (slope,), (t,) = arc.stratum.equations, arc.stratum.variables
-    if point.stratum.crests:
-        crest = System(point.stratum.crests, (t,))
+    if point.stratum.active:
+        crest = System(point.stratum.active, (t,))
         root = crest.root_near([point.low])
         if root and point.surrounds(root.enclosure[0]):
             value = stationary_parameter(slope, arc.parameter)

@@ -7,10 +7,9 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ergmsym.engine.exact.polynomials import GIVING_UP
-from ergmsym.engine.exact.powers import powers_of, product_of
+from ergmsym.engine.exact.simplify import powers_of, product_of
 from ergmsym.engine.exact.solving import collected, solve_for
-from ergmsym.engine.expressions.algebra import ONE, ZERO
-from ergmsym.engine.expressions.nodes import Expr, Symbol
+from ergmsym.engine.expressions.algebra import ONE, ZERO, Expr, Symbol
 from ergmsym.engine.expressions.transform import derivative
 from ergmsym.sparse.closed_forms.region import Region
 

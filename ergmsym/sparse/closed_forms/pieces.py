@@ -13,11 +13,11 @@ import sympy
 from flint import arb
 
 from ergmsym.engine.certified.balls import NAN, Compiled, ball_function
+from ergmsym.engine.expressions.algebra import Expr, Symbol
 from ergmsym.engine.expressions.floats import float_function
-from ergmsym.engine.expressions.nodes import Expr, Symbol
 from ergmsym.engine.expressions.transform import derivative
 from ergmsym.engine.formulas.reading import read_formula
-from ergmsym.support.phase import Phase
+from ergmsym.support.result import Phase
 
 
 @dataclass(frozen=True)

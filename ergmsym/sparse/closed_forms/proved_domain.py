@@ -7,10 +7,9 @@ from fractions import Fraction
 from functools import partial, reduce
 from itertools import islice, product
 
-from ergmsym.engine.certified.precision import BASE_BITS, working_precision
-from ergmsym.engine.certified.signs import positive_on
-from ergmsym.engine.expressions.algebra import call
-from ergmsym.engine.expressions.nodes import Call, Expr, Product, Symbol
+from ergmsym.engine.certified.balls import BASE_BITS, working_precision
+from ergmsym.engine.certified.ranges import positive_on
+from ergmsym.engine.expressions.algebra import Call, Expr, Product, Symbol, call
 from ergmsym.engine.expressions.transform import postorder
 from ergmsym.engine.formulas.parameter_box import POSITIVE, Chart, ParameterBox
 from ergmsym.engine.formulas.shape import ANY, Shape

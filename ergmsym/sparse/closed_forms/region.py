@@ -10,13 +10,23 @@ from functools import cache
 from flint import arb
 
 from ergmsym.engine.certified.balls import ball_function
-from ergmsym.engine.certified.signs import constant_sign
+from ergmsym.engine.certified.ranges import constant_sign
 from ergmsym.engine.exact.polynomials import GIVING_UP, Ring, real_roots, univariate
-from ergmsym.engine.exact.powers import is_whole, powers_of, product_of
-from ergmsym.engine.exact.simplify import Simplifier
+from ergmsym.engine.exact.simplify import Simplifier, is_whole, powers_of, product_of
 from ergmsym.engine.exact.solving import collected
-from ergmsym.engine.expressions.algebra import ONE, ZERO, UndefinedError, call, linear
-from ergmsym.engine.expressions.nodes import Call, Constant, Expr, Product, Sum, Symbol
+from ergmsym.engine.expressions.algebra import (
+    ONE,
+    ZERO,
+    Call,
+    Constant,
+    Expr,
+    Product,
+    Sum,
+    Symbol,
+    UndefinedError,
+    call,
+    linear,
+)
 from ergmsym.engine.expressions.transform import derivative, postorder, substitute, terms_of
 from ergmsym.support.errors import UnresolvedError
 

@@ -9,16 +9,13 @@ from typing import Any, NamedTuple
 
 import sympy
 
-from ergmsym.engine.certified.decimals import decimal_text
-from ergmsym.engine.certified.number import Number
+from ergmsym.engine.certified.number import Number, decimal_text
 from ergmsym.engine.exact.polynomials import GIVING_UP
-from ergmsym.engine.exact.powers import powers_of
 from ergmsym.engine.exact.printing import compact_sympy, gathered
-from ergmsym.engine.exact.simplify import length
+from ergmsym.engine.exact.simplify import length, powers_of
 from ergmsym.engine.exact.solving import collected
-from ergmsym.engine.exact.zeros import is_algebraic
-from ergmsym.engine.expressions.algebra import ONE, linear
-from ergmsym.engine.expressions.nodes import Constant, Expr
+from ergmsym.engine.exact.values import is_algebraic
+from ergmsym.engine.expressions.algebra import ONE, Constant, Expr, linear
 from ergmsym.engine.expressions.transform import derivative, substitute, terms_of
 from ergmsym.sparse.closed_forms.branches import Branch
 from ergmsym.sparse.closed_forms.comparison import MOST_SOLVED, Outcome, phase_of
@@ -26,8 +23,8 @@ from ergmsym.sparse.closed_forms.inequalities import Clause, Inequality, simplif
 from ergmsym.sparse.closed_forms.pieces import BasePiece
 from ergmsym.sparse.closed_forms.region import Region, restricted_bases
 from ergmsym.sparse.limit_density import A, B
-from ergmsym.support.latex import typeset
-from ergmsym.support.phase import Phase
+from ergmsym.support.result import Phase
+from ergmsym.support.text import typeset
 
 # Formulas, and the signs and words between them.
 Phrase = tuple[sympy.Expr | str, ...]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from ergmsym.engine.expressions.nodes import Expr
+from ergmsym.engine.expressions.algebra import Expr
 from ergmsym.graphs.motifs.family import as_motif
 from ergmsym.support.errors import InputError
 
@@ -42,7 +42,7 @@ class Analysis:
             raise InputError('h is missing; give it as in -H "beta*pos(x-1)^(1/3)"')
         if not tail and excess is None and h is None:
             return cls()
-        from ergmsym.engine.certified.precision import bits_for
+        from ergmsym.engine.certified.balls import bits_for
         from ergmsym.model.constraint import Event
 
         bits_for(digits)

@@ -8,9 +8,8 @@ from types import SimpleNamespace
 import numpy as np
 from scipy.optimize import minimize
 
-from ergmsym.engine.certified.problem import Problem
-from ergmsym.engine.expressions.algebra import call
-from ergmsym.engine.expressions.nodes import Symbol
+from ergmsym.engine.certified.maximization import Maximization
+from ergmsym.engine.expressions.algebra import Symbol, call
 
 # Each gain is below 60·t^(2/3) where t ≥ 1 is the largest variable, and the cost is above t/2.
 RADIUS = 2**24
@@ -59,7 +58,7 @@ def formulas(seed, x, m):
 def problem(seed, size):
     variables = [Symbol(f"x{k}", True) for k in range(size)]
     objective, constraints = formulas(seed, variables, EXACT)
-    return Problem(objective, tuple(variables), tuple(constraints))
+    return Maximization(objective, tuple(variables), tuple(constraints))
 
 
 def value_and_slacks(seed, point):

@@ -7,13 +7,12 @@ import mpmath
 import pytest
 from flint import arb
 
-from ergmsym.engine.certified.balls import ball_function
+from ergmsym.engine.certified.balls import ball_function, working_precision
 from ergmsym.engine.certified.growth import envelope, like
-from ergmsym.engine.certified.precision import working_precision
 from ergmsym.engine.certified.ranges import Range
-from ergmsym.engine.expressions.nodes import Symbol
+from ergmsym.engine.expressions.algebra import Symbol
 from ergmsym.engine.expressions.transform import derivative
-from ergmsym.engine.formulas.grammar import parse_formula
+from ergmsym.engine.formulas.reading import parse_formula
 
 X = Symbol("x", True)
 # Each is defined for all arguments, so that mpmath can follow the text as it is written.

@@ -7,14 +7,11 @@ from itertools import combinations_with_replacement, product
 import pytest
 from flint import arb
 
-from ergmsym.engine.certified.balls import ball_function
+from ergmsym.engine.certified.balls import ball_function, working_precision
 from ergmsym.engine.certified.boxes import as_balls, as_box, bisect, merged, touch
-from ergmsym.engine.certified.envelopes import Term
-from ergmsym.engine.certified.growth import envelope
+from ergmsym.engine.certified.growth import Term, envelope
 from ergmsym.engine.certified.intervals import has_sign, interval_function
-from ergmsym.engine.certified.precision import working_precision
-from ergmsym.engine.expressions.algebra import call
-from ergmsym.engine.expressions.nodes import Symbol
+from ergmsym.engine.expressions.algebra import Symbol, call
 
 x, y = Symbol("x", False), Symbol("y", False)
 POINTS = [-70, -2, -0.375, 0, 0.25, 3, 70]

@@ -7,18 +7,16 @@ import pytest
 from engine.certified import random_problems
 from flint import arb
 
-from ergmsym.engine.certified import local, search
-from ergmsym.engine.certified.balls import constant_ball
-from ergmsym.engine.certified.local import local_maxima
-from ergmsym.engine.certified.maximum import maximize, settle
+from ergmsym.engine.certified import branch_and_bound
+from ergmsym.engine.certified import maximum as maximum_module
+from ergmsym.engine.certified.balls import constant_ball, working_precision
+from ergmsym.engine.certified.box_tests import CompiledStratum
+from ergmsym.engine.certified.maximization import CriticalPoint, Maximization, never_equal
+from ergmsym.engine.certified.maximum import local_maxima, maximize, refine_maximum
 from ergmsym.engine.certified.newton import System
-from ergmsym.engine.certified.pieces import Piece
-from ergmsym.engine.certified.precision import working_precision
-from ergmsym.engine.certified.problem import Peak, Problem, never_equal
-from ergmsym.engine.certified.signs import Sign
+from ergmsym.engine.certified.ranges import Sign
 from ergmsym.engine.certified.strata import Stratum, faces
-from ergmsym.engine.expressions.algebra import ONE, PI, ZERO, call
-from ergmsym.engine.expressions.nodes import Symbol
+from ergmsym.engine.expressions.algebra import ONE, PI, ZERO, Symbol, call
 from ergmsym.sparse.planted_problem import equal_at_peaks
 from ergmsym.support.errors import UnresolvedError
 
@@ -37,7 +35,7 @@ def pos(x):
 
 def problem(objective, *constraints):
     used = objective.symbols.union(*(g.symbols for g in constraints))
-    return Problem(objective, tuple(v for v in VARIABLES if v in used), constraints)
+    return Maximization(objective, tuple(v for v in VARIABLES if v in used), constraints)
 
 
 def best(objective, *constraints, equal=equal_at_peaks):
@@ -151,7 +149,7 @@ def test_peaks_closer_than_the_digits_are_told_apart():
     # The two edges cross the line at points that agree to a hundred digits.
     maximum = best(a, 2 - a * a, 2 + TINY - a * a)
     assert maximum.isolated
-    assert maximum.peaks[0].stratum.crests == (2 - a * a,)
+    assert maximum.points[0].stratum.active == (2 - a * a,)
 
 
 def test_a_tiny_maximum_is_not_zero():
@@ -175,11 +173,11 @@ def test_the_level_of_a_plateau_is_enclosed(level):
 def peak(objective, crest, *constraints):
     with working_precision(192):
         root = System((crest,), (a,)).root_near([arb(1)], 40)
-    return Peak(Stratum(objective, (a,), crests=(crest,), constraints=constraints), root)
+    return CriticalPoint(Stratum(objective, (a,), active=(crest,), constraints=constraints), root)
 
 
 def contest(given, *peaks):
-    return settle(given, search.Findings(peaks=list(peaks)), 58, never_equal)
+    return refine_maximum(given, branch_and_bound.SearchResult(points=list(peaks)), 58, never_equal)
 
 
 # No precision that is tried tells this from zero.
@@ -194,22 +192,22 @@ def test_a_barely_infeasible_peak_beats_no_feasible_one():
 
 def test_a_peak_that_may_be_infeasible_is_no_proved_maximiser():
     doubtful = peak(ONE, a * a - 2, a * a - 2 - IMPERCEPTIBLE)
-    assert not contest(Problem(ONE, (a,)), peak(ONE, 1 - a), doubtful).isolated
+    assert not contest(Maximization(ONE, (a,)), peak(ONE, 1 - a), doubtful).isolated
 
 
 def test_peaks_that_cannot_be_told_apart_are_neither_one_nor_two():
     twins = peak(ONE, a * a - 2), peak(ONE, a * a - 2 - IMPERCEPTIBLE)
-    assert not contest(Problem(ONE, (a,)), *twins).isolated
+    assert not contest(Maximization(ONE, (a,)), *twins).isolated
 
 
 def test_one_value_of_zero_does_not_make_the_maximum_zero():
     peaks = peak(ZERO, 1 - a), peak(a * a - 2 + IMPERCEPTIBLE, a * a - 2)
-    assert contest(Problem(ZERO, (a,)), *peaks).value[1] > 0
+    assert contest(Maximization(ZERO, (a,)), *peaks).value[1] > 0
 
 
 def test_a_coordinate_is_sharp_though_its_digits_cancel():
     crest = (a + ROOT_2) ** 2 - 2 - Fraction(1, 10**50)
-    (((low, high),),) = contest(Problem(ONE, (a,)), peak(ONE, crest)).boxes
+    (((low, high),),) = contest(Maximization(ONE, (a,)), peak(ONE, crest)).boxes
     assert high - low < 1e-17 * low
 
 
@@ -229,7 +227,7 @@ def test_a_plateau_that_loses_is_dropped_and_one_that_wins_is_not():
 
 @pytest.mark.parametrize("work", [6, 14, 30])
 def test_a_search_cut_short_still_covers_the_maximiser(monkeypatch, work):
-    monkeypatch.setattr(search, "WORK", work)
+    monkeypatch.setattr(branch_and_bound, "WORK", work)
     maximum = best(3 * log(1 + a) + 4 * log(1 + b) - a - b)
     assert not maximum.isolated and covers(maximum, 2, 3)
     assert maximum.value[0] <= math.log(27 * 256) - 5 <= maximum.value[1]
@@ -237,7 +235,7 @@ def test_a_search_cut_short_still_covers_the_maximiser(monkeypatch, work):
 
 def test_a_box_is_not_finished_with_its_first_peak(monkeypatch):
     # This finds the peak at 1 from the whole axis, with no proof that it is the only one.
-    isolate = Piece.isolate
+    isolate = CompiledStratum.isolate
 
     def eager(piece, box):
         if box and not piece.roots:
@@ -245,12 +243,12 @@ def test_a_box_is_not_finished_with_its_first_peak(monkeypatch):
             return False
         return isolate(piece, box)
 
-    monkeypatch.setattr(Piece, "isolate", eager)
+    monkeypatch.setattr(CompiledStratum, "isolate", eager)
     assert places(best(1 - (a - 1) ** 2 * (a - 3) ** 2)) == [(1,), (3,)]
 
 
 def test_a_pole_gives_no_maximum(monkeypatch):
-    monkeypatch.setattr(search, "WORK", 100)
+    monkeypatch.setattr(branch_and_bound, "WORK", 100)
     with pytest.raises(UnresolvedError):
         best(1 / (a - ROOT_2) ** 2 - a)
 
@@ -285,7 +283,7 @@ def test_local_maxima_are_no_other_stationary_points(objective, expected):
 
 
 def test_a_local_maximum_needs_walls_that_are_proved_lower(monkeypatch):
-    monkeypatch.setattr(local, "positive_on", lambda *_, **__: Sign(proved=False))
+    monkeypatch.setattr(maximum_module, "positive_on", lambda *_, **__: Sign(proved=False))
     given = problem(-((a - 1) ** 2))
     assert not local_maxima(given, faces(given.objective, (a,)), arb(8), 58, never_equal)
 

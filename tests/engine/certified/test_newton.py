@@ -6,10 +6,9 @@ from fractions import Fraction
 import pytest
 from flint import arb
 
+from ergmsym.engine.certified.balls import working_precision
 from ergmsym.engine.certified.newton import Root, System, is_invertible, newton_image
-from ergmsym.engine.certified.precision import working_precision
-from ergmsym.engine.expressions.algebra import call
-from ergmsym.engine.expressions.nodes import Symbol
+from ergmsym.engine.expressions.algebra import Symbol, call
 from ergmsym.engine.expressions.transform import derivative
 
 x, y = Symbol("x", False), Symbol("y", False)

@@ -16,8 +16,8 @@ from hypothesis import strategies as st
 
 import ergmsym as es
 from ergmsym import Number
-from ergmsym.engine.certified.decimals import decimal_text
-from ergmsym.engine.certified.precision import working_precision
+from ergmsym.engine.certified.balls import working_precision
+from ergmsym.engine.certified.number import decimal_text
 from ergmsym.render.data import to_data
 
 

@@ -3,13 +3,10 @@
 import pytest
 from flint import arb
 
-from ergmsym.engine.certified.balls import NAN, ONE, ZERO
+from ergmsym.engine.certified.balls import BASE_BITS, NAN, ONE, ZERO, working_precision
 from ergmsym.engine.certified.growth import diverges, like, stays_below
-from ergmsym.engine.certified.precision import BASE_BITS, working_precision
-from ergmsym.engine.certified.ranges import Range
-from ergmsym.engine.certified.signs import positive_on
-from ergmsym.engine.expressions.algebra import call
-from ergmsym.engine.expressions.nodes import Symbol
+from ergmsym.engine.certified.ranges import Range, positive_on
+from ergmsym.engine.expressions.algebra import Symbol, call
 
 x, y = Symbol("x", True), Symbol("y", True)
 

@@ -6,14 +6,12 @@ from itertools import product
 import pytest
 from flint import arb
 
-from ergmsym.engine.certified.corners import Cones, Corner, Unrooted
+from ergmsym.engine.certified.balls import working_precision
+from ergmsym.engine.certified.box_tests import BoxBounds, CompiledStratum, Cones, Corner, Unrooted
+from ergmsym.engine.certified.maximization import Maximization, never_equal
 from ergmsym.engine.certified.newton import System
-from ergmsym.engine.certified.pieces import Piece, View
-from ergmsym.engine.certified.precision import working_precision
-from ergmsym.engine.certified.problem import Problem, never_equal
 from ergmsym.engine.certified.strata import Stratum, faces
-from ergmsym.engine.expressions.algebra import call
-from ergmsym.engine.expressions.nodes import Symbol
+from ergmsym.engine.expressions.algebra import Symbol, call
 from ergmsym.engine.expressions.transform import derivative, resolve_kinks, substitute
 
 a, b, c = (Symbol(name, True) for name in "abc")
@@ -35,7 +33,7 @@ def holds(stratum, point):
         return [substitute(f, point).value for f in functions]
 
     return (
-        not any(values((*stratum.pinned, *stratum.crests)))
+        not any(values((*stratum.at_zero, *stratum.active)))
         and all(value > 0 for value in values((*stratum.variables, *stratum.sides)))
         and all(value >= 0 for value in values((*stratum.constraints, *stratum.pending)))
     )
@@ -59,8 +57,8 @@ def test_the_pieces_cover_the_feasible_set_and_no_more(objective, constraints):
         assert bool(around) == all(substitute(g, point).value >= 0 for g in constraints), point
         assert all(substitute(leaf.objective - objective, point).value == 0 for leaf in around)
     for leaf in leaves:
-        assert not any(g.kinked for g in leaf.crests)
-        assert not leaf.objective.kinked or len(leaf.crests) == len(leaf.variables)
+        assert not any(g.kinked for g in leaf.active)
+        assert not leaf.objective.kinked or len(leaf.active) == len(leaf.variables)
 
 
 def test_kinks_are_resolved_from_the_inside_and_only_where_a_sign_is_known():
@@ -71,13 +69,15 @@ def test_kinks_are_resolved_from_the_inside_and_only_where_a_sign_is_known():
 
 
 def test_a_value_is_attained_only_at_a_feasible_point():
-    problem = Problem(a, (a,), (1 - a,))
+    problem = Maximization(a, (a,), (1 - a,))
     assert problem.attained_in(box((0.5, 0.75))) <= 0.5
     assert problem.attained_in(box((0.99, 1.02))) <= 1
     assert not problem.attained_in(box((2, 2.01))).is_finite()
-    just_infeasible = Problem(a, (a,), (2 * a - a * a - Fraction("1.0001"),))
+    just_infeasible = Maximization(a, (a,), (2 * a - a * a - Fraction("1.0001"),))
     assert not just_infeasible.attained_in(box((0.99, 1.01))).is_finite()
-    assert not Problem(-a, (a,), (-1 / (a + 1000) - a,)).attained_in(box((0, 0.01))).is_finite()
+    assert (
+        not Maximization(-a, (a,), (-1 / (a + 1000) - a,)).attained_in(box((0, 0.01))).is_finite()
+    )
 
 
 @pytest.mark.parametrize(
@@ -102,21 +102,23 @@ def test_a_value_is_attained_only_at_a_feasible_point():
     ids=str,
 )
 def test_a_box_with_a_maximiser_is_not_improvable(objective, constraints, side, improvable):
-    assert Problem(objective, (a,), constraints).is_improvable(box(side)) is improvable
+    assert Maximization(objective, (a,), constraints).is_improvable(box(side)) is improvable
 
 
 def test_a_box_is_inside_a_stratum_only_if_all_of_it_is():
-    piece = Piece(Stratum(-((a - 2) ** 2), (a,), constraints=(a - 2,)), never_equal)
+    piece = CompiledStratum(Stratum(-((a - 2) ** 2), (a,), constraints=(a - 2,)), never_equal)
     assert piece.look(box((1, 2))).inside is False
     assert piece.look(box((1, 2))).upper >= 0
-    crest = Piece(Stratum(a, (a,), crests=(a - 2,)), never_equal)
+    crest = CompiledStratum(Stratum(a, (a,), active=(a - 2,)), never_equal)
     assert crest.look(box((1, 3))).inside is False
 
 
 def test_a_box_is_accounted_for_only_once_each_of_its_solutions_is_known():
     for gap, low, high in product((0.02, 0.3), (1.0, 1.17, 1.21, 1.23), (1.19, 1.24, 1.6, 2.0)):
         zeros = Fraction("1.2"), Fraction("1.2") + Fraction(gap)
-        piece = Piece(Stratum(a, (a,), crests=((a - zeros[0]) * (a - zeros[1]),)), never_equal)
+        piece = CompiledStratum(
+            Stratum(a, (a,), active=((a - zeros[0]) * (a - zeros[1]),)), never_equal
+        )
         assert piece.isolate(box((1.199, 1.201)))
         if low < high and piece.isolate(box((low, high))):
             known = [float(root.enclosure[0]) for root in piece.roots]
@@ -126,7 +128,7 @@ def test_a_box_is_accounted_for_only_once_each_of_its_solutions_is_known():
 def test_a_known_zero_nearby_does_not_account_for_a_box():
     # The slope is small in the box, so its Newton image reaches back to the zero at 1.
     crest = call("min", 1000 * (a - 1), call("min", (2 - a) / 100, 2 - a))
-    piece = Piece(Stratum(a, (a,), crests=(crest,)), never_equal)
+    piece = CompiledStratum(Stratum(a, (a,), active=(crest,)), never_equal)
     assert piece.isolate(box((0.999999, 1.000001)))
     assert not piece.isolate(box((1.9, 3.9))) or len(piece.roots) == 2
 
@@ -134,7 +136,7 @@ def test_a_known_zero_nearby_does_not_account_for_a_box():
 def test_a_box_in_which_newton_cycles_is_not_accounted_for():
     step = call("max", call("min", 9 * (a - 3 * HALF), Fraction(9, 100)), Fraction(-9, 100))
     crest = a - 3 * HALF + step + call("log", a - Fraction(9, 10)) / 10**6
-    piece = Piece(Stratum(a, (a,), crests=(crest,)), never_equal)
+    piece = CompiledStratum(Stratum(a, (a,), active=(crest,)), never_equal)
     assert not piece.isolate(box((1, 2.05))) or piece.roots
 
 
@@ -142,12 +144,12 @@ def test_a_point_at_which_a_chart_fails_is_no_stationary_point():
     class FirstChartOnly(Stratum):
         @property
         def charts(self):
-            return Stratum(self.objective, self.variables, crests=self.crests).charts[:1]
+            return Stratum(self.objective, self.variables, active=self.active).charts[:1]
 
     # At (1, 2, 3) the pivot 2(a − 1) vanishes with the minors that border it, and no others.
     sphere = (a - 1) ** 2 + (b - 2) ** 2 + (c - 2) ** 2 - 1
-    stratum = FirstChartOnly((a - 1) * (b - 2) + 2 * c + b, (a, b, c), crests=(sphere,))
-    piece = Piece(stratum, never_equal)
+    stratum = FirstChartOnly((a - 1) * (b - 2) + 2 * c + b, (a, b, c), active=(sphere,))
+    piece = CompiledStratum(stratum, never_equal)
     piece.isolate(box((1.000001, 1.02), (1.99, 2.01), (2.99, 3.01)))
     assert not piece.roots
 
@@ -155,12 +157,12 @@ def test_a_point_at_which_a_chart_fails_is_no_stationary_point():
 def test_the_mean_value_theorem_is_not_used_where_a_formula_is_undefined():
     # This falls wherever it is defined, from 1/10 at a = 1.
     falling, across = a / 10 - (a - 1) ** HALF, box((0.5, 2), (0.9, 1.1))
-    piece = Piece(
-        Stratum(falling - Fraction(3, 40), (a, b), crests=(b - 1,), sides=(a - 1,)), never_equal
+    piece = CompiledStratum(
+        Stratum(falling - Fraction(3, 40), (a, b), active=(b - 1,), sides=(a - 1,)), never_equal
     )
-    assert not piece.sharp_upper(across, View(arb(9), False, []), 4) < 0.025
-    crests = (falling - Fraction(3, 40), b - 1)
-    piece = Piece(Stratum(a, (a, b), crests=crests, sides=(a - 1,)), never_equal)
+    assert not piece.sharp_upper(across, BoxBounds(arb(9), False, []), 4) < 0.025
+    active = (falling - Fraction(3, 40), b - 1)
+    piece = CompiledStratum(Stratum(a, (a, b), active=active, sides=(a - 1,)), never_equal)
     assert not piece.is_empty(across, piece.look(across))
 
 
@@ -210,7 +212,7 @@ def test_a_meeting_must_be_exact_in_the_orthant_and_on_this_side_of_any_pole():
 
 def test_roots_of_a_variable_hide_no_stationary_point_and_cause_none():
     # Along the crest the objective is 2√a − 4a + 1, which is stationary at a = 1/16, b = 3/4.
-    test = Unrooted(Stratum(3 * a**HALF - 4 * a + b, (a, b), crests=(1 - a**HALF - b,)))
+    test = Unrooted(Stratum(3 * a**HALF - 4 * a + b, (a, b), active=(1 - a**HALF - b,)))
     assert test.empties(box((0, 0.01), (0.5, 1)))
     assert not test.empties(box((0.06, 0.07), (0.7, 0.8)))
 

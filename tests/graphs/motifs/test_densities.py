@@ -8,7 +8,7 @@ import sympy
 from flint import arb
 from scipy.sparse import csr_array
 
-from ergmsym.engine.certified.precision import working_precision
+from ergmsym.engine.certified.balls import working_precision
 from ergmsym.graphs.motifs import densities
 from ergmsym.graphs.motifs.densities import block_density, block_gradient, density, density_gradient
 from ergmsym.graphs.motifs.family import as_motif

@@ -9,9 +9,8 @@ from flint import arb
 
 import ergmsym as es
 from ergmsym.dense.lubetzky_zhao import finner, minorant
-from ergmsym.engine.certified.balls import ball_function
-from ergmsym.engine.certified.precision import working_precision
-from ergmsym.engine.expressions.nodes import Constant
+from ergmsym.engine.certified.balls import ball_function, working_precision
+from ergmsym.engine.expressions.algebra import Constant
 from ergmsym.model.measure import Measure
 from ergmsym.sparse.bounds import relaxation as boxes
 from ergmsym.sparse.bounds import tail_bounds as tails

@@ -3,13 +3,12 @@
 import pytest
 from flint import arb
 
-from ergmsym.engine.certified.precision import working_precision
+from ergmsym.engine.certified.balls import working_precision
 from ergmsym.engine.certified.strata import Stratum
-from ergmsym.engine.expressions.algebra import ONE, ZERO
+from ergmsym.engine.expressions.algebra import ONE, ZERO, Symbol
 from ergmsym.engine.expressions.floats import to_float
-from ergmsym.engine.expressions.nodes import Symbol
 from ergmsym.engine.expressions.transform import substitute
-from ergmsym.engine.formulas.grammar import parse_formula
+from ergmsym.engine.formulas.reading import parse_formula
 from ergmsym.sparse.closed_forms import hub_or_clique as envelope
 from ergmsym.sparse.closed_forms.branches import (
     Branch,
@@ -156,7 +155,7 @@ def test_a_root_that_may_touch_zero_is_not_smooth(radicand):
 
 def test_a_root_is_dropped_along_the_crest_where_it_vanishes():
     face = stratum("-sqrt(max(a + b - u, u - a - b)) - a - 2*b", (A, B))
-    (crest,) = [leaf for leaf in smooth_strata([face], Region()) if leaf.crests]
+    (crest,) = [leaf for leaf in smooth_strata([face], Region()) if leaf.active]
     assert crest.objective is -A - 2 * B
 
 

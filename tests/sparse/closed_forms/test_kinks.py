@@ -9,7 +9,7 @@ import sympy
 from sparse.closed_forms.claims import claims
 
 import ergmsym as es
-from ergmsym.engine.formulas.grammar import parse_formula
+from ergmsym.engine.formulas.reading import parse_formula
 
 E = math.e
 

@@ -7,10 +7,9 @@ from flint import arb
 
 from ergmsym.engine.certified.balls import ball_function
 from ergmsym.engine.exact.solving import solve_for
-from ergmsym.engine.expressions.algebra import ZERO, UndefinedError
-from ergmsym.engine.expressions.nodes import Symbol
+from ergmsym.engine.expressions.algebra import ZERO, Symbol, UndefinedError
 from ergmsym.engine.expressions.transform import substitute
-from ergmsym.engine.formulas.grammar import parse_formula
+from ergmsym.engine.formulas.reading import parse_formula
 from ergmsym.sparse.closed_forms.inequalities import Inequality, exceeds, simplified
 from ergmsym.sparse.closed_forms.region import INFINITY, Region, positive_roots
 

@@ -8,14 +8,13 @@ import sympy
 from flint import arb
 
 import ergmsym as es
+from ergmsym.engine.certified.balls import working_precision
 from ergmsym.engine.certified.newton import System
-from ergmsym.engine.certified.precision import working_precision
-from ergmsym.engine.exact.values import ImplicitValue, exact_value, proved_equal
-from ergmsym.engine.exact.zeros import Zero
-from ergmsym.engine.expressions.nodes import Symbol
+from ergmsym.engine.exact.values import ImplicitValue, Zero, exact_value, proved_equal
+from ergmsym.engine.expressions.algebra import Symbol
 from ergmsym.engine.expressions.symbolic import to_sympy
 from ergmsym.engine.expressions.transform import derivative, substitute
-from ergmsym.engine.formulas.grammar import parse_formula
+from ergmsym.engine.formulas.reading import parse_formula
 
 
 def read(text):

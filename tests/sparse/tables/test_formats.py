@@ -9,7 +9,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 import ergmsym as es
-from ergmsym.support.latex import escaped
+from ergmsym.support.text import escaped
 
 LABELS = [
     "a|b *c* _d_ `e`",

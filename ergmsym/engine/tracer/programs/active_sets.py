@@ -6,10 +6,9 @@ from functools import cached_property, lru_cache
 from itertools import islice
 
 from ergmsym.engine.certified.strata import Stratum, faces
-from ergmsym.engine.expressions.algebra import UndefinedError, linear
-from ergmsym.engine.expressions.nodes import Expr, Symbol
+from ergmsym.engine.expressions.algebra import Expr, Symbol, UndefinedError, linear
+from ergmsym.engine.expressions.rewriting import led_by, with_plain_powers, with_plain_ratios
 from ergmsym.engine.expressions.transform import derivative, substitute
-from ergmsym.engine.tracer.programs.rewriting import led_by, with_plain_powers, with_plain_ratios
 from ergmsym.support.limits import Limit
 
 SHEETS = Limit("smooth pieces of a phase problem", 600, "use fewer motifs, or fewer min and max")
@@ -66,7 +65,7 @@ def sheets_of(program: Program) -> tuple[Sheet, ...]:
     )
     strata = list(islice((leaf for face in on_faces for leaf in face.leaves()), SHEETS.most + 1))
     SHEETS.check(len(strata))
-    strata.sort(key=lambda stratum: (len(stratum.variables), -len(stratum.crests)))
+    strata.sort(key=lambda stratum: (len(stratum.variables), -len(stratum.active)))
     sheets = []
     for index, stratum in enumerate(strata):
         exits = {k: wall for k, other in enumerate(strata) if (wall := _wall(stratum, other))}
@@ -97,25 +96,25 @@ def tangent(level: Expr, variables: Sequence[Symbol]) -> tuple[Expr, Expr]:
 def _wall(stratum: Stratum, other: Stratum) -> Expr | None:
     """The one pin or crest of `stratum` whose release leads into `other`, if there is one."""
     if other.variables == stratum.variables:
-        released = [crest for crest in stratum.crests if crest not in other.crests]
-        if len(released) != 1 or len(other.crests) != len(stratum.crests) - 1:
+        released = [crest for crest in stratum.active if crest not in other.active]
+        if len(released) != 1 or len(other.active) != len(stratum.active) - 1:
             return None
         return next((side for side in other.sides if released[0] in (side, -side)), None)
-    freed = [variable for variable in other.variables if variable in stratum.pinned]
+    freed = [variable for variable in other.variables if variable in stratum.at_zero]
     if len(freed) != 1 or len(other.variables) != len(stratum.variables) + 1:
         return None
     try:
-        crests = tuple(substitute(crest, {freed[0]: 0}) for crest in other.crests)
+        crests = tuple(substitute(crest, {freed[0]: 0}) for crest in other.active)
     except UndefinedError:
         return None
-    return freed[0] if crests == stratum.crests else None
+    return freed[0] if crests == stratum.active else None
 
 
 def _no_gain(other: Stratum, wall: Expr) -> tuple[Expr, ...]:
     """A step through the wall does not raise the objective, or it does not land in `other`."""
     variables = other.variables
-    if other.crests:
-        along = tangent(other.crests[0], variables)
+    if other.active:
+        along = tangent(other.active[0], variables)
         gain = slope_along(other.objective, along, variables) * slope_along(wall, along, variables)
     else:
         gain = slope_along(other.objective, [derivative(wall, v) for v in variables], variables)
@@ -125,12 +124,12 @@ def _no_gain(other: Stratum, wall: Expr) -> tuple[Expr, ...]:
 def _curvatures(stratum: Stratum) -> Iterator[Expr]:
     """What is ≥ 0 where a stationary point is a maximum along the stratum."""
     variables, objective = stratum.variables, stratum.objective
-    if not stratum.crests:
+    if not stratum.active:
         bends = [derivative(derivative(objective, variable), variable) for variable in variables]
         yield from (-bend for bend in bends)
         if len(variables) == 2:
             twist = derivative(derivative(objective, variables[0]), variables[1])
             yield bends[0] * bends[1] - twist**2
-    elif len(stratum.crests) < len(variables):
-        along = tangent(stratum.crests[0], variables)
+    elif len(stratum.active) < len(variables):
+        along = tangent(stratum.active[0], variables)
         yield -slope_along(slope_along(objective, along, variables), along, variables)

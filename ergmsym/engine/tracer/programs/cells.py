@@ -22,10 +22,9 @@ from ergmsym.engine.certified.boxes import (
     power_of_two,
     touch,
 )
-from ergmsym.engine.certified.envelopes import Term
-from ergmsym.engine.certified.growth import escape_radius, stays_below
+from ergmsym.engine.certified.growth import Term, escape_radius, stays_below
 from ergmsym.engine.certified.intervals import Interval, interval_function, multiply
-from ergmsym.engine.expressions.nodes import Expr, Symbol
+from ergmsym.engine.expressions.algebra import Expr, Symbol
 from ergmsym.engine.expressions.transform import derivative
 from ergmsym.engine.tracer.programs.active_sets import Program, Sheet
 

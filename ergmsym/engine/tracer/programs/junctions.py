@@ -12,19 +12,17 @@ import numpy as np
 import sympy
 from flint import arb
 
-from ergmsym.engine.certified.balls import ball_function
+from ergmsym.engine.certified.balls import ball_function, working_precision
 from ergmsym.engine.certified.boxes import touch
 from ergmsym.engine.certified.intervals import Interval
 from ergmsym.engine.certified.newton import Root, System
-from ergmsym.engine.certified.precision import working_precision
-from ergmsym.engine.certified.rationals import to_fraction
 from ergmsym.engine.exact.polynomials import GIVING_UP
 from ergmsym.engine.exact.printing import compact_sympy, gathered
 from ergmsym.engine.exact.values import BITS as FORM_BITS
-from ergmsym.engine.exact.values import FORM_WORK, ImplicitValue
-from ergmsym.engine.exact.zeros import Zero
+from ergmsym.engine.exact.values import FORM_WORK, ImplicitValue, Zero
+from ergmsym.engine.expressions.algebra import Call, Constant, Expr, Symbol
 from ergmsym.engine.expressions.floats import float_function
-from ergmsym.engine.expressions.nodes import Call, Constant, Expr, Symbol
+from ergmsym.engine.expressions.rationals import to_fraction
 from ergmsym.engine.expressions.symbolic import to_sympy
 from ergmsym.engine.expressions.transform import derivative, postorder, substitute
 from ergmsym.engine.tracer.axes import Axis

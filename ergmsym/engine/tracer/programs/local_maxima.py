@@ -19,9 +19,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ergmsym.engine.expressions.algebra import ZERO, call, linear
+from ergmsym.engine.expressions.algebra import ZERO, Call, Expr, Product, Symbol, call, linear
 from ergmsym.engine.expressions.floats import float_function
-from ergmsym.engine.expressions.nodes import Call, Expr, Product, Symbol
 from ergmsym.engine.expressions.transform import postorder, substitute, terms_of
 from ergmsym.engine.tracer.axes import Floats
 from ergmsym.engine.tracer.programs.active_sets import Sheet, bounds_of
@@ -54,7 +53,7 @@ class Estimator:
         stratum, program = sheet.stratum, sheet.program
         self._shoulders = [Estimator(s, dtype, steps=False) for s in _shoulders(sheet) if steps]
         self._free, self._dtype, self._mesh = sheet.free, dtype, Mesh(sheet, dtype)
-        self._on_crest = bool(stratum.crests)
+        self._on_crest = bool(stratum.active)
         slacks: dict[Expr, Symbol] = {}
         lifted: dict[Expr, Expr] = {}
         for side in stratum.sides:
@@ -72,7 +71,7 @@ class Estimator:
         self._value = compiled([substitute(stratum.objective, lifted)])
         self._groups = [len(alternatives) for alternatives in sheet.conditions]
         self._bounds = len(bounds_of(stratum))
-        conditions = (_beside(c, stratum.crests) for group in sheet.conditions for c in group)
+        conditions = (_beside(c, stratum.active) for group in sheet.conditions for c in group)
         self._conditions = compiled([_generously(substitute(c, lifted)) for c in conditions])
 
     def search(
@@ -152,14 +151,14 @@ estimator = lru_cache(maxsize=2048)(Estimator)
 def _shoulders(sheet: Sheet) -> Iterator[Sheet]:
     """The level sets on each side of the place where the argument of a tanh or an exp is zero."""
     stratum = sheet.stratum
-    if len(stratum.crests) == len(stratum.variables):
+    if len(stratum.active) == len(stratum.variables):
         return
     calls = (node for node in postorder([stratum.objective]) if isinstance(node, Call))
     for argument in dict.fromkeys(c.children[0] for c in calls if c.name in ("tanh", "exp")):
         signed = argument.nonnegative or (-argument).nonnegative
         if not signed and argument.symbols.intersection(stratum.variables):
             for level in (-SHOULDER, SHOULDER):
-                along = replace(stratum, crests=(*stratum.crests, argument - level))
+                along = replace(stratum, active=(*stratum.active, argument - level))
                 yield replace(sheet, stratum=along, conditions=tuple(zip(bounds_of(stratum))))
 
 
@@ -219,7 +218,7 @@ class Mesh:
     def __init__(self, sheet: Sheet, dtype: type) -> None:
         stratum, inputs = sheet.stratum, sheet.program.inputs
         self._free, self._width = sheet.free, len(sheet.program.variables)
-        self._on_crest, self._nodes = bool(stratum.crests), _nodes(len(sheet.free), dtype)
+        self._on_crest, self._nodes = bool(stratum.active), _nodes(len(sheet.free), dtype)
         heights = [stratum.objective, *bounds_of(stratum)]
         self._heights = float_function(heights, inputs, dtype)
         self._scanned = float_function([*stratum.equations, *heights], inputs, dtype)

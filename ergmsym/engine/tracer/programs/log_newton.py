@@ -10,9 +10,8 @@ from itertools import accumulate, chain, combinations, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from ergmsym.engine.expressions.algebra import linear
+from ergmsym.engine.expressions.algebra import Call, Expr, Sum, Symbol, linear
 from ergmsym.engine.expressions.floats import float_function
-from ergmsym.engine.expressions.nodes import Call, Expr, Sum, Symbol
 from ergmsym.engine.expressions.transform import derivative, factors_of, terms_of
 from ergmsym.engine.tracer.axes import Floats
 

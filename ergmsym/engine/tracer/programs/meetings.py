@@ -5,14 +5,11 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import combinations
 
-from ergmsym.engine.certified.balls import ball_function
+from ergmsym.engine.certified.balls import ball_function, working_precision
 from ergmsym.engine.certified.newton import Root
 from ergmsym.engine.certified.number import Number
-from ergmsym.engine.certified.precision import working_precision
-from ergmsym.engine.exact.numbers import number_of
-from ergmsym.engine.exact.values import ImplicitValue, proved_equal
-from ergmsym.engine.expressions.algebra import ZERO, UndefinedError
-from ergmsym.engine.expressions.nodes import Expr, Symbol
+from ergmsym.engine.exact.values import ImplicitValue, number_of, proved_equal
+from ergmsym.engine.expressions.algebra import ZERO, Expr, Symbol, UndefinedError
 from ergmsym.engine.expressions.transform import derivative, substitute
 from ergmsym.engine.tracer.programs.active_sets import Sheet, slope_along, tangent
 
@@ -67,7 +64,7 @@ def junction_systems(
     """Ways to state a junction, given the boundaries that end there, each with its index."""
     if len(pairs) == 1 and pairs[0][0] is pairs[0][1]:
         sheet = pairs[0][0]
-        if len(sheet.free) > len(sheet.stratum.crests):
+        if len(sheet.free) > len(sheet.stratum.active):
             yield [(0, replace(_stationary(sheet, 0, "*", _degeneracies(sheet)), multiplicity=3))]
     elif len(pairs) == 2 and set(pairs[0]) == set(pairs[1]) and contact(*pairs[0]):
         inner, outer = sorted(pairs[0], key=lambda sheet: sheet.index)
@@ -102,7 +99,7 @@ def _on_wall(
     inner: Sheet, outer: Sheet, side: int, tag: str, extra: Sequence[Expr]
 ) -> Meeting | None:
     wall = inner.exits[outer.index]
-    if wall not in inner.stratum.pinned:
+    if wall not in inner.stratum.at_zero:
         return _stationary(outer, side, tag, (wall, *extra))
     meeting = _stationary(inner, side, tag)
     place = dict(zip(inner.program.variables, meeting.places[0], strict=True))
@@ -115,11 +112,11 @@ def _on_wall(
 
 def _merged_corners(first: Sheet, second: Sheet) -> Meeting | None:
     """Two corners of one crest, of equal value, run together where the crest is stationary."""
-    one, other = first.stratum.crests, second.stratum.crests
+    one, other = first.stratum.active, second.stratum.active
     shared = tuple(crest for crest in one if crest in other)
     if (len(one), len(other), len(shared)) != (2, 2, 1):
         return None
-    stationary = replace(first.stratum, crests=shared).equations[1]
+    stationary = replace(first.stratum, active=shared).equations[1]
     return _stationary(first, 0, "*", (*set(other) - set(one), stationary))
 
 

@@ -12,7 +12,7 @@ import sympy
 from numpy.typing import NDArray
 
 from ergmsym.engine.certified.number import Number
-from ergmsym.engine.expressions.nodes import Expr, Symbol
+from ergmsym.engine.expressions.algebra import Expr, Symbol
 from ergmsym.engine.formulas.reading import read_number
 from ergmsym.engine.tracer.axes import Axis, Floats
 from ergmsym.engine.tracer.family import (
@@ -30,7 +30,7 @@ from ergmsym.engine.tracer.programs.junctions import boundary_formula, pinpoint
 from ergmsym.engine.tracer.programs.local_maxima import Starts, estimator
 from ergmsym.engine.tracer.programs.transitions import settle
 from ergmsym.engine.tracer.results import Findings, Location, as_float, is_tight
-from ergmsym.support.phase import Phase
+from ergmsym.support.result import Phase
 
 
 class Optimum(NamedTuple):
@@ -57,7 +57,7 @@ class ProgramProblem(BranchFamily):
         self.program, self.axes, self._faces = program, axes, faces
         self._supplied: list[list[float]] = []
         # A kink inside the side of a min or max that is not taken changes nothing.
-        shapes = [(s.stratum.objective, s.stratum.pinned, s.stratum.crests) for s in self.sheets]
+        shapes = [(s.stratum.objective, s.stratum.at_zero, s.stratum.active) for s in self.sheets]
         distinct = list(dict.fromkeys(shapes))
         self.piece_of = [distinct.index(shape) for shape in shapes]
         self.pieces = [self.describe(self.sheets[shapes.index(shape)]) for shape in distinct]
@@ -145,7 +145,7 @@ class ProgramProblem(BranchFamily):
             # From a point on a kink that is no maximum, the objective rises to one beside it.
             rising = (values > -np.inf) & ~kept
             for index, wall in sheet.exits.items():
-                if wall not in sheet.stratum.pinned:
+                if wall not in sheet.stratum.at_zero:
                     given[index].append(Starts(rows[rising], places[rising]))
         rows, branches = np.concatenate(owners), np.concatenate(found)
         # Values past the range of doubles would all tie.

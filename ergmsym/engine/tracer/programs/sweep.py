@@ -13,12 +13,12 @@ from typing import NamedTuple
 import numpy as np
 from flint import arb
 
-from ergmsym.engine.certified.balls import constant_ball
+from ergmsym.engine.certified.balls import bits_for, constant_ball, working_precision
 from ergmsym.engine.certified.boxes import log2
 from ergmsym.engine.certified.intervals import Interval
-from ergmsym.engine.certified.precision import bits_for, working_precision
-from ergmsym.engine.certified.rationals import to_fraction
-from ergmsym.engine.expressions.nodes import Constant
+from ergmsym.engine.expressions.algebra import Constant
+from ergmsym.engine.expressions.rationals import to_fraction
+from ergmsym.engine.expressions.rewriting import is_affine
 from ergmsym.engine.tracer.axes import Axis, Floats
 from ergmsym.engine.tracer.family import Branches
 from ergmsym.engine.tracer.programs.active_sets import Program, Sheet
@@ -31,9 +31,8 @@ from ergmsym.engine.tracer.programs.cells import (
     hull_of,
     radius_of,
 )
-from ergmsym.engine.tracer.programs.rewriting import is_affine
 from ergmsym.engine.tracer.programs.switches import Switch, is_one_branch, only_switch
-from ergmsym.support.progress import progress
+from ergmsym.support.parallel import progress
 
 # Cells that one proof may look at, and what a look at a whole slab costs, in cells.
 BUDGET = 40_000
@@ -193,7 +192,7 @@ def _is_ruled(sheet: Sheet) -> bool:
     it has extreme points, and is a single point if it has only one: the sheet can be left out.
     """
     stratum = sheet.stratum
-    return not stratum.crests and any(is_affine(stratum.objective, [x]) for x in stratum.variables)
+    return not stratum.active and any(is_affine(stratum.objective, [x]) for x in stratum.variables)
 
 
 def _events(slabs: Sequence[_Slab]) -> Iterator[Switch | Gap]:

@@ -7,15 +7,14 @@ from fractions import Fraction
 
 from flint import arb, ctx
 
-from ergmsym.engine.certified.balls import ZERO, ball_function, to_ball
+from ergmsym.engine.certified.balls import ZERO, ball_function, to_ball, working_precision
 from ergmsym.engine.certified.boxes import Box, hull, log2, touch
-from ergmsym.engine.certified.envelopes import CONSTANT, Envelope, Term
-from ergmsym.engine.certified.growth import diverges, envelope, like
+from ergmsym.engine.certified.growth import CONSTANT, Envelope, Term, diverges, envelope, like
 from ergmsym.engine.certified.intervals import Interval
 from ergmsym.engine.certified.newton import Root, System
-from ergmsym.engine.certified.precision import working_precision
-from ergmsym.engine.certified.rationals import to_fraction
-from ergmsym.engine.expressions.nodes import Expr, Symbol
+from ergmsym.engine.expressions.algebra import Expr, Symbol
+from ergmsym.engine.expressions.rationals import to_fraction
+from ergmsym.engine.expressions.rewriting import is_affine
 from ergmsym.engine.expressions.transform import derivative, substitute
 from ergmsym.engine.tracer.programs.active_sets import Sheet, bounds_of
 from ergmsym.engine.tracer.programs.cells import (
@@ -27,7 +26,6 @@ from ergmsym.engine.tracer.programs.cells import (
     middle,
 )
 from ergmsym.engine.tracer.programs.meetings import Meeting, contact, meeting_of
-from ergmsym.engine.tracer.programs.rewriting import is_affine
 
 BITS = 128
 # The sides of a switch are read this fraction of the slab away from it.
@@ -91,7 +89,7 @@ def reaches_inside(inner: Sheet, outer: Cell, slab: Interval) -> bool:
     wall = inner.exits.get(outer.sheet.index)
     others = tuple(bound for bound in bounds_of(outer.sheet.stratum) if bound is not wall)
     bounds = bounds_on(others, inner.program.inputs)((*outer.box, slab))
-    return bool(wall) and not outer.sheet.stratum.crests and all(low > ZERO for low, _ in bounds)
+    return bool(wall) and not outer.sheet.stratum.active and all(low > ZERO for low, _ in bounds)
 
 
 def _meets_once(meeting: Meeting, cells: list[Cell], slab: Interval, *, joined: bool) -> bool:
@@ -143,7 +141,7 @@ def is_one_branch(cells: Sequence[Cell], slab: Interval, end: Expr, inside: Expr
     That holds if the slope off the face is infinite, and every stationary point is a peak.
     """
     sheets = sorted({cell.sheet for cell in cells}, key=lambda sheet: sheet.index)
-    if len(sheets) != 2 or sheets[0].exits.get(sheets[1].index) not in sheets[0].stratum.pinned:
+    if len(sheets) != 2 or sheets[0].exits.get(sheets[1].index) not in sheets[0].stratum.at_zero:
         return False
     face, outer = sheets[0], Cell(sheets[1], hull_of(cells).box)
     (parameter,), objective = face.program.parameters, outer.sheet.stratum.objective

@@ -10,13 +10,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ergmsym.engine.certified.balls import to_ball
+from ergmsym.engine.certified.balls import bits_for, to_ball, working_precision
 from ergmsym.engine.certified.boxes import log2
 from ergmsym.engine.certified.number import Number
-from ergmsym.engine.certified.precision import bits_for, working_precision
-from ergmsym.engine.certified.rationals import to_fraction
-from ergmsym.engine.expressions.algebra import ZERO
-from ergmsym.engine.expressions.nodes import Constant, Expr
+from ergmsym.engine.expressions.algebra import ZERO, Constant, Expr
+from ergmsym.engine.expressions.rationals import to_fraction
 from ergmsym.engine.tracer.axes import Axis
 from ergmsym.engine.tracer.mesh import Crossings, places
 from ergmsym.engine.tracer.programs.meetings import number_at, side_of
@@ -24,7 +22,7 @@ from ergmsym.engine.tracer.programs.sweep import MOST_BISECTED, Gap, Sweep, rela
 from ergmsym.engine.tracer.programs.switches import Switch
 from ergmsym.engine.tracer.proofs import estimated, estimated_transition
 from ergmsym.engine.tracer.results import Enclosure, Findings, Kind, Location, Transition, as_float
-from ergmsym.support.phase import Phase
+from ergmsym.support.result import Phase
 
 if TYPE_CHECKING:
     from ergmsym.engine.tracer.programs.program_family import ProgramProblem

@@ -9,6 +9,21 @@ from pathlib import Path
 
 from ergmsym.support.errors import InputError
 
+# MERGED: Users' text: read from a file's bytes, and kept from running in a spreadsheet.
+
+# In order of preference: what is valid UTF-8 is UTF-8, however unlike prose a list of names is.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+
+
+def decode(data: bytes) -> str:
+    from charset_normalizer import from_bytes
+
+    readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=100)
+    if not readings:
+        raise InputError("the file is not text in a known encoding; save it as UTF-8")
+    text = str(min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding)))
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
 
 def check_writable(path: str | os.PathLike[str], inputs: Iterable[object] = ()) -> Path:
     """Refuse a path that cannot be written, or is one of `inputs`, before any work is spent."""

@@ -16,7 +16,8 @@ from typing import NamedTuple
 
 from flint import arb, ctx
 
-from ergmsym.engine.certified.balls import NAN, ZERO
+from ergmsym.engine.certified.balls import BASE_BITS, NAN, ZERO, working_precision
+from ergmsym.engine.certified.box_tests import TAYLOR_ORDER, BoxBounds, CompiledStratum
 from ergmsym.engine.certified.boxes import (
     Box,
     as_box,
@@ -27,11 +28,15 @@ from ergmsym.engine.certified.boxes import (
     log2,
     power_of_two,
 )
-from ergmsym.engine.certified.pieces import TAYLOR_ORDER, Piece, View
-from ergmsym.engine.certified.precision import BASE_BITS, working_precision
-from ergmsym.engine.certified.problem import Equality, Peak, Problem, embed, never_equal
+from ergmsym.engine.certified.maximization import (
+    CriticalPoint,
+    Equality,
+    Maximization,
+    embed,
+    never_equal,
+)
 from ergmsym.engine.certified.strata import Stratum
-from ergmsym.engine.expressions.nodes import Expr
+from ergmsym.engine.expressions.algebra import Expr
 
 # Boxes examined, with the costly ones counted several times over.
 WORK = 40_000
@@ -58,28 +63,30 @@ class Leftover(NamedTuple):
 
 
 @dataclass
-class Findings:
+class SearchResult:
     """`attained` is a proved lower bound on the maximum; nan if no feasible point was met."""
 
     attained: arb = field(default_factory=arb.nan)
-    peaks: list[Peak] = field(default_factory=list)
+    points: list[CriticalPoint] = field(default_factory=list)
     leftovers: list[Leftover] = field(default_factory=list)
 
 
 def search(
-    problem: Problem,
+    problem: Maximization,
     strata: Sequence[Stratum],
     radius: arb,
     bits: int,
     *,
     equal: Equality = never_equal,
     prune: bool = True,
-) -> Findings:
+) -> SearchResult:
     """Search the strata up to `radius` along every axis; without `prune`, keep the losers too."""
 
-    def at(accuracy: int) -> Findings:
+    def at(accuracy: int) -> SearchResult:
         with working_precision(BASE_BITS):
-            return _Search(problem, accuracy, prune).run([Piece(s, equal) for s in strata], radius)
+            return _Search(problem, accuracy, prune).run(
+                [CompiledStratum(s, equal) for s in strata], radius
+            )
 
     # Peaks are refined later, so only leftover boxes need the search itself to be accurate.
     findings = at(min(bits, _FIRST_BITS))
@@ -94,14 +101,14 @@ def _allowance(bits: int, radius: arb, dimension: int) -> float:
 
 
 class _Search:
-    def __init__(self, problem: Problem, bits: int, prune: bool) -> None:
+    def __init__(self, problem: Maximization, bits: int, prune: bool) -> None:
         self._problem, self._bits, self._prune = problem, bits, prune
-        self._findings = Findings()
-        self._queue: list[tuple[arb, int, Piece, Box, View]] = []
+        self._findings = SearchResult()
+        self._queue: list[tuple[arb, int, CompiledStratum, Box, BoxBounds]] = []
         self._ticket = count()
         self._work = 0.0
 
-    def run(self, pieces: Sequence[Piece], radius: arb) -> Findings:
+    def run(self, pieces: Sequence[CompiledStratum], radius: arb) -> SearchResult:
         self._work = _allowance(self._bits, radius, len(self._problem.variables))
         for piece in pieces:
             self._offer(piece, ((ZERO, radius),) * len(piece.stratum.variables))
@@ -133,13 +140,13 @@ class _Search:
     def _is_beaten(self, upper: arb) -> bool:
         return self._prune and upper < self._findings.attained
 
-    def _is_improvable(self, piece: Piece, box: Box) -> bool:
+    def _is_improvable(self, piece: CompiledStratum, box: Box) -> bool:
         return self._problem.is_improvable(embed(box, piece.stratum, self._problem.variables))
 
     def _spend(self, boxes: float) -> None:
         self._work -= boxes * (1 + (ctx.prec / 1000) ** 1.5)
 
-    def _offer(self, piece: Piece, box: Box, ceiling: arb = NAN) -> None:
+    def _offer(self, piece: CompiledStratum, box: Box, ceiling: arb = NAN) -> None:
         self._spend(1)
         view = piece.look(box)
         if view is None or self._is_beaten(view.upper):
@@ -149,22 +156,24 @@ class _Search:
         promise = -view.upper.mid() if view.upper.is_finite() else -_INFINITY
         heapq.heappush(self._queue, (promise, next(self._ticket), piece, box, view))
 
-    def _halve(self, piece: Piece, box: Box, ceiling: arb = NAN, axis: int | None = None) -> None:
+    def _halve(
+        self, piece: CompiledStratum, box: Box, ceiling: arb = NAN, axis: int | None = None
+    ) -> None:
         for half in bisect(box, axis):
             self._offer(piece, half, ceiling)
 
-    def _leave(self, piece: Piece, box: Box, upper: arb) -> None:
+    def _leave(self, piece: CompiledStratum, box: Box, upper: arb) -> None:
         whole = embed(box, piece.stratum, self._problem.variables)
         level = None if piece.stratum.objective.symbols else piece.stratum.objective
         self._findings.leftovers.append(Leftover(whole, upper, level))
 
-    def _note(self, piece: Piece, tiny: Box) -> None:
+    def _note(self, piece: CompiledStratum, tiny: Box) -> None:
         whole = embed(tiny, piece.stratum, self._problem.variables)
         value = self._problem.attained_in(whole).lower()
         if value.is_finite() and not value <= self._findings.attained:
             self._findings.attained = value
 
-    def _cut_at_switch(self, piece: Piece, box: Box, view: View) -> None:
+    def _cut_at_switch(self, piece: CompiledStratum, box: Box, view: BoxBounds) -> None:
         """Many undecided kinks would make exponentially many pieces, so shrink the box first."""
         crowded = not view.decided[0] and view.decided.count(False) > 3
         if crowded and self._is_improvable(piece, box):
@@ -177,15 +186,15 @@ class _Search:
             self._note(piece, tuple((middle, middle) for middle in centre(box)))
             self._halve(piece, box)
 
-    def _isolate(self, piece: Piece, box: Box) -> bool:
+    def _isolate(self, piece: CompiledStratum, box: Box) -> bool:
         known = len(piece.roots)
         accounted = piece.isolate(box)
         for root in piece.roots[known:]:
-            self._findings.peaks.append(Peak(piece.stratum, root))
+            self._findings.points.append(CriticalPoint(piece.stratum, root))
             self._note(piece, as_box(root.enclosure))
         return accounted
 
-    def _try_harder(self, piece: Piece, box: Box, view: View) -> None:
+    def _try_harder(self, piece: CompiledStratum, box: Box, view: BoxBounds) -> None:
         self._note(piece, tuple((middle, middle) for middle in centre(box)))
         # Without kinks or constraints, the equations have already tested the slopes.
         cornered = self._problem.objective.kinked or bool(self._problem.constraints)

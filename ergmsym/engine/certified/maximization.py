@@ -16,8 +16,7 @@ from ergmsym.engine.certified.boxes import Box, as_box, power_of_two
 from ergmsym.engine.certified.intervals import Interval, interval_function
 from ergmsym.engine.certified.newton import Root
 from ergmsym.engine.certified.strata import Stratum
-from ergmsym.engine.expressions.algebra import UndefinedError
-from ergmsym.engine.expressions.nodes import Expr, Symbol
+from ergmsym.engine.expressions.algebra import Expr, Symbol, UndefinedError
 from ergmsym.engine.expressions.transform import derivative, substitute
 from ergmsym.support.errors import LimitError
 
@@ -25,7 +24,7 @@ _RIM = power_of_two(-40)
 
 
 @dataclass(frozen=True)
-class Problem:
+class Maximization:
     """Maximise a continuous `objective` over variables ≥ 0, with every constraint ≥ 0."""
 
     objective: Expr
@@ -43,7 +42,7 @@ class Problem:
         return interval_function(slopes, self.variables)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Problem, (self.objective, self.variables, self.constraints)
+        return Maximization, (self.objective, self.variables, self.constraints)
 
     def attained_in(self, box: Box) -> arb:
         """A value reached by a feasible point in or beside a tiny box; nan if none is found."""
@@ -81,7 +80,7 @@ class Problem:
 
 
 @dataclass(frozen=True, eq=False)
-class Peak:
+class CriticalPoint:
     """An isolated solution of a stratum's equations, with `rationals` if they are known to be it.
 
     It may yet lie outside the stratum, or be no maximum.
@@ -91,7 +90,7 @@ class Peak:
     root: Root
     rationals: dict[Symbol, Fraction] | None = None
 
-    def refined(self) -> Peak:
+    def refined(self) -> CriticalPoint:
         if self.rationals is not None:
             return self
         root = self.root.refined()
@@ -99,7 +98,7 @@ class Peak:
 
     def reduced(self, expression: Expr) -> Expr:
         """The expression with the coordinates that are known exactly put in."""
-        pinned = substitute(expression, dict.fromkeys(self.stratum.pinned, 0))
+        pinned = substitute(expression, dict.fromkeys(self.stratum.at_zero, 0))
         try:
             return substitute(pinned, self.rationals) if self.rationals else pinned
         except (UndefinedError, LimitError):
@@ -119,10 +118,10 @@ class Peak:
 
 
 # Whether an expression at one peak provably equals another at a second. False means unknown.
-Equality: TypeAlias = Callable[[Expr, Peak, Expr, Peak], bool]
+Equality: TypeAlias = Callable[[Expr, CriticalPoint, Expr, CriticalPoint], bool]
 
 
-def never_equal(first: Expr, one: Peak, second: Expr, other: Peak) -> bool:
+def never_equal(first: Expr, one: CriticalPoint, second: Expr, other: CriticalPoint) -> bool:
     return False
 
 
