@@ -12,7 +12,7 @@ from timing import timed
 import ergmsym as es
 from ergmsym import decompose, read_graph, structure
 from ergmsym.graphs.motifs.family import as_motif
-from ergmsym.graphs.observed.counts import observed_x
+from ergmsym.graphs.observed.motif_counts import observed_x
 
 SEED = 2718
 

@@ -1,11 +1,11 @@
 from .claims.verify import verify as verify
 from .engine.certified.number import Number as Number
-from .graphs.files.reading import read_graph as read_graph
-from .graphs.files.writing import write_graph as write_graph
+from .graphs.files.read_write import read_graph as read_graph
+from .graphs.files.read_write import write_graph as write_graph
+from .graphs.generators import planted_graph as planted_graph
 from .graphs.graph import Graph as Graph
-from .graphs.observed.norms import b_norm as b_norm
-from .graphs.observed.norms import b_star_norm as b_star_norm
-from .graphs.observed.planting import planted_graph as planted_graph
+from .graphs.observed.cut_norms import b_norm as b_norm
+from .graphs.observed.cut_norms import b_star_norm as b_star_norm
 from .model.models import DenseModel as DenseModel
 from .model.models import Model as Model
 from .model.symbols import a as a

@@ -55,7 +55,7 @@ def command(
     Example:
       ergmsym sample K3 -H "2*pos(x-1)^(1/3)" --n 200 --p 0.1
     """
-    from ergmsym.graphs.files.writing import check_graph_path, write_graph
+    from ergmsym.graphs.files.read_write import check_graph_path, write_graph
 
     if save is not None:
         check_graph_path(save, n)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Hashable, Iterable, Sequence, Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import csr_array
 
 from ergmsym.support.errors import InputError
 from ergmsym.support.limits import Limit, checked_entries, whole_number
@@ -23,6 +23,10 @@ VERTICES = Limit("vertices", 20_000_000, "take a part of the graph")
 WEIGHT_ATTRIBUTES = ("weight", "Weight", "WEIGHT", "value")
 
 Indices = NDArray[np.int64]
+
+Mask = NDArray[np.bool_]
+
+Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -171,21 +175,15 @@ class Graph:
         return f"Graph(vertices={self.vertices}, edges={self.edges})"
 
 
-def as_graph(source: object, n: int | None = None) -> Graph:
-    """A Graph from a path, a networkx graph, an adjacency matrix, or pairs of labels."""
-    if isinstance(source, str | os.PathLike):
-        from ergmsym.graphs.files.reading import read_graph
-
-        return read_graph(source, n)
+def from_python(source: object) -> Graph:
+    """A Graph from a networkx graph, an adjacency matrix, or pairs of labels."""
     if isinstance(source, Graph):
-        graph = source
-    elif hasattr(source, "is_multigraph"):
-        graph = from_networkx(source)
-    elif isinstance(source, list | tuple | Set) and all(map(_is_pair, source)):
-        graph = _from_pairs(list(source))
-    else:
-        graph = from_array(source)
-    return graph.with_vertices(n)
+        return source
+    if hasattr(source, "is_multigraph"):
+        return from_networkx(source)
+    if isinstance(source, list | tuple | Set) and all(map(_is_pair, source)):
+        return _from_pairs(list(source))
+    return from_array(source)
 
 
 def from_networkx(network: Any) -> Graph:

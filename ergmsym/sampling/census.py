@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ergmsym.graphs.motifs.densities import density
+from ergmsym.graphs.motifs.homomorphisms import density
 from ergmsym.model.measure import Measure
 from ergmsym.sampling.classes import weighted_graphs
 from ergmsym.sampling.exponent import Floats, check_normalisers, exponent

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ergmsym.graphs.graph import Graph, as_graph
+from ergmsym.graphs.files.read_write import as_graph
+from ergmsym.graphs.graph import Graph
 from ergmsym.graphs.scales import Scales
 from ergmsym.model.measure import Measure
 from ergmsym.sampling.chains import rows as bits

@@ -9,9 +9,8 @@ from math import prod
 from flint import fmpz_mpoly_ctx, fmpz_poly
 
 from ergmsym.engine.expressions.algebra import Expr, Symbol, linear, monomial
-from ergmsym.graphs.motifs.bitsets import connected_parts
 from ergmsym.graphs.motifs.independence import independence_polynomial
-from ergmsym.graphs.motifs.motif import Motif
+from ergmsym.graphs.motifs.motif import Motif, connected_parts
 from ergmsym.support.errors import InputError
 
 A, B = Symbol("a", True), Symbol("b", True)
@@ -94,8 +93,7 @@ def expansion(motif: Motif, degree: int, orders: int) -> list[tuple[Fraction, Ex
     """
     import numpy as np
 
-    from ergmsym.graphs.motifs.contraction import operations
-    from ergmsym.graphs.motifs.densities import block_density
+    from ergmsym.graphs.motifs.homomorphisms import block_density, operations
 
     terms = motif.vertices**2 * len(motif.edges)
     if motif.vertices > MOST_VERTICES or operations(motif, 3) * terms > MOST_WORK:

@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ergmsym.graphs.motifs.contraction import operations
-from ergmsym.graphs.motifs.densities import density_gradient
+from ergmsym.graphs.motifs.homomorphisms import density_gradient, operations
 from ergmsym.model.measure import Measure
 from ergmsym.support.errors import InputError
 from ergmsym.support.limits import Limit

@@ -1,8 +1,8 @@
 """The verb `decompose`."""
 
-from ergmsym.graphs.graph import as_graph
+from ergmsym.graphs.files.read_write import as_graph
 from ergmsym.graphs.observed.decomposition import Decomposition, decompose_graph
-from ergmsym.graphs.observed.scales import read_float, read_probability
+from ergmsym.graphs.scales import read_float, read_probability
 from ergmsym.support.errors import InputError
 from ergmsym.support.limits import whole_number
 

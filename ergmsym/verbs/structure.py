@@ -1,9 +1,9 @@
 """The verb `structure`."""
 
-from ergmsym.graphs.graph import as_graph
+from ergmsym.graphs.files.read_write import as_graph
 from ergmsym.graphs.motifs.family import as_family, as_specs
-from ergmsym.graphs.observed.scales import read_probability
-from ergmsym.graphs.observed.structure import Structure, find_structure
+from ergmsym.graphs.observed.typical_structure import Structure, find_structure
+from ergmsym.graphs.scales import read_probability
 from ergmsym.support.limits import whole_number
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import log_softmax, softmax
 
 import ergmsym as es
-from ergmsym.graphs.motifs.densities import density
+from ergmsym.graphs.motifs.homomorphisms import density
 from ergmsym.model.measure import Measure
 from ergmsym.sampling.chains import rows as bits
 from ergmsym.sampling.chains.state import Chains, Law

@@ -7,8 +7,8 @@ import pytest
 from sampling.laws import MODELS, Enumeration
 from scipy.stats import chi2
 
-from ergmsym.graphs.motifs.densities import density
 from ergmsym.graphs.motifs.family import as_motif
+from ergmsym.graphs.motifs.homomorphisms import density
 from ergmsym.sampling.chains import edge_moves, vertex_moves
 from ergmsym.sampling.chains import rows as bits
 from ergmsym.sampling.chains.counts import counter

@@ -24,7 +24,7 @@ from ergmsym.claims.routes.runs import whole_sample
 from ergmsym.claims.routes.search import Floats, variables, vectorised
 from ergmsym.claims.trends import range_caveat
 from ergmsym.graphs.graph import Graph
-from ergmsym.graphs.observed.counts import observed_x
+from ergmsym.graphs.observed.motif_counts import observed_x
 from ergmsym.model.measure import Measure
 from ergmsym.sampling import census
 from ergmsym.sampling.chains.diagnostics import summarise

@@ -12,7 +12,7 @@ from ergmsym.dense.constants import BestConstants, alpha_of
 from ergmsym.dense.lubetzky_zhao.minorant import logistic_ball
 from ergmsym.engine.certified.balls import ONE, ball_function, constant_ball
 from ergmsym.engine.certified.number import Number
-from ergmsym.graphs.motifs.densities import block_density
+from ergmsym.graphs.motifs.homomorphisms import block_density
 from ergmsym.model.measure import Measure
 from ergmsym.model.models import DenseModel
 from ergmsym.support.errors import LimitError

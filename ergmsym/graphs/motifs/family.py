@@ -7,11 +7,8 @@ from itertools import combinations
 from numbers import Integral
 from typing import Any, TypeGuard
 
-from ergmsym.graphs.motifs.graph6 import PREFIX, to_graph6
-from ergmsym.graphs.motifs.isomorphism import isomorphic
-from ergmsym.graphs.motifs.known import known_name
-from ergmsym.graphs.motifs.motif import Motif, check_size
-from ergmsym.graphs.motifs.spelling import spelled, unknown_motif
+from ergmsym.graphs.motifs.motif import Motif, check_size, isomorphic
+from ergmsym.graphs.motifs.notation import PREFIX, known_name, spelled, to_graph6, unknown_motif
 from ergmsym.support.errors import InputError
 from ergmsym.support.limits import Limit, check_ordered
 
@@ -100,7 +97,7 @@ def _is_edges(spec: object) -> bool:
 
 
 def _from_graph(source: Any) -> Motif:
-    from ergmsym.graphs.graph import as_graph
+    from ergmsym.graphs.files.read_write import as_graph
 
     graph = as_graph(source)
     name = os.fspath(source) if isinstance(source, str | os.PathLike) else ""

@@ -11,7 +11,7 @@ from math import prod
 
 from flint import fmpz_poly
 
-from ergmsym.graphs.motifs.bitsets import connected_parts, members, neighbourhood
+from ergmsym.graphs.motifs.motif import connected_parts, members, neighbourhood
 from ergmsym.support.limits import Limit
 
 WORK = Limit(

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from ergmsym.graphs.motifs.bitsets import connected_parts, members
 from ergmsym.support.errors import InputError
 from ergmsym.support.limits import Limit
 from ergmsym.support.result import PYTHON_ONLY
@@ -100,3 +100,110 @@ def disjoint_union(name: str, parts: Iterable[Motif]) -> Motif:
         vertices += part.vertices
         check_size(vertices, len(edges))
     return Motif(name, vertices, tuple(edges))
+
+
+# MERGED: Sets of vertices as integers: vertex v is in a set if its bit v is 1.
+
+
+def members(vertices: int) -> list[int]:
+    found = []
+    while vertices:
+        lowest = vertices & -vertices
+        found.append(lowest.bit_length() - 1)
+        vertices ^= lowest
+    return found
+
+
+def neighbourhood(neighbours: Sequence[int], vertices: int) -> int:
+    """Every vertex that is adjacent to one of `vertices`."""
+    reached = 0
+    while vertices:
+        last = vertices.bit_length() - 1
+        reached |= neighbours[last]
+        vertices ^= 1 << last
+    return reached
+
+
+def connected_parts(neighbours: Sequence[int], vertices: int, seeds: int = -1) -> list[int]:
+    """The components of the subgraph on `vertices`, given that each holds one of the `seeds`."""
+    parts: list[int] = []
+    while seeds := seeds & vertices:
+        rest = vertices
+        layer = seeds & -seeds
+        # Once a component holds every seed that is left, it is all that is left.
+        while layer and (rest := rest ^ layer) & seeds:
+            layer = neighbourhood(neighbours, layer) & rest
+        if layer:
+            return [*parts, vertices]
+        parts.append(vertices ^ rest)
+        vertices = rest
+    return parts
+
+
+# MERGED: Whether two motifs are one graph, up to the numbering of their vertices.
+
+WORK = Limit("steps to compare two motifs", 20_000_000, "use smaller motifs")
+
+
+def signature(motif: Motif) -> tuple[int, ...]:
+    """The sorted degrees: cheap, and the same for isomorphic motifs."""
+    return tuple(sorted(motif.degrees))
+
+
+def isomorphic(first: Motif, second: Motif) -> bool:
+    if signature(first) != signature(second):
+        return False
+    if first.edges == second.edges:
+        return True
+    unmatched = second.components()
+    for part in first.components():
+        twin = next((other for other in unmatched if _connected_twins(part, other)), None)
+        if twin is None:
+            return False
+        unmatched.remove(twin)
+    return True
+
+
+def _connected_twins(first: Motif, second: Motif) -> bool:
+    """Colour both graphs alike; where a colour is shared, try each way to pair one vertex."""
+    if signature(first) != signature(second):
+        return False
+    if first.max_degree <= 2:
+        return True  # Two paths or two cycles, of one length.
+    size = first.vertices
+    adjacent = [members(row) for row in first.neighbours]
+    adjacent += [members(row << size) for row in second.neighbours]
+    pending: list[tuple[Sequence[int], tuple[int, ...]]] = [(first.degrees + second.degrees, ())]
+    work = 0
+    while pending:
+        colours, paired = pending.pop()
+        colours = [-1 if v in paired else colour for v, colour in enumerate(colours)]
+        while (sizes := Counter(colours[:size])) == Counter(colours[size:]):
+            work += 2 * size + 4 * len(first.edges)
+            WORK.check(work)
+            colours = _refined(adjacent, colours)
+            if len(set(colours)) > len(sizes):
+                continue
+            if _pairing_in_order_fits(adjacent, colours):
+                return True
+            if shared := [(n, colour) for colour, n in Counter(colours[:size]).items() if n > 1]:
+                cell = [v for v, colour in enumerate(colours) if colour == min(shared)[1]]
+                pending += [(colours, (cell[0], twin)) for twin in cell if twin >= size]
+            break
+    return False
+
+
+def _refined(adjacent: list[list[int]], colours: Sequence[int]) -> list[int]:
+    """Split each colour by the colours of its vertices' neighbours."""
+    palette: dict[Hashable, int] = {}
+    return [
+        palette.setdefault((own, *sorted([colours[v] for v in others])), len(palette))
+        for own, others in zip(colours, adjacent, strict=True)
+    ]
+
+
+def _pairing_in_order_fits(adjacent: list[list[int]], colours: Sequence[int]) -> bool:
+    size = len(colours) // 2
+    halves = (sorted(range(at, at + size), key=colours.__getitem__) for at in (0, size))
+    twin = dict(zip(*halves, strict=True))
+    return all(sorted(twin[u] for u in adjacent[v]) == adjacent[twin[v]] for v in twin)

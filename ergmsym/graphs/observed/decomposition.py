@@ -1,23 +1,28 @@
 """A − p as a few cut matrices and a residual that is small in the B* norm."""
 
-from dataclasses import dataclass, field
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, ClassVar, Literal
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from ergmsym.graphs.graph import Columns, Folded, Graph
-from ergmsym.graphs.observed.blocks import Blocks, find_blocks
-from ergmsym.graphs.observed.norms import (
+from ergmsym.graphs.graph import Columns, Floats, Folded, Graph, Mask
+from ergmsym.graphs.observed.clique_and_hub import Blocks, find_blocks
+from ergmsym.graphs.observed.cut_norms import (
     ENUMERATED,
     NormBracket,
+    Rectangle,
     climb,
     enumerate_cuts,
     find_witness,
+    top_singular,
     upper_bound,
 )
-from ergmsym.graphs.observed.residuals import Rectangle, Residual
-from ergmsym.graphs.observed.scales import graph_scales
-from ergmsym.graphs.observed.spectra import Floats, top_singular
+from ergmsym.graphs.scales import graph_scales
 from ergmsym.support.errors import InputError
 from ergmsym.support.limits import Limit
 from ergmsym.support.parallel import progress
@@ -161,3 +166,63 @@ def _strongest_cut(residual: Residual, witness: Rectangle, vector: Floats) -> Re
     """The cut that takes most from the sum of squares: |1_Sᵀ M 1_T|²/(|S||T|) is what it takes."""
     found = (climb(residual, start, np.sqrt) for start in (witness[1], vector > 0, vector < 0))
     return max(found, key=lambda pair: pair[0])[1]
+
+
+# MERGED: A − p less some cut matrices, kept as a sparse matrix and a few vectors.
+
+
+@dataclass(frozen=True)
+class Residual:
+    """A − p − Σ w·1_S 1_Tᵀ, over `cuts` (S, T) that hold the mirror image of each one."""
+
+    adjacency: csr_array[np.float64]
+    p: float
+    cuts: tuple[Rectangle, ...] = ()
+    weights: tuple[float, ...] = ()
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.adjacency.shape[0], self.adjacency.shape[0]
+
+    @property
+    def T(self) -> Residual:
+        return self
+
+    def __matmul__(self, other: Floats) -> Floats:
+        left, right = self._factors
+        return np.asarray(self.adjacency @ other - left @ (right.T @ other))
+
+    def dense(self) -> Floats:
+        left, right = self._factors
+        matrix = -left @ right.T
+        matrix[self.adjacency.nonzero()] += 1
+        return matrix
+
+    def noise(self) -> float:
+        """The operator norm that independent entries of this size would have."""
+        left, right = self._factors
+        crossed = (left * (self.adjacency @ right)).sum()
+        squares = self.adjacency.nnz - 2 * crossed + ((left.T @ left) * (right.T @ right)).sum()
+        return 2 * math.sqrt(max(squares, 0) / self.shape[0])
+
+    def subtracting(self, rows: Mask, columns: Mask, weight: float) -> Residual:
+        cuts = [(rows, columns), (columns, rows)][: 1 if np.array_equal(rows, columns) else 2]
+        return replace(self, cuts=(*self.cuts, *cuts), weights=self.weights + (weight,) * len(cuts))
+
+    def refitted(self) -> Residual:
+        """The same cuts, with the weights that leave the least sum of squares."""
+        rows, columns = (np.array(side, dtype=float).T for side in zip(*self.cuts, strict=True))
+        overlaps = (rows.T @ rows) * (columns.T @ columns)
+        sums = (rows * (Residual(self.adjacency, self.p) @ columns)).sum(axis=0)
+        weights = np.linalg.lstsq(overlaps, sums, rcond=1e-10)[0]
+        position = {(s.tobytes(), t.tobytes()): k for k, (s, t) in enumerate(self.cuts)}
+        mirrors = [position[t.tobytes(), s.tobytes()] for s, t in self.cuts]
+        return replace(self, weights=tuple(((weights + weights[mirrors]) / 2).tolist()))
+
+    @cached_property
+    def _factors(self) -> tuple[Floats, Floats]:
+        everyone = np.ones(self.shape[0])
+        rows, columns = (
+            np.column_stack([everyone, *(cut[k] for cut in self.cuts)]) for k in (0, 1)
+        )
+        return rows * [self.p, *self.weights], columns

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from ergmsym.graphs.graph import Indices
-from ergmsym.graphs.observed.structure import Structure
+from ergmsym.graphs.observed.typical_structure import Structure
 from ergmsym.render.plots.pixels import PIXELS, pooling
 from ergmsym.render.style import PHASE_COLOURS, panels
 from ergmsym.support.result import Phase

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ergmsym.graphs.motifs.graph6 import to_graph6
+from ergmsym.graphs.motifs.notation import to_graph6
 from ergmsym.render.data import to_data
 from ergmsym.render.densities import SYMPY, density_text
 from ergmsym.render.tables.cells import as_math, as_text

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from ergmsym.graphs.motifs.graph6 import PREFIX
+from ergmsym.graphs.motifs.notation import PREFIX
 from ergmsym.render.tables.cells import as_math, as_text
 from ergmsym.render.tables.columns import Column, columns_after_name, legend, name_text
 from ergmsym.render.tables.drawing import drawing

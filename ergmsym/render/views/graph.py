@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ergmsym.graphs.graph import Graph
 from ergmsym.graphs.observed.decomposition import Decomposition
-from ergmsym.graphs.observed.structure import Structure
+from ergmsym.graphs.observed.typical_structure import Structure
 from ergmsym.render.document import Cell, Facts
 
 _LABELS_SHOWN = 20

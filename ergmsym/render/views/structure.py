@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from ergmsym.graphs.observed.structure import Structure
+from ergmsym.graphs.observed.typical_structure import Structure
 from ergmsym.render.document import Block, Cell, Facts, Note, Table
 from ergmsym.render.views.graph import describe_graph, label_list
 

@@ -11,8 +11,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from ergmsym.graphs.motifs.contraction import operations
-from ergmsym.graphs.motifs.densities import density, density_gradient
+from ergmsym.graphs.motifs.homomorphisms import density, density_gradient, operations
 from ergmsym.graphs.motifs.motif import Motif
 from ergmsym.sampling.chains import rows as bits
 from ergmsym.sampling.chains.rows import Indices, Rows

@@ -8,7 +8,7 @@ while every vertex plainly belongs to its own.
 import numpy as np
 
 from ergmsym.graphs.graph import Graph
-from ergmsym.graphs.observed.blocks import find_blocks
+from ergmsym.graphs.observed.clique_and_hub import find_blocks
 from ergmsym.sampling.chains import rows as bits
 from ergmsym.sampling.chains.rows import Indices, Rows
 from ergmsym.sampling.chains.state import Chains, Law, logit

@@ -8,8 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ergmsym.graphs.motifs.isomorphism import isomorphic
-from ergmsym.graphs.motifs.motif import Motif
+from ergmsym.graphs.motifs.motif import Motif, isomorphic
 from ergmsym.model.measure import Measure
 from ergmsym.sampling.chains.counts import Counter, counter
 from ergmsym.sampling.chains.rows import Rows

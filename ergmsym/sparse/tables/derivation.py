@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
-from ergmsym.graphs.motifs.bitsets import members
 from ergmsym.graphs.motifs.family import as_motif, sparse_degree
-from ergmsym.graphs.motifs.motif import Motif
+from ergmsym.graphs.motifs.motif import Motif, members
 from ergmsym.sparse.limit_density import core
 from ergmsym.sparse.tables.rows import Row, row_of
 from ergmsym.sparse.tables.selection import distinct_specs

@@ -6,7 +6,7 @@ import re
 from typing import TYPE_CHECKING, Any
 
 from ergmsym.graphs.motifs.motif import check_size
-from ergmsym.graphs.motifs.spelling import plain
+from ergmsym.graphs.motifs.notation import plain
 from ergmsym.sparse.tables.rows import Row
 from ergmsym.support.errors import InputError
 

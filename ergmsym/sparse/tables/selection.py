@@ -7,12 +7,16 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 
-from ergmsym.graphs.motifs.catalogue import connected_graphs
 from ergmsym.graphs.motifs.family import as_motif, as_specs, repeated, sparse_degree
-from ergmsym.graphs.motifs.graph6 import PREFIX, from_graph6
-from ergmsym.graphs.motifs.known import known_name
 from ergmsym.graphs.motifs.motif import Motif
-from ergmsym.graphs.motifs.spelling import plain, spelled
+from ergmsym.graphs.motifs.notation import (
+    PREFIX,
+    connected_graphs,
+    from_graph6,
+    known_name,
+    plain,
+    spelled,
+)
 from ergmsym.sparse.tables.general import general_rows
 from ergmsym.sparse.tables.lines import Source, numbered_lines
 from ergmsym.sparse.tables.rows import Row, row_of

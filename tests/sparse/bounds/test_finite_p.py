@@ -11,7 +11,7 @@ import ergmsym as es
 from ergmsym.dense.lubetzky_zhao import finner
 from ergmsym.dense.lubetzky_zhao.finner import finner_bound
 from ergmsym.dense.lubetzky_zhao.minorant import below_curve, contact_logits, critical_logit
-from ergmsym.graphs.motifs.densities import density
+from ergmsym.graphs.motifs.homomorphisms import density
 from ergmsym.model.measure import Measure
 from ergmsym.variational.convex_ascent import convex_ascent
 

@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 import ergmsym as es
 from ergmsym.cli.main import main
-from ergmsym.graphs.observed.spectra import operator_norm_bound
+from ergmsym.graphs.observed.cut_norms import operator_norm_bound
 
 
 def ratio(matrix, rows, columns, p, degree=2):

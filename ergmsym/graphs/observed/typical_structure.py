@@ -6,11 +6,11 @@ from typing import Any, ClassVar
 
 from ergmsym.graphs.graph import Columns, Folded, Graph
 from ergmsym.graphs.motifs.motif import Motif
-from ergmsym.graphs.observed.blocks import Blocks, find_blocks
-from ergmsym.graphs.observed.counts import observed_x
-from ergmsym.graphs.observed.residuals import Residual
-from ergmsym.graphs.observed.scales import graph_scales
-from ergmsym.graphs.observed.spectra import top_singular
+from ergmsym.graphs.observed.clique_and_hub import Blocks, find_blocks
+from ergmsym.graphs.observed.cut_norms import top_singular
+from ergmsym.graphs.observed.decomposition import Residual
+from ergmsym.graphs.observed.motif_counts import observed_x
+from ergmsym.graphs.scales import graph_scales
 from ergmsym.support.result import PYTHON_ONLY, Phase, Result
 
 # a and b are rounded up in their last digits, so that the floors in 𝒢(a, b, ε) give the sizes.

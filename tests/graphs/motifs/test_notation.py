@@ -10,12 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import ergmsym as es
-from ergmsym.graphs.motifs.catalogue import NAMED
 from ergmsym.graphs.motifs.family import as_family, as_motif, sparse_degree
-from ergmsym.graphs.motifs.graph6 import from_graph6, to_graph6
-from ergmsym.graphs.motifs.isomorphism import isomorphic
-from ergmsym.graphs.motifs.known import known_name
-from ergmsym.graphs.motifs.motif import Motif
+from ergmsym.graphs.motifs.motif import Motif, isomorphic
+from ergmsym.graphs.motifs.notation import NAMED, from_graph6, known_name, to_graph6
 
 
 def network(motif):

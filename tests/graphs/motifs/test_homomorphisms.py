@@ -9,9 +9,14 @@ from flint import arb
 from scipy.sparse import csr_array
 
 from ergmsym.engine.certified.balls import working_precision
-from ergmsym.graphs.motifs import densities
-from ergmsym.graphs.motifs.densities import block_density, block_gradient, density, density_gradient
+from ergmsym.graphs.motifs import homomorphisms as densities
 from ergmsym.graphs.motifs.family import as_motif
+from ergmsym.graphs.motifs.homomorphisms import (
+    block_density,
+    block_gradient,
+    density,
+    density_gradient,
+)
 
 SMALL = ["K2", "P3", "K3", "C4", "C5", "K4", "K2,3", "K5", "K3+P3", "K3,3", "0-1,1-2,2-0,2-3,3-4"]
 
@@ -57,7 +62,7 @@ def test_blocks_take_polynomials_and_balls():
 @pytest.mark.parametrize("name", SMALL)
 def test_sparse_and_byte_graphs_agree_with_a_batch(name, monkeypatch):
     monkeypatch.setattr(densities, "_FILL", 300)
-    monkeypatch.setattr("ergmsym.graphs.motifs.contraction._DENSE_SIDE", 4)
+    monkeypatch.setattr("ergmsym.graphs.motifs.homomorphisms._DENSE_SIDE", 4)
     upper = np.triu(np.random.default_rng(2).random((18, 18)) < 0.3, 1)
     upper[:5, :5] = np.triu(np.ones((5, 5)), 1)
     upper[:, -1] = False

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ergmsym.graphs.graph import VERTICES, Graph, Indices
-from ergmsym.graphs.observed.scales import graph_scales, read_float, read_probability
+from ergmsym.graphs.scales import graph_scales, read_float, read_probability
 from ergmsym.support.errors import InputError
 from ergmsym.support.limits import Limit, whole_number
 

@@ -3,10 +3,11 @@ import numpy as np
 import pytest
 
 import ergmsym as es
-from ergmsym.graphs.graph import as_graph
+from ergmsym.graphs.files.read_write import as_graph
+from ergmsym.graphs.motifs import homomorphisms as batches
 from ergmsym.graphs.motifs.family import as_motif
-from ergmsym.graphs.observed import batches, counts
-from ergmsym.graphs.observed.counts import observed_x
+from ergmsym.graphs.observed import motif_counts as counts
+from ergmsym.graphs.observed.motif_counts import observed_x
 
 MOTIFS = [motif for motif in nx.graph_atlas_g()[3:53] if motif.number_of_edges()]
 

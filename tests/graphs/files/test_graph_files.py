@@ -9,7 +9,8 @@ import pytest
 from scipy import sparse
 
 import ergmsym as es
-from ergmsym.graphs.graph import Folded, as_graph
+from ergmsym.graphs.files.read_write import as_graph
+from ergmsym.graphs.graph import Folded
 
 NUMBERED = {frozenset(edge) for edge in [(0, 1), (1, 2), (0, 2), (2, 3)]}
 NAMED = {frozenset(edge.split("-")) for edge in ["Al-Bo", "Bo-Zoë Li", "Al-Zoë Li", "Di-Zoë Li"]}

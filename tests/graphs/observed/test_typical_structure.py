@@ -9,7 +9,7 @@ from click.testing import CliRunner
 
 import ergmsym as es
 from ergmsym.cli.main import main
-from ergmsym.graphs.graph import as_graph
+from ergmsym.graphs.files.read_write import as_graph
 
 
 @pytest.mark.parametrize("n", [2, 6, 20, 80, 500])

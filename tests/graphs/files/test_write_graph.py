@@ -8,7 +8,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import ergmsym as es
-from ergmsym.graphs.graph import Folded, as_graph
+from ergmsym.graphs.files.read_write import as_graph
+from ergmsym.graphs.graph import Folded
 
 LISTS = ["csv", "txt", "tsv", "txt.gz"]
 LABELLED = [*LISTS, "graphml", "gml"]

@@ -1,0 +1,246 @@
+"""A graph's clique and hub, found together."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.special import betaln, kl_div, rel_entr
+
+from ergmsym.graphs.graph import Indices, Mask
+from ergmsym.graphs.motifs.homomorphisms import batches
+from ergmsym.support.errors import InputError
+
+
+@dataclass(frozen=True)
+class Blocks:
+    """Disjoint sets of vertices, with the edges inside the `clique` and leaving the `hub`.
+
+    `background` is the density of the pairs that are neither in the clique nor touch the hub.
+    """
+
+    clique: Mask
+    hub: Mask
+    clique_edges: int
+    hub_edges: int
+    background: float
+
+    @classmethod
+    def of(cls, adjacency: csr_array[np.float64], clique: Mask, hub: Mask) -> Blocks:
+        inside = int((adjacency @ clique)[clique].sum()) // 2
+        links = adjacency @ ~hub
+        pairs = math.comb(int((~hub).sum()), 2) - math.comb(int(clique.sum()), 2)
+        background = float(links[~hub].sum() / 2 - inside) / max(pairs, 1)
+        return cls(clique, hub, inside, int(links[hub].sum()), background)
+
+    @property
+    def epsilon(self) -> float:
+        """The least ε for which the sets witness membership in 𝒢(a, b, ε)."""
+        n, clique, hub = len(self.hub), int(self.clique.sum()), int(self.hub.sum())
+        blocks = (self.clique_edges, clique**2 / 2), (self.hub_edges, hub * (n - hub))
+        return max((1 - edges / full for edges, full in blocks if full), default=0.0)
+
+
+def find_blocks(adjacency: csr_array[np.float64], p: float | None) -> Blocks:
+    """The search does not trust `p`: a graph that is evenly denser than p has no clique or hub.
+
+    The exception is a graph whose density is nearer 1 than p, which is a clique as a whole.
+    """
+    if adjacency.shape[0] < 2:
+        raise InputError("the graph has fewer than two vertices; give a larger one, or --n")
+    nobody = np.zeros(adjacency.shape[0], dtype=bool)
+    hub = find_hub(adjacency, nobody)
+    clique = _clique_outside(adjacency, hub)
+    # A large clique raises its members' degrees, which may have passed for a hub's.
+    if clique.any() and not np.array_equal(again := find_hub(adjacency, clique), hub):
+        hub, clique = again, _clique_outside(adjacency, again)
+    blocks = Blocks.of(adjacency, clique, hub)
+    if p is not None and not (clique | hub).any() and blocks.background > (1 + p) / 2:
+        return Blocks.of(adjacency, ~nobody, nobody)
+    return blocks
+
+
+def _clique_outside(adjacency: csr_array[np.float64], hub: Mask) -> Mask:
+    others = np.flatnonzero(~hub)
+    clique = np.zeros_like(hub)
+    clique[others[find_clique(adjacency[others][:, others] if hub.any() else adjacency)]] = True
+    return clique
+
+
+# MERGED: The almost-hub of a graph: vertices that are joined to nearly all the others.
+
+_HUB_ROUNDS = 20
+
+
+def find_hub(adjacency: csr_array[np.float64], clique: Mask) -> Mask:
+    """The hub, judged by its links to the vertices outside it and outside the `clique`."""
+    n = len(clique)
+    hub = _top_degrees(adjacency) & ~clique
+    for _ in range(_HUB_ROUNDS):
+        rest = ~hub & ~clique
+        size, others = int(hub.sum()), int(rest.sum())
+        if not size or others < 2:
+            break
+        links = adjacency @ rest
+        inside = smoothed(links[hub].sum(), size * others)
+        background = smoothed(links[rest].sum() / 2, math.comb(others, 2))
+        settled = ~clique & (links > links_needed(others, inside, background, size, n))
+        if np.array_equal(settled, hub):
+            break
+        hub = settled
+    size = int(hub.sum())
+    leaving = (adjacency @ ~hub)[hub].sum()
+    return hub & (evidence(n, size, leaving, size * (n - size), adjacency.nnz / (n * (n - 1))) > 0)
+
+
+def _top_degrees(adjacency: csr_array[np.float64]) -> Mask:
+    """The run of highest degrees with the most evidence, among those dense enough for a hub."""
+    n = adjacency.shape[0]
+    degrees = np.diff(adjacency.indptr)
+    order = np.argsort(-degrees, kind="stable")
+    # A hub joined to half of the rest cannot outnumber the edges by this much.
+    most = min(n // 2, 2 * adjacency.nnz // n + 1)
+    among = adjacency[order[:most]][:, order[:most]].tocoo()
+    inner = np.cumsum(np.bincount(np.maximum(among.row, among.col), minlength=most))
+    leaving = np.cumsum(degrees[order[:most]]) - inner
+    best, size = -math.inf, 0
+    for k, (within, out) in enumerate(zip(inner.tolist(), leaving.tolist(), strict=True), 1):
+        background = smoothed((adjacency.nnz - within) / 2 - out, math.comb(n - k, 2))
+        if out > k * (n - k) * (1 + background) / 2:
+            strength = evidence(n, k, out, k * (n - k), adjacency.nnz / (n * (n - 1)))
+            best, size = max((best, size), (strength, k * (strength > best)))
+    hub = np.zeros(n, dtype=bool)
+    hub[order[:size]] = True
+    return hub
+
+
+# MERGED: The almost-clique of a graph, grown from the edges whose ends share the most neighbours.
+
+# Paths of two edges that are examined for seeds, from the vertices of highest degree.
+_PATHS = 40_000_000
+_SEEDS = 24
+_CLIQUE_ROUNDS = 10
+
+
+def find_clique(adjacency: csr_array[np.float64]) -> Indices:
+    """The almost-clique with the most evidence among those found, or nothing."""
+    n = adjacency.shape[0]
+    best, found = 0.0, np.zeros(0, dtype=np.int64)
+    explored = np.zeros(n, dtype=bool)
+    tried = 0
+    for u, v in _seeds(adjacency):
+        if explored[u] and explored[v]:
+            continue
+        shared = np.intersect1d(_neighbours(adjacency, u), _neighbours(adjacency, v))
+        members = _settle(adjacency, np.union1d(shared, [u, v]))
+        explored[members] = explored[u] = explored[v] = True
+        size, edges = len(members), adjacency[members][:, members].nnz / 2
+        strength = evidence(n, size, edges, math.comb(size, 2), adjacency.nnz / (n * (n - 1)))
+        if strength > best:
+            best, found = strength, members
+        if (tried := tried + 1) == _SEEDS:
+            break
+    return found
+
+
+def _neighbours(adjacency: csr_array[np.float64], vertex: int) -> Indices:
+    return adjacency.indices[adjacency.indptr[vertex] : adjacency.indptr[vertex + 1]].astype(int)
+
+
+def _seeds(adjacency: csr_array[np.float64]) -> Iterator[tuple[int, int]]:
+    """Each vertex's edge in the most triangles beyond what degrees explain, the best first."""
+    degrees = np.diff(adjacency.indptr).astype(float)
+    order = np.argsort(-degrees, kind="stable")
+    paths = (adjacency @ degrees)[order]
+    order = order[: np.searchsorted(np.cumsum(paths), _PATHS) + 1]
+    seeds: list[tuple[float, int, int]] = []
+    for batch in batches(paths[: len(order)]):
+        rows = adjacency[order[batch]]
+        shared = (rows * (rows @ adjacency)).tocsr()
+        u = np.repeat(order[batch], np.diff(shared.indptr))
+        expected = degrees[u] * degrees[shared.indices] / len(degrees)
+        shared.data = kl_div(shared.data, expected) * (shared.data > expected)
+        top = np.lexsort((shared.data, u))
+        top = top[np.diff(u[top], append=-1) != 0]
+        seeds += zip(
+            (-shared.data[top]).tolist(), u[top].tolist(), shared.indices[top].tolist(), strict=True
+        )
+    return ((u, v) for _, u, v in sorted(seeds))
+
+
+def _settle(adjacency: csr_array[np.float64], members: Indices) -> Indices:
+    """Drop the vertices that do not belong and add those that do, until nothing changes."""
+    members = _peel(adjacency, members)
+    for _ in range(_CLIQUE_ROUNDS):
+        if len(members) < 3:
+            break
+        links = np.bincount(adjacency[members].indices, minlength=adjacency.shape[0])
+        needed = _needed(adjacency, len(members), len(members), links[members].sum() / 2)
+        grown = _peel(adjacency, np.union1d(members, np.flatnonzero(links > needed)))
+        if np.array_equal(grown, members):
+            break
+        members = grown
+    return members
+
+
+def _peel(adjacency: csr_array[np.float64], members: Indices) -> Indices:
+    """Drop the least linked members, a few at a time, until every one has enough links."""
+    block = adjacency[members][:, members]
+    kept = np.arange(len(members))
+    links = np.diff(block.indptr).astype(np.int64)
+    while len(kept) >= 3:
+        needed = _needed(adjacency, len(kept), len(kept) - 1, links[kept].sum() / 2)
+        if not (short := int((links[kept] <= needed).sum())):
+            return members[np.sort(kept)]
+        kept = kept[np.argsort(links[kept], kind="stable")]
+        dropped, kept = np.split(kept, [1 + short // 10])
+        links -= np.bincount(block[dropped].indices, minlength=len(members))
+    return members[:0]
+
+
+def _needed(adjacency: csr_array[np.float64], size: int, slots: int, edges: float) -> float:
+    n, pairs = adjacency.shape[0], math.comb(size, 2)
+    background = smoothed(adjacency.nnz / 2 - edges, math.comb(n, 2) - pairs)
+    return links_needed(slots, smoothed(edges, pairs), background, size, n)
+
+
+# MERGED: When a dense block is more than chance, and which vertices belong to it.
+
+# G(n,p) holds a block that passes for a clique, or one for a hub, with at most this probability.
+FALSE_ALARM = 1e-4
+
+
+def evidence(n: int, size: int, edges: float, pairs: float, density: float) -> float:
+    """Positive if `edges` among a set's `pairs` are too many for chance at the graph's `density`.
+
+    It is Chernoff's exponent, less the logarithm of the number of sets of that size, and of
+    their share of FALSE_ALARM.
+    """
+    if not 0 < size < n or edges <= density * pairs:
+        return -math.inf
+    q = edges / pairs
+    exponent = pairs * (rel_entr(q, density) + rel_entr(1 - q, 1 - density))
+    sets = -math.log(n + 1) - betaln(size + 1, n - size + 1)
+    return float(exponent - sets - math.log(size * (size + 1) / FALSE_ALARM))
+
+
+def smoothed(edges: float, pairs: float) -> float:
+    """A density that is never 0 or 1, so that no single pair can rule a vertex in or out."""
+    return (edges + 0.5) / (pairs + 1)
+
+
+def links_needed(slots: int, inside: float, background: float, members: int, n: int) -> float:
+    """How many of its `slots` a vertex must fill to be a member of a block.
+
+    Its density must be nearer 1 than the `background`, and membership must be the likelier
+    account of it, given that only `members` of `n` vertices are members.
+    """
+    midpoint = slots * (1 + background) / 2
+    if inside <= (1 + background) / 2:
+        return midpoint
+    present, absent = math.log(inside / background), math.log((1 - background) / (1 - inside))
+    odds_against = math.log(max(1, (n - members) / members))
+    return max(midpoint, (odds_against + slots * absent) / (present + absent))
