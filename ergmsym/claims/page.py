@@ -12,8 +12,7 @@ from matplotlib.figure import Figure
 
 from ergmsym.claims.evidence import Outcome, Skipped, Verification
 from ergmsym.claims.report import describe_entry, describe_subject, draw_trend, summary, verdict
-from ergmsym.render.document import Facts
-from ergmsym.render.html import blocks_html
+from ergmsym.render.document import Facts, blocks_html
 from ergmsym.render.style import RC, panels
 from ergmsym.support.files import whole_file
 

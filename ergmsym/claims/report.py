@@ -19,7 +19,7 @@ from ergmsym.claims.evidence import (
 )
 from ergmsym.render.document import Block, Cell, Facts, Note, Table
 from ergmsym.render.style import panels, plain_label
-from ergmsym.render.views.model import describe_model
+from ergmsym.render.subject import describe_model
 from ergmsym.support.errors import InputError
 
 if TYPE_CHECKING:

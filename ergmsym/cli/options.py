@@ -45,7 +45,7 @@ def _list(context: click.Context, option: click.Parameter, text: str | None) -> 
 
 
 def _picture(context: click.Context, option: click.Parameter, file: str | None) -> Path | None:
-    from ergmsym.render.figure import check_picture_path
+    from ergmsym.render.style import check_picture_path
 
     return None if file is None else check_picture_path(file)
 

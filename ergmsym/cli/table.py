@@ -60,9 +60,8 @@ def command(
       ergmsym table --vertices 5 --tail
       geng -c 8 | ergmsym table --from - --format csv
     """
-    from ergmsym.render.tables.formats import table_lines
-    from ergmsym.sparse.tables.analysis import Analysis
-    from ergmsym.sparse.tables.result import Layout
+    from ergmsym.render.table import table_lines
+    from ergmsym.sparse.tables.motif_table import Analysis, Layout
     from ergmsym.support.parallel import progress
     from ergmsym.verbs.table import table_rows
 

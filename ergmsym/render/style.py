@@ -1,15 +1,27 @@
-"""The look that every picture shares."""
+"""Drawing a result, in the style that every picture shares."""
 
 from __future__ import annotations
 
+import os
+from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ergmsym.support.result import Phase
+from ergmsym.render.document import view_of
+from ergmsym.support.errors import InputError
+from ergmsym.support.files import check_writable, whole_file
+from ergmsym.support.result import Phase, Result
 from ergmsym.support.text import printable
 
 if TYPE_CHECKING:
+    import numpy as np
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+    from scipy.sparse import csr_array
+
+    from ergmsym.graphs.graph import Indices
+
+FORMATS = (".png", ".pdf", ".svg")
 
 # Okabe and Ito's palette, which stays distinct under colour blindness.
 PHASE_COLOURS: dict[str, str] = {
@@ -29,6 +41,33 @@ RC: dict[Any, Any] = {
     "pdf.fonttype": 42,
     "savefig.dpi": 200,
 }
+
+PIXELS = 250
+
+
+def check_picture_path(file: str | os.PathLike[str]) -> Path:
+    if Path(file).suffix.lower() not in FORMATS:
+        raise InputError(f"cannot tell the format of {file}; end its name in {', '.join(FORMATS)}")
+    return check_writable(file)
+
+
+def plot(result: Result, file: str | os.PathLike[str] | None, ax: Axes | None) -> Figure:
+    """Call the `draw(result, ax)` of the result's plot module, in the house style."""
+    import matplotlib.pyplot as plt
+
+    view = view_of(result)
+    if not hasattr(view, "draw"):
+        raise InputError(f"a {type(result).__name__} result has no picture")
+    if file is not None:
+        check_picture_path(file)
+    with plt.rc_context(RC):
+        figure: Figure = view.draw(result, ax)
+        if file is not None:
+            with whole_file(file) as draft:
+                figure.savefig(draft)
+            if ax is None:
+                plt.close(figure)
+    return figure
 
 
 def panels(
@@ -55,3 +94,13 @@ def math_label(name: str) -> str:
 def plain_label(text: str) -> str:
     """Users' text, kept from being read as mathematics."""
     return printable(text).replace("$", r"\$")
+
+
+def pooling(pixels: Sequence[Indices]) -> csr_array[np.float64]:
+    """The matrix P for which P·M·Pᵀ holds M's means; each pixel is a set of vertices."""
+    import numpy as np
+    from scipy.sparse import csr_array
+
+    sizes = np.array([len(vertices) for vertices in pixels])
+    rows = np.repeat(np.arange(len(pixels)), sizes)
+    return csr_array((1 / sizes[rows], (rows, np.concatenate(pixels))))

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import math
 import os
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -45,8 +48,6 @@ class Result:
 
     def to_dict(self) -> Any:
         """The result as plain data, exactly as `--json` prints it."""
-        from ergmsym.render.data import to_data
-
         return to_data(self)
 
     def latex(self) -> str:
@@ -55,12 +56,12 @@ class Result:
 
     def plot(self, file: str | os.PathLike[str] | None = None, *, ax: Axes | None = None) -> Figure:
         """Draw the result, on `ax` if given, and save it to a PNG, PDF or SVG `file` if given."""
-        from ergmsym.render.figure import plot
+        from ergmsym.render.style import plot
 
         return plot(self, file, ax)
 
     def __str__(self) -> str:
-        from ergmsym.render.text import to_text
+        from ergmsym.render.document import to_text
 
         return to_text(self)
 
@@ -68,7 +69,7 @@ class Result:
         printer.text(str(self))
 
     def _repr_html_(self) -> str:
-        from ergmsym.render.html import to_html
+        from ergmsym.render.document import to_html
 
         return to_html(self)
 
@@ -100,3 +101,26 @@ class Phase(Word):
         if clique:
             return cls.MIXED if hub else cls.CLIQUE
         return cls.HUB if hub else cls.UNIFORM
+
+
+def to_data(value: Any) -> Any:
+    """Dataclasses become objects, arrays lists, formulas text, and non-finite floats null.
+
+    An object with a `__json__` method chooses its own form.
+    """
+    if value is None or isinstance(value, int):
+        return value
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else None
+    if hasattr(value, "__json__"):
+        return to_data(value.__json__())
+    if is_dataclass(value):
+        shown = (field.name for field in fields(value) if field.metadata.get("json", True))
+        return {name: to_data(getattr(value, name)) for name in shown}
+    if isinstance(value, Mapping):
+        return {str(key): to_data(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [to_data(item) for item in value]
+    if hasattr(value, "tolist"):
+        return to_data(value.tolist())
+    return str(value)

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
-from ergmsym.sparse.tables.analysis import Analysis
-from ergmsym.sparse.tables.lines import Source
-from ergmsym.sparse.tables.result import Layout, MotifTable
+from ergmsym.sparse.tables.motif_table import Analysis, Layout, MotifTable
 from ergmsym.sparse.tables.rows import Row
-from ergmsym.sparse.tables.selection import select
+from ergmsym.sparse.tables.selection import Source, select
 
 
 def table(
@@ -63,6 +61,6 @@ def table_rows(
     rows = select(motifs, vertices, source)
     if not analysis.keys:
         return rows
-    from ergmsym.verbs.table_columns import solved
+    from ergmsym.sparse.tables.solved_columns import solved
 
     return solved(rows, analysis)

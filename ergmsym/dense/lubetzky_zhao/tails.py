@@ -31,7 +31,7 @@ class TailSymmetry(Result):
     `symmetry` is that at the tail's `density` u; without one, it is `broken` if it ever is.
     """
 
-    view = "tail_symmetry"
+    view = "finite_tail"
 
     symmetry: Symmetry
     density: Number | None
@@ -46,7 +46,7 @@ class TailSymmetry(Result):
 class RegularTail(FiniteTail):
     """The tail at finite p, with what the `criterion` proves about it."""
 
-    view = "regular_tail"
+    view = "finite_tail"
 
     symmetry: Symmetry
     contact_points: tuple[Number, ...]

@@ -131,7 +131,7 @@ _EXCESS, _THRESHOLD = Symbol("s", True), Symbol("#threshold", True)
 class TailRate(Result):
     """φ(s) for s > 0. The hub is optimal up to `threshold`, and the clique from there on."""
 
-    view = "tail_rate"
+    view = "closed_form"
 
     motif: Motif = field(metadata=PYTHON_ONLY)
     pieces: tuple[TailPiece, ...]

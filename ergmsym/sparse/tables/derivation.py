@@ -53,7 +53,7 @@ class Derivations(Result):
     explained: bool
 
     def __json__(self) -> list[dict[str, Any]]:
-        from ergmsym.render.views.formula import records
+        from ergmsym.render.formula import records
 
         return records(self)
 

@@ -1,11 +1,15 @@
 """Which motifs a table lists: names, ranges, every small connected graph, or graph6 lines."""
 
+import io
 import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain
+from pathlib import Path
+from typing import TypeAlias
 
 from ergmsym.graphs.motifs.family import as_motif, as_specs, repeated, sparse_degree
 from ergmsym.graphs.motifs.motif import Motif
@@ -17,16 +21,20 @@ from ergmsym.graphs.motifs.notation import (
     plain,
     spelled,
 )
-from ergmsym.sparse.tables.general import general_rows
-from ergmsym.sparse.tables.lines import Source, numbered_lines
-from ergmsym.sparse.tables.rows import Row, row_of
+from ergmsym.sparse.tables.rows import Row, general_rows, row_of
 from ergmsym.support.errors import InputError
-from ergmsym.support.limits import Limit
+from ergmsym.support.limits import Limit, check_ordered
 
 RANGE = Limit("motifs in a range", 250, "narrow it, or ask for the general formula, as in C_l")
 
 _NUMBERS = re.compile(r"([0-9]{1,18})")
 _COMMENT = re.compile(r"#.*|>[AZ] .*|>>graph6<<")
+
+# A path, an open file, or lines.
+Source: TypeAlias = str | os.PathLike[str] | Iterable[str] | Iterable[bytes]
+
+# Longer than the code of the largest motif, so that a file without line ends is never read whole.
+_LONGEST = 1_000_000
 
 
 def select(motifs: object, vertices: int | None, source: Source | None) -> Iterator[Row]:
@@ -106,3 +114,27 @@ def _rows_read(lines: Iterable[tuple[str, str]]) -> Iterator[Row]:
                 raise type(error)(f"{place}: {error}") from None
     if motif is None:
         raise InputError("there are no graph6 lines to read; check the file or what writes them")
+
+
+def numbered_lines(source: Source) -> Iterator[tuple[str, str]]:
+    if not isinstance(source, str | os.PathLike):
+        check_ordered("the lines", source)
+        yield from _numbered(source, "")
+        return
+    try:
+        with Path(source).open(encoding="utf-8", errors="replace") as file:
+            yield from _numbered(file, f"{os.fspath(source)}, ")
+    except OSError as error:
+        raise InputError(f"cannot read {source}: {error.strerror}; check the path") from None
+
+
+def _numbered(lines: Iterable[str] | Iterable[bytes], origin: str) -> Iterator[tuple[str, str]]:
+    if isinstance(lines, io.TextIOBase):
+        lines = iter(partial(lines.readline, _LONGEST), "")
+    for number, line in enumerate(lines, 1):
+        text = line.decode(errors="replace") if isinstance(line, bytes) else str(line)
+        if "\0" in text or "\ufffd" in text:
+            raise InputError(
+                f"{origin}line {number} is not UTF-8 text; unpack it or save it as such"
+            )
+        yield f"{origin}line {number}", text.lstrip("\ufeff").strip()

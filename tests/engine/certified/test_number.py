@@ -18,7 +18,7 @@ import ergmsym as es
 from ergmsym import Number
 from ergmsym.engine.certified.balls import working_precision
 from ergmsym.engine.certified.number import decimal_text
-from ergmsym.render.data import to_data
+from ergmsym.support.result import to_data
 
 
 @settings(max_examples=200, derandomize=True, deadline=None)

@@ -12,9 +12,8 @@ from click.testing import CliRunner
 
 import ergmsym as es
 from ergmsym.cli.main import main
-from ergmsym.render.tables.formats import table_lines
-from ergmsym.sparse.tables.analysis import Analysis
-from ergmsym.sparse.tables.result import FORMATS, Layout
+from ergmsym.render.table import table_lines
+from ergmsym.sparse.tables.motif_table import FORMATS, Analysis, Layout
 from ergmsym.sparse.tables.selection import select
 
 

@@ -1,0 +1,75 @@
+"""T_F, and its derivation."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from ergmsym.render.document import Block, Cell, Facts
+from ergmsym.render.table_columns import as_text, record
+from ergmsym.sparse.limit_density import Factor, LimitDensity, limit_density
+from ergmsym.sparse.tables.derivation import Derivation, Derivations
+from ergmsym.sparse.tables.notation import TEXT
+
+_MOST_LISTED = 40
+
+
+def describe(result: Derivations) -> Iterator[Block]:
+    for derived in result.motifs:
+        motif = derived.motif
+        shape = f"{motif.max_degree}-regular" if motif.regular else "not regular"
+        counts = f"{motif.vertices} vertices, {len(motif.edges)} edges, {shape}"
+        rows: list[tuple[str, Cell]] = [("T_F(a,b)", derived.row.density)]
+        if result.explained:
+            rows = [*_steps(derived), *rows, *_at_finite_p(derived)]
+        rows += [("columns read", str(motif.columns))] if motif.columns else []
+        yield Facts(rows, f"{motif.name} ({counts}), Δ = {derived.degree}")
+
+
+def records(result: Derivations) -> list[dict[str, Any]]:
+    return [
+        record(derived.row)
+        | {"degree": derived.degree}
+        | ({"core": derived.core, "corrections": derived.corrections} if result.explained else {})
+        for derived in result.motifs
+    ]
+
+
+def _steps(derived: Derivation) -> Iterator[tuple[str, Cell]]:
+    motif, degree = derived.motif, derived.degree
+    yield "edges", _listed([f"{u}-{v}" for u, v in motif.edges])
+    yield f"vertices of degree {degree}", _listed(list(map(str, derived.core))) or "none"
+    parts = [part for part in motif.components() if part.max_degree == degree]
+    whole = parts == [motif]
+    for part in parts:
+        (factor,) = limit_density(part, degree).factors
+        if not whole:
+            yield part.name, f"{part.vertices} vertices, {len(part.edges)} edges"
+        yield from (("  " * (not whole) + label, text) for label, text in _terms(factor, degree))
+    if sum(part.vertices for part in parts) < motif.vertices:
+        yield "lower degree", f"a component with no vertex of degree {degree} gives the factor 1"
+
+
+def _terms(factor: Factor, degree: int) -> Iterator[tuple[str, str]]:
+    sets = (f"{count} of size {size}" for size, count in enumerate(factor.hub))
+    yield "independent sets", ", ".join(sets)
+    hub = as_text(LimitDensity((Factor(factor.hub, None),)))
+    yield "hub term", f"{hub}, as one of these sets lands in the hub"
+    if factor.clique:
+        clique = as_text(LimitDensity((Factor((1,), factor.clique),))).removeprefix("1 + ")
+        yield "clique term", f"{clique}, as it is {degree}-regular and lands whole in the clique"
+    else:
+        yield "clique term", f"none, as it is not {degree}-regular"
+
+
+def _at_finite_p(derived: Derivation) -> Iterator[tuple[str, Cell]]:
+    if derived.corrections is None:
+        yield "at finite p", "the corrections are not derived for a motif of this size"
+        return
+    cells: list[Cell] = ["x(F) = T_F"]
+    for term in derived.corrections:
+        cells += [" + (", term.coefficient, ")*p", TEXT.power(term.power) * (term.power != 1)]
+    yield "at finite p", (*cells, " + …")
+
+
+def _listed(items: list[str]) -> str:
+    more = f", … ({len(items):,} in all)" if len(items) > _MOST_LISTED else ""
+    return ", ".join(items[:_MOST_LISTED]) + more

@@ -1,0 +1,195 @@
+"""The mean-field optimum: its blocks, its rivals, and the check against the full matrix."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ergmsym.model.hypotheses.checker import Hypotheses, Verdict
+from ergmsym.model.measure import Ensemble
+from ergmsym.model.models import Model
+from ergmsym.render.document import Block, Cell, Facts, Note, Table
+from ergmsym.render.style import PHASE_COLOURS, panels
+from ergmsym.render.subject import describe_model
+from ergmsym.sparse.free_energy import free_energy
+from ergmsym.support.errors import ErgmsymError
+from ergmsym.variational.blocks import BlockOptimum
+from ergmsym.variational.full_matrix import FullOptimum
+from ergmsym.variational.mean_field import MeanField, branches
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_POINTS = 28
+
+# The least share of the side that a block is given, so that it can be seen and labelled.
+_LEGIBLE = 0.2
+
+
+def describe(result: MeanField) -> Iterator[Block]:
+    measure, (best, *others) = result.measure, result.candidates
+    label = measure.scaling.mean_field_name
+    yield describe_model(measure.model, *size_settings(measure))
+    rows = [(label, precise(result.value)), *optimum_facts(measure, best)]
+    if result.upper_bound is not None:
+        rows.insert(1, ("upper bound", precise(result.upper_bound)))
+    yield Facts(rows, "Mean field (a numerical estimate, not certified)")
+    yield block_table(best)
+    if others:
+        yield other_optima(label, others)
+    if result.hypotheses is not None:
+        yield from _caveats(result.hypotheses)
+    if not best.converged:
+        yield Note(
+            "The best ascent had not converged; its value is attained, but may not be the top."
+        )
+    if not result.succeeded:
+        yield Note("The value is above its proved upper bound, so it is wrong.")
+    if (ascent := result.convex) is not None:
+        facts = [
+            (label, precise(ascent.value) + ("" if ascent.converged else " (not converged)")),
+            ("phase", ascent.phase),
+            ("gain over the blocks", f"{ascent.value - best.value:.2g}"),
+        ]
+        yield Facts(facts, "Convex–concave ascent")
+    yield from map(Note, result.notes)
+    if result.full is not None:
+        yield from _describe_full(label, result.full)
+
+
+def _caveats(hypotheses: Hypotheses) -> Iterator[Note]:
+    for verdict, verb in (Verdict.FAILS, "does not apply"), (Verdict.UNDECIDED, "may not apply"):
+        if reasons := [hypotheses.reasons[name] for name in hypotheses.named(verdict)]:
+            yield Note(f"The limit theorem {verb}: {'; '.join(reasons)}.")
+            return
+
+
+def _describe_full(label: str, full: FullOptimum) -> Iterator[Block]:
+    facts = [
+        (label, precise(full.value)),
+        ("gain over the blocks", f"{full.gain:.2g}"),
+        ("Eldan–Gross residual", f"{full.residual:.2g}"),
+        (
+            "L² distance",
+            f"{full.distance:.4g}, to a clique of {full.clique} and a hub of {full.hub}",
+        ),
+    ]
+    yield Facts(facts, "Full matrix")
+    rows = [
+        [
+            run.start,
+            precise(run.value),
+            f"{run.residual:.2g}" + ("" if run.converged else " (not converged)"),
+            f"{run.distance:.4g}",
+            run.iterations,
+        ]
+        for run in full.runs
+    ]
+    yield Table(["start", label, "residual", "distance", "steps"], rows, "Ascents")
+
+
+def size_settings(ensemble: Ensemble) -> list[tuple[str, Cell]]:
+    return [("n", ensemble.n or "∞"), ("p", ensemble.p)]
+
+
+def optimum_facts(ensemble: Ensemble, optimum: BlockOptimum) -> list[tuple[str, Cell]]:
+    rows: list[tuple[str, Cell]] = [("phase", optimum.phase)]
+    if optimum.a is not None:
+        rows += [("effective a", optimum.a), ("effective b", optimum.b)]
+    counts = (x if math.isfinite(x) else "above 1e308" for x in optimum.x)
+    return rows + [(v.name, x) for v, x in zip(ensemble.variables, counts, strict=True)]
+
+
+def block_table(optimum: BlockOptimum) -> Table:
+    rows = zip(optimum.roles, optimum.sizes, optimum.densities, strict=True)
+    return Table(
+        ["", "size", *(f"to {role}" for role in optimum.roles)],
+        [[role, size, *densities] for role, size, densities in rows],
+        "Blocks and their densities",
+    )
+
+
+def other_optima(label: str, optima: Sequence[BlockOptimum]) -> Table:
+    rows = [
+        [o.phase, precise(o.value), _listed(o.sizes), o.densities[-1][-1], _listed(o.x)]
+        for o in optima
+    ]
+    return Table(["phase", label, "sizes", "background", "x"], rows, "Other local optima")
+
+
+def precise(value: float) -> str:
+    return f"{value:.10g}"
+
+
+def _listed(values: Sequence[float]) -> Cell:
+    return tuple(part for value in values for part in (", ", value))[1:]
+
+
+def draw(result: MeanField, ax: Axes | None) -> Figure:
+    model = result.measure.model
+    if isinstance(model, Model):
+        figure, (matrix, *rest) = panels(ax, 1, 2, size=(11, 4.2))
+        for axes in rest:
+            _draw_branches(axes, model, result)
+    else:
+        figure, (matrix,) = panels(ax, size=(4.6, 4.4))
+    best = result.candidates[0]
+    draw_blocks(matrix, best)
+    label = result.measure.scaling.mean_field_name
+    matrix.set_title(f"{best.phase}, {label} = {best.value:.6g}")
+    return figure
+
+
+def _draw_branches(axes: Axes, model: Model, result: MeanField) -> None:
+    # The branches cross at large p, so the points lie closest there.
+    depths = np.geomspace(-np.log(min(1e-5, result.p / 10)), -np.log(max(0.3, result.p)), _POINTS)
+    ps = np.exp(-depths)
+    curves = branches(model, ps.tolist(), result.blocks)
+    best = np.fmax.reduce([np.full(_POINTS, np.nan), *curves.values()])
+    for phase, values in curves.items():
+        # A branch far below the winner, such as an empty graph's, would flatten the rest.
+        shown = np.where(values > best - 1.01 * np.maximum(abs(best), 1), values, np.nan)
+        if np.isfinite(shown).any():
+            axes.plot(ps, shown, ".-", color=PHASE_COLOURS[phase], markersize=4, label=phase)
+    if (psi := _limit(model)) is not None:
+        axes.axhline(psi, color="black", linestyle="--", linewidth=1, label=r"limit $\psi$")
+    here = "this result" if result.n is None else f"this result, $n$ = {result.n:,}"
+    axes.plot(result.p, result.value, "*", color="black", markersize=11, label=here)
+    if max(map(abs, axes.get_ylim())) > 100 * max(abs(result.value), abs(psi or 0), 1):
+        axes.set_yscale("asinh")
+    axes.set(xscale="log", xlabel="$p$", ylabel=r"$\Psi/r$", title=r"Local optima at $n = \infty$")
+    axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
+
+
+def _limit(model: Model) -> float | None:
+    """ψ, where the theorem gives one that is a float."""
+    try:
+        psi = free_energy(model, digits=6).psi
+        return None if psi is None else float(psi)
+    except (ErgmsymError, ValueError, OverflowError):
+        return None
+
+
+def draw_blocks(axes: Axes, optimum: BlockOptimum) -> None:
+    shares = np.array(optimum.sizes) / sum(optimum.sizes)
+    widths = np.maximum(shares, _LEGIBLE)
+    edges = np.append(0, np.cumsum(widths))
+    middles = (edges[:-1] + edges[1:]) / 2
+    axes.pcolormesh(edges, edges, optimum.densities, cmap="Blues", vmin=0, vmax=1, edgecolor="grey")
+    size = min(11, 36 / len(shares))
+    for (row, column), density in np.ndenumerate(optimum.densities):
+        colour = "white" if density > 0.6 else "black"
+        place = middles[column], middles[row]
+        axes.text(*place, f"{density:.3g}", ha="center", va="center", color=colour, size=size)
+    sizes = [f"{s:,}" if isinstance(s, int) and s < 1e7 else f"{s:.3g}" for s in optimum.sizes]
+    axes.set_xticks(middles, optimum.roles, size=size)
+    axes.set_yticks(middles, sizes, size=size)
+    axes.tick_params(length=0)
+    axes.set(aspect="equal", ylim=(edges[-1], 0))
+    axes.set_ylabel("vertices" if isinstance(optimum.sizes[0], int) else "fraction of the vertices")
+    if (shares < _LEGIBLE).any():
+        axes.set_xlabel("small blocks are drawn enlarged", style="italic")

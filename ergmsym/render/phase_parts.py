@@ -1,0 +1,131 @@
+"""What a scan along one parameter and a diagram in two share, in words and in pictures."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ergmsym.engine.certified.number import Number
+from ergmsym.engine.tracer.axes import Axis
+from ergmsym.engine.tracer.family import BranchFamily
+from ergmsym.engine.tracer.results import Exclusion, Grid, Kind, PhaseDiagram, PhaseScan
+from ergmsym.render.document import Cell, Facts, Note
+from ergmsym.render.style import PHASE_COLOURS, math_label
+from ergmsym.render.subject import describe_model
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+LONGEST_FORM = 80
+MOST_POINTS = 4
+ESTIMATE = " (estimate)"
+
+_MEANINGS = {
+    Exclusion.OUTSIDE: "a hypothesis of the theorem fails; --outside-theorem maps it all the same",
+    Exclusion.UNBOUNDED: "the supremum is infinite",
+    Exclusion.UNDEFINED: "h is not defined",
+    Exclusion.UNDECIDED: "no theorem decides the symmetry; solve --dense tries block matrices too",
+    Exclusion.UNRESOLVED: "no optimum could be established",
+}
+
+LINES = {Kind.FIRST_ORDER: "solid", Kind.CONTINUOUS: (0, (4, 2.5))}
+SPINODAL: dict[str, Any] = {"color": "black", "lw": 1, "ls": "dotted", "label": "spinodal"}
+# How much of a phase's colour fills its region, so that lines and names show on it.
+TINT = 0.45
+
+# A hatch and a legend's label for each reason to leave a region blank.
+_BLANKS = {
+    Exclusion.OUTSIDE: ("///", "hypotheses fail"),
+    Exclusion.UNBOUNDED: ("xxx", r"$\psi = \infty$"),
+    Exclusion.UNDEFINED: ("...", "$h$ undefined"),
+    Exclusion.UNDECIDED: ("\\\\\\", "undecided"),
+    Exclusion.UNRESOLVED: ("ooo", "unresolved"),
+}
+
+
+def describe_problem(problem: BranchFamily) -> Facts:
+    ranges = [(axis.name, (axis.low, " to ", axis.high)) for axis in problem.axes]
+    if problem.model:
+        return describe_model(problem.model, *problem.settings, *ranges)
+    motifs = ", ".join(motif.name for motif in problem.motifs)
+    return Facts([("motifs", motifs), *problem.settings, *ranges], "Upper tail")
+
+
+def describe_grid(result: PhaseScan | PhaseDiagram) -> Iterator[Note]:
+    problem, grid = result.problem, result.grid
+    if result.caveat:
+        yield Note(result.caveat)
+    if not problem.exhaustive:
+        yield Note("These are mean-field estimates, from a search over three blocks.")
+    for reason, meaning in _MEANINGS.items():
+        if (grid.phase == reason).any():
+            yield Note(f"Where it says {reason}, {meaning}.")
+    sizes = np.array([grid.arrays[name] for name in (problem.optimum, *problem.coordinates)])
+    if count := (np.isinf(sizes).any(axis=0) & (grid.piece >= 0)).sum():
+        yield Note(
+            f"At {count} of the nodes a finite value is past the range of floats, and the grid"
+            " holds inf (null in JSON); solve gives its digits."
+        )
+
+
+def describe_doubts(result: PhaseScan | PhaseDiagram) -> Iterator[Note]:
+    if not result.unconfirmed:
+        return
+    names = ", ".join(axis.name for axis in result.problem.axes)
+    points = [", ".join(f"{x:.6g}" for x in point) for point in result.unconfirmed]
+    more = f" and {len(points) - MOST_POINTS} more" if len(points) > MOST_POINTS else ""
+    yield Note(
+        f"The certified search did not confirm the floats at ({names}) ="
+        f" {', '.join(f'({point})' for point in points[:MOST_POINTS])}{more}."
+    )
+
+
+def spacing(axis: Axis, mesh: Grid) -> str:
+    first, second = mesh.axes[axis.name][:2]
+    return f"(factor {second / first:.2g})" if axis.log else f"{second - first:.2g}"
+
+
+def labelled(value: Number | float) -> Cell:
+    return value if isinstance(value, Number) else (value, ESTIMATE)
+
+
+def with_exact_form(value: Number | float) -> Cell:
+    if not isinstance(value, Number):
+        return labelled(value)
+    form = str(value.exact)
+    shown = value.exact is not None and form != str(value) and len(form) <= LONGEST_FORM
+    return (value, " = ", value.exact) if shown else value
+
+
+def blank_style(reason: Exclusion) -> dict[str, Any]:
+    hatch, label = _BLANKS[reason]
+    return {
+        "hatch": hatch,
+        "label": label,
+        "facecolor": "white",
+        "edgecolor": "0.7",
+        "linewidth": 0,
+    }
+
+
+def tint(phase: str) -> tuple[float, float, float]:
+    from matplotlib.colors import to_rgb
+
+    red, green, blue = (1 - TINT * (1 - part) for part in to_rgb(PHASE_COLOURS[phase]))
+    return red, green, blue
+
+
+def quantity_label(name: str, problem: BranchFamily) -> str:
+    if name == "psi" and "a" in problem.coordinates and not problem.exhaustive:
+        return r"$\Psi/r$"
+    return {"phi": r"$\varphi$", "density": "density"}.get(name) or math_label(name)
+
+
+def lay_out(ax: Axes, axis: Axis, direction: str) -> None:
+    """Give the "x" or the "y" direction to a parameter."""
+    scale = "log" if axis.log else "linear"
+    settings = {"scale": scale, "lim": axis.ends, "label": math_label(axis.name)}
+    for key, value in settings.items():
+        ax.set(**{direction + key: value})

@@ -1,0 +1,161 @@
+"""The transitions along one parameter."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ergmsym.engine.certified.number import Number
+from ergmsym.engine.tracer.results import Kind, PhaseScan, Transition, as_float
+from ergmsym.render.document import Block, Note, Table
+from ergmsym.render.phase_parts import (
+    ESTIMATE,
+    LINES,
+    SPINODAL,
+    blank_style,
+    describe_doubts,
+    describe_grid,
+    describe_problem,
+    labelled,
+    lay_out,
+    quantity_label,
+    tint,
+    with_exact_form,
+)
+from ergmsym.render.style import PHASE_COLOURS, panels
+from ergmsym.support.result import Phase
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+# A quantity that grows this far past its median is drawn on a logarithmic scale, up to a ceiling.
+STEEP = 1e3
+HIGHEST = 1e8
+
+
+def describe(result: PhaseScan) -> Iterator[Block]:
+    problem = result.problem
+    name = problem.axes[0].name
+    yield describe_problem(problem)
+    if result.transitions:
+        yield Table(
+            [name, "kind", "below", "above"],
+            [[with_exact_form(t.at[name]), _kind(t), t.below, t.above] for t in result.transitions],
+            "Transitions",
+        )
+    else:
+        phases = dict.fromkeys(track.phase for track in result.tracks if track.wins)
+        yield Note(f"No transition{'' if result.complete else ' found'}: {', '.join(phases)}.")
+    if jumps := [t for t in result.transitions if t.kind == Kind.FIRST_ORDER]:
+        yield Table(
+            [name, "of", "before", "after"],
+            [
+                [t.at[name], key, labelled(t.before[key]), labelled(t.after[key])]
+                for t in jumps
+                for key in t.jump
+            ],
+            "Jumps",
+        )
+    if result.spinodals:
+        yield Table(["from", "to"], [ends.tolist() for ends in result.spinodals], "Slow mixing")
+    if result.excluded:
+        rows = [[part.low, part.high, part.reason] for part in result.excluded]
+        yield Table(["from", "to", "reason"], rows, "Left out")
+    yield from describe_grid(result)
+    yield from describe_doubts(result)
+    if any(_breaks_at_root(transition) for transition in result.transitions):
+        yield Note(
+            "The digits at which symmetry breaks are those of Lubetzky and Zhao's criterion."
+            " That it breaks just there is checked on each side, not proved."
+        )
+    if unchecked := [part for part in result.unchecked if not _within(part, result.unproved)]:
+        yield Note(f"In {_ranges(unchecked)}, what to leave out was decided at points only.")
+    yield Note(_assurance(result))
+
+
+def _kind(transition: Transition) -> str:
+    """An estimated place says enough; beside a proved one, an estimated kind needs saying."""
+    return transition.kind + ESTIMATE * (_is_enclosed(transition) and not transition.proved)
+
+
+def _is_enclosed(transition: Transition) -> bool:
+    return all(isinstance(value, Number) for value in transition.at.values())
+
+
+def _breaks_at_root(transition: Transition) -> bool:
+    return Phase.BROKEN in (transition.below, transition.above) and _is_enclosed(transition)
+
+
+def _within(part: tuple[float, float], ranges: list[tuple[float, float]]) -> bool:
+    return any(low <= part[0] and part[1] <= high for low, high in ranges)
+
+
+def _ranges(ranges: list[tuple[float, float]]) -> str:
+    return ", ".join(
+        f"[{low:.13g}, {high:.13g}]" if f"{low:.13g}" != f"{high:.13g}" else f"[{low!r}, {high!r}]"
+        for low, high in ranges
+    )
+
+
+def _assurance(result: PhaseScan) -> str:
+    if result.complete:
+        return "Complete: it is proved that the range holds no other transition."
+    if not result.unproved:
+        return "It is proved that there is no other transition, but for the ranges left out."
+    widest = max(high - low for low, high in result.unproved)
+    return (
+        f"Not proved complete in {_ranges(result.unproved)}:"
+        f" a phase narrower than {min(widest, result.resolution or widest):.2g} may hide there."
+    )
+
+
+def draw(result: PhaseScan, ax: Axes | None) -> Figure:
+    from matplotlib.lines import Line2D
+
+    problem = result.problem
+    names = (problem.optimum, *problem.coordinates)
+    figure, axes = panels(ax, len(names), size=(5.5, 0.9 + 1.75 * len(names)))
+    for panel, name in zip(axes, names, strict=False):
+        _draw_quantity(result, name, panel)
+        if ax is None:
+            panel.label_outer()
+    handles, labels = axes[0].get_legend_handles_labels()
+    legend = dict(zip(labels, handles, strict=True))
+    legend["local optimum"] = Line2D([], [], color="0.4", linewidth=1, linestyle="dashed")
+    entries = list(legend.values()), list(legend)
+    if ax is None:
+        figure.legend(
+            *entries, loc="outside upper center", ncols=5, fontsize="small", columnspacing=1
+        )
+    else:
+        ax.legend(*entries, fontsize="small")
+    return figure
+
+
+def _draw_quantity(result: PhaseScan, name: str, ax: Axes) -> None:
+    (axis,) = result.problem.axes
+    for track in result.tracks:
+        colour = PHASE_COLOURS[track.phase]
+        if not track.wins:
+            ax.plot(track.at, track.arrays[name], color=colour, linewidth=1, linestyle="dashed")
+        elif track.phase == Phase.BROKEN:
+            ax.axvspan(*track.at[[0, -1]], color=tint(track.phase), lw=0, label=track.phase)
+        else:
+            ax.plot(track.at, track.arrays[name], color=colour, linewidth=2, label=track.phase)
+    for end in np.ravel(result.spinodals):
+        ax.axvline(end, **SPINODAL)
+    for transition in result.transitions:
+        position = as_float(transition.at[axis.name])
+        ax.axvline(position, color="black", linewidth=0.6, linestyle=LINES[transition.kind])
+    for part in result.excluded:
+        ax.axvspan(part.low, part.high, **blank_style(part.reason))
+    values = np.concatenate([[], *(track.arrays[name] for track in result.tracks)])
+    sizes = values[np.isfinite(values) & (values > 0)]
+    if len(sizes) and sizes.max() > STEEP * max(1, np.median(sizes)):
+        ax.set_yscale("symlog", linthresh=1)
+        ax.set_ylim(min(np.nanmin(values), 0) - 0.2, min(2 * sizes.max(), HIGHEST))
+    lay_out(ax, axis, "x")
+    ax.set_ylabel(quantity_label(name, result.problem))

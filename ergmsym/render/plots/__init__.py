@@ -1,1 +1,0 @@
-"""One module a kind of result, whose `draw` makes its picture."""

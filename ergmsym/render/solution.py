@@ -1,0 +1,163 @@
+"""A certified free energy ψ: its optimisers, and the landscape of its objective over (a, b)."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+import mpmath
+from flint import arb
+
+from ergmsym.engine.certified.balls import BASE_BITS, ball_function, working_precision
+from ergmsym.engine.certified.number import Number
+from ergmsym.engine.expressions.algebra import Expr
+from ergmsym.model.hypotheses.checker import Hypotheses, Verdict
+from ergmsym.model.models import Model
+from ergmsym.render.document import Block, Cell, Facts, Note, Table
+from ergmsym.render.style import PHASE_COLOURS, panels
+from ergmsym.render.subject import describe_model
+from ergmsym.sparse.free_energy import Solution
+from ergmsym.sparse.limit_density import limit_density
+from ergmsym.sparse.planted_problem import Optimizer, PlantedProblem, Status
+from ergmsym.sparse.planting import CliqueHub
+
+if TYPE_CHECKING:
+    import numpy as np
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+    from numpy.typing import NDArray
+
+_LONGEST_EXACT = 160
+
+MEANINGS = {
+    Status.CERTIFIED: "every optimiser is listed, and every digit is proved",
+    Status.ENCLOSED: "every optimiser lies in a listed box, but is not isolated or told apart",
+}
+
+_NODES = 121
+
+
+def describe(result: Solution) -> Iterator[Block]:
+    yield describe_model(result.model)
+    yield describe_densities(result.model)
+    yield describe_hypotheses(result.hypotheses)
+    name = "sup" if result.is_free_energy is False else "ψ"
+    if result.psi is None:
+        yield Note(f"{name} = +∞ (unbounded), along {result.unbounded_along}")
+    else:
+        yield Note((f"{name} = ", *with_exact(result.psi)))
+        yield from describe_optimizers(result.optimizers, result.status)
+    if result.local_maxima:
+        rows = [[m.phase, *m.sizes.values(), m.value, m.gap] for m in result.local_maxima]
+        yield Table(
+            ["phase", *result.local_maxima[0].sizes, "value", "gap"], rows, "Losing local maxima"
+        )
+    elif result.local_maxima is not None:
+        yield Note("No losing local maximum was found.")
+    if result.is_free_energy is False:
+        yield Note("A hypothesis fails: this supremum is NOT the free energy of the model.")
+    elif result.is_free_energy is None:
+        undecided = " and ".join(result.hypotheses.named(Verdict.UNDECIDED))
+        yield Note(f"This supremum is the free energy only if the hypothesis {undecided} holds.")
+
+
+def describe_densities(model: Model) -> Facts:
+    rows = [(f"T_{m.name}", limit_density(m, model.degree)) for m in model.motifs]
+    return Facts(rows, "Densities with a clique a and a hub b")
+
+
+def describe_hypotheses(hypotheses: Hypotheses) -> Facts:
+    rows = [(name, f"{hypotheses[name]}: {why}") for name, why in hypotheses.reasons.items()]
+    return Facts(rows, "Hypotheses")
+
+
+def describe_optimizers(optimizers: Sequence[Optimizer], status: Status) -> Iterator[Block]:
+    for optimizer in optimizers:
+        rows = [(name, with_exact(size)) for name, size in optimizer.sizes.items()]
+        yield Facts(rows, f"Optimiser: {optimizer.phase}")
+    yield Note(f"Status: {status} ({MEANINGS[status]})")
+
+
+def with_exact(number: Number) -> tuple[Cell, ...]:
+    """The digits, and the closed form where it says more."""
+    exact = number.exact
+    if exact is None:
+        return (number,)
+    text = str(exact)
+    if len(text) > _LONGEST_EXACT:
+        return number, " (its exact form is too long to show)"
+    return (number, " (exact)") if text == str(number) else (number, " = ", exact)
+
+
+def draw(result: Solution, ax: Axes | None) -> Figure:
+    import numpy as np
+
+    figure, (ax,) = panels(ax)
+    losers = result.local_maxima or []
+    quadrant = Quadrant(ax, [*result.optimizers, *losers], margin=1.6)
+    heights = quadrant.values(PlantedProblem.of_model(result.model).objective, in_units=True)
+    # Levels crowd towards the top, where the competing maxima differ.
+    floor, top = np.nanquantile(heights, [0.05, 1])
+    levels = top - (top - floor or 1) * np.linspace(1, 0, 17) ** 2
+    shaded = ax.contourf(quadrant.a, quadrant.b, heights, levels, cmap="bone", extend="min")
+    ax.contour(shaded, levels=levels[:-1], colors="0.3", linewidths=0.3, linestyles="solid")
+    name = quadrant.label("(h(T) - a/2 - b)") if quadrant.power else "h(T) - a/2 - b"
+    figure.colorbar(shaded, ax=ax, label=f"${name}$", format="%.4g")
+    for optimizer in result.optimizers:
+        quadrant.mark(optimizer, "optimiser")
+    for loser in losers:
+        quadrant.mark(loser, "local maximum", filled=False)
+    if result.optimizers:
+        ax.legend(loc="upper right", frameon=True)
+    if result.is_free_energy is False:
+        ax.set_title(
+            "unbounded" if result.psi is None else "outside the theorem: not the free energy"
+        )
+    return figure
+
+
+class Quadrant:
+    """A window on the quadrant that shows the given places."""
+
+    def __init__(self, ax: Axes, places: Sequence[Optimizer], margin: float) -> None:
+        import numpy as np
+
+        self._ax = ax
+        cost = max((place.a.upper / 2 + place.b.upper for place in places), default=0) or 1
+        self.power = int(mpmath.floor(mpmath.log10(cost))) if not 1e-3 < cost < 1e4 else 0
+        reach = margin * self.scaled(cost)
+        # Denser near the axes, where slopes can be infinite.
+        steps = np.linspace(0, 1, _NODES) ** 2
+        self.a, self.b = 2 * reach * steps, reach * steps
+        ax.set(xlim=(0, 2 * reach), ylim=(0, reach))
+        ax.set(xlabel=f"clique ${self.label('a')}$", ylabel=f"hub ${self.label('b')}$")
+
+    def scaled(self, size: mpmath.mpf) -> float:
+        return float(size / mpmath.mpf(10) ** self.power)
+
+    def label(self, name: str) -> str:
+        return rf"{name}\,/\,10^{{{self.power}}}" if self.power else name
+
+    def values(self, expression: Expr, *, in_units: bool) -> NDArray[np.float64]:
+        """The expression on the grid, with b down the rows."""
+        import numpy as np
+
+        function = ball_function([expression], CliqueHub.variables)
+        with working_precision(BASE_BITS + 4 * min(max(-self.power, 0), 1000)):
+            unit = arb(10) ** self.power
+            divisor = unit if in_units else arb(1)
+            cliques, hubs = ([unit * float(size) for size in sizes] for sizes in (self.a, self.b))
+            return np.array([[float(function([a, b])[0] / divisor) for a in cliques] for b in hubs])
+
+    def mark(self, place: Optimizer, role: str, *, filled: bool = True) -> None:
+        from matplotlib.patches import Rectangle
+
+        colour, label = PHASE_COLOURS[place.phase], f"{role} ({place.phase})"
+        a, b = self.scaled(place.a.lower), self.scaled(place.b.lower)
+        width, height = self.scaled(place.a.upper) - a, self.scaled(place.b.upper) - b
+        if max(width / 2, height) > self.b[-1] / 100:
+            box = Rectangle((a, b), width, height, fill=False, color=colour, lw=5, label=label)
+            self._ax.add_patch(box).set(clip_on=False, zorder=5)
+            return
+        face, edge = (colour, "black") if filled else ("white", colour)
+        self._ax.plot(a, b, "o", ms=9, mfc=face, mec=edge, clip_on=False, zorder=5, label=label)

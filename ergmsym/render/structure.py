@@ -1,0 +1,116 @@
+"""A graph's clique and hub."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ergmsym.graphs.graph import Indices
+from ergmsym.graphs.observed.typical_structure import Structure
+from ergmsym.render.document import Block, Cell, Facts, Note, Table
+from ergmsym.render.style import PHASE_COLOURS, PIXELS, panels, pooling
+from ergmsym.render.subject import describe_graph, label_list
+from ergmsym.support.result import Phase
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+# A smaller set is drawn at this share of the axis, since a hub is often a few vertices.
+_LEAST_SHARE = 0.08
+
+Group = tuple[str, str, Indices]
+
+
+def describe(result: Structure) -> Iterator[Block]:
+    yield describe_graph(result)
+    clique, hub = len(result.clique), len(result.hub)
+    rows: list[tuple[str, Cell]] = [
+        ("phase", result.phase),
+        ("clique", _block(result.clique, result.blocks.clique_edges, math.comb(clique, 2))),
+        ("hub", _block(result.hub, result.blocks.hub_edges, hub * (result.vertices - hub))),
+        ("a", result.a),
+        ("b", result.b),
+        ("ε", result.epsilon),
+        ("spectral distance", result.spectral_distance),
+    ]
+    yield Facts(rows, "Structure")
+    if result.motifs:
+        yield Table(["motif", "x"], list(zip(result.motifs, result.x, strict=True)), "Observed")
+    if not result.p:
+        yield Note("The background has no edges. Give --p for a, b, x and the spectral distance.")
+
+
+def _block(labels: Sequence[object], edges: int, pairs: int) -> str:
+    if not labels:
+        return "none"
+    size = "1 vertex" if len(labels) == 1 else f"{len(labels)} vertices"
+    return f"{size}, density {edges / pairs:.3g}: {label_list(labels)}"
+
+
+def draw(result: Structure, ax: Axes | None) -> Figure:
+    figure, (main, *others) = panels(ax, 1, 2, size=(9.5, 4.2))
+    clique, hub = result.blocks.clique, result.blocks.hub
+    sets = {Phase.HUB: hub, Phase.CLIQUE: clique, Phase.UNIFORM: ~hub & ~clique}
+    rest = "all" if result.phase is Phase.UNIFORM else "rest"
+    groups: list[Group] = [
+        (rest if phase is Phase.UNIFORM else phase, PHASE_COLOURS[phase], np.flatnonzero(chosen))
+        for phase, chosen in sets.items()
+        if chosen.any()
+    ]
+    _draw_matrix(result, groups, main)
+    for panel in others:
+        _draw_degrees(result, groups, panel)
+    return figure
+
+
+def _draw_matrix(result: Structure, groups: list[Group], ax: Axes) -> None:
+    from matplotlib.colors import PowerNorm
+
+    pixels: list[Indices] = []
+    borders, ticks = [0.0], []
+    for _, colour, vertices in groups:
+        share = max(len(vertices) / result.vertices, _LEAST_SHARE)
+        count = min(len(vertices), round(share * PIXELS))
+        if start := borders[-1]:
+            ax.axhline(start, color="white", linewidth=0.8)
+            ax.axvline(start, color="white", linewidth=0.8)
+        ax.axvspan(start, start + share, 1.005, 1.025, color=colour, clip_on=False, linewidth=0)
+        pixels += np.array_split(vertices, count)
+        borders += np.linspace(start, start + share, count + 1)[1:].tolist()
+        ticks.append(start + share / 2)
+    pool = pooling(pixels)
+    means = (pool @ result.graph.to_sparse() @ pool.T).toarray()
+    # Against a scale that ends at 1, a sparse graph with no clique or hub would be blank.
+    darkest = min(1, 2 * means.max()) or 1
+    mesh = ax.pcolormesh(
+        borders, borders, means, cmap="Greys", norm=PowerNorm(0.6, 0, darkest), rasterized=True
+    )
+    ax.set(xlim=(0, borders[-1]), ylim=(borders[-1], 0), aspect="equal", xticks=[])
+    ax.set_yticks(ticks, [f"{name} ({len(vertices):,})" for name, _, vertices in groups])
+    ax.tick_params(length=0)
+    if any(len(vertices) < _LEAST_SHARE * result.vertices for *_, vertices in groups):
+        ax.set_xlabel("small sets are enlarged")
+    ax.figure.colorbar(mesh, ax=ax, label="edge density", shrink=0.85)
+
+
+def _draw_degrees(result: Structure, groups: list[Group], ax: Axes) -> None:
+    from matplotlib.ticker import MaxNLocator
+
+    degrees = result.graph.degrees
+    step = degrees.max() // 70 + 1
+    ax.hist(
+        [degrees[vertices] for *_, vertices in groups],
+        bins=(np.arange(0, degrees.max() + step + 1, step) - 0.5).tolist(),
+        color=[colour for _, colour, _ in groups],
+        label=[name for name, *_ in groups],
+        stacked=True,
+        log=result.vertices > 200,
+    )
+    ax.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+    ax.set(xlabel="degree", ylabel="vertices")
+    ax.set_ylim(bottom=0.5 if ax.get_yscale() == "log" else 0)
+    ax.legend()

@@ -1,0 +1,84 @@
+"""What a result is about, as it was understood: a model, a tail or a graph. It opens the result."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from ergmsym.model.constraint import Event
+from ergmsym.model.models import BaseModel
+from ergmsym.render.document import Cell, Facts
+
+if TYPE_CHECKING:
+    from ergmsym.graphs.graph import Graph
+    from ergmsym.graphs.observed.decomposition import Decomposition
+    from ergmsym.graphs.observed.typical_structure import Structure
+    from ergmsym.model.measure import Measure
+
+_LABELS_SHOWN = 20
+
+
+def describe_model(model: BaseModel, *settings: tuple[str, Cell]) -> Facts:
+    """The motifs, h and the parameters, followed by a verb's own `settings` such as n and p."""
+    rows: list[tuple[str, Cell]] = [
+        (symbol.name, f"{motif.name} ({motif.vertices} vertices, {len(motif.edges)} edges)")
+        for symbol, motif in zip(model.variables, model.motifs, strict=True)
+    ]
+    rows += [(f"columns of {m.name}", str(m.columns)) for m in model.motifs if m.columns]
+    rows += [("h", model.template), *model.values.items(), *settings]
+    return Facts(rows, model.scaling.title)
+
+
+def describe_measure(measure: Measure, *settings: tuple[str, Cell]) -> Facts:
+    """The model at finite p, with its n and, if it is sparse, its p."""
+    size: list[tuple[str, Cell]] = [("n", measure.n or "∞")]
+    if measure.scaling.takes_p:
+        size.append(("p", measure.p))
+    return describe_model(measure.model, *size, *settings)
+
+
+def describe_tail(tail: Event, *settings: tuple[str, Cell]) -> Facts:
+    """The motifs and their excesses, followed by a verb's own `settings`."""
+    rows: list[tuple[str, Cell]] = [
+        (x.name, (f"{motif.name}, with excess ", excess))
+        for x, motif, excess in zip(tail.variables, tail.motifs, tail.excess, strict=True)
+    ]
+    degree = max(motif.max_degree for motif in tail.motifs)
+    return Facts([*rows, *settings], f"Upper tail x ≥ 1 + s, Δ = {degree}")
+
+
+def describe_graph(result: Structure | Decomposition) -> Facts:
+    folded = result.folded
+    counts = {
+        "repeats folded": folded.repeats,
+        "loops dropped": folded.loops,
+        "directions dropped": folded.directed,
+        "zero weights dropped": folded.zero_weights,
+    }
+    isolated = int((result.graph.degrees == 0).sum())
+    source = "estimated from the background" if result.p_estimated else "given"
+    rows: list[tuple[str, Cell]] = [
+        (
+            "vertices",
+            (result.vertices, f" ({isolated} isolated)" if isolated else _gaps(result.graph)),
+        ),
+        ("edges", result.edges),
+        *([("columns read", str(result.columns))] if result.columns else []),
+        *((name, count) for name, count in counts.items() if count),
+        ("p", (result.p, f" ({source})")),
+    ]
+    return Facts(rows, f"Graph, Δ = {result.degree}")
+
+
+def _gaps(graph: Graph) -> str:
+    """A few numbers that an edge list skips are likely to be vertices without an edge."""
+    numbers = [label for label in graph.labels if isinstance(label, int)]
+    if len(numbers) == graph.vertices < max(numbers) + (0 in numbers) < 2 * graph.vertices:
+        return f" (numbered up to {max(numbers)}; --n adds those that have no edge)"
+    return ""
+
+
+def label_list(labels: Sequence[object], most: int = _LABELS_SHOWN) -> str:
+    """The first few labels, with any control character spelled out."""
+    names = [name if (name := str(label)).isprintable() else repr(name) for label in labels[:most]]
+    return ", ".join(names + ["…"] * (len(labels) > most))

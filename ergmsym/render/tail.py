@@ -1,0 +1,60 @@
+"""A certified upper tail φ: its optimisers, and the cheapest corner of its feasible region."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import cycle
+from typing import TYPE_CHECKING
+
+from ergmsym.engine.expressions.algebra import call
+from ergmsym.model.constraint import Event
+from ergmsym.render.document import Block, Note, Table
+from ergmsym.render.solution import Quadrant, describe_optimizers, with_exact
+from ergmsym.render.style import panels, plain_label
+from ergmsym.sparse.limit_density import limit_density
+from ergmsym.sparse.tails import Tail, tail_degree, tail_problem
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_LINE_STYLES = ("solid", "dashed", "dashdot", "dotted")
+
+
+def describe(result: Tail) -> Iterator[Block]:
+    degree = tail_degree(result.motifs)
+    rows = [
+        [motif.name, excess, limit_density(motif, degree)]
+        for motif, excess in zip(result.motifs, result.excess, strict=True)
+    ]
+    yield Table(["motif", "excess s", "T"], rows, f"Upper tail x ≥ 1 + s, Δ = {degree}")
+    yield Note(("φ = ", *with_exact(result.phi)))
+    yield from describe_optimizers(result.optimizers, result.status)
+
+
+def draw(result: Tail, ax: Axes | None) -> Figure:
+    import numpy as np
+
+    figure, (ax,) = panels(ax)
+    quadrant = Quadrant(ax, result.optimizers, margin=1.7)
+    constraints = tail_problem(Event.upper_tail(result.motifs, result.excess)).slacks
+    slacks = []
+    for motif, s, constraint, style in zip(
+        result.motifs, result.excess, constraints, cycle(_LINE_STYLES), strict=False
+    ):
+        if constraint.nonnegative:
+            continue
+        slacks.append(quadrant.values(call("tanh", constraint / s), in_units=False))
+        ax.contour(quadrant.a, quadrant.b, slacks[-1], [0], colors="black", linestyles=style)
+        ax.plot(
+            [], [], color="black", linestyle=style, label=f"{plain_label(motif.name)}, $s$ = {s}"
+        )
+    feasible = np.min([np.ones((len(quadrant.b), len(quadrant.a))), *slacks], axis=0)
+    ax.contourf(quadrant.a, quadrant.b, feasible, [0, 2], colors="0.88")
+    ax.fill([], [], color="0.88", label="feasible")
+    cost = quadrant.scaled(result.phi.upper)
+    ax.plot([0, 2 * cost], [cost, 0], color="#56B4E9", label=r"$a/2 + b = \varphi$")
+    for optimizer in result.optimizers:
+        quadrant.mark(optimizer, "optimiser")
+    ax.legend(loc="upper right", frameon=True)
+    return figure

@@ -1,1 +1,0 @@
-"""One module a kind of result, whose `describe` lays it out as a document."""

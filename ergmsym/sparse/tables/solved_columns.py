@@ -1,0 +1,119 @@
+"""The columns of `table` that come from the verbs `tail` and `solve`."""
+
+import re
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+import sympy
+
+from ergmsym.graphs.motifs.motif import Motif
+from ergmsym.model.constraint import Event
+from ergmsym.model.hypotheses.checker import Verdict
+from ergmsym.sparse.closed_forms.derivation import ClosedForm, closed_form, tail_rate
+from ergmsym.sparse.free_energy import Solution, free_energy
+from ergmsym.sparse.tables.motif_table import Analysis
+from ergmsym.sparse.tables.rows import Row, general_tail
+from ergmsym.sparse.tails import joint_tail
+from ergmsym.support.errors import HypothesisError, UnresolvedError
+from ergmsym.support.result import Phase
+
+# Values for some of a row's fields.
+Cells = dict[str, Any]
+
+_END_OF_CAUSE = re.compile(r"[;.] |, but ")
+
+
+def solved(rows: Iterable[Row], analysis: Analysis) -> Iterator[Row]:
+    """Fill the requested fields. Motifs that pose one problem share its answer."""
+    answers: dict[Hashable, Cells] = {}
+
+    def answer(
+        column: Callable[[Motif, Analysis], Cells], motif: Motif, *problem: Hashable
+    ) -> Cells:
+        if (key := (column, *problem)) not in answers:
+            try:
+                answers[key] = column(motif, analysis)
+            except (HypothesisError, UnresolvedError) as error:
+                answers[key] = {"note": _END_OF_CAUSE.split(str(error))[0]}
+        return answers[key]
+
+    for row in rows:
+        found = []
+        if row.graph is None:
+            found = _of_family(row, analysis)
+        elif row.density is not None:
+            if analysis.tail:
+                found.append(answer(_tail, row.graph, row.density))
+            if analysis.excess is not None:
+                found.append(answer(_at_excess, row.graph, row.density))
+            if analysis.h is not None:
+                found.append(answer(_free_energy, row.graph, row.density, row.growth_exponent))
+        cells = {key: value for part in found for key, value in part.items()}
+        cells["note"] = "; ".join(part["note"] for part in found if part.get("note")) or None
+        yield replace(row, **cells)
+
+
+def _of_family(row: Row, analysis: Analysis) -> list[Cells]:
+    cells = general_tail(row) if analysis.tail else {}
+    if analysis.excess is not None:
+        cells.pop("phi", None)
+    complete = analysis.h is None and "phi" in cells and ("threshold" in cells or not row.regular)
+    return [cells, {} if complete else {"note": "the rest needs a member of the family"}]
+
+
+def _tail(motif: Motif, analysis: Analysis) -> Cells:
+    rate = tail_rate(motif, digits=analysis.digits)
+    cells: Cells = {"threshold": rate.threshold}
+    if analysis.excess is not None:
+        return cells
+    # A pure hub or a pure clique reaches every excess, so φ is the cheaper of their costs.
+    costs = {
+        piece.phase: sympy.Symbol("theta") if piece.equations else piece.phi
+        for piece in rate.pieces
+        if piece.phase is Phase.HUB or (piece.phase is Phase.CLIQUE and not piece.equations)
+    }
+    if len(costs) < len(rate.pieces):
+        return cells | {"note": "φ has no short formula, so give an excess"}
+    return cells | {"phi": sympy.Min(*costs.values(), evaluate=False)}
+
+
+def _at_excess(motif: Motif, analysis: Analysis) -> Cells:
+    assert analysis.excess is not None
+    return {
+        "phi": joint_tail(Event.upper_tail([motif], [analysis.excess]), digits=analysis.digits).phi
+    }
+
+
+def _free_energy(motif: Motif, analysis: Analysis) -> Cells:
+    model, digits, anyway = analysis.model(motif), analysis.digits, analysis.outside_theorem
+    if analysis.free:
+        return _transitions(closed_form(model, digits=digits, outside_theorem=anyway), anyway)
+    result = free_energy(model, digits=digits, outside_theorem=anyway)
+    if result.psi is None:
+        return {"note": "unbounded"}
+    phases = dict.fromkeys(optimizer.phase for optimizer in result.optimizers)
+    return {"psi": result.psi, "phase": " and ".join(phases), "note": _caveat(result)}
+
+
+def _caveat(solution: Solution) -> str | None:
+    if failed := solution.hypotheses.named(Verdict.FAILS):
+        return f"not the free energy: {', '.join(failed)} fails"
+    if unknown := solution.hypotheses.named(Verdict.UNDECIDED):
+        return f"{', '.join(unknown)} undecided"
+    return None
+
+
+def _transitions(form: ClosedForm, outside_theorem: bool) -> Cells:
+    if form.boundaries is None:
+        return {"note": "no critical value was derived, so try phases"}
+    phases = [boundary.below for boundary in form.boundaries[:1]]
+    phases += [boundary.above for boundary in form.boundaries]
+    notes = ["may not be the free energy"] * outside_theorem
+    if form.domain != (form.model.parameters[0] > 0):
+        notes.append(f"only for {form.domain}")
+    return {
+        "critical": tuple(boundary.at for boundary in form.boundaries),
+        "phase": ", ".join(phases or dict.fromkeys(piece.phase for piece in form.pieces)),
+        "note": "; ".join(notes),
+    }
