@@ -2,37 +2,37 @@
 
 import io
 import sys
-from importlib import import_module
 from typing import Any
 
 import click
 
+from ergmsym.cli import commands
+from ergmsym.cli.table import table
 from ergmsym.support.errors import ErgmsymError
 from ergmsym.support.text import printable
 
-VERBS = (
-    "formula",
-    "table",
-    "solve",
-    "tail",
-    "phases",
-    "bounds",
-    "meanfield",
-    "sample",
-    "census",
-    "structure",
-    "decompose",
-    "verify",
+COMMANDS = (
+    commands.formula,
+    table,
+    commands.solve,
+    commands.tail,
+    commands.phases,
+    commands.bounds,
+    commands.meanfield,
+    commands.sample,
+    commands.census,
+    commands.structure,
+    commands.decompose,
+    commands.verify,
 )
 INTERRUPTED = 130
 
 
 class Verbs(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(VERBS)
+    """Lists the commands in the manual's order, and turns an error into one line."""
 
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return import_module(f"ergmsym.cli.{cmd_name}").command if cmd_name in VERBS else None
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -48,7 +48,7 @@ class Verbs(click.Group):
         raise click.exceptions.Exit(status)
 
 
-@click.group(cls=Verbs, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=Verbs, commands=COMMANDS, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="ergmsym")
 def main() -> None:
     """Symbolic and certified analysis of sparse exponential random graph models.

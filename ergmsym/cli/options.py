@@ -1,17 +1,15 @@
-"""Options that mean the same in every command that takes them."""
+"""Options that mean the same in every command that takes them.
 
-from __future__ import annotations
+An option has the name of the verb's parameter that it sets. One that names an output gives a Path.
+"""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import click
 
 from ergmsym.support.errors import InputError
-
-if TYPE_CHECKING:
-    from ergmsym.model.models import DenseModel, Model
 
 
 def _assignments(
@@ -91,13 +89,31 @@ latex = click.option("--latex", is_flag=True, help="Print the answer as LaTeX.")
 grid = click.option("--grid", type=int, metavar="N", help="Grid nodes along each range.")
 csv = click.option("--csv", metavar="FILE", callback=writable, help="Write the boundaries as CSV.")
 plot = click.option("--plot", metavar="FILE", callback=_picture, help="Draw a PNG, PDF or SVG.")
+background_p = click.option(
+    "--p", metavar="P", help="The edge probability.  [default: the background's]"
+)
+
+# The parameters of `read_graph`: the file, and what to make of an ambiguous one.
+GRAPH_FILE = {
+    "path": click.argument("path", metavar="FILE"),
+    "n": click.option(
+        "--n", type=int, help="The number of vertices, with those that have no edge."
+    ),
+    "header": click.option(
+        "--header/--no-header", default=None, help="Whether row 1 names the columns."
+    ),
+    "columns": click.option(
+        "--columns", metavar="FROM,TO[,WEIGHT]", help="The columns of an edge, by name or number."
+    ),
+    "matrix": click.option("--matrix", is_flag=True, help="The file is an adjacency matrix."),
+    "exact_names": click.option(
+        "--exact-names", is_flag=True, help="Keep names like Ann, ann and NA as written."
+    ),
+}
 
 
-def build_model(
-    motifs: Sequence[str], h: str | None, settings: dict[str, str], dense: bool = False
-) -> Model | DenseModel:
-    from ergmsym.model.models import DenseModel, Model
-
-    if h is None:
-        raise InputError('h is missing; give it as in -H "beta*pos(x-1)^(1/3)"')
-    return (DenseModel(motifs, h) if dense else Model(motifs, h)).at(settings)
+def graph_file(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Give a command all the options in `GRAPH_FILE`."""
+    for option in reversed(GRAPH_FILE.values()):
+        command = option(command)
+    return command

@@ -1,4 +1,4 @@
-"""The `table` command."""
+"""The `table` command, which writes each row as it comes and so holds no result."""
 
 import io
 import shutil
@@ -7,18 +7,18 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, TypeVar
+from typing import IO, Any, TypeVar
 
 import click
 
 from ergmsym.cli import options
-from ergmsym.cli.verb import Verb
+from ergmsym.cli.verb import GuardedCommand
 from ergmsym.support.files import whole_file
 
 Item = TypeVar("Item")
 
 
-@click.command("table", cls=Verb)
+@click.command(cls=GuardedCommand)
 @click.argument("motifs", nargs=-1, metavar="[MOTIF]...")
 @click.option("--vertices", type=int, metavar="N", help="All connected graphs on 3 to N vertices.")
 @click.option("--from", "source", metavar="FILE", help="graph6 lines; - is standard input.")
@@ -33,21 +33,17 @@ Item = TypeVar("Item")
 @click.option("--drawings", is_flag=True, help="Draw each motif in TikZ (LaTeX).")
 @click.option("--standalone", is_flag=True, help="Make a whole document (LaTeX).")
 @click.option("--output", "-o", metavar="FILE", callback=options.writable, help="Write to a file.")
-def command(
+def table(
     motifs: tuple[str, ...],
     vertices: int | None,
     source: str | None,
-    tail: bool,
-    excess: str | None,
-    h: str | None,
     settings: dict[str, str],
-    digits: int,
-    outside_theorem: bool,
     format: str | None,
     as_json: bool,
     drawings: bool,
     standalone: bool,
     output: Path | None,
+    **columns: Any,
 ) -> None:
     """A table of T_F and what follows from it, one row a motif.
 
@@ -68,7 +64,7 @@ def command(
     if as_json and format not in (None, "json"):
         raise click.UsageError(f"--json contradicts --format {format}; give one of them.")
     layout = Layout("json" if as_json else (format or "text").lower(), drawings, standalone)
-    analysis = Analysis.of(tail, excess, h, settings, digits, outside_theorem)
+    analysis = Analysis.of(values=settings, **columns)
     piped = io.TextIOWrapper(sys.stdin.buffer, "utf-8", "replace") if source == "-" else None
     rows = table_rows(motifs, vertices, piped or source, analysis)
     with _destination(output) as stream, progress("rows", None) as advance:

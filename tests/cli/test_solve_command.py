@@ -6,7 +6,8 @@ import sys
 import pytest
 from click.testing import CliRunner
 
-from ergmsym.cli.main import VERBS, main
+import ergmsym as es
+from ergmsym.cli.main import main
 
 
 def run(line):
@@ -87,7 +88,26 @@ def test_a_refusal_is_one_line_with_its_status(line, status, message):
     assert message in result.stderr
 
 
-@pytest.mark.parametrize("verb", VERBS)
+@pytest.mark.parametrize(
+    "line",
+    [
+        "solve K3 -H log(x) --json --latex",
+        "solve K3 -H x --dense --set alpha=1 --latex",
+        "tail K3 --excess 1 --json --latex",
+        "tail K3 --vary s=1:2 --latex",
+        "tail K3 --excess 1 --p 0.1 --latex",
+        "tail K3 --excess 1 --csv curves.csv",
+    ],
+)
+def test_conflicting_options_are_refused_before_the_work(line, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    verb = line.split()[0]
+    monkeypatch.setattr(es, verb, lambda *_, **__: pytest.fail("the work was started"))
+    result = run(line)
+    assert (result.exit_code, f"{verb} --help" in result.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("verb", main.commands)
 def test_each_verb_has_help_with_an_example(verb):
     assert f"ergmsym {verb}" in run(f"{verb} --help").stdout
 

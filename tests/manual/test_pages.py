@@ -14,7 +14,7 @@ from sybil.parsers.doctest import DocTestParser
 from sybil.parsers.markdown import CodeBlockParser
 
 import ergmsym as es
-from ergmsym.cli.main import VERBS, main
+from ergmsym.cli.main import main
 from ergmsym.support.limits import Limit
 
 ROOT = Path(__file__).parents[2]
@@ -54,7 +54,7 @@ def test_the_reference_has_every_name_and_option():
     reference = page("reference.md")
     options = {
         option
-        for verb in VERBS
+        for verb in main.commands
         for parameter in main.get_command(None, verb).params
         for option in parameter.opts
         if option.startswith("-")

@@ -1,0 +1,341 @@
+"""The commands that give one result. Each hands its options, by name, to the verb of that name.
+
+The options that only say how to show the result never reach these functions: `Verb` acts on them.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+import ergmsym
+from ergmsym.cli import options
+from ergmsym.cli.verb import Verb, is_given
+from ergmsym.support.errors import InputError
+from ergmsym.support.result import Result
+
+if TYPE_CHECKING:
+    from ergmsym.model.models import DenseModel, Model
+
+Answer = TypeVar("Answer", bound=Result)
+
+
+@click.command(cls=Verb)
+@options.motifs
+@click.option("--explain", is_flag=True, help="Show the derivation, and corrections at finite p.")
+@click.option("--degree", type=int, metavar="DELTA", help="The Δ of the motif's family.")
+@options.as_json
+def formula(motifs: Sequence[str], **given: Any) -> Result:
+    """The limiting density T_F(a,b) of each motif.
+
+    A motif is a name (K4, C5, P3, K2,3, 2-star, petersen), a disjoint union (K3+P3), a list of
+    edges (0-1,1-2,2-0), a graph6 code (g6:Bw) or a graph file.
+
+    \b
+    Example:
+      ergmsym formula C4 --explain
+    """
+    from ergmsym.sparse.tables.derivation import derive
+
+    return derive(motifs, **given)
+
+
+@click.command(cls=Verb)
+@options.motifs
+@options.h
+@options.settings
+@options.dense
+@options.digits
+@options.outside_theorem
+@click.option("--local-maxima", is_flag=True, help="List the losing local maxima and their gaps.")
+@options.as_json
+@options.latex
+@options.plot
+def solve(**given: Any) -> Result:
+    """The free energy ψ and its optimisers, with a proof.
+
+    Parameters left without a value give ψ as a formula, piece by piece.
+
+    \b
+    Example:
+      ergmsym solve K3 -H "beta*pos(x-1)^(1/3)" --set beta=2 --digits 50
+    """
+    if is_given("latex") and given["dense"]:
+        raise click.UsageError("With --dense the result has no LaTeX form.")
+    return _of_model(ergmsym.solve, **given)
+
+
+@click.command(cls=Verb)
+@options.motifs
+@options.excess
+@options.p
+@options.n
+@options.vary
+@options.settings
+@options.grid
+@options.digits
+@options.jobs
+@options.as_json
+@options.latex
+@options.plot
+@options.csv
+def tail(settings: dict[str, str], excess: list[str] | None, **given: Any) -> Result:
+    """The rate φ of a joint upper tail of G(n,p), with a proof.
+
+    Without --excess, φ of one motif comes as a function of s.
+    With --p, φ is a mean-field estimate at that p, and at that n if given.
+
+    \b
+    Examples:
+      ergmsym tail P3 K3 C4 --excess 2,24,100
+      ergmsym tail K3 --excess 8 --p 0.01 --n 2000
+      ergmsym tail P3 K3 C4 --vary s1=0:8 --vary s2=0:50 --set s3=100
+    """
+    if not given["vary"] and (settings or given["grid"] or is_given("csv")):
+        raise click.UsageError("--set, --grid and --csv go with --vary.")
+    if is_given("latex") and (given["vary"] or given["p"] or given["n"]):
+        raise click.UsageError("With --vary, --p or --n the result has no LaTeX form.")
+    if settings and excess:
+        raise click.UsageError("Give the excesses with --excess or with --set, not both.")
+    return ergmsym.tail(excess=settings or excess, **given)
+
+
+@click.command(cls=Verb)
+@options.motifs
+@options.h
+@options.vary
+@options.settings
+@options.dense
+@options.p
+@options.n
+@options.grid
+@options.digits
+@options.outside_theorem
+@options.jobs
+@options.as_json
+@options.plot
+@options.csv
+def phases(**given: Any) -> Result:
+    """The transitions along one parameter, or the phase diagram of two.
+
+    With --p, or --vary p=LO:HI on a log scale, they are mean-field estimates.
+
+    \b
+    Examples:
+      ergmsym phases K3 -H "beta*pos(x-1)^(1/3)" --vary beta=0:4
+      ergmsym phases P3 K3 -H "b1*log(x1) + b2*log(x2)" --vary b1=0:1.5 --vary b2=0:4
+      ergmsym phases K3 -H "beta*pos(x-1)^(1/3)" --vary beta=0:4 --vary p=1e-6:0.2
+      ergmsym phases K3 -H "beta*x" --dense --vary alpha=0:4 --vary beta=0:3
+    """
+    return _of_model(ergmsym.phases, **given)
+
+
+@click.command(cls=Verb)
+@options.motifs
+@options.h
+@options.settings
+@options.excess
+@options.outside_theorem
+@options.as_json
+def bounds(motifs: Sequence[str], h: str | None, settings: dict[str, str], **given: Any) -> Result:
+    """Bounds on ψ or φ from convex programs, to check solve and tail.
+
+    With -H, which must be concave on x ≥ 1, the bounds are on ψ. With --excess they are on φ.
+
+    \b
+    Examples:
+      ergmsym bounds K3 -H "2*pos(x-1)^(1/3)"
+      ergmsym bounds P3 K3 C4 --excess 2,24,100
+    """
+    if (h is None) == (given["excess"] is None) or (h is None and settings):
+        raise InputError("give either -H EXPR (with any --set) for ψ, or --excess S1,S2,… for φ")
+    return ergmsym.bounds(motifs if h is None else _model(motifs, h, settings), **given)
+
+
+@click.command(cls=Verb)
+@options.motifs
+@options.h
+@options.settings
+@options.p
+@options.n
+@options.dense
+@click.option("--blocks", default=3, show_default=True, help="The most blocks to use.")
+@click.option("--full", is_flag=True, help="Also optimise over the whole n × n matrix.")
+@click.option("--convex", is_flag=True, help="Compare with a convex–concave ascent in cvxpy.")
+@options.seed
+@options.as_json
+@options.plot
+def meanfield(**given: Any) -> Result:
+    """The mean-field optimum at finite p, and at finite n if given.
+
+    \b
+    Example:
+      ergmsym meanfield K3 -H "beta*pos(x-1)^(1/3)" --set beta=2.25 --p 0.05 --n 2000
+    """
+    return _of_model(ergmsym.meanfield, **given)
+
+
+@click.command(cls=Verb)
+@options.motifs
+@options.h
+@options.settings
+@options.n
+@options.p
+@options.dense
+@click.option("--draws", default=50, show_default=True, help="Draws from each chain.")
+@click.option("--chains", type=int, help="Chains: by default 4, and more where they are cheap.")
+@click.option(
+    "--start",
+    metavar="START",
+    help="Run from uniform, hub, clique, empty, full or a graph file alone.",
+)
+@click.option(
+    "--save", metavar="FILE", callback=options.writable, help="Write the last draw as a graph file."
+)
+@options.seed
+@options.jobs
+@options.as_json
+@options.plot
+def sample(save: Path | None, **given: Any) -> Result:
+    """Draw graphs from the model, with its basins weighted by their free energies.
+
+    The status is 1 if the chains are frozen, have not converged, or were interrupted.
+
+    \b
+    Example:
+      ergmsym sample K3 -H "2*pos(x-1)^(1/3)" --n 200 --p 0.1
+    """
+    from ergmsym.graphs.files.read_write import check_graph_path
+
+    if save is not None:
+        check_graph_path(save, given["n"])
+    result = _of_model(ergmsym.sample, **given)
+    if save is not None:
+        ergmsym.write_graph(result.graphs[-1], save)
+    return result
+
+
+@click.command(cls=Verb)
+@options.motifs
+@options.h
+@options.settings
+@options.n
+@options.p
+@options.dense
+@options.as_json
+@options.plot
+def census(**given: Any) -> Result:
+    """Λ and the moments, summed over all graphs on n ≤ 8 vertices.
+
+    \b
+    Example:
+      ergmsym census K3 -H "pos(x-1)^(1/3)" --n 6 --p 0.3
+    """
+    return _of_model(ergmsym.census, **given)
+
+
+@click.command(cls=Verb)
+@click.option("--motif", "motifs", multiple=True, metavar="MOTIF", help="Report its observed x.")
+@options.background_p
+@click.option("--degree", type=int, metavar="DELTA", help="Δ.  [default: the motifs', or 2]")
+@options.graph_file
+@options.as_json
+@options.plot
+def structure(**given: Any) -> Result:
+    """Find the almost-clique and almost-hub of a graph.
+
+    FILE is an edge list, an adjacency matrix in text, or a .graphml, .gml, .g6, .mtx, .npy or
+    .npz file.
+
+    \b
+    Example:
+      ergmsym structure friends.csv --motif K3 --motif C4
+    """
+    return _of_graph(ergmsym.structure, given)
+
+
+@click.command(cls=Verb)
+@click.option("--epsilon", required=True, metavar="E", help="The residual's norm is to be ≤ E·p.")
+@options.background_p
+@click.option("--degree", default=2, show_default=True, metavar="DELTA", help="Δ.")
+@click.option("--max-cuts", default=60, show_default=True, help="The most cuts to use.")
+@options.graph_file
+@options.as_json
+@options.plot
+def decompose(**given: Any) -> Result:
+    """Split a graph into a few cut matrices and a small residual.
+
+    FILE is any file that `structure` reads. The exit status is 1 if E·p is not reached.
+
+    \b
+    Example:
+      ergmsym decompose friends.csv --epsilon 0.5 --plot parts.png
+    """
+    return _of_graph(ergmsym.decompose, given)
+
+
+@click.command(cls=Verb)
+@click.argument("motifs", nargs=-1, metavar="[MOTIF...]")
+@options.h
+@options.settings
+@options.dense
+@options.n
+@options.p
+@options.outside_theorem
+@click.option("--claim", "claims", multiple=True, metavar="NAME", help="Try only this claim.")
+@click.option("--list", is_flag=True, help="State the claims without trying them.")
+@click.option(
+    "--report", metavar="FILE", callback=options.writable, help="Write a self-contained HTML page."
+)
+@options.seed
+@options.jobs
+@options.as_json
+@options.plot
+def verify(
+    motifs: Sequence[str], h: str | None, settings: dict[str, str], dense: bool, **given: Any
+) -> Result:
+    """Check the theory, or your own model, against independent measurements.
+
+    Without motifs, it tries the theory's claims. With motifs and -H, it checks that model from
+    its closed form down to the sampler, which needs --n and --p. The status is 1 if a check fails.
+
+    \b
+    Examples:
+      ergmsym verify --report theory.html
+      ergmsym verify --claim edge-triangle
+      ergmsym verify C4 -H "beta*pos(x-1)^(1/4)" --set beta=3
+    """
+    if motifs and h is None:
+        raise InputError("give h with -H to check a model, or name a claim with --claim")
+    if not motifs and (h is not None or settings or dense):
+        raise InputError('the motifs are missing; give them as in verify K3 -H "log(x)"')
+    return ergmsym.verify(_model(motifs, h, settings, dense) if motifs else None, **given)
+
+
+def _model(
+    motifs: Sequence[str], h: str | None, settings: dict[str, str], dense: bool = False
+) -> Model | DenseModel:
+    if h is None:
+        raise InputError('h is missing; give it as in -H "beta*pos(x-1)^(1/3)"')
+    return (ergmsym.DenseModel if dense else ergmsym.Model)(motifs, h).at(settings)
+
+
+def _of_model(
+    verb: Callable[..., Answer],
+    motifs: Sequence[str],
+    h: str | None,
+    settings: dict[str, str],
+    dense: bool,
+    **others: Any,
+) -> Answer:
+    """The verb's result for the model that the options state."""
+    return verb(_model(motifs, h, settings, dense), **others)
+
+
+def _of_graph(verb: Callable[..., Answer], given: dict[str, Any]) -> Answer:
+    """The verb's result for the graph in FILE. The options of the file go to `read_graph`."""
+    file = {name: given.pop(name) for name in options.GRAPH_FILE}
+    return verb(ergmsym.read_graph(**file), **given)
