@@ -6,10 +6,8 @@ import networkx as nx
 from scipy.optimize import brentq
 
 import ergmsym as es
-from ergmsym.claims.checks import check, converged, estimated, proved, theorem
-from ergmsym.claims.claim import Claim, Findings
-from ergmsym.claims.evidence import Series, Trend
-from ergmsym.claims.trends import settles
+from ergmsym.claims.checks import check, converged, estimated, proved, settles, theorem
+from ergmsym.claims.evidence import Claim, Findings, Series, Trend
 from ergmsym.graphs.motifs.family import as_family
 from ergmsym.sparse.tails import Tail
 from ergmsym.variational.constrained import FiniteTail

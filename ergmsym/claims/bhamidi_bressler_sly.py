@@ -5,13 +5,20 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit
 
 import ergmsym as es
-from ergmsym.claims.checks import Allowance, averaged, check, observed, proved, sampled, theorem
-from ergmsym.claims.claim import Claim, Findings
-from ergmsym.claims.evidence import Formula, Reading, Series, Trend
-from ergmsym.claims.routes.coupling import Coupling, couple
-from ergmsym.claims.trends import extrapolates
+from ergmsym.claims.checks import (
+    Allowance,
+    averaged,
+    check,
+    extrapolates,
+    observed,
+    proved,
+    sampled,
+    theorem,
+)
+from ergmsym.claims.evidence import Claim, Findings, Formula, Reading, Series, Trend
 from ergmsym.dense.free_energy import dense_free_energy
 from ergmsym.sampling.chains.diagnostics import summarise
 
@@ -31,6 +38,13 @@ class Regime(NamedTuple):
     power: float = 2
 
 
+class Coupling(NamedTuple):
+    """The `steps` until the chains met, or None; and their two densities after each sweep."""
+
+    steps: int | None
+    densities: list[tuple[float, float]]
+
+
 def predict() -> list[Regime]:
     solutions = (dense_free_energy(MODEL.at(alpha=ALPHA, beta=beta)) for beta in BETAS)
     return [
@@ -48,8 +62,42 @@ def _repeated(n: int, beta: float, rng: np.random.Generator) -> list[Coupling]:
     """Couplings until one fails to meet."""
     runs: list[Coupling] = []
     while len(runs) < REPEATS and all(run.steps for run in runs):
-        runs.append(couple(n, ALPHA, beta, round(PATIENCE * _log_pairs(n)), rng))
+        runs.append(_couple(n, ALPHA, beta, round(PATIENCE * _log_pairs(n)), rng))
     return runs
+
+
+def _couple(n: int, alpha: float, beta: float, sweeps: int, rng: np.random.Generator) -> Coupling:
+    """Glauber dynamics from the empty and the complete graph at once, for `sweeps` steps a pair.
+
+    Both chains use the same random numbers. With β ≥ 0 every other start stays between them, so
+    once they meet, the dynamics has forgotten where it began.
+    """
+    firsts, seconds = np.triu_indices(n, 1)
+    pairs = math.comb(n, 2)
+    # An edge closes one triangle for each common neighbour, and each adds 6/n³ to x.
+    chance = expit(6 * beta * np.arange(n) / n - alpha).tolist()
+    empty, full = [0] * n, [(1 << n) - 1 - (1 << v) for v in range(n)]
+    apart = pairs
+    densities: list[tuple[float, float]] = []
+    for sweep in range(sweeps):
+        chosen = rng.integers(pairs, size=pairs)
+        draws = firsts[chosen].tolist(), seconds[chosen].tolist(), rng.random(pairs).tolist()
+        for step, (u, v, coin) in enumerate(zip(*draws, strict=True), 1):
+            apart += _update(full, u, v, coin, chance) - _update(empty, u, v, coin, chance)
+            if not apart:
+                return Coupling(sweep * pairs + step, densities)
+        low, high = (sum(map(int.bit_count, rows)) / (2 * pairs) for rows in (empty, full))
+        densities.append((low, high))
+    return Coupling(None, densities)
+
+
+def _update(rows: list[int], u: int, v: int, coin: float, chance: list[float]) -> int:
+    """Redraw one pair, and return the change in the number of edges."""
+    change = (coin < chance[(rows[u] & rows[v]).bit_count()]) - (rows[u] >> v & 1)
+    if change:
+        rows[u] ^= 1 << v
+        rows[v] ^= 1 << u
+    return change
 
 
 def _log_pairs(n: int) -> float:

@@ -4,11 +4,9 @@ import math
 from typing import NamedTuple
 
 import ergmsym as es
-from ergmsym.claims.checks import proved, sampled, theorem
-from ergmsym.claims.claim import Claim, Findings
-from ergmsym.claims.evidence import Formula, Reading, Series, Trend
-from ergmsym.claims.routes.runs import unconverged, whole_sample
-from ergmsym.claims.trends import extrapolates
+from ergmsym.claims.checks import extrapolates, proved, sampled, theorem
+from ergmsym.claims.evidence import Claim, Findings, Formula, Reading, Series, Trend
+from ergmsym.claims.runs import unconverged, whole_sample
 from ergmsym.dense.free_energy import dense_free_energy
 from ergmsym.sampling.chains.diagnostics import summarise
 from ergmsym.sampling.result import Sample

@@ -1,14 +1,21 @@
-"""Readings, and the checks that compare two of them. Every tolerance carries its reason."""
+"""How a measurement is compared with a prediction. Every tolerance carries its reason.
+
+`check` compares two readings, and `settles` and `extrapolates` check a limit from a few sizes.
+A theorem gives the order of an error but not its constant, so the constant is read from the
+differences between sizes. Readings that wander would earn a wide tolerance that way, so each rule
+also caps it at what convergence implies.
+"""
 
 import math
 import sys
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import mpmath
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ergmsym.claims.evidence import Basis, Check, Reading, Relation, Value
+from ergmsym.claims.evidence import Basis, Check, Reading, Relation, Series, Value
 from ergmsym.engine.certified.number import Number
 from ergmsym.sampling.chains.diagnostics import Estimate
 
@@ -19,19 +26,24 @@ OBJECTIVE_TERMS = 100
 
 
 class Allowance(NamedTuple):
+    """One part of a tolerance, and why it is granted."""
+
     amount: Value
     reason: str
 
 
 def theorem(value: Any) -> Reading:
+    """A reading that a published result states."""
     return Reading(_plain(value), Basis.THEOREM)
 
 
 def proved(value: Any) -> Reading:
+    """A reading from an enclosure, or from algebra."""
     return Reading(_plain(value), Basis.PROVED)
 
 
 def estimated(value: Any) -> Reading:
+    """A reading in floating point, with no proof."""
     return Reading(_plain(value), Basis.ESTIMATED)
 
 
@@ -53,6 +65,7 @@ def averaged(draws: ArrayLike) -> Reading:
 
 
 def digits(size: Value) -> Allowance:
+    """The allowance for a proved number of that `size`, which is read to 15 digits."""
     return Allowance(1e-14 * abs(size), "the last of 15 proved digits")
 
 
@@ -93,6 +106,60 @@ def check(
         relation=relation,
         tolerance=_plain(sum(allowance.amount for allowance in allowances)),
         reason="; plus ".join(allowance.reason for allowance in allowances) or "none is needed",
+    )
+
+
+def settles(series: Series, *allowances: Allowance) -> Check:
+    """Check the limit of a series whose error at least halves at each step.
+
+    What is left of the error is then at most the last step, and at most a quarter of what it was
+    two sizes earlier.
+    """
+    assert series.limit is not None
+    early, late, last = (reading.value for reading in series.readings[-3:])
+    step = Allowance(
+        min(abs(last - late), abs(early - series.limit.value) / 4),
+        "what is left of an error that at least halves at each step",
+    )
+    return check(series.name, series.limit, series.readings[-1], step, *allowances)
+
+
+def extrapolates(series: Series, small: Sequence[float], order: str) -> Check:
+    """Check a limit whose error is a power series in the numbers `small`, named by `order`.
+
+    The line through the last two sizes gives the limit. Its error is, to leading order, its gap
+    from the parabola through the last three, and twice that is allowed; but never more than half
+    the spread of the readings, on which extrapolation is meant to improve.
+    """
+    assert series.limit is not None
+    line, parabola = (_at_zero(small[-k:], series.readings[-k:]) for k in (2, 3))
+    values = [reading.value for reading in series.readings[-3:]]
+    curvature = Allowance(
+        min(2 * abs(parabola.value - line.value), (max(values) - min(values)) / 2),
+        f"the second-order term that a line in {order} leaves out",
+    )
+    return check(f"{series.name}, extrapolated", series.limit, line, curvature)
+
+
+def range_caveat(sizes: Sequence[tuple[int, float]], degree: int) -> str:
+    """A warning if none of these (n, p) has n^(−1/(Δ+1)) ≪ p, taken as n·p^(Δ+1) ≥ 10."""
+    reach = max(n * p ** (degree + 1) for n, p in sizes)
+    if reach >= 10:
+        return ""
+    return (
+        f"Outside the theorem's range, which is n·p^{degree + 1} ≫ 1:"
+        f" here n·p^{degree + 1} is at most {reach:.2g}."
+    )
+
+
+def _at_zero(points: Sequence[float], readings: Sequence[Reading]) -> Reading:
+    """Lagrange's polynomial through independent readings, at 0."""
+    weights = [math.prod(x / (x - here) for x in points if x != here) for here in points]
+    terms = list(zip(weights, readings, strict=True))
+    return Reading(
+        sum(weight * reading.value for weight, reading in terms),
+        readings[-1].basis,
+        math.hypot(*(weight * reading.stderr for weight, reading in terms)),
     )
 
 

@@ -6,10 +6,8 @@ import numpy as np
 from scipy.sparse.linalg import svds
 
 import ergmsym as es
-from ergmsym.claims.checks import check, estimated, theorem
-from ergmsym.claims.claim import Claim, Findings
-from ergmsym.claims.evidence import Series, Trend
-from ergmsym.claims.trends import range_caveat
+from ergmsym.claims.checks import check, estimated, range_caveat, theorem
+from ergmsym.claims.evidence import Claim, Findings, Series, Trend
 
 P, DEGREE, EPSILON, A, B = 0.3, 2, 0.5, 1, 0.5
 SIZES = (600, 1000, 1600)

@@ -7,9 +7,8 @@ from scipy import optimize
 
 import ergmsym as es
 from ergmsym.claims.checks import check, estimated
-from ergmsym.claims.claim import Claim, Findings
-from ergmsym.claims.evidence import Formula
-from ergmsym.claims.routes.search import Floats, Peak, search, variables, vectorised
+from ergmsym.claims.evidence import Claim, Findings, Formula
+from ergmsym.claims.float_search import Floats, Peak, search, variables, vectorised
 from ergmsym.model.models import Model
 from ergmsym.sparse.tails import Tail
 

@@ -7,10 +7,8 @@ import numpy as np
 
 import ergmsym as es
 from ergmsym.claims.checks import check, estimated, proved
-from ergmsym.claims.claim import Claim, Findings
-from ergmsym.claims.evidence import Formula
-from ergmsym.claims.routes.search import search
-from ergmsym.claims.routes.switches import Switch, find_switches, kind_of_change, succession
+from ergmsym.claims.evidence import Claim, Findings, Formula
+from ergmsym.claims.float_search import Switch, find_switches, kind_of_change, search, succession
 from ergmsym.engine.tracer.results import PhaseScan
 from ergmsym.model.models import Model
 

@@ -6,12 +6,9 @@ from typing import NamedTuple
 import sympy
 
 import ergmsym as es
-from ergmsym.claims.checks import check, digits, estimated, proved, theorem
-from ergmsym.claims.claim import Claim, Findings
-from ergmsym.claims.evidence import Formula, Series, Trend
-from ergmsym.claims.routes.search import Peak, search
-from ergmsym.claims.routes.switches import Switch, find_switches, succession
-from ergmsym.claims.trends import settles
+from ergmsym.claims.checks import check, digits, estimated, proved, settles, theorem
+from ergmsym.claims.evidence import Claim, Findings, Formula, Series, Trend
+from ergmsym.claims.float_search import Peak, Switch, find_switches, search, succession
 from ergmsym.engine.tracer.results import PhaseScan
 
 MODEL = es.Model(["K3"], "beta*pos(x-1)^(gamma/3)")

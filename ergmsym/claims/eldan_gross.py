@@ -7,12 +7,19 @@ import numpy as np
 from scipy.special import expit, logit, rel_entr
 
 import ergmsym as es
-from ergmsym.claims.checks import Allowance, check, converged, estimated, sampled, theorem
-from ergmsym.claims.claim import Claim, Findings
-from ergmsym.claims.evidence import Formula, Series, Trend
-from ergmsym.claims.routes import runs
-from ergmsym.claims.routes.search import Floats, vectorised
-from ergmsym.claims.trends import extrapolates, range_caveat
+from ergmsym.claims import runs
+from ergmsym.claims.checks import (
+    Allowance,
+    check,
+    converged,
+    estimated,
+    extrapolates,
+    range_caveat,
+    sampled,
+    theorem,
+)
+from ergmsym.claims.evidence import Claim, Findings, Formula, Series, Trend
+from ergmsym.claims.float_search import Floats, vectorised
 from ergmsym.model.models import Model
 from ergmsym.sampling.result import Sample
 from ergmsym.support.errors import UnresolvedError

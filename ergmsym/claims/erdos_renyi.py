@@ -8,8 +8,8 @@ from scipy.stats import binom
 
 import ergmsym as es
 from ergmsym.claims.checks import check, estimated, rounding, sampled, theorem
-from ergmsym.claims.claim import Claim, Findings
-from ergmsym.claims.routes.runs import whole_sample
+from ergmsym.claims.evidence import Claim, Findings
+from ergmsym.claims.runs import whole_sample
 from ergmsym.sampling.census import Census
 from ergmsym.sampling.chains.diagnostics import summarise
 from ergmsym.sampling.result import Sample

@@ -1,10 +1,14 @@
-"""What `verify` finds: checks and trends, gathered claim by claim."""
+"""A claim, and the evidence that trying it gives: checks and trends, gathered claim by claim.
+
+A claim is a prediction, a measurement that knows nothing of it, and their comparison.
+"""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeAlias, TypeVar
 
 from ergmsym.support.result import PYTHON_ONLY, Result, Word
 
@@ -173,3 +177,49 @@ class Catalogue(Result):
     view: ClassVar[str] = "ergmsym.claims.report"
 
     claims: tuple[Statement, ...]
+
+
+Prediction = TypeVar("Prediction")
+Measurement = TypeVar("Measurement")
+
+# Text is a note, and a verb's result is drawn in the report.
+Finding: TypeAlias = Check | Trend | Formula | Result | str
+Findings: TypeAlias = Iterable[Finding]
+
+
+@dataclass(frozen=True)
+class Claim(Generic[Prediction, Measurement]):
+    """A theorem's `statement` and `source`, and the three steps by which it is tried.
+
+    `measure` takes the seed and never sees the prediction; `route` tells a reader what it does.
+    """
+
+    statement: str
+    source: str
+    route: str
+    predict: Callable[[], Prediction]
+    measure: Callable[[int], Measurement]
+    compare: Callable[[Prediction, Measurement], Findings]
+
+    def stated(self, name: str) -> Statement:
+        return Statement(name, self.statement, self.route, self.source)
+
+
+def judge(statement: Statement, findings: Findings, error: str | None = None) -> Outcome:
+    """Sort the findings by kind, and give the verdict. With no check at all, the claim fails."""
+    found = list(findings)
+    checks = tuple(each for each in found if isinstance(each, Check))
+    lead = min(checks, key=lambda check: check.passed, default=None)
+    return Outcome(
+        **vars(statement),
+        predicted=lead and lead.predicted,
+        measured=lead and lead.measured,
+        tolerance=lead and lead.tolerance,
+        passed=lead is not None and lead.passed,
+        checks=checks,
+        trends=tuple(each for each in found if isinstance(each, Trend)),
+        formulas=tuple(each for each in found if isinstance(each, Formula)),
+        notes=tuple(each for each in found if isinstance(each, str)),
+        error=error,
+        pictures=tuple(each for each in found if isinstance(each, Result)),
+    )

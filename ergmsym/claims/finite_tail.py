@@ -1,10 +1,8 @@
 """The optimiser of the joint tail at finite p becomes a clique and a hub."""
 
 import ergmsym as es
-from ergmsym.claims.checks import check, converged, estimated, proved, theorem
-from ergmsym.claims.claim import Claim, Findings
-from ergmsym.claims.evidence import Reading, Series, Trend
-from ergmsym.claims.trends import settles
+from ergmsym.claims.checks import check, converged, estimated, proved, settles, theorem
+from ergmsym.claims.evidence import Claim, Findings, Reading, Series, Trend
 from ergmsym.sparse.tails import Tail
 from ergmsym.variational.blocks import BlockOptimum
 from ergmsym.variational.constrained import FiniteTail

@@ -4,10 +4,8 @@ import math
 from typing import NamedTuple
 
 import ergmsym as es
-from ergmsym.claims.checks import check, converged, estimated, proved, theorem
-from ergmsym.claims.claim import Claim, Findings
-from ergmsym.claims.evidence import Formula, Reading, Series, Trend
-from ergmsym.claims.trends import settles
+from ergmsym.claims.checks import check, converged, estimated, proved, settles, theorem
+from ergmsym.claims.evidence import Claim, Findings, Formula, Reading, Series, Trend
 from ergmsym.sparse.free_energy import free_energy
 from ergmsym.variational.mean_field import MeanField
 

@@ -9,9 +9,8 @@ from scipy.special import rel_entr
 
 import ergmsym as es
 from ergmsym.claims.checks import Allowance, check, estimated, proved, theorem
-from ergmsym.claims.claim import Claim, Findings
-from ergmsym.claims.evidence import Reading
-from ergmsym.claims.routes.switches import Switch, find_switches, succession
+from ergmsym.claims.evidence import Claim, Findings, Reading
+from ergmsym.claims.float_search import Switch, find_switches, succession
 from ergmsym.dense.lubetzky_zhao.tails import TailSymmetry
 from ergmsym.support.result import Phase
 from ergmsym.variational.constrained import FiniteTail

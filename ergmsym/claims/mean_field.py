@@ -3,17 +3,15 @@
 from dataclasses import replace
 
 import ergmsym as es
-from ergmsym.claims.checks import estimated, sampled, theorem
-from ergmsym.claims.claim import Claim, Findings
-from ergmsym.claims.evidence import Formula, Series, Trend
-from ergmsym.claims.routes.runs import (
+from ergmsym.claims.checks import estimated, extrapolates, range_caveat, sampled, theorem
+from ergmsym.claims.evidence import Claim, Findings, Formula, Series, Trend
+from ergmsym.claims.runs import (
     UNIFORM_MODEL,
     UNIFORM_P,
     UNIFORM_SIZES,
     unconverged,
     uniform_runs,
 )
-from ergmsym.claims.trends import extrapolates, range_caveat
 from ergmsym.sampling.result import Sample
 
 

@@ -4,10 +4,8 @@ import numpy as np
 import sympy
 
 import ergmsym as es
-from ergmsym.claims.checks import averaged, proved
-from ergmsym.claims.claim import Claim, Findings
-from ergmsym.claims.evidence import Formula, Reading, Series, Trend
-from ergmsym.claims.trends import extrapolates, range_caveat
+from ergmsym.claims.checks import averaged, extrapolates, proved, range_caveat
+from ergmsym.claims.evidence import Claim, Findings, Formula, Reading, Series, Trend
 from ergmsym.graphs.graph import Graph
 
 MOTIFS = ("K3", "P3", "P4")

@@ -1,15 +1,16 @@
 """T_F is the limit of the density of F when a clique and a hub are planted."""
 
+import math
 from collections.abc import Sequence
+from typing import Any
 
+import networkx as nx
+import numpy as np
 import sympy
 
 import ergmsym as es
-from ergmsym.claims.checks import estimated, proved, rounding
-from ergmsym.claims.claim import Claim, Findings
-from ergmsym.claims.evidence import Formula, Series, Trend
-from ergmsym.claims.routes.planted import planted_x
-from ergmsym.claims.trends import settles
+from ergmsym.claims.checks import estimated, proved, rounding, settles
+from ergmsym.claims.evidence import Claim, Findings, Formula, Series, Trend
 from ergmsym.graphs.motifs.family import as_family
 from ergmsym.graphs.motifs.motif import Motif
 
@@ -18,6 +19,8 @@ MOTIFS = as_family(["K3", "P5", "C4", "K2,3", "petersen", "K3+P3", "K4+K3"])
 A, B = 2.0, 0.7
 # The corrections are powers of √p.
 DENSITIES = (1e-3, 1e-6, 1e-9, 1e-12)
+# A component of v vertices has 3^v maps.
+MOST_VERTICES = 12
 
 
 def predict() -> list[sympy.Expr]:
@@ -29,7 +32,28 @@ def measure(seed: int) -> list[list[float]]:
 
 
 def planted_densities(motif: Motif, degree: int) -> list[float]:
-    return [planted_x(motif, degree, A, B, p) for p in DENSITIES]
+    return [_planted_x(motif, degree, A, B, p) for p in DENSITIES]
+
+
+def _planted_x(motif: Motif, degree: int, a: float, b: float, p: float) -> float:
+    """t(F)/p^e(F), with a clique on a share √a·p^(Δ/2) of the vertices and a hub on b·p^Δ."""
+    log_planted = np.log([math.sqrt(a), b]) + math.log(p) * np.array([degree / 2, degree])
+    log_shares = np.append(log_planted, np.log1p(-np.exp(log_planted).sum()))
+    log_ratios = -math.log(p) * np.array([[1, 1, 0], [1, 1, 1], [0, 1, 0]])
+    x = 1.0
+    for part in component_graphs(motif):
+        maps = np.indices((3,) * len(part), dtype=np.int8).reshape(len(part), -1)
+        log_terms = log_shares[maps].sum(axis=0)
+        for u, v in part.edges:
+            log_terms += log_ratios[maps[u], maps[v]]
+        x *= float(np.exp(log_terms).sum())
+    return x
+
+
+def component_graphs(motif: Motif) -> list["nx.Graph[Any]"]:
+    graph: nx.Graph[Any] = nx.Graph(motif.edges)
+    parts = (graph.subgraph(part) for part in nx.connected_components(graph))
+    return [nx.convert_node_labels_to_integers(part) for part in parts]
 
 
 def compare(

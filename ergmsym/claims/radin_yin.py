@@ -4,12 +4,10 @@ import math
 from typing import NamedTuple
 
 import ergmsym as es
-from ergmsym.claims.checks import check, estimated, observed, proved, theorem
-from ergmsym.claims.claim import Claim, Findings
-from ergmsym.claims.evidence import Formula, Series, Trend
-from ergmsym.claims.routes.runs import whole_sample
-from ergmsym.claims.routes.switches import kind_of_change
-from ergmsym.claims.trends import extrapolates
+from ergmsym.claims.checks import check, estimated, extrapolates, observed, proved, theorem
+from ergmsym.claims.evidence import Claim, Findings, Formula, Series, Trend
+from ergmsym.claims.float_search import kind_of_change
+from ergmsym.claims.runs import whole_sample
 from ergmsym.dense.free_energy import dense_free_energy
 
 MODEL = es.DenseModel(["K3"], "beta*x")

@@ -1,10 +1,8 @@
 """Ψ/r → ψ as p → 0."""
 
 import ergmsym as es
-from ergmsym.claims.checks import check, converged, estimated, proved
-from ergmsym.claims.claim import Claim, Findings
-from ergmsym.claims.evidence import Formula, Reading, Series, Trend
-from ergmsym.claims.trends import settles
+from ergmsym.claims.checks import check, converged, estimated, proved, settles
+from ergmsym.claims.evidence import Claim, Findings, Formula, Reading, Series, Trend
 from ergmsym.sparse.free_energy import free_energy
 from ergmsym.variational.mean_field import MeanField
 

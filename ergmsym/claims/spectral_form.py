@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 
-from ergmsym.claims.checks import proved, theorem
-from ergmsym.claims.claim import Claim, Findings
-from ergmsym.claims.evidence import Formula, Reading, Series, Trend
-from ergmsym.claims.routes.runs import (
+from ergmsym.claims.checks import extrapolates, proved, range_caveat, theorem
+from ergmsym.claims.evidence import Claim, Findings, Formula, Reading, Series, Trend
+from ergmsym.claims.runs import (
     CLIQUE_MODEL,
     CLIQUE_ROUTE,
     CLIQUE_SIZES,
@@ -14,7 +13,6 @@ from ergmsym.claims.routes.runs import (
     ranked_clique,
     top_eigenpair,
 )
-from ergmsym.claims.trends import extrapolates, range_caveat
 from ergmsym.claims.typical_structure import predict
 from ergmsym.sampling.result import Sample
 

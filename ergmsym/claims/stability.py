@@ -7,11 +7,9 @@ import numpy as np
 from scipy.special import rel_entr
 
 import ergmsym as es
-from ergmsym.claims.checks import Allowance, check, theorem
-from ergmsym.claims.claim import Claim, Findings
-from ergmsym.claims.evidence import Basis, Formula, Reading, Series, Trend
-from ergmsym.claims.routes.search import Floats
-from ergmsym.claims.trends import settles
+from ergmsym.claims.checks import Allowance, check, settles, theorem
+from ergmsym.claims.evidence import Basis, Claim, Findings, Formula, Reading, Series, Trend
+from ergmsym.claims.float_search import Floats
 from ergmsym.sparse.free_energy import free_energy
 
 # At this β a hub and a clique tie, so the near-optimisers must split between the two.

@@ -6,10 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ergmsym.claims.checks import check, observed, proved, theorem
-from ergmsym.claims.claim import Claim, Findings
-from ergmsym.claims.evidence import Formula, Series, Trend
-from ergmsym.claims.routes.runs import (
+from ergmsym.claims.checks import check, extrapolates, observed, proved, range_caveat, theorem
+from ergmsym.claims.evidence import Claim, Findings, Formula, Series, Trend
+from ergmsym.claims.runs import (
     CLIQUE_MODEL,
     CLIQUE_ROUTE,
     CLIQUE_SIZES,
@@ -18,7 +17,6 @@ from ergmsym.claims.routes.runs import (
     ranked_clique,
     unconverged,
 )
-from ergmsym.claims.trends import extrapolates, range_caveat
 from ergmsym.graphs.graph import Graph
 from ergmsym.sampling.result import Sample
 from ergmsym.sparse.free_energy import free_energy

@@ -1,20 +1,44 @@
-"""The `verify` verb."""
+"""`verify`: the theory's claims by name, or the ladder of one model."""
 
 import os
 import platform
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
 from functools import partial
+from importlib import import_module
 from importlib.metadata import version
+from typing import Any
 
-from ergmsym.claims.catalogue import load, select, try_claim
-from ergmsym.claims.evidence import Catalogue, Outcome, Skipped, Verification
+from ergmsym.claims.evidence import Catalogue, Claim, Outcome, Skipped, Verification, judge
 from ergmsym.model.models import BaseModel
-from ergmsym.support.errors import InputError
+from ergmsym.support.errors import ErgmsymError, InputError
 from ergmsym.support.files import check_writable
 from ergmsym.support.limits import whole_number
 from ergmsym.support.parallel import parallel_map, progress, workers
 
+# Each claim is the `CLAIM` of the module of that name.
+NAMES = (
+    "erdos-renyi",
+    "planted-limit",
+    "planted-counts",
+    "mean-field",
+    "sparse-limit",
+    "edge-triangle",
+    "edge-k3-p3",
+    "duality",
+    "bglz",
+    "finite-tail",
+    "stability",
+    "typical-structure",
+    "spectral-form",
+    "growth-condition",
+    "decomposition",
+    "chatterjee-diaconis",
+    "radin-yin",
+    "bhamidi-bressler-sly",
+    "lubetzky-zhao",
+    "eldan-gross",
+)
 PACKAGES = ("ergmsym", "sympy", "mpmath", "python-flint", "numpy", "scipy", "cvxpy", "networkx")
 
 
@@ -68,7 +92,8 @@ def verify(
             outcomes = parallel_map(partial(try_claim, seed=seed), names, pool)
             result = Verification(_gathered(outcomes, len(names)), seed, _versions())
         else:
-            from ergmsym.claims.ladder.climb import RUNGS, prepare
+            from ergmsym.claims.ladder import RUNGS
+            from ergmsym.claims.ladder.rung import prepare
 
             subject = prepare(model, n, p, outside_theorem, seed, pool)
             rungs = tuple(rung.attempt(subject) for rung in RUNGS)
@@ -80,6 +105,32 @@ def verify(
 
         write_page(result, report)
     return result
+
+
+def select(wanted: object) -> tuple[str, ...]:
+    """The names that were asked for, once each, or all of them."""
+    if wanted is None:
+        return NAMES
+    given = wanted if isinstance(wanted, list | tuple) else [wanted]
+    names = tuple(dict.fromkeys(str(name).lower().replace("_", "-") for name in given))
+    for name in names:
+        if name not in NAMES:
+            raise InputError(f"there is no claim {name!r}; the claims are {', '.join(NAMES)}")
+    return names or NAMES
+
+
+def load(name: str) -> Claim[Any, Any]:
+    claim: Claim[Any, Any] = import_module(f"ergmsym.claims.{name.replace('-', '_')}").CLAIM
+    return claim
+
+
+def try_claim(name: str, seed: int) -> Outcome:
+    """A verb that gives no answer fails the claim, and leaves the other claims to run."""
+    claim = load(name)
+    try:
+        return judge(claim.stated(name), claim.compare(claim.predict(), claim.measure(seed)))
+    except ErgmsymError as error:
+        return judge(claim.stated(name), [], str(error))
 
 
 def _gathered(outcomes: Iterable[Outcome], count: int) -> tuple[Outcome | Skipped, ...]:

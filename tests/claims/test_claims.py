@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 import ergmsym as es
-from ergmsym.claims import bglz, catalogue, edge_k3_p3, edge_triangle, lubetzky_zhao
+from ergmsym.claims import bglz, edge_k3_p3, edge_triangle, lubetzky_zhao, verify
 from ergmsym.claims.checks import proved, theorem
-from ergmsym.claims.claim import judge
+from ergmsym.claims.evidence import judge
 
 
 def scaled(reading, factor):
@@ -129,15 +129,15 @@ MISTAKES = {
 
 
 def test_every_claim_is_listed_and_has_a_mistake():
-    folder = Path(catalogue.__file__).parent
+    folder = Path(verify.__file__).parent
     files = [path for path in folder.glob("*.py") if "\nCLAIM = " in path.read_text("utf-8")]
     names = sorted(path.stem.replace("_", "-") for path in files)
-    assert names == sorted(catalogue.NAMES) == sorted(MISTAKES)
+    assert names == sorted(verify.NAMES) == sorted(MISTAKES)
 
 
-@pytest.mark.parametrize("name", catalogue.NAMES)
+@pytest.mark.parametrize("name", verify.NAMES)
 def test_the_claim_holds_and_can_fail(name):
-    claim = catalogue.load(name)
+    claim = verify.load(name)
     predicted, measured = claim.predict(), claim.measure(0)
 
     def failures(prediction):

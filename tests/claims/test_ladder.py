@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 
 import ergmsym as es
-from ergmsym.claims.ladder.climb import RUNGS, prepare
-from ergmsym.claims.ladder.rung import Subject
+from ergmsym.claims.ladder import RUNGS
+from ergmsym.claims.ladder.rung import Subject, prepare
 
 LIMIT_RUNGS = ["densities", "closed-form", "certified", "scipy", "cvxpy", "mean-field"]
 TRIANGLES = es.Model(["K3"], "beta*pos(x-1)^(1/3)")

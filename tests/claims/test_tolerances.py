@@ -5,10 +5,17 @@ import math
 import mpmath
 import pytest
 
-from ergmsym.claims.checks import Allowance, check, estimated, proved, theorem
-from ergmsym.claims.claim import judge
-from ergmsym.claims.evidence import Basis, Reading, Series, Statement
-from ergmsym.claims.trends import extrapolates, range_caveat, settles
+from ergmsym.claims.checks import (
+    Allowance,
+    check,
+    estimated,
+    extrapolates,
+    proved,
+    range_caveat,
+    settles,
+    theorem,
+)
+from ergmsym.claims.evidence import Basis, Reading, Series, Statement, judge
 
 TENTH = Allowance(0.1, "a tenth")
 

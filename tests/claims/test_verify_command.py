@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 import ergmsym as es
-from ergmsym.claims import catalogue, planted_limit
+from ergmsym.claims import planted_limit, verify
 from ergmsym.cli.main import main
 
 QUICK = ["--claim", "planted-limit", "--claim", "growth-condition"]
@@ -38,7 +38,7 @@ def break_claim(monkeypatch, **changes):
 
 def test_the_list_measures_nothing(monkeypatch):
     break_claim(monkeypatch, measure=None, predict=None)
-    assert [line.split()[0] for line in run("--list").stdout.splitlines()] == [*catalogue.NAMES]
+    assert [line.split()[0] for line in run("--list").stdout.splitlines()] == [*verify.NAMES]
     assert json.loads(run("--list", "--json").stdout) == es.verify(list=True).to_dict()
 
 

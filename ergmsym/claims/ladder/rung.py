@@ -4,14 +4,14 @@ from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import dataclass
 
-from ergmsym.claims.claim import Findings, judge
-from ergmsym.claims.evidence import Outcome, Skipped, Statement, Trend
+import ergmsym as es
+from ergmsym.claims.evidence import Findings, Outcome, Skipped, Statement, Trend, judge
 from ergmsym.dense.free_energy import DenseSolution
 from ergmsym.engine.certified.number import Number
 from ergmsym.model.measure import Measure
-from ergmsym.model.models import BaseModel
+from ergmsym.model.models import BaseModel, DenseModel, Model
 from ergmsym.sparse.free_energy import Solution
-from ergmsym.support.errors import LimitError, UnresolvedError
+from ergmsym.support.errors import InputError, LimitError, UnresolvedError
 
 
 class Inapplicable(Exception):
@@ -49,6 +49,8 @@ class Subject:
 
 @dataclass(frozen=True)
 class Rung:
+    """One check of a user's model: its statement, its route, and the function that tries it."""
+
     name: str
     statement: str
     route: str
@@ -64,3 +66,28 @@ class Rung:
             return Skipped(self.name, f"Past a limit. {error}.")
         except UnresolvedError as error:
             return judge(stated, [], str(error))
+
+
+def prepare(
+    model: object,
+    n: int | None,
+    p: object,
+    outside_theorem: bool,
+    seed: int,
+    executor: Executor | None,
+) -> Subject:
+    """Solve the model for the rungs. Bad input or a failed hypothesis is refused here."""
+    if not isinstance(model, Model | DenseModel):
+        raise InputError(
+            'verify takes a model, as in Model(["K3"], "log(x)"); name claims as in claims="bglz"'
+        )
+    model.require_values()
+    if n is None and p is not None:
+        raise InputError("p is for the sampler, which needs n as well; give --n, or leave out --p")
+    measure = None if n is None else Measure.of(model, n=n, p=p)
+    try:
+        answer = es.solve(model, outside_theorem=outside_theorem)
+    except UnresolvedError as error:
+        return Subject(model, error, measure, seed, executor)
+    assert isinstance(answer, Solution | DenseSolution)
+    return Subject(model, answer, measure, seed, executor)

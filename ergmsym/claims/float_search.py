@@ -1,6 +1,12 @@
-"""ψ by a search in floats with scipy: a grid in the logarithm, polished one size at a time."""
+"""Plain searches in floats, which share nothing with the certified search or with the tracer.
 
-from collections.abc import Callable
+`search` finds ψ on a grid in the logarithms of a and b, which scipy polishes one size at a time.
+`find_switches` finds by bisection where a label, such as the phase, changes along a parameter.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +16,8 @@ from scipy.optimize.elementwise import find_minimum
 from scipy.special import expit
 
 import ergmsym as es
-from ergmsym.claims.checks import Allowance, converged
+from ergmsym.claims.checks import Allowance, converged, estimated
+from ergmsym.claims.evidence import Reading
 from ergmsym.engine.expressions.symbolic import to_sympy
 from ergmsym.model.models import BaseModel, DenseModel, Model
 from ergmsym.support.result import Phase
@@ -25,6 +32,8 @@ _NOISE = 1e-13
 
 
 class Peak(NamedTuple):
+    """The best value of h(T(a, b)) − a/2 − b that was found, and its place."""
+
     value: float
     a: float
     b: float
@@ -130,3 +139,48 @@ def highest(function: Callable[..., Floats], grid: Floats, others: Floats) -> tu
             places[rows[rose], ranks[rose]] = polished.x[rose]
     best = np.arange(len(others)), values.argmax(axis=1)
     return values[best], places[best]
+
+
+class Switch(NamedTuple):
+    """The label is `below` at `low`, and `above` at `high`."""
+
+    low: float
+    high: float
+    below: str
+    above: str
+
+    @property
+    def place(self) -> Reading:
+        return estimated((self.low + self.high) / 2)
+
+    @property
+    def bracket(self) -> Allowance:
+        """Half is the bracket's own; half is for a label misread where two phases nearly tie."""
+        return Allowance(self.high - self.low, "the width of the bisection's last bracket")
+
+
+def find_switches(
+    label: Callable[[float], str], nodes: Sequence[float], width: float
+) -> list[Switch]:
+    """Every change between neighbouring `nodes`, each in a bracket of at most `width`."""
+    known = cache(label)
+
+    def between(low: float, high: float) -> list[Switch]:
+        if known(low) == known(high):
+            return []
+        if high - low <= width:
+            return [Switch(low, high, str(known(low)), str(known(high)))]
+        middle = (low + high) / 2
+        return between(low, middle) + between(middle, high)
+
+    return [switch for low, high in pairwise(nodes) for switch in between(low, high)]
+
+
+def succession(changes: Sequence[tuple[str, str]]) -> str:
+    """The labels in order, from the (below, above) of each change."""
+    return " → ".join([changes[0][0], *(above for _, above in changes)]) if changes else "no change"
+
+
+def kind_of_change(narrow: float, wide: float) -> str:
+    """A jump keeps its size as the bracket around it shrinks; a continuous change does not."""
+    return "first-order" if narrow > wide / 2 else "continuous"
