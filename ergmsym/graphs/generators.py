@@ -1,4 +1,8 @@
-"""G(n,p) with a clique and a hub planted in it."""
+"""A random graph with the typical structure: G(n,p) with a clique and a hub.
+
+These are actual sets of vertices at finite n. For their sizes (a, b) as the variables of the
+limit p → 0, see `sparse/planting.py`.
+"""
 
 import math
 from dataclasses import dataclass
@@ -60,7 +64,11 @@ def planted_graph(
 def _plant(
     n: int, p: float, clique: int, hub: int, density: float, rng: np.random.Generator
 ) -> PlantedGraph:
-    # In the order clique, rest, hub, each kind of pair is one run of the numbered pairs.
+    """Draw the numbers of the pairs that are edges, so that no time is spent on the others.
+
+    The pair u < v has the number C(v, 2) + u. With the vertices in the order clique, rest, hub,
+    each of the three kinds of pair is one run of numbers.
+    """
     inner, outer = math.comb(clique, 2), math.comb(n - hub, 2)
     runs = [(0, inner, density), (inner, outer, p), (outer, math.comb(n, 2), density)]
     numbers = np.concatenate([_successes(*run, rng) for run in runs])

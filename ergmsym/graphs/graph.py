@@ -1,4 +1,4 @@
-"""Simple graphs, from arrays, sparse matrices, networkx graphs and files."""
+"""Simple graphs, and their conversion from arrays, sparse matrices, pairs and networkx graphs."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Sequence, Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import count, islice
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -23,10 +23,9 @@ VERTICES = Limit("vertices", 20_000_000, "take a part of the graph")
 WEIGHT_ATTRIBUTES = ("weight", "Weight", "WEIGHT", "value")
 
 Indices = NDArray[np.int64]
-
-Mask = NDArray[np.bool_]
-
 Floats = NDArray[np.float64]
+# A set of vertices: True at the position of each member.
+Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -126,7 +125,7 @@ class Graph:
     def degrees(self) -> Indices:
         return np.bincount(self.pairs.ravel(), minlength=self.vertices)
 
-    def labels_of(self, chosen: NDArray[np.bool_]) -> list[Any]:
+    def labels_of(self, chosen: Mask) -> list[Any]:
         return [self.labels[k] for k in np.flatnonzero(chosen).tolist()]
 
     def with_vertices(self, n: int | None) -> Graph:
@@ -180,13 +179,14 @@ def from_python(source: object) -> Graph:
     if isinstance(source, Graph):
         return source
     if hasattr(source, "is_multigraph"):
-        return from_networkx(source)
+        return from_networkx(cast("nx.Graph[Any]", source))
     if isinstance(source, list | tuple | Set) and all(map(_is_pair, source)):
         return _from_pairs(list(source))
     return from_array(source)
 
 
-def from_networkx(network: Any) -> Graph:
+def from_networkx(network: nx.Graph[Any]) -> Graph:
+    """An edge whose weight is zero is no edge."""
     labels = tuple(network)
     _check_present(labels)
     position = {label: k for k, label in enumerate(labels)}
@@ -245,7 +245,10 @@ def _from_entries(u: NDArray[Any], v: NDArray[Any], n: int) -> Graph:
 
 
 def _holds_pairs(array: NDArray[Any]) -> bool:
-    """Two edges also make a square, but not one that is hollow, or all zeros and ones."""
+    """Whether two columns are a list of edges.
+
+    A 2 × 2 array could be either. It is a matrix if its diagonal is zero, or it holds only 0 and 1.
+    """
     if array.dtype.kind not in "iu":
         return array.dtype.kind == "U"
     return bool(len(array) != 2 or (array.diagonal().any() and array.max() > 1))

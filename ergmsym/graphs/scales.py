@@ -6,6 +6,8 @@ from ergmsym.engine.formulas.reading import read_number
 from ergmsym.support.errors import InputError
 from ergmsym.support.limits import whole_number
 
+_SMALLEST_POWER = 1e-200
+
 
 @dataclass(frozen=True)
 class Scales:
@@ -39,11 +41,6 @@ class Scales:
         return float(hub / self.hub)
 
 
-# MERGED: n, p and Δ, and the scales that they set for cliques, hubs and cuts.
-
-_SMALLEST_POWER = 1e-200
-
-
 def graph_scales(n: int, p: float, degree: int) -> Scales:
     """The scales in a graph on n vertices, after checking that floats can hold them."""
     whole_number("n", n)
@@ -53,6 +50,7 @@ def graph_scales(n: int, p: float, degree: int) -> Scales:
 
 
 def read_float(value: object, name: str) -> float:
+    """A number, or a text such as "1/3", as a float."""
     from ergmsym.engine.expressions.floats import to_float  # It loads numpy; `solve` does not.
 
     return to_float(read_number(value, name))

@@ -14,8 +14,6 @@ from numpy.typing import NDArray
 from ergmsym.graphs.files.table import BLANK, Table
 from ergmsym.support.errors import InputError
 
-# MERGED: Whether an edge list has a header, and which two of its names are the ends of an edge.
-
 _WORD_PAIRS = re.findall(
     r"(\w+)-(\w+)",
     """source-target from-to src-dst src-dest src-tgt source-destination source-dest ego-alter

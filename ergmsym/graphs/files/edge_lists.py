@@ -1,4 +1,4 @@
-"""Edge lists: one edge a line."""
+"""Edge lists: one edge a line, and the slips in its names that would add a vertex unnoticed."""
 
 import re
 import unicodedata
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ergmsym.graphs.files.columns import find_columns, given_columns, option, split_header
 from ergmsym.graphs.files.table import BLANK, Table
-from ergmsym.graphs.graph import Columns, Graph, Indices
+from ergmsym.graphs.graph import Columns, Floats, Graph, Indices
 from ergmsym.support.errors import InputError
 
 _VERTEX_COUNT = re.compile(r"#\s*vertices:\s*([0-9]{1,18})")
@@ -19,26 +19,21 @@ _COUNT_IN_PROSE = re.compile(
 )
 _NO_EDGES = "the file lists no edges; check that it was saved whole"
 
+INTEGER = re.compile(r"0|-?[1-9][0-9]{0,40}")
+_FLOAT = re.compile(r"-?[0-9]{1,20}(\.[0-9]{0,20})?([eE][-+]?[0-9]{1,2})?")
+_MISSING = re.compile(r"NA|N/A|n/a|NaN|nan|NULL|null|None|<NA>|\\N|#[A-Z/0]+[!?]|#N/A|[-–?.<>=:]+")
+_SUMMARY = re.compile(r"(grand |sub)?totals?:?|sum", re.IGNORECASE)
+_CONTROL = re.compile(r"[\x00-\x1f\x7f]")
+_KEEP = "or give --exact-names if each name, as it is written, is a vertex of its own"
 
-def stated_vertices(table: Table) -> int | None:
-    """The n of a comment `# vertices: n`, which keeps a graph's isolated vertices."""
-    stated = (_VERTEX_COUNT.fullmatch(comment) for comment in table.comments)
-    return max((int(match[1]) for match in stated if match), default=None)
-
-
-def check_count_in_prose(table: Table, listed: int) -> None:
-    """Refuse a comment such as `# Nodes: 7` above fewer; the file may be a part of that graph."""
-    for match in _COUNT_IN_PROSE.finditer("\n".join(table.comments)):
-        if (stated := int(match[1] or match[2])) > listed:
-            raise InputError(
-                f"a comment states {stated} nodes, but {listed} are listed; give --n {stated} if "
-                f"the others have no edge, or --n {listed} if the comment is not about this graph"
-            )
+# A vertex, and what is wrong with its name.
+Fault = tuple[int, str]
 
 
 def read_edge_list(
     table: Table, *, header: bool | None, columns: Sequence[str] | None, exact_names: bool
 ) -> Graph:
+    """The graph of a table whose rows are edges. The options are those of `read_graph`."""
     n = stated_vertices(table)
     if len(table) and table.width == 1:
         raise table.error(0, _lone_field(table, 0))
@@ -63,6 +58,22 @@ def read_edge_list(
     return graph.with_vertices(n)
 
 
+def stated_vertices(table: Table) -> int | None:
+    """The n of a comment `# vertices: n`, which keeps a graph's isolated vertices."""
+    stated = (_VERTEX_COUNT.fullmatch(comment) for comment in table.comments)
+    return max((int(match[1]) for match in stated if match), default=None)
+
+
+def check_count_in_prose(table: Table, listed: int) -> None:
+    """Refuse a comment such as `# Nodes: 7` above fewer; the file may be a part of that graph."""
+    for match in _COUNT_IN_PROSE.finditer("\n".join(table.comments)):
+        if (stated := int(match[1] or match[2])) > listed:
+            raise InputError(
+                f"a comment states {stated} nodes, but {listed} are listed; give --n {stated} if "
+                f"the others have no edge, or --n {listed} if the comment is not about this graph"
+            )
+
+
 def _lone_field(rows: Table, row: int) -> str:
     text = rows.separator.join(rows.row(row)[: rows.widths[row]])[:60]
     return (
@@ -71,7 +82,8 @@ def _lone_field(rows: Table, row: int) -> str:
     )
 
 
-def _weights(rows: Table, chosen: list[int], optional: bool) -> NDArray[np.float64]:
+def _weights(rows: Table, chosen: list[int], optional: bool) -> Floats:
+    """The weight of each row. A blank one is 1 if weights are `optional`."""
     codes = rows.cells[:, chosen[2]]
     weights = np.where(optional & (codes == BLANK), 1.0, rows.values[codes])
     if (bad := np.isnan(weights)).any():
@@ -84,6 +96,7 @@ def _weights(rows: Table, chosen: list[int], optional: bool) -> NDArray[np.float
 
 
 def _check_no_size_line(rows: Table) -> None:
+    """Refuse a first row that may be "n m", above m edges on vertices up to n."""
     ends = rows.values[rows.cells[:, :2]]
     if len(rows) > 2 and ends[0, 1] == len(rows) - 1 and ends[1:].max() <= ends[0, 0]:
         raise rows.error(
@@ -108,18 +121,6 @@ def _check_comments(rows: Table, ends: NDArray[np.int32]) -> None:
                 f"{comment[:60]!r} may be a comment or an edge; put a space after the "
                 f"{comment[0]}, or quotes around each name"
             )
-
-
-# MERGED: The labels of an edge list's vertices, and the slips that would add a vertex unnoticed.
-
-INTEGER = re.compile(r"0|-?[1-9][0-9]{0,40}")
-_FLOAT = re.compile(r"-?[0-9]{1,20}(\.[0-9]{0,20})?([eE][-+]?[0-9]{1,2})?")
-_MISSING = re.compile(r"NA|N/A|n/a|NaN|nan|NULL|null|None|<NA>|\\N|#[A-Z/0]+[!?]|#N/A|[-–?.<>=:]+")
-_SUMMARY = re.compile(r"(grand |sub)?totals?:?|sum", re.IGNORECASE)
-_CONTROL = re.compile(r"[\x00-\x1f\x7f]")
-_KEEP = "or give --exact-names if each name, as it is written, is a vertex of its own"
-
-Fault = tuple[int, str]
 
 
 def label_ends(

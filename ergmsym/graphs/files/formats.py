@@ -1,16 +1,23 @@
-"""The formats that networkx, scipy and numpy read, with the checks that they leave out."""
+"""The formats with a fixed grammar, and their readers and writers.
+
+networkx, scipy and numpy do the parsing; the checks here are those that they leave out. The edge
+lists that `write_graph` saves have a fixed grammar too: every name is quoted, so they read back
+verbatim, with nothing to infer.
+"""
 
 import io
 import re
 from collections.abc import Callable
 from dataclasses import replace
 from numbers import Integral
-from typing import Any
+from typing import IO, Any
 from urllib.parse import quote, unquote
 
 import numpy as np
 
-from ergmsym.graphs.files.edge_lists import INTEGER
+from ergmsym.graphs.files.edge_lists import (
+    INTEGER,
+)
 from ergmsym.graphs.graph import VERTICES, Columns, Graph, from_array, from_networkx
 from ergmsym.support.errors import InputError
 from ergmsym.support.files import decode
@@ -18,6 +25,15 @@ from ergmsym.support.text import CONTROL, is_formula
 
 _ONE_GRAPH = "graphs; save the one to read in a file of its own"
 _MARKET_NUMBER = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
+
+_ESCAPES = "# a name after ' is percent-encoded\n"
+_COLUMNS = Columns.at([0, 1], ["source", "target"])
+_NAME = r'-?[0-9]++|True|False|"(?:[^"]++|"")*+"'
+_HEAD = re.compile(rf"# vertices: ([0-9]{{1,18}})\n({_ESCAPES})?(?:# )?source([,\t ])target\n")
+
+# XML has no way to write these characters, and networkx gives these words a meaning in GML.
+_NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_NOT_GML = re.compile(r"\A(\(\)|\[\]|_networkx_list_start)\Z")
 
 
 def read_graphml(data: bytes) -> Graph:
@@ -124,15 +140,39 @@ READERS: dict[str, tuple[str, Callable[[bytes], Graph]]] = {
 }
 
 
-# MERGED: The edge lists that `write_graph` saves. Every name is quoted, so they read back verbatim.
+def write_format(graph: Graph, suffix: str, stream: IO[bytes]) -> None:
+    """Write the format that `suffix` names, or an edge list if it names none."""
+    if suffix not in READERS:
+        stream.write(_saved_text(graph, {".csv": ",", ".tsv": "\t"}.get(suffix, " ")).encode())
+    elif suffix == ".npy":
+        np.save(stream, graph.to_numpy().view(np.uint8))
+    elif suffix == ".npz":
+        from scipy.sparse import save_npz
 
-_ESCAPES = "# a name after ' is percent-encoded\n"
-_COLUMNS = Columns.at([0, 1], ["source", "target"])
-_NAME = r'-?[0-9]++|True|False|"(?:[^"]++|"")*+"'
-_HEAD = re.compile(rf"# vertices: ([0-9]{{1,18}})\n({_ESCAPES})?(?:# )?source([,\t ])target\n")
+        save_npz(stream, graph.to_sparse())
+    elif suffix in (".mtx", ".mm"):
+        from scipy.io import mmwrite
+
+        mmwrite(stream, graph.to_sparse(), field="pattern", symmetry="symmetric")
+    else:
+        _write_with_networkx(graph, suffix, stream)
 
 
-def saved_text(graph: Graph, separator: str) -> str:
+def _write_with_networkx(graph: Graph, suffix: str, stream: Any) -> None:
+    import networkx as nx
+
+    if suffix in (".gml", ".graphml", ".xml"):
+        names = list(map(str, graph.labels))
+        for name in filter((_NOT_GML if suffix == ".gml" else _NOT_XML).search, names):
+            raise InputError(f"{suffix} cannot hold the name {name!r}; rename it, or save as .csv")
+        write: Any = nx.write_gml if suffix == ".gml" else nx.write_graphml
+        write(Graph(names, graph.pairs).to_networkx(), stream)
+    else:
+        write = nx.write_sparse6 if suffix == ".s6" else nx.write_graph6
+        write(Graph(range(graph.vertices), graph.pairs).to_networkx(), stream, header=False)
+
+
+def _saved_text(graph: Graph, separator: str) -> str:
     names = np.array([_quoted(label) for label in graph.labels], dtype=object)
     escapes = _ESCAPES * any(name.startswith("\"'") for name in names)
     # Readers of CSV expect a header, and readers of plain edge lists expect none.
@@ -142,7 +182,7 @@ def saved_text(graph: Graph, separator: str) -> str:
 
 
 def read_saved(data: bytes) -> Graph | None:
-    """The graph, if the file is in just the form that `saved_text` gives."""
+    """The graph, if the file is in just the form that `_saved_text` gives."""
     text = data.decode(errors="surrogateescape") if data.startswith(b"# vertices: ") else ""
     if not (head := _HEAD.match(text)) or text.encode(errors="replace") != data:
         return None

@@ -23,14 +23,14 @@ def read_matrix(table: Table, *, certain: bool) -> Graph | None:
     """The graph of an adjacency matrix; None if the table is not one, and need not be."""
     if not certain and (not len(table) or named_ends(table.row(0), in_words=True)):
         return None
-    framed = _frame(table, certain)
-    if framed is None and (title := _title_rows(table)):
+    square = _split_labels(table, certain)
+    if square is None and (title := _title_rows(table)):
         return read_matrix(table.take(slice(title, None)), certain=certain)
-    if framed is None:
+    if square is None:
         if certain or _is_like_a_matrix(table):
             raise _what_is_amiss(table)
         return None
-    body, labels = framed
+    body, labels = square
     graph = from_array(_entries(body) != 0)
     if labels is None:
         return graph
@@ -53,7 +53,7 @@ def _title_rows(table: Table) -> int:
     return 0 if worded[rows] and numeric[rows].any() else rows
 
 
-def _frame(table: Table, certain: bool) -> tuple[Table, Codes | None] | None:
+def _split_labels(table: Table, certain: bool) -> tuple[Table, Codes | None] | None:
     """The square of entries, with its columns in the order of its rows, and the rows' labels."""
     rows, width = table.cells.shape
     if abs(rows - width) > 1 or width < 2:
@@ -61,7 +61,11 @@ def _frame(table: Table, certain: bool) -> tuple[Table, Codes | None] | None:
     top, side = table.cells[0], table.cells[:, 0]
     inner = table.cells[1:, 1:]
     entries = rows > 2 and (np.isfinite(table.values[inner]) | (inner == BLANK)).mean() >= 0.5
-    if rows == width and entries and (np.isnan(table.values[top[0]]) or _counts(table, top[1:])):
+    if (
+        rows == width
+        and entries
+        and (np.isnan(table.values[top[0]]) or _are_numbered(table, top[1:]))
+    ):
         top = top[:-1] if top[-1] == BLANK else top[1:]  # R writes no corner.
         order = _column_order(table, top, side[1:])
         if order is not None:
@@ -74,7 +78,7 @@ def _frame(table: Table, certain: bool) -> tuple[Table, Codes | None] | None:
         body, labels = table.take(slice(1, None)), top
     else:
         body, labels = replace(table, cells=table.cells[:, 1:]), side
-    named = np.isnan(table.values[labels]).all() or _counts(table, labels)
+    named = np.isnan(table.values[labels]).all() or _are_numbered(table, labels)
     if named and _distinct(labels) and (certain or (len(labels) > 2 and _is_plainly_matrix(body))):
         return body, labels
     return None
@@ -84,12 +88,14 @@ def _distinct(labels: Codes) -> bool:
     return BLANK not in labels and len(set(labels.tolist())) == len(labels)
 
 
-def _counts(table: Table, labels: Codes) -> bool:
+def _are_numbered(table: Table, labels: Codes) -> bool:
+    """Whether the labels count up from 0 or 1."""
     numbers = table.values[labels[labels != BLANK]]
     return len(numbers) > 2 and numbers[0] in (0, 1) and bool((np.diff(numbers) == 1).all())
 
 
 def _column_order(table: Table, top: Codes, side: Codes) -> list[int] | None:
+    """The column of each row's label; None unless the `top` and the `side` hold the same labels."""
     if not _distinct(top) or not _distinct(side):
         return None
     columns, rows = ([table.words[code] for code in codes] for codes in (top, side))
@@ -106,7 +112,10 @@ def _column_order(table: Table, top: Codes, side: Codes) -> list[int] | None:
 
 
 def _is_plainly_matrix(body: Table) -> bool:
-    """A small one must be all zeros and ones, or symmetric with an empty diagonal."""
+    """Whether a square has the signs of a matrix: an empty diagonal, symmetry, or only 0 and 1.
+
+    In a square as narrow as an edge list, the first two count only together.
+    """
     values = np.where(body.cells == BLANK, 0, body.values[body.cells])
     np.fill_diagonal(values, np.nan_to_num(values.diagonal()))
     hollow, symmetric = not values.diagonal().any(), np.array_equal(values, values.T)
@@ -117,6 +126,7 @@ def _is_plainly_matrix(body: Table) -> bool:
 
 
 def _is_matrix(table: Table) -> bool:
+    """Whether a square without labels is a matrix or an edge list; an error if it may be either."""
     if _is_plainly_matrix(table):
         return True
     values = table.values[table.cells]
@@ -130,7 +140,7 @@ def _is_matrix(table: Table) -> bool:
 
 
 def _entries(body: Table) -> NDArray[np.float64]:
-    """A blank is no edge where blanks stand for every zero, or for one half of the matrix."""
+    """The entries as numbers. A blank is 0 if blanks stand for every zero, or for one triangle."""
     values, blank = body.values[body.cells], body.cells == BLANK
     np.fill_diagonal(values, np.nan_to_num(values.diagonal()))
     off_diagonal = ~np.eye(len(values), dtype=bool)
@@ -147,7 +157,7 @@ def _entries(body: Table) -> NDArray[np.float64]:
 
 
 def _is_like_a_matrix(table: Table) -> bool:
-    """Few rows, of zeros and ones or with zeros in most columns."""
+    """Whether a table may be a damaged matrix: it is short, and binary or full of zeros."""
     if table.width < 3 or not 1 < len(table) <= 10 * table.width + 30:
         return False
     values = table.values[table.cells]

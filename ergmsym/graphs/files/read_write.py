@@ -1,4 +1,4 @@
-"""From a path to a graph."""
+"""From a path to a graph, and back. The end of the name chooses the format."""
 
 import bz2
 import gzip
@@ -9,12 +9,14 @@ import re
 import zlib
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import IO, Any
-
-import numpy as np
+from typing import Any
 
 from ergmsym.graphs.files.edge_lists import check_count_in_prose, read_edge_list, stated_vertices
-from ergmsym.graphs.files.formats import READERS, read_saved, saved_text
+from ergmsym.graphs.files.formats import (
+    READERS,
+    read_saved,
+    write_format,
+)
 from ergmsym.graphs.files.matrices import read_matrix
 from ergmsym.graphs.files.table import read_table
 from ergmsym.graphs.graph import Graph, from_python
@@ -40,6 +42,12 @@ _CONVERT = (
     "save it as an edge list or an adjacency matrix in text, or as GraphML, GML, graph6, "
     "Matrix Market or numpy under the name .graphml, .gml, .g6, .mtx or .npy"
 )
+
+_KEEP_SPARSE = "save it as .csv, .mtx or .npz"
+EVERY_PAIR = {
+    ".npy": Limit("vertices in a .npy file", 20_000, _KEEP_SPARSE),
+    **dict.fromkeys((".g6", ".graph6"), Limit("vertices in a graph6 file", 5_000, _KEEP_SPARSE)),
+}
 
 
 def read_graph(
@@ -71,7 +79,7 @@ def read_graph(
         columns = columns.split(",")
     chosen = None if columns is None else [str(column) for column in columns]
     listed = chosen is not None or header is not None
-    suffix = format_suffix(file)
+    suffix = _format_suffix(file)
     try:
         if suffix in FOREIGN_SUFFIXES:
             raise InputError(f"{suffix} files are not read; {_CONVERT}")
@@ -86,9 +94,8 @@ def read_graph(
         if _FOREIGN_START.match(text):
             raise InputError(f"this is not an edge list or a matrix of numbers; {_CONVERT}")
         table = read_table(text)
-        graph = None
-        if matrix or not (listed or stated_vertices(table) is not None):
-            graph = read_matrix(table, certain=matrix)
+        may_be_matrix = matrix or not (listed or stated_vertices(table) is not None)
+        graph = read_matrix(table, certain=matrix) if may_be_matrix else None
         if graph is None:
             graph = read_edge_list(table, header=header, columns=chosen, exact_names=exact_names)
             if n is None:
@@ -98,7 +105,42 @@ def read_graph(
         raise type(error)(f"{file}: {error}") from None
 
 
-def format_suffix(file: Path) -> str:
+def write_graph(graph: object, path: str | os.PathLike[str]) -> None:
+    """Write a graph in the format that the end of `path` names; by default, as an edge list.
+
+    Every format keeps isolated vertices. GraphML and GML keep all labels, edge lists those of
+    the vertices that have an edge, and the other formats none.
+    """
+    check_writable(path, [graph])
+    simple = as_graph(graph)
+    file = check_graph_path(path, simple.vertices)
+    if len(set(map(str, simple.labels))) < simple.vertices:
+        raise InputError("two vertices would be written alike, as 1 and '1' are; rename one")
+    opener = OPENERS.get(file.suffix.lower(), open)
+    content = io.BytesIO()
+    write_format(simple, _format_suffix(file), content)
+    with whole_file(file) as draft, opener(draft, "wb") as stream:
+        stream.write(content.getvalue())
+
+
+def as_graph(source: object, n: int | None = None) -> Graph:
+    """A Graph on `n` vertices from a path, or from any form that `from_python` takes."""
+    if isinstance(source, str | os.PathLike):
+        return read_graph(source, n)
+    return from_python(source).with_vertices(n)
+
+
+def check_graph_path(path: str | os.PathLike[str], n: int | None = None) -> Path:
+    """Refuse a path that cannot take a graph on `n` vertices, before work is spent on one."""
+    suffix = _format_suffix(Path(path))
+    if suffix in FOREIGN_SUFFIXES:
+        raise InputError(f"cannot write {path}: end its name in .csv, .txt, {', '.join(READERS)}")
+    if n is not None and suffix in EVERY_PAIR:
+        EVERY_PAIR[suffix].check(n)
+    return check_writable(path)
+
+
+def _format_suffix(file: Path) -> str:
     """The part of a file's name that gives its format: .csv for both a.CSV and a.csv.gz."""
     return (Path(file.stem) if file.suffix.lower() in OPENERS else file).suffix.lower()
 
@@ -126,81 +168,3 @@ def _read_format(data: bytes, name: str, read: Callable[[bytes], Graph]) -> Grap
         raise InputError(
             f"cannot be read as {name} ({cause}); correct it or save it again"
         ) from None
-
-
-# MERGED: Writing a graph so that it reads back with the same edges and the same number of vertices.
-
-_KEEP_SPARSE = "save it as .csv, .mtx or .npz"
-EVERY_PAIR = {
-    ".npy": Limit("vertices in a .npy file", 20_000, _KEEP_SPARSE),
-    **dict.fromkeys((".g6", ".graph6"), Limit("vertices in a graph6 file", 5_000, _KEEP_SPARSE)),
-}
-# XML has no way to write these characters, and networkx gives these words a meaning in GML.
-_NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-_NOT_GML = re.compile(r"\A(\(\)|\[\]|_networkx_list_start)\Z")
-
-
-def check_graph_path(path: str | os.PathLike[str], n: int | None = None) -> Path:
-    """Refuse a path that cannot take a graph on `n` vertices, before work is spent on one."""
-    suffix = format_suffix(Path(path))
-    if suffix in FOREIGN_SUFFIXES:
-        raise InputError(f"cannot write {path}: end its name in .csv, .txt, {', '.join(READERS)}")
-    if n is not None and suffix in EVERY_PAIR:
-        EVERY_PAIR[suffix].check(n)
-    return check_writable(path)
-
-
-def write_graph(graph: object, path: str | os.PathLike[str]) -> None:
-    """Write a graph in the format that the end of `path` names; by default, as an edge list.
-
-    Every format keeps isolated vertices. GraphML and GML keep all labels, edge lists those of
-    the vertices that have an edge, and the other formats none.
-    """
-    check_writable(path, [graph])
-    simple = as_graph(graph)
-    file = check_graph_path(path, simple.vertices)
-    if len(set(map(str, simple.labels))) < simple.vertices:
-        raise InputError("two vertices would be written alike, as 1 and '1' are; rename one")
-    opener = OPENERS.get(file.suffix.lower(), open)
-    content = io.BytesIO()
-    _write(simple, format_suffix(file), content)
-    with whole_file(file) as draft, opener(draft, "wb") as stream:
-        stream.write(content.getvalue())
-
-
-def _write(graph: Graph, suffix: str, stream: IO[bytes]) -> None:
-    if suffix not in READERS:
-        stream.write(saved_text(graph, {".csv": ",", ".tsv": "\t"}.get(suffix, " ")).encode())
-    elif suffix == ".npy":
-        np.save(stream, graph.to_numpy().view(np.uint8))
-    elif suffix == ".npz":
-        from scipy.sparse import save_npz
-
-        save_npz(stream, graph.to_sparse())
-    elif suffix in (".mtx", ".mm"):
-        from scipy.io import mmwrite
-
-        mmwrite(stream, graph.to_sparse(), field="pattern", symmetry="symmetric")
-    else:
-        _write_with_networkx(graph, suffix, stream)
-
-
-def _write_with_networkx(graph: Graph, suffix: str, stream: Any) -> None:
-    import networkx as nx
-
-    if suffix in (".gml", ".graphml", ".xml"):
-        names = list(map(str, graph.labels))
-        for name in filter((_NOT_GML if suffix == ".gml" else _NOT_XML).search, names):
-            raise InputError(f"{suffix} cannot hold the name {name!r}; rename it, or save as .csv")
-        write: Any = nx.write_gml if suffix == ".gml" else nx.write_graphml
-        write(Graph(names, graph.pairs).to_networkx(), stream)
-    else:
-        write = nx.write_sparse6 if suffix == ".s6" else nx.write_graph6
-        write(Graph(range(graph.vertices), graph.pairs).to_networkx(), stream, header=False)
-
-
-def as_graph(source: object, n: int | None = None) -> Graph:
-    """A Graph on `n` vertices from a path, or from any form that `from_python` takes."""
-    if isinstance(source, str | os.PathLike):
-        return read_graph(source, n)
-    return from_python(source).with_vertices(n)

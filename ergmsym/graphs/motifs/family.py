@@ -26,6 +26,7 @@ def as_motif(spec: object) -> Motif:
 
 
 def is_several(specs: object) -> TypeGuard[Iterable[object]]:
+    """Whether `specs` lists motifs, and not the edges of one."""
     return isinstance(specs, list | tuple | Iterator) and not _is_edges(specs)
 
 
@@ -36,6 +37,7 @@ def as_specs(specs: object) -> list[object]:
 
 
 def as_family(specs: object) -> tuple[Motif, ...]:
+    """The motifs of a model, of which no two may be isomorphic."""
     listed = as_specs(specs)
     if not listed:
         raise InputError("there are no motifs; give at least one, such as K3")

@@ -1,8 +1,10 @@
-"""The one plan for homomorphism sums, Σ_φ Π_v w[φ(v)] Π_uv M[φ(u), φ(v)], and its execution.
+"""Homomorphism densities and their gradients, in graphs, weight matrices and block models.
 
-Vertices are summed out one at a time. One with at most two neighbours left costs a matrix
-product. One with more is *pinned*: its images are tried in turn. Memory so stays at a few
-matrices, and only `*`, `+` and `@` are used, so any ring of entries will do.
+Each is a sum Σ_φ Π_v w[φ(v)] Π_uv M[φ(u), φ(v)] over all maps φ of the motif's vertices. It is
+taken by variable elimination with cutset conditioning. A vertex with at most two neighbours left
+is summed out by one matrix product. One with more is *conditioned* on: its images are tried in
+turn. Memory so stays at a few matrices, and only `*`, `+` and `@` are used, so any ring of
+entries will do.
 """
 
 from __future__ import annotations
@@ -22,15 +24,74 @@ from ergmsym.graphs.motifs.motif import Motif
 # A numpy array, whose leading axes are a batch, or a scipy CSR array.
 Matrix = Any
 
+# A part of a sparse matrix is made dense if it is no larger than this.
 _DENSE_SIDE = 256
+
+# The entries that one product of sparse matrices should fill.
+_ENTRIES = 2_000_000
+
+
+def density(motif: Motif, matrix: Matrix) -> Any:
+    """t(F, G) for a symmetric matrix: dense, with any leading batch axes, or scipy sparse.
+
+    `contraction.operations` gives the cost on a dense matrix. A sparse one costs less.
+    """
+    side = float(matrix.shape[-1])
+    if isinstance(matrix, np.ndarray):
+        matrix = matrix.astype(np.float64, copy=False)
+        count = _dense_count
+    else:
+        from scipy.sparse import csr_array
+
+        matrix = csr_array(matrix, dtype=np.float64)
+        count = _sparse_count
+    result: Any = 1.0
+    for part in motif.components():
+        result = result * count(part, matrix) / side**part.vertices
+    return result
+
+
+def density_gradient(motif: Motif, matrix: NDArray[Any]) -> tuple[Any, NDArray[np.float64]]:
+    """t(F, Q) and ∂t/∂Q_ij in a dense matrix, where Q_ij and Q_ji are one variable.
+
+    It takes one contraction for each kind of edge: one matrix product for a triangle.
+    """
+    matrix = matrix.astype(np.float64, copy=False)
+    gradient = _edge_sums(motif, matrix)
+    gradient *= float(matrix.shape[-1]) ** -motif.vertices
+    # Euler's identity: t is homogeneous of degree e(F).
+    value = np.einsum("...ij,...ij->...", gradient, matrix) / (2 * len(motif.edges))
+    diagonal = np.arange(matrix.shape[-1])
+    gradient[..., diagonal, diagonal] /= 2
+    return value, gradient
+
+
+def block_density(motif: Motif, sizes: ArrayLike, densities: ArrayLike) -> Any:
+    """t(F, W) for blocks of the given fractional `sizes`, with any leading batch axes.
+
+    The entries may be floats, or anything else that adds and multiplies: Fractions, Arb balls,
+    polynomials. The result is of the same kind.
+
+    >>> from fractions import Fraction
+    >>> from ergmsym.graphs.motifs.family import as_motif
+    >>> block_density(as_motif("C4"), [Fraction(1, 2)] * 2, [[0, 1], [1, 0]])
+    Fraction(1, 8)
+    """
+    weights, matrix = _common_kind(sizes, densities)
+    result: Any = 1
+    for part in motif.components():
+        result = result * contract(part, matrix, weights)
+    return result[..., 0, 0][()]
 
 
 class Step(NamedTuple):
+    """A vertex to sum out, and the neighbours that it has left by then."""
+
     vertex: int
     neighbours: tuple[int, ...]
 
     @property
-    def pinned(self) -> bool:
+    def conditioned(self) -> bool:
         return len(self.neighbours) > 2
 
 
@@ -49,7 +110,7 @@ def plan(motif: Motif, roots: tuple[int, ...] = ()) -> tuple[Step, ...]:
         step = Step(vertex, tuple(sorted(around.pop(vertex))))
         for neighbour in step.neighbours:
             around[neighbour].remove(vertex)
-            if not step.pinned:
+            if not step.conditioned:
                 around[neighbour] |= set(step.neighbours) - {neighbour}
         steps.append(step)
     return tuple(steps)
@@ -60,7 +121,7 @@ def operations(motif: Motif, side: int, roots: tuple[int, ...] = ()) -> int:
     total, branches = 0, 1
     for step in plan(motif, roots):
         total += branches * side ** (3 if len(step.neighbours) == 2 else 2)
-        branches *= side if step.pinned else 1
+        branches *= side if step.conditioned else 1
     return total
 
 
@@ -75,25 +136,19 @@ def contract(
     return _start(motif, matrix, weights, roots).run(plan(motif, roots))
 
 
-def contract_rows(motif: Motif, matrix: Matrix, root: int, rows: Any) -> Matrix:
-    """The unweighted sums with `root` at each of `rows` alone, which bounds a product's fill."""
-    state = _start(motif, matrix, None, (root,))
-    state.restrict({root: rows})
-    return state.run(plan(motif, (root,)))
-
-
-def _start(motif: Motif, matrix: Matrix, weights: Any, roots: tuple[int, ...]) -> _State:
-    ones = np.ones((matrix.shape[-1], 1), dtype=matrix.dtype)
-    load = ones if weights is None else weights[..., None]
-    loads = {vertex: ones if vertex in roots else load for vertex in range(motif.vertices)}
-    edges = [edge for edge in motif.edges if set(edge) != set(roots)]
-    links = {pair: matrix for edge in edges for pair in (edge, edge[::-1])}
-    return _State(loads, links, roots, ones)
+def batches(costs: NDArray[Any]) -> list[slice]:
+    """Runs of consecutive items, whose `costs` in entries of memory sum to about one batch."""
+    starts = np.flatnonzero(np.diff(np.cumsum(costs) // _ENTRIES, prepend=-1))
+    return [slice(*ends) for ends in pairwise([*starts.tolist(), len(costs)])]
 
 
 @dataclass
-class _State:
-    """A column of `loads` on each vertex that is left, and a matrix on each of their `links`."""
+class _PartialSum:
+    """What is left to sum, times `factor`.
+
+    Each remaining vertex has a column of weights in `loads`, and each remaining edge a matrix in
+    `links`, under both of its directions.
+    """
 
     loads: dict[int, Matrix]
     links: dict[tuple[int, int], Matrix]
@@ -103,8 +158,8 @@ class _State:
 
     def run(self, steps: Sequence[Step]) -> Matrix:
         for done, step in enumerate(steps, 1):
-            if step.pinned:
-                return self.factor * self._pin(step, steps[done:])
+            if step.conditioned:
+                return self.factor * self._condition_on(step, steps[done:])
             self._eliminate(step)
         result = self.factor
         for axis, root in enumerate(self.roots):
@@ -146,13 +201,16 @@ class _State:
                 link = self.links[u, v] * path if (u, v) in self.links else path
                 self.links[u, v], self.links[v, u] = link, _transposed(link)
 
-    def _pin(self, step: Step, rest: Sequence[Step]) -> Matrix:
+    def _condition_on(self, step: Step, rest: Sequence[Step]) -> Matrix:
+        """Fix the vertex at each image in turn, and sum the `rest` of the plan for each."""
         arms = [_by_rows(self.links[step.vertex, neighbour]) for neighbour in step.neighbours]
         load, _ = self._detach(step)
         total = 0
         for image in range(load.shape[-2]):
             at = np.s_[..., image : image + 1, :]
-            branch = _State(dict(self.loads), dict(self.links), self.roots, self.ones, load[at])
+            branch = _PartialSum(
+                dict(self.loads), dict(self.links), self.roots, self.ones, load[at]
+            )
             for neighbour, arm in zip(step.neighbours, arms, strict=True):
                 branch.loads[neighbour] = branch.loads[neighbour] * _transposed(_dense(arm[at]))
             branch._drop_unreached(step.neighbours)
@@ -160,7 +218,7 @@ class _State:
         return total
 
     def _drop_unreached(self, vertices: Sequence[int]) -> None:
-        """In a graph, a pinned vertex confines its neighbours to the neighbours of its image."""
+        """In a graph, a fixed vertex confines its neighbours to the neighbours of its image."""
         images: dict[int, Any] = {}
         shared: dict[bytes, Any] = {}
         for vertex in vertices:
@@ -173,6 +231,22 @@ class _State:
                     images[vertex] = shared.setdefault(kept.tobytes(), kept)
         if images:
             self.restrict(images)
+
+
+def _contract_rows(motif: Motif, matrix: Matrix, root: int, rows: Any) -> Matrix:
+    """The unweighted sums with `root` at each of `rows` alone, which bounds a product's fill."""
+    state = _start(motif, matrix, None, (root,))
+    state.restrict({root: rows})
+    return state.run(plan(motif, (root,)))
+
+
+def _start(motif: Motif, matrix: Matrix, weights: Any, roots: tuple[int, ...]) -> _PartialSum:
+    ones = np.ones((matrix.shape[-1], 1), dtype=matrix.dtype)
+    load = ones if weights is None else weights[..., None]
+    loads = {vertex: ones if vertex in roots else load for vertex in range(motif.vertices)}
+    edges = [edge for edge in motif.edges if set(edge) != set(roots)]
+    links = {pair: matrix for edge in edges for pair in (edge, edge[::-1])}
+    return _PartialSum(loads, links, roots, ones)
 
 
 def _transposed(matrix: Matrix) -> Matrix:
@@ -195,75 +269,6 @@ def _submatrix(matrix: Matrix, rows: Any, columns: Any) -> Matrix:
     return _dense(matrix) if max(matrix.shape) <= _DENSE_SIDE else matrix
 
 
-# MERGED: Homomorphism densities, and their gradients, in graphs, weight matrices and block models.
-
-# The most entries that one product of sparse matrices should fill.
-_FILL = 5_000_000
-
-
-def density(motif: Motif, matrix: Matrix) -> Any:
-    """t(F, G) for a symmetric matrix: dense, with any leading batch axes, or scipy sparse.
-
-    `contraction.operations` gives the cost on a dense matrix. A sparse one costs less.
-    """
-    side = float(matrix.shape[-1])
-    if isinstance(matrix, np.ndarray):
-        matrix = matrix.astype(np.float64, copy=False)
-        count = _dense_count
-    else:
-        from scipy.sparse import csr_array
-
-        matrix = csr_array(matrix, dtype=np.float64)
-        count = _sparse_count
-    result: Any = 1.0
-    for part in motif.components():
-        result = result * count(part, matrix) / side**part.vertices
-    return result
-
-
-def density_gradient(motif: Motif, matrix: NDArray[Any]) -> tuple[Any, NDArray[np.float64]]:
-    """t(F, Q) and ∂t/∂Q_ij in a dense matrix, where Q_ij and Q_ji are one variable.
-
-    It takes one contraction for each kind of edge: one matrix product for a triangle.
-    """
-    matrix = matrix.astype(np.float64, copy=False)
-    gradient = _edge_sums(motif, matrix, None)
-    gradient *= float(matrix.shape[-1]) ** -motif.vertices
-    # Euler's identity: t is homogeneous of degree e(F).
-    value = np.einsum("...ij,...ij->...", gradient, matrix) / (2 * len(motif.edges))
-    _halve_diagonal(gradient)
-    return value, gradient
-
-
-def block_density(motif: Motif, sizes: ArrayLike, densities: ArrayLike) -> Any:
-    """t(F, W) for blocks of the given fractional `sizes`, with any leading batch axes.
-
-    The entries may be floats, or anything else that adds and multiplies: Fractions, Arb balls,
-    polynomials. The result is of the same kind.
-
-    >>> from fractions import Fraction
-    >>> from ergmsym.graphs.motifs.family import as_motif
-    >>> block_density(as_motif("C4"), [Fraction(1, 2)] * 2, [[0, 1], [1, 0]])
-    Fraction(1, 8)
-    """
-    weights, matrix = _common_kind(sizes, densities)
-    result: Any = 1
-    for part in motif.components():
-        result = result * contract(part, matrix, weights)
-    return result[..., 0, 0][()]
-
-
-def block_gradient(
-    motif: Motif, sizes: ArrayLike, densities: ArrayLike
-) -> tuple[NDArray[Any], NDArray[Any]]:
-    """The derivatives of `block_density` in each size, and in each density W_ij = W_ji."""
-    weights, matrix = _common_kind(sizes, densities)
-    by_size = sum(contract(motif, matrix, weights, (v,)) for v in range(motif.vertices))
-    by_density = _edge_sums(motif, matrix, weights) * weights[..., :, None] * weights[..., None, :]
-    _halve_diagonal(by_density)
-    return np.asarray(by_size)[..., 0], by_density
-
-
 def _common_kind(*values: ArrayLike) -> list[NDArray[Any]]:
     arrays = [np.asarray(value) for value in values]
     exact = any(array.dtype == object for array in arrays)
@@ -277,29 +282,22 @@ def _dense_count(motif: Motif, matrix: NDArray[np.float64]) -> Any:
 def _sparse_count(motif: Motif, matrix: Matrix) -> float:
     """A hub makes A² dense, so the rows are taken a batch at a time."""
     steps = plan(motif)
-    if any(step.pinned for step in steps) or all(len(step.neighbours) < 2 for step in steps):
+    if any(step.conditioned for step in steps) or all(len(step.neighbours) < 2 for step in steps):
         return float(contract(motif, matrix)[0, 0])
     side = matrix.shape[0]
     walks = np.ones(side)
     for _ in range(motif.vertices - 1):
         walks = np.minimum(matrix @ walks, side)
-    batch = np.cumsum(walks) // _FILL
-    batches = np.split(np.arange(side), np.flatnonzero(np.diff(batch)) + 1)
-    root = steps[-1].vertex
-    return float(sum(contract_rows(motif, matrix, root, rows).sum() for rows in batches))
+    root, rows = steps[-1].vertex, np.arange(side)
+    return float(sum(_contract_rows(motif, matrix, root, rows[b]).sum() for b in batches(walks)))
 
 
-def _edge_sums(motif: Motif, matrix: NDArray[Any], weights: Any) -> NDArray[Any]:
+def _edge_sums(motif: Motif, matrix: NDArray[Any]) -> NDArray[Any]:
     """The sums with one edge of the motif removed and its ends held, over all oriented edges."""
     total: Any = np.zeros_like(matrix)
     for edge, copies in _edge_orbits(motif).items():
-        total = total + copies * contract(motif, matrix, weights, edge)
+        total = total + copies * contract(motif, matrix, roots=edge)
     return np.asarray(total + total.mT)
-
-
-def _halve_diagonal(matrix: NDArray[Any]) -> None:
-    diagonal = np.arange(matrix.shape[-1])
-    matrix[..., diagonal, diagonal] /= 2
 
 
 @cache
@@ -317,14 +315,3 @@ def _edge_orbits(motif: Motif) -> Counter[tuple[int, int]]:
         alike = (e for e in orbits if nx.vf2pp_is_isomorphic(marked(e), marked(edge), "end"))
         orbits[next(alike, edge)] += 1
     return orbits
-
-
-# MERGED: Batches of rows, which bound the memory of a sparse product.
-
-_ENTRIES = 2_000_000
-
-
-def batches(costs: NDArray[Any]) -> list[slice]:
-    """Runs of consecutive items, whose `costs` in entries of memory sum to about one batch."""
-    starts = np.flatnonzero(np.diff(np.cumsum(costs) // _ENTRIES, prepend=-1))
-    return [slice(*ends) for ends in pairwise([*starts.tolist(), len(costs)])]

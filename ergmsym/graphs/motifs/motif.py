@@ -1,4 +1,7 @@
-"""A motif: a small simple graph whose copies are counted."""
+"""A motif: a small simple graph whose copies are counted, and the test for isomorphism.
+
+A set of a motif's vertices is an integer, whose bit v is 1 if the set holds v.
+"""
 
 from __future__ import annotations
 
@@ -19,6 +22,8 @@ VERTICES = Limit("vertices in a motif", 2_500, "use a smaller motif")
 EDGES = Limit("edges in a motif", 100_000, "use a smaller motif")
 
 Edge = tuple[int, int]
+
+COMPARISON = Limit("steps to compare two motifs", 20_000_000, "use smaller motifs")
 
 
 @dataclass(frozen=True)
@@ -102,10 +107,86 @@ def disjoint_union(name: str, parts: Iterable[Motif]) -> Motif:
     return Motif(name, vertices, tuple(edges))
 
 
-# MERGED: Sets of vertices as integers: vertex v is in a set if its bit v is 1.
+def degree_sequence(motif: Motif) -> tuple[int, ...]:
+    """The sorted degrees: cheap, and the same for isomorphic motifs."""
+    return tuple(sorted(motif.degrees))
+
+
+def isomorphic(first: Motif, second: Motif) -> bool:
+    """Whether two motifs are one graph, up to the numbering of their vertices.
+
+    networkx 3.6 is not used, for two measured reasons. Importing it doubles the time of a small
+    `table` (0.07 s), which names its rows by this test. And its search has no limit. `vf2pp` is
+    often the faster (0.05 s against 0.9 s on a wheel with 1,000 spokes), but had not finished
+    after 6 s on 10C3 against 8C3+C6, or on a cubic graph of 1,000 vertices, which take 0.1 ms and
+    0.9 s here. `is_isomorphic` takes 2.4 s on a cubic graph of 100 vertices, against 0.02 s.
+    """
+    if degree_sequence(first) != degree_sequence(second):
+        return False
+    if first.edges == second.edges:
+        return True
+    unmatched = second.components()
+    for part in first.components():
+        twin = next((other for other in unmatched if _connected_isomorphic(part, other)), None)
+        if twin is None:
+            return False
+        unmatched.remove(twin)
+    return True
+
+
+def _connected_isomorphic(first: Motif, second: Motif) -> bool:
+    """Individualisation and refinement, on the disjoint union of two connected graphs.
+
+    An isomorphism keeps colours, so there is none if the graphs differ in the size of a colour
+    class. When refinement splits no class further, one vertex of `first` is given a new colour
+    together with each possible image in turn, which leaves no isomorphism untried.
+    """
+    if degree_sequence(first) != degree_sequence(second):
+        return False
+    if first.max_degree <= 2:
+        return True  # Two paths or two cycles, of one length.
+    size = first.vertices
+    adjacent = [members(row) for row in first.neighbours]
+    adjacent += [members(row << size) for row in second.neighbours]
+    pending: list[tuple[Sequence[int], tuple[int, ...]]] = [(first.degrees + second.degrees, ())]
+    work = 0
+    while pending:
+        colours, paired = pending.pop()
+        colours = [-1 if v in paired else colour for v, colour in enumerate(colours)]
+        while (sizes := Counter(colours[:size])) == Counter(colours[size:]):
+            work += 2 * size + 4 * len(first.edges)
+            COMPARISON.check(work)
+            colours = _refined(adjacent, colours)
+            if len(set(colours)) > len(sizes):
+                continue
+            if _pairing_in_order_fits(adjacent, colours):
+                return True
+            if shared := [(n, colour) for colour, n in Counter(colours[:size]).items() if n > 1]:
+                cell = [v for v, colour in enumerate(colours) if colour == min(shared)[1]]
+                pending += [(colours, (cell[0], twin)) for twin in cell if twin >= size]
+            break
+    return False
+
+
+def _refined(adjacent: list[list[int]], colours: Sequence[int]) -> list[int]:
+    """Split each colour by the colours of its vertices' neighbours."""
+    palette: dict[Hashable, int] = {}
+    return [
+        palette.setdefault((own, *sorted([colours[v] for v in others])), len(palette))
+        for own, others in zip(colours, adjacent, strict=True)
+    ]
+
+
+def _pairing_in_order_fits(adjacent: list[list[int]], colours: Sequence[int]) -> bool:
+    """Whether pairing the two graphs' vertices in the order of their colours keeps every edge."""
+    size = len(colours) // 2
+    halves = (sorted(range(at, at + size), key=colours.__getitem__) for at in (0, size))
+    twin = dict(zip(*halves, strict=True))
+    return all(sorted(twin[u] for u in adjacent[v]) == adjacent[twin[v]] for v in twin)
 
 
 def members(vertices: int) -> list[int]:
+    """The vertices of a bit set, in increasing order."""
     found = []
     while vertices:
         lowest = vertices & -vertices
@@ -138,72 +219,3 @@ def connected_parts(neighbours: Sequence[int], vertices: int, seeds: int = -1) -
         parts.append(vertices ^ rest)
         vertices = rest
     return parts
-
-
-# MERGED: Whether two motifs are one graph, up to the numbering of their vertices.
-
-WORK = Limit("steps to compare two motifs", 20_000_000, "use smaller motifs")
-
-
-def signature(motif: Motif) -> tuple[int, ...]:
-    """The sorted degrees: cheap, and the same for isomorphic motifs."""
-    return tuple(sorted(motif.degrees))
-
-
-def isomorphic(first: Motif, second: Motif) -> bool:
-    if signature(first) != signature(second):
-        return False
-    if first.edges == second.edges:
-        return True
-    unmatched = second.components()
-    for part in first.components():
-        twin = next((other for other in unmatched if _connected_twins(part, other)), None)
-        if twin is None:
-            return False
-        unmatched.remove(twin)
-    return True
-
-
-def _connected_twins(first: Motif, second: Motif) -> bool:
-    """Colour both graphs alike; where a colour is shared, try each way to pair one vertex."""
-    if signature(first) != signature(second):
-        return False
-    if first.max_degree <= 2:
-        return True  # Two paths or two cycles, of one length.
-    size = first.vertices
-    adjacent = [members(row) for row in first.neighbours]
-    adjacent += [members(row << size) for row in second.neighbours]
-    pending: list[tuple[Sequence[int], tuple[int, ...]]] = [(first.degrees + second.degrees, ())]
-    work = 0
-    while pending:
-        colours, paired = pending.pop()
-        colours = [-1 if v in paired else colour for v, colour in enumerate(colours)]
-        while (sizes := Counter(colours[:size])) == Counter(colours[size:]):
-            work += 2 * size + 4 * len(first.edges)
-            WORK.check(work)
-            colours = _refined(adjacent, colours)
-            if len(set(colours)) > len(sizes):
-                continue
-            if _pairing_in_order_fits(adjacent, colours):
-                return True
-            if shared := [(n, colour) for colour, n in Counter(colours[:size]).items() if n > 1]:
-                cell = [v for v, colour in enumerate(colours) if colour == min(shared)[1]]
-                pending += [(colours, (cell[0], twin)) for twin in cell if twin >= size]
-            break
-    return False
-
-
-def _refined(adjacent: list[list[int]], colours: Sequence[int]) -> list[int]:
-    """Split each colour by the colours of its vertices' neighbours."""
-    palette: dict[Hashable, int] = {}
-    return [
-        palette.setdefault((own, *sorted([colours[v] for v in others])), len(palette))
-        for own, others in zip(colours, adjacent, strict=True)
-    ]
-
-
-def _pairing_in_order_fits(adjacent: list[list[int]], colours: Sequence[int]) -> bool:
-    size = len(colours) // 2
-    halves = (sorted(range(at, at + size), key=colours.__getitem__) for at in (0, size))
-    twin = dict(zip(*halves, strict=True))
-    return all(sorted(twin[u] for u in adjacent[v]) == adjacent[twin[v]] for v in twin)

@@ -1,4 +1,8 @@
-"""The standard families of graphs, and the graphs that have names of their own."""
+"""The ways to write a motif: K4, K_{2,3}, 2-star, petersen, K3+P3, 0-1,1-2,2-0 and g6:Bw.
+
+`spelled` goes from text to a motif, and `known_name` back again. Below them are the standard
+families, and McKay's graph6 code, which is read here so that a table needs no networkx.
+"""
 
 import re
 from collections.abc import Callable
@@ -12,9 +16,9 @@ from ergmsym.graphs.motifs.motif import (
     Edge,
     Motif,
     check_size,
+    degree_sequence,
     disjoint_union,
     isomorphic,
-    signature,
 )
 from ergmsym.support.errors import InputError
 from ergmsym.support.limits import Limit, whole_number
@@ -56,6 +60,122 @@ NAMED = {
     "heawood": "g6:MhEGHC@AI?_PC@_G_",
     "dodecahedron": "g6:ShCHGD@?K?_@?@?C_GGG@??cG?G?GK_?C",
 }
+
+_TYPOGRAPHY = str.maketrans("₀₁₂₃₄₅₆₇₈₉–−", "0123456789--", "_{} \t")
+_NUMBER = "[0-9]{1,18}"
+_SIZED = re.compile(rf"([kcpq])({_NUMBER})")
+_COUNTED = re.compile(rf"({_NUMBER})-?(star|cycle|clique|wheel)")
+_SIDES = re.compile(rf"k({_NUMBER}(?:,{_NUMBER})+)")
+_COPIES = re.compile(r"([1-9][0-9]{0,17})\*?([kcpq][0-9,]+)")
+# Letters are labels only among several edges, or a slip such as 2-stra would be an edge.
+_EDGE_LIST = re.compile(r"[0-9]+-[0-9]+,?|\w+-\w+(?:,\w+-\w+)+,?")
+
+PREFIX = "g6:"
+_CODE = re.compile(r"(?:>>graph6<<)?(?P<code>(?P<size>[?-}]|~[?-~]{3})(?P<pairs>[?-~]*))")
+_BITS = {63 + value: "".join(chr(int(bit)) for bit in f"{value:06b}") for value in range(64)}
+
+# These have a symbol or another name that is used more.
+_SYNONYMS = {"claw", "chair", "butterfly"}
+
+
+@lru_cache(maxsize=256)
+def spelled(text: str) -> Motif | None:
+    """The motif that `text` spells, or None if it is no spelling of one."""
+    parts = []
+    vertices = edges = 0
+    for term in text.split("+"):
+        if (part := _term(term.strip())) is None:
+            return None
+        parts.append(part)
+        vertices, edges = vertices + part.vertices, edges + len(part.edges)
+        check_size(vertices, edges)
+    return disjoint_union("+".join(part.name for part in parts), parts)
+
+
+def plain(text: str) -> str:
+    """A name without its case and decoration: K_{2,3} is k2,3."""
+    return text.translate(_TYPOGRAPHY).lower()
+
+
+def unknown_motif(text: str) -> InputError:
+    """The error for text that spells no motif, with a guess at what was meant."""
+    name = plain(text)
+    remedy = "use a name (K4, C5, P3, K2,3, petersen), edges (0-1,1-2,2-0), g6:CODE or a graph file"
+    if re.fullmatch(r"s[0-9]+|star.?[0-9]*|[0-9]+-?path|path.?[0-9]*", name):
+        remedy = "authors count these differently, so write K1,3 for 3 leaves or P4 for 4 vertices"
+    elif re.fullmatch(r"([kcp][0-9]+,)+[kcp][0-9]+", name):
+        remedy = "separate motifs with spaces, or join them with + for a disjoint union"
+    elif re.fullmatch(r"w[0-9]+|wheel.?[0-9]*", name):
+        remedy = "authors count wheels differently, so write 5-wheel for 5 spokes"
+    elif re.fullmatch(r"[kcp][a-zℓ]|k\w,\w|.*[0-9]\.\..*", name):
+        remedy = "give one graph, such as K4; a range or a symbolic size suits `table` only"
+    elif near := get_close_matches(name, NAMED, 1, 0.7):
+        remedy = f"did you mean {near[0]}?"
+    return InputError(f"unknown motif {text[:80]!r}, and no such file; {remedy}")
+
+
+def _term(text: str) -> Motif | None:
+    """One of the terms that + joins."""
+    if text[: len(PREFIX)].lower() == PREFIX:
+        return from_graph6(text[len(PREFIX) :])
+    name = plain(text)
+    if match := _SIZED.fullmatch(name):
+        return _FAMILIES[match[1]](int(match[2]))
+    if match := _SIDES.fullmatch(name):
+        return multipartite(*map(int, match[1].split(",")))
+    if match := _COUNTED.fullmatch(name):
+        return _FAMILIES[match[2]](int(match[1]))
+    if name in NAMED and (defined := _term(NAMED[name])):
+        return replace(defined, name=name)
+    if (match := _COPIES.fullmatch(name)) and (one := _term(match[2])):
+        return disjoint_union(match[1] + one.name, (one for _ in range(int(match[1]))))
+    return _edge_list(re.sub(r"\s*([-,])\s*", r"\1", text.replace("–", "-")))
+
+
+def _edge_list(text: str) -> Motif | None:
+    if not _EDGE_LIST.fullmatch(text):
+        return None
+    name = text.rstrip(",")
+    labels = [re.sub(r"^0+(?=[0-9]+$)", "", label) for label in re.split("[-,]", name)]
+    in_order = sorted(set(labels), key=lambda label: (len(label), label))
+    return Motif.from_edges(name, zip(labels[::2], labels[1::2], strict=True), in_order)
+
+
+def known_name(motif: Motif) -> str | None:
+    """The usual name of the graph, which is also a spelling of it; None if it has none."""
+    names = []
+    for part in sorted(motif.components(), key=lambda part: (-part.vertices, -len(part.edges))):
+        if (name := _connected_name(part)) is None:
+            return None
+        names.append(name)
+    return "+".join(names) or None
+
+
+def _connected_name(motif: Motif) -> str | None:
+    size, edges = motif.vertices, len(motif.edges)
+    if 2 * edges == size * (size - 1):
+        return f"K{size}"
+    if motif.max_degree == 2:
+        return f"C{size}" if edges == size else f"P{size}"
+    degrees = degree_sequence(motif)
+    candidates = _named_by_degrees().get(degrees, [])
+    if degrees == (*[3] * (size - 1), size - 1):
+        candidates = [wheel(size - 1)]
+    for candidate in candidates:
+        if isomorphic(motif, candidate):
+            return candidate.name
+    # In a complete multipartite graph, a side is the vertices that share a neighbourhood.
+    sides = sorted(size - row.bit_count() for row in set(motif.neighbours))
+    return "K" + ",".join(map(str, sides)) if sum(sides) == size else None
+
+
+@cache
+def _named_by_degrees() -> dict[tuple[int, ...], list[Motif]]:
+    graphs: dict[tuple[int, ...], list[Motif]] = {}
+    for name in NAMED:
+        if name not in _SYNONYMS and (motif := spelled(name)):
+            graphs.setdefault(degree_sequence(motif), []).append(motif)
+    return graphs
 
 
 def complete(size: int) -> Motif:
@@ -101,23 +221,12 @@ def multipartite(*sizes: int) -> Motif:
     return Motif(name, total, tuple(edges))
 
 
-def connected_graphs(most: int) -> list[str]:
-    """The graph6 codes of the connected graphs on 3 to `most` vertices, fewest edges first."""
-    LISTED.check(whole_number("vertices", most, least=3))
-    codes = Path(__file__).with_name("connected.g6").read_text("ascii").split()
-    return [code for code in codes if code[0] <= chr(63 + most)]
-
-
 def _check_order(letter: str, size: int, least: int) -> None:
     if size < least:
         raise InputError(f"there is no graph {letter}{size}; the smallest is {letter}{least}")
     check_size(size)
 
 
-# MERGED: The ways to write a motif: K4, K_{2,3}, 2-star, petersen, K3+P3, 0-1,1-2,2-0 and g6:Bw.
-
-_TYPOGRAPHY = str.maketrans("₀₁₂₃₄₅₆₇₈₉–−", "0123456789--", "_{} \t")
-_NUMBER = "[0-9]{1,18}"
 _FAMILIES: dict[str, Callable[[int], Motif]] = {
     "k": complete,
     "c": cycle,
@@ -128,83 +237,17 @@ _FAMILIES: dict[str, Callable[[int], Motif]] = {
     "wheel": wheel,
     "star": lambda leaves: multipartite(1, leaves),
 }
-_SIZED = re.compile(rf"([kcpq])({_NUMBER})")
-_COUNTED = re.compile(rf"({_NUMBER})-?(star|cycle|clique|wheel)")
-_SIDES = re.compile(rf"k({_NUMBER}(?:,{_NUMBER})+)")
-_COPIES = re.compile(r"([1-9][0-9]{0,17})\*?([kcpq][0-9,]+)")
-# Letters are labels only among several edges, or a slip such as 2-stra would be an edge.
-_EDGE_LIST = re.compile(r"[0-9]+-[0-9]+,?|\w+-\w+(?:,\w+-\w+)+,?")
 
 
-@lru_cache(maxsize=256)
-def spelled(text: str) -> Motif | None:
-    """The motif that `text` spells, or None if it is no spelling of one."""
-    parts = []
-    vertices = edges = 0
-    for term in text.split("+"):
-        if (part := _term(term.strip())) is None:
-            return None
-        parts.append(part)
-        vertices, edges = vertices + part.vertices, edges + len(part.edges)
-        check_size(vertices, edges)
-    return disjoint_union("+".join(part.name for part in parts), parts)
-
-
-def plain(text: str) -> str:
-    """A name without its case and decoration: K_{2,3} is k2,3."""
-    return text.translate(_TYPOGRAPHY).lower()
-
-
-def unknown_motif(text: str) -> InputError:
-    name = plain(text)
-    remedy = "use a name (K4, C5, P3, K2,3, petersen), edges (0-1,1-2,2-0), g6:CODE or a graph file"
-    if re.fullmatch(r"s[0-9]+|star.?[0-9]*|[0-9]+-?path|path.?[0-9]*", name):
-        remedy = "authors count these differently, so write K1,3 for 3 leaves or P4 for 4 vertices"
-    elif re.fullmatch(r"([kcp][0-9]+,)+[kcp][0-9]+", name):
-        remedy = "separate motifs with spaces, or join them with + for a disjoint union"
-    elif re.fullmatch(r"w[0-9]+|wheel.?[0-9]*", name):
-        remedy = "authors count wheels differently, so write 5-wheel for 5 spokes"
-    elif re.fullmatch(r"[kcp][a-zℓ]|k\w,\w|.*[0-9]\.\..*", name):
-        remedy = "give one graph, such as K4; a range or a symbolic size suits `table` only"
-    elif near := get_close_matches(name, NAMED, 1, 0.7):
-        remedy = f"did you mean {near[0]}?"
-    return InputError(f"unknown motif {text[:80]!r}, and no such file; {remedy}")
-
-
-def _term(text: str) -> Motif | None:
-    if text[: len(PREFIX)].lower() == PREFIX:
-        return from_graph6(text[len(PREFIX) :])
-    name = plain(text)
-    if match := _SIZED.fullmatch(name):
-        return _FAMILIES[match[1]](int(match[2]))
-    if match := _SIDES.fullmatch(name):
-        return multipartite(*map(int, match[1].split(",")))
-    if match := _COUNTED.fullmatch(name):
-        return _FAMILIES[match[2]](int(match[1]))
-    if name in NAMED and (defined := _term(NAMED[name])):
-        return replace(defined, name=name)
-    if (match := _COPIES.fullmatch(name)) and (one := _term(match[2])):
-        return disjoint_union(match[1] + one.name, (one for _ in range(int(match[1]))))
-    return _edge_list(re.sub(r"\s*([-,])\s*", r"\1", text.replace("–", "-")))
-
-
-def _edge_list(text: str) -> Motif | None:
-    if not _EDGE_LIST.fullmatch(text):
-        return None
-    name = text.rstrip(",")
-    labels = [re.sub(r"^0+(?=[0-9]+$)", "", label) for label in re.split("[-,]", name)]
-    in_order = sorted(set(labels), key=lambda label: (len(label), label))
-    return Motif.from_edges(name, zip(labels[::2], labels[1::2], strict=True), in_order)
-
-
-# MERGED: McKay's graph6 code for one motif. A table decodes hundreds of thousands, so this is lean.
-
-PREFIX = "g6:"
-_CODE = re.compile(r"(?:>>graph6<<)?(?P<code>(?P<size>[?-}]|~[?-~]{3})(?P<pairs>[?-~]*))")
-_BITS = {63 + value: "".join(chr(int(bit)) for bit in f"{value:06b}") for value in range(64)}
+def connected_graphs(most: int) -> list[str]:
+    """The graph6 codes of the connected graphs on 3 to `most` vertices, fewest edges first."""
+    LISTED.check(whole_number("vertices", most, least=3))
+    codes = Path(__file__).with_name("connected.g6").read_text("ascii").split()
+    return [code for code in codes if code[0] <= chr(63 + most)]
 
 
 def from_graph6(text: str) -> Motif:
+    """A code holds the number of vertices and then a bit for each pair, six bits a character."""
     if match := _CODE.fullmatch(text):
         vertices = 0
         for character in match["size"].removeprefix("~"[: len(match["size"]) - 1]):
@@ -231,46 +274,3 @@ def to_graph6(motif: Motif) -> str:
 @lru_cache(maxsize=1)
 def _pairs(vertices: int) -> list[Edge]:
     return [(u, v) for v in range(vertices) for u in range(v)]
-
-
-# MERGED: Recognising a well-known graph, however its vertices are numbered.
-
-# These have a symbol or another name that is used more.
-_SYNONYMS = {"claw", "chair", "butterfly"}
-
-
-def known_name(motif: Motif) -> str | None:
-    """The usual name of the graph, which is also a spelling of it; None if it has none."""
-    names = []
-    for part in sorted(motif.components(), key=lambda part: (-part.vertices, -len(part.edges))):
-        if (name := _connected_name(part)) is None:
-            return None
-        names.append(name)
-    return "+".join(names) or None
-
-
-def _connected_name(motif: Motif) -> str | None:
-    size, edges = motif.vertices, len(motif.edges)
-    if 2 * edges == size * (size - 1):
-        return f"K{size}"
-    if motif.max_degree == 2:
-        return f"C{size}" if edges == size else f"P{size}"
-    degrees = signature(motif)
-    candidates = _named().get(degrees, [])
-    if degrees == (*[3] * (size - 1), size - 1):
-        candidates = [wheel(size - 1)]
-    for candidate in candidates:
-        if isomorphic(motif, candidate):
-            return candidate.name
-    # In a complete multipartite graph, a side is the vertices that share a neighbourhood.
-    sides = sorted(size - row.bit_count() for row in set(motif.neighbours))
-    return "K" + ",".join(map(str, sides)) if sum(sides) == size else None
-
-
-@cache
-def _named() -> dict[tuple[int, ...], list[Motif]]:
-    graphs: dict[tuple[int, ...], list[Motif]] = {}
-    for name in NAMED:
-        if name not in _SYNONYMS and (motif := spelled(name)):
-            graphs.setdefault(signature(motif), []).append(motif)
-    return graphs

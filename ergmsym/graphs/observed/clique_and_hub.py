@@ -1,4 +1,9 @@
-"""A graph's clique and hub, found together."""
+"""The search for a graph's almost-clique and almost-hub: the sets I and J of 𝒢(a, b, ε).
+
+The hub grows from the vertices of highest degree, and the clique from the edges in the most
+triangles. The search is a heuristic, and may miss a set. It keeps one only if a union bound shows
+that G(n,p) of the same density would hardly hold it: see `_evidence`.
+"""
 
 from __future__ import annotations
 
@@ -13,6 +18,16 @@ from scipy.special import betaln, kl_div, rel_entr
 from ergmsym.graphs.graph import Indices, Mask
 from ergmsym.graphs.motifs.homomorphisms import batches
 from ergmsym.support.errors import InputError
+
+_HUB_ROUNDS = 20
+
+# Paths of two edges that are examined for seeds, from the vertices of highest degree.
+_PATHS = 40_000_000
+_SEEDS = 24
+_CLIQUE_ROUNDS = 10
+
+# G(n,p) holds a block that passes for a clique, or one for a hub, with at most this probability.
+_FALSE_ALARM = 1e-4
 
 
 @dataclass(frozen=True)
@@ -45,17 +60,18 @@ class Blocks:
 
 
 def find_blocks(adjacency: csr_array[np.float64], p: float | None) -> Blocks:
-    """The search does not trust `p`: a graph that is evenly denser than p has no clique or hub.
+    """A graph's clique and hub, judged against its own density and not against `p`.
 
-    The exception is a graph whose density is nearer 1 than p, which is a clique as a whole.
+    So a graph that is evenly denser than p has neither, unless its density is nearer 1 than p,
+    which makes it a clique as a whole.
     """
     if adjacency.shape[0] < 2:
         raise InputError("the graph has fewer than two vertices; give a larger one, or --n")
     nobody = np.zeros(adjacency.shape[0], dtype=bool)
-    hub = find_hub(adjacency, nobody)
+    hub = _find_hub(adjacency, nobody)
     clique = _clique_outside(adjacency, hub)
     # A large clique raises its members' degrees, which may have passed for a hub's.
-    if clique.any() and not np.array_equal(again := find_hub(adjacency, clique), hub):
+    if clique.any() and not np.array_equal(again := _find_hub(adjacency, clique), hub):
         hub, clique = again, _clique_outside(adjacency, again)
     blocks = Blocks.of(adjacency, clique, hub)
     if p is not None and not (clique | hub).any() and blocks.background > (1 + p) / 2:
@@ -63,19 +79,7 @@ def find_blocks(adjacency: csr_array[np.float64], p: float | None) -> Blocks:
     return blocks
 
 
-def _clique_outside(adjacency: csr_array[np.float64], hub: Mask) -> Mask:
-    others = np.flatnonzero(~hub)
-    clique = np.zeros_like(hub)
-    clique[others[find_clique(adjacency[others][:, others] if hub.any() else adjacency)]] = True
-    return clique
-
-
-# MERGED: The almost-hub of a graph: vertices that are joined to nearly all the others.
-
-_HUB_ROUNDS = 20
-
-
-def find_hub(adjacency: csr_array[np.float64], clique: Mask) -> Mask:
+def _find_hub(adjacency: csr_array[np.float64], clique: Mask) -> Mask:
     """The hub, judged by its links to the vertices outside it and outside the `clique`."""
     n = len(clique)
     hub = _top_degrees(adjacency) & ~clique
@@ -85,15 +89,15 @@ def find_hub(adjacency: csr_array[np.float64], clique: Mask) -> Mask:
         if not size or others < 2:
             break
         links = adjacency @ rest
-        inside = smoothed(links[hub].sum(), size * others)
-        background = smoothed(links[rest].sum() / 2, math.comb(others, 2))
-        settled = ~clique & (links > links_needed(others, inside, background, size, n))
-        if np.array_equal(settled, hub):
+        inside = _smoothed(links[hub].sum(), size * others)
+        background = _smoothed(links[rest].sum() / 2, math.comb(others, 2))
+        members = ~clique & (links > _links_needed(others, inside, background, size, n))
+        if np.array_equal(members, hub):
             break
-        hub = settled
+        hub = members
     size = int(hub.sum())
     leaving = (adjacency @ ~hub)[hub].sum()
-    return hub & (evidence(n, size, leaving, size * (n - size), adjacency.nnz / (n * (n - 1))) > 0)
+    return hub & (_evidence(n, size, leaving, size * (n - size), _edge_density(adjacency)) > 0)
 
 
 def _top_degrees(adjacency: csr_array[np.float64]) -> Mask:
@@ -108,24 +112,23 @@ def _top_degrees(adjacency: csr_array[np.float64]) -> Mask:
     leaving = np.cumsum(degrees[order[:most]]) - inner
     best, size = -math.inf, 0
     for k, (within, out) in enumerate(zip(inner.tolist(), leaving.tolist(), strict=True), 1):
-        background = smoothed((adjacency.nnz - within) / 2 - out, math.comb(n - k, 2))
+        background = _smoothed((adjacency.nnz - within) / 2 - out, math.comb(n - k, 2))
         if out > k * (n - k) * (1 + background) / 2:
-            strength = evidence(n, k, out, k * (n - k), adjacency.nnz / (n * (n - 1)))
+            strength = _evidence(n, k, out, k * (n - k), _edge_density(adjacency))
             best, size = max((best, size), (strength, k * (strength > best)))
     hub = np.zeros(n, dtype=bool)
     hub[order[:size]] = True
     return hub
 
 
-# MERGED: The almost-clique of a graph, grown from the edges whose ends share the most neighbours.
+def _clique_outside(adjacency: csr_array[np.float64], hub: Mask) -> Mask:
+    others = np.flatnonzero(~hub)
+    clique = np.zeros_like(hub)
+    clique[others[_find_clique(adjacency[others][:, others] if hub.any() else adjacency)]] = True
+    return clique
 
-# Paths of two edges that are examined for seeds, from the vertices of highest degree.
-_PATHS = 40_000_000
-_SEEDS = 24
-_CLIQUE_ROUNDS = 10
 
-
-def find_clique(adjacency: csr_array[np.float64]) -> Indices:
+def _find_clique(adjacency: csr_array[np.float64]) -> Indices:
     """The almost-clique with the most evidence among those found, or nothing."""
     n = adjacency.shape[0]
     best, found = 0.0, np.zeros(0, dtype=np.int64)
@@ -135,19 +138,15 @@ def find_clique(adjacency: csr_array[np.float64]) -> Indices:
         if explored[u] and explored[v]:
             continue
         shared = np.intersect1d(_neighbours(adjacency, u), _neighbours(adjacency, v))
-        members = _settle(adjacency, np.union1d(shared, [u, v]))
+        members = _grow_clique(adjacency, np.union1d(shared, [u, v]))
         explored[members] = explored[u] = explored[v] = True
         size, edges = len(members), adjacency[members][:, members].nnz / 2
-        strength = evidence(n, size, edges, math.comb(size, 2), adjacency.nnz / (n * (n - 1)))
+        strength = _evidence(n, size, edges, math.comb(size, 2), _edge_density(adjacency))
         if strength > best:
             best, found = strength, members
         if (tried := tried + 1) == _SEEDS:
             break
     return found
-
-
-def _neighbours(adjacency: csr_array[np.float64], vertex: int) -> Indices:
-    return adjacency.indices[adjacency.indptr[vertex] : adjacency.indptr[vertex + 1]].astype(int)
 
 
 def _seeds(adjacency: csr_array[np.float64]) -> Iterator[tuple[int, int]]:
@@ -171,14 +170,20 @@ def _seeds(adjacency: csr_array[np.float64]) -> Iterator[tuple[int, int]]:
     return ((u, v) for _, u, v in sorted(seeds))
 
 
-def _settle(adjacency: csr_array[np.float64], members: Indices) -> Indices:
+def _neighbours(adjacency: csr_array[np.float64], vertex: int) -> Indices:
+    return adjacency.indices[adjacency.indptr[vertex] : adjacency.indptr[vertex + 1]].astype(int)
+
+
+def _grow_clique(adjacency: csr_array[np.float64], members: Indices) -> Indices:
     """Drop the vertices that do not belong and add those that do, until nothing changes."""
     members = _peel(adjacency, members)
     for _ in range(_CLIQUE_ROUNDS):
         if len(members) < 3:
             break
         links = np.bincount(adjacency[members].indices, minlength=adjacency.shape[0])
-        needed = _needed(adjacency, len(members), len(members), links[members].sum() / 2)
+        needed = _clique_links_needed(
+            adjacency, len(members), len(members), links[members].sum() / 2
+        )
         grown = _peel(adjacency, np.union1d(members, np.flatnonzero(links > needed)))
         if np.array_equal(grown, members):
             break
@@ -192,7 +197,7 @@ def _peel(adjacency: csr_array[np.float64], members: Indices) -> Indices:
     kept = np.arange(len(members))
     links = np.diff(block.indptr).astype(np.int64)
     while len(kept) >= 3:
-        needed = _needed(adjacency, len(kept), len(kept) - 1, links[kept].sum() / 2)
+        needed = _clique_links_needed(adjacency, len(kept), len(kept) - 1, links[kept].sum() / 2)
         if not (short := int((links[kept] <= needed).sum())):
             return members[np.sort(kept)]
         kept = kept[np.argsort(links[kept], kind="stable")]
@@ -201,38 +206,35 @@ def _peel(adjacency: csr_array[np.float64], members: Indices) -> Indices:
     return members[:0]
 
 
-def _needed(adjacency: csr_array[np.float64], size: int, slots: int, edges: float) -> float:
+def _clique_links_needed(
+    adjacency: csr_array[np.float64], size: int, slots: int, edges: float
+) -> float:
+    """`_links_needed` for a clique of that `size` and that many `edges`."""
     n, pairs = adjacency.shape[0], math.comb(size, 2)
-    background = smoothed(adjacency.nnz / 2 - edges, math.comb(n, 2) - pairs)
-    return links_needed(slots, smoothed(edges, pairs), background, size, n)
+    background = _smoothed(adjacency.nnz / 2 - edges, math.comb(n, 2) - pairs)
+    return _links_needed(slots, _smoothed(edges, pairs), background, size, n)
 
 
-# MERGED: When a dense block is more than chance, and which vertices belong to it.
-
-# G(n,p) holds a block that passes for a clique, or one for a hub, with at most this probability.
-FALSE_ALARM = 1e-4
-
-
-def evidence(n: int, size: int, edges: float, pairs: float, density: float) -> float:
+def _evidence(n: int, size: int, edges: float, pairs: float, density: float) -> float:
     """Positive if `edges` among a set's `pairs` are too many for chance at the graph's `density`.
 
     It is Chernoff's exponent, less the logarithm of the number of sets of that size, and of
-    their share of FALSE_ALARM.
+    their share of _FALSE_ALARM.
     """
     if not 0 < size < n or edges <= density * pairs:
         return -math.inf
     q = edges / pairs
     exponent = pairs * (rel_entr(q, density) + rel_entr(1 - q, 1 - density))
     sets = -math.log(n + 1) - betaln(size + 1, n - size + 1)
-    return float(exponent - sets - math.log(size * (size + 1) / FALSE_ALARM))
+    return float(exponent - sets - math.log(size * (size + 1) / _FALSE_ALARM))
 
 
-def smoothed(edges: float, pairs: float) -> float:
+def _smoothed(edges: float, pairs: float) -> float:
     """A density that is never 0 or 1, so that no single pair can rule a vertex in or out."""
     return (edges + 0.5) / (pairs + 1)
 
 
-def links_needed(slots: int, inside: float, background: float, members: int, n: int) -> float:
+def _links_needed(slots: int, inside: float, background: float, members: int, n: int) -> float:
     """How many of its `slots` a vertex must fill to be a member of a block.
 
     Its density must be nearer 1 than the `background`, and membership must be the likelier
@@ -244,3 +246,8 @@ def links_needed(slots: int, inside: float, background: float, members: int, n: 
     present, absent = math.log(inside / background), math.log((1 - background) / (1 - inside))
     odds_against = math.log(max(1, (n - members) / members))
     return max(midpoint, (odds_against + slots * absent) / (present + absent))
+
+
+def _edge_density(adjacency: csr_array[np.float64]) -> float:
+    n = adjacency.shape[0]
+    return adjacency.nnz / (n * (n - 1))

@@ -1,4 +1,13 @@
-"""The B norm of a cut matrix, and its dual, the B* norm of any square matrix."""
+"""The B norm of a cut matrix, and its dual, the B* norm of any square matrix.
+
+With n₀ = n·p^(Δ−1), which is called `floor` below (Cook, Dembo and Pham, arXiv:2102.09100):
+
+    ‖1_S 1_Tᵀ‖_B = max(|S|, n₀)·max(|T|, n₀)
+    ‖M‖_B* = max over S and T of |1_Sᵀ M 1_T| / ‖1_S 1_Tᵀ‖_B
+
+The B* norm is hard to compute, so past a few rows it is bracketed. Any pair (S, T) bounds it from
+below, and the operator norm from above.
+"""
 
 import math
 from collections.abc import Callable, Collection
@@ -26,14 +35,15 @@ _NOT_SQUARE = "the B* norm needs a square matrix of finite real numbers, such as
 # What a sum over a set of each size is divided by.
 Divisor = Callable[[Floats], Floats]
 
+# The sets S and T of a cut.
 Rectangle = tuple[Mask, Mask]
-
-# MERGED: The operator norm: estimated by Lanczos's method, and bounded by Cholesky's.
 
 # A real matrix, or anything with its `shape`, `.T` and `@`.
 Operator = Any
 
-_SMALL = 100
+_FULL_SVD_SIDE = 100
+# A singular value's relative error is about the square of this, unless others crowd that close.
+_TOLERANCE = 1e-3
 # ARPACK stops at a product that is exactly zero.
 _SHIFT = 1e-30
 _ROUNDOFF = 2.0**-53
@@ -151,17 +161,8 @@ def climb(matrix: Operator, columns: Mask, divisor: Divisor) -> tuple[float, Rec
     return best, cut
 
 
-def upper_bound(matrix: Floats, floor: float, estimate: float) -> float:
-    """‖M‖_op/n₀, or the largest entry if that is less; `estimate` is near ‖M‖_op."""
-    entry = float(max(matrix.max(), -matrix.min()))
-    return (
-        entry
-        if entry * floor <= estimate
-        else min(entry, operator_norm_bound(matrix, estimate) / floor)
-    )
-
-
 def _best_set(sums: Floats, divisor: Divisor) -> tuple[float, Mask]:
+    """The set with the largest |Σ sums| over its divisor: a run of the highest, or the lowest."""
     rising = np.argsort(sums, kind="stable")
     orders = np.stack([rising[::-1], rising])
     values = np.abs(np.cumsum(sums[orders], axis=1)) / divisor(np.arange(1.0, len(sums) + 1))
@@ -171,33 +172,29 @@ def _best_set(sums: Floats, divisor: Divisor) -> tuple[float, Mask]:
     return float(values[way, last]), chosen
 
 
-def _square(matrix: Any) -> Floats:
-    SIDE.check(max(getattr(matrix, "shape", ()), default=0))
-    if hasattr(matrix, "tocoo"):
-        matrix = checked_entries(matrix).toarray()
-    try:
-        entries = np.asarray(matrix)
-    except ValueError:
-        raise InputError(_NOT_SQUARE) from None
-    square = entries.ndim == 2 and 0 < len(entries) == entries.shape[1]
-    if not square or entries.dtype.kind not in "biuf" or not np.isfinite(entries).all():
-        raise InputError(_NOT_SQUARE)
-    SIDE.check(len(entries))
-    return entries.astype(np.float64, copy=False)
+def upper_bound(matrix: Floats, floor: float, estimate: float) -> float:
+    """A proved upper bound on the B* norm, given an `estimate` of the operator norm.
 
-
-def top_singular(matrix: Operator, tolerance: float = 1e-3) -> tuple[float, Floats]:
-    """The largest singular value, from below, and its right vector.
-
-    The value's relative error is about `tolerance` squared, unless others crowd that close.
+    |1_Sᵀ M 1_T| is at most √(|S||T|)·‖M‖_op, and at most |S||T| times the largest entry. The B
+    norm is at least √(|S||T|)·n₀, and at least |S||T|. So ‖M‖_op/n₀ and that entry are both bounds.
     """
+    entry = float(max(matrix.max(), -matrix.min()))
+    return (
+        entry
+        if entry * floor <= estimate
+        else min(entry, operator_norm_bound(matrix, estimate) / floor)
+    )
+
+
+def top_singular(matrix: Operator) -> tuple[float, Floats]:
+    """The largest singular value, from below, and its right vector, by Lanczos's method."""
     n = matrix.shape[1]
-    if n <= _SMALL:
+    if n <= _FULL_SVD_SIDE:
         _, values, vectors = np.linalg.svd(matrix @ np.eye(n))
         return float(values[0]), vectors[0]
     start = np.random.default_rng(0).standard_normal(n)
     gram = LinearOperator((n, n), lambda x: matrix.T @ (matrix @ x) + _SHIFT * x, dtype=np.float64)
-    squares, vectors = eigsh(gram, k=1, which="LA", v0=start, tol=tolerance)
+    squares, vectors = eigsh(gram, k=1, which="LA", v0=start, tol=_TOLERANCE)
     return math.sqrt(max(squares[0] - _SHIFT, 0)), vectors[:, 0]
 
 
@@ -218,3 +215,18 @@ def operator_norm_bound(matrix: Floats, estimate: float) -> float:
         if not lapack.dpotrf(shifted, overwrite_a=True, clean=False)[1]:
             return math.sqrt(square + 4 * (n + 2) * _ROUNDOFF * (n * square + frobenius**2))
     return frobenius * (1 + n * n * _ROUNDOFF)
+
+
+def _square(matrix: Any) -> Floats:
+    SIDE.check(max(getattr(matrix, "shape", ()), default=0))
+    if hasattr(matrix, "tocoo"):
+        matrix = checked_entries(matrix).toarray()
+    try:
+        entries = np.asarray(matrix)
+    except ValueError:
+        raise InputError(_NOT_SQUARE) from None
+    square = entries.ndim == 2 and 0 < len(entries) == entries.shape[1]
+    if not square or entries.dtype.kind not in "biuf" or not np.isfinite(entries).all():
+        raise InputError(_NOT_SQUARE)
+    SIDE.check(len(entries))
+    return entries.astype(np.float64, copy=False)

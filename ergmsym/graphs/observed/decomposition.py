@@ -1,4 +1,15 @@
-"""A − p as a few cut matrices and a residual that is small in the B* norm."""
+"""A − p as a few cut matrices, and a residual that is small in the B* norm.
+
+Theorem (Cook, Dembo and Pham, arXiv:2102.09100). Let n·p^(Δ+1) ≫ log n. Outside a set of
+G(n,p)-measure p^(cK·n²·p^Δ), an adjacency matrix is A = p + A_struct + A_rand, where
+- ‖A_rand‖_B* ≤ εp;
+- A_struct is a combination of O(K·ε⁻²·p^−Δ) cut matrices 1_S 1_Tᵀ, whose B norms sum to at most
+  K·ε⁻²·n²·p^(Δ−2).
+
+`decompose_graph` builds such a split greedily: it subtracts the cut that takes most from the sum
+of squares, refits the weights, and repeats. It reports the K that it needed. The bound on A_rand
+does not rest on the theorem or on that search: `cut_norms.py` brackets the norm of what is left.
+"""
 
 from __future__ import annotations
 
@@ -85,6 +96,7 @@ class Decomposition(Result):
 def decompose_graph(
     graph: Graph, epsilon: float, p: float | None, degree: int, most_cuts: int
 ) -> Decomposition:
+    """Split the graph with at most `most_cuts` cuts; p is estimated if it is None."""
     VERTICES.check(graph.vertices)
     CUTS.check(most_cuts)
     adjacency = graph.to_sparse()
@@ -93,14 +105,13 @@ def decompose_graph(
         raise InputError("the background has no edges, so p cannot be estimated; give it with --p")
     scales = graph_scales(graph.vertices, p or blocks.background, degree)
     target = epsilon * scales.p
-    remainder, bracket = _remove_cuts(
+    remainder, lower, upper, witness = _remove_cuts(
         Residual(adjacency, scales.p), blocks, scales.cut, target, most_cuts
     )
     budget = sum(
         max(int(rows.sum()), scales.cut) * max(int(columns.sum()), scales.cut)
         for rows, columns in remainder.cuts
     )
-    lower, upper, witness = bracket
     return Decomposition(
         vertices=graph.vertices,
         edges=graph.edges,
@@ -126,8 +137,12 @@ def decompose_graph(
 
 def _remove_cuts(
     residual: Residual, blocks: Blocks, floor: float, target: float, most_cuts: int
-) -> tuple[Residual, tuple[float, float, Rectangle]]:
-    """Add cuts while a pair of sets refutes the target, or while they may lead to a proof."""
+) -> tuple[Residual, float, float, Rectangle]:
+    """Add cuts while a pair of sets refutes the target, or while they may lead to a proof.
+
+    Returns the residual, a lower and an upper bound on its B* norm, and the sets that attain the
+    lower one. `floor` is n₀.
+    """
     small = residual.shape[0] <= ENUMERATED
     with progress("Removing cuts", None) as advance:
         while True:
@@ -148,7 +163,7 @@ def _remove_cuts(
     if lower > target and not small:  # The search for it stopped early.
         lower, witness = find_witness(residual, floor, vector)
     upper = lower if small else upper_bound(residual.dense(), floor, norm)
-    return residual, (min(lower, upper), upper, witness)
+    return residual, min(lower, upper), upper, witness
 
 
 def _block_cut(residual: Residual, blocks: Blocks, norm: float) -> Rectangle | None:
@@ -164,11 +179,9 @@ def _block_cut(residual: Residual, blocks: Blocks, norm: float) -> Rectangle | N
 
 def _strongest_cut(residual: Residual, witness: Rectangle, vector: Floats) -> Rectangle:
     """The cut that takes most from the sum of squares: |1_Sᵀ M 1_T|²/(|S||T|) is what it takes."""
-    found = (climb(residual, start, np.sqrt) for start in (witness[1], vector > 0, vector < 0))
+    _, columns = witness
+    found = (climb(residual, start, np.sqrt) for start in (columns, vector > 0, vector < 0))
     return max(found, key=lambda pair: pair[0])[1]
-
-
-# MERGED: A − p less some cut matrices, kept as a sparse matrix and a few vectors.
 
 
 @dataclass(frozen=True)
@@ -206,6 +219,7 @@ class Residual:
         return 2 * math.sqrt(max(squares, 0) / self.shape[0])
 
     def subtracting(self, rows: Mask, columns: Mask, weight: float) -> Residual:
+        """The residual less one more cut, and its mirror image."""
         cuts = [(rows, columns), (columns, rows)][: 1 if np.array_equal(rows, columns) else 2]
         return replace(self, cuts=(*self.cuts, *cuts), weights=self.weights + (weight,) * len(cuts))
 
@@ -221,6 +235,7 @@ class Residual:
 
     @cached_property
     def _factors(self) -> tuple[Floats, Floats]:
+        """L and R with a column for p and for each cut, such that the residual is A − L·Rᵀ."""
         everyone = np.ones(self.shape[0])
         rows, columns = (
             np.column_stack([everyone, *(cut[k] for cut in self.cuts)]) for k in (0, 1)

@@ -1,4 +1,9 @@
-"""The observed x of a motif, by whichever route keeps a sparse graph sparse."""
+"""The observed x = t(F, G)/p^e(F) of a motif, by whichever route keeps a sparse graph sparse.
+
+Cliques and 4-cycles are listed in order of degree, after Chiba and Nishizeki. Any other motif is
+a homomorphism sum: on the edges alone, in a sparse matrix or in a dense one. Each route estimates
+its cost, and the cheapest is taken.
+"""
 
 from __future__ import annotations
 
@@ -28,15 +33,6 @@ _DENSE_SIDE = 6_000
 _CROWDED = 1_500
 
 
-@dataclass
-class _Meter:
-    spent: float = 0.0
-
-    def __call__(self, steps: float) -> None:
-        self.spent += steps
-        WORK.check(self.spent)
-
-
 def observed_x(motif: Motif, graph: Graph, p: float) -> float:
     """t(F, G)/p^e(F). Raises LimitError if that would take too long."""
     with np.errstate(over="ignore", invalid="ignore"):
@@ -44,6 +40,17 @@ def observed_x(motif: Motif, graph: Graph, p: float) -> float:
     if not math.isfinite(x):
         raise UnresolvedError(f"x of {motif.name} is past the range of floats; use a smaller motif")
     return x
+
+
+@dataclass
+class _Meter:
+    """Adds up steps, and stops a count that passes the limit."""
+
+    spent: float = 0.0
+
+    def __call__(self, steps: float) -> None:
+        self.spent += steps
+        WORK.check(self.spent)
 
 
 def _connected_x(motif: Motif, graph: Graph, p: float) -> float:
@@ -88,17 +95,17 @@ def _fills_nothing(motif: Motif) -> bool:
 
 
 def _dense_steps(motif: Motif, side: int) -> float:
-    branches = side ** sum(step.pinned for step in plan(motif))
+    branches = side ** sum(step.conditioned for step in plan(motif))
     return min(
         operations(motif, side) // _DENSE_PRODUCTS_A_STEP + branches * _STEPS_A_BRANCH, 10**99
     )
 
 
 def _sparse_steps(motif: Motif, graph: Graph) -> float:
-    n, pinned = graph.vertices, [step for step in plan(motif) if step.pinned]
-    if pinned and len(pinned[0].neighbours) < motif.vertices - 1:
+    n, conditioned = graph.vertices, [step for step in plan(motif) if step.conditioned]
+    if conditioned and len(conditioned[0].neighbours) < motif.vertices - 1:
         return _dense_steps(motif, n) * _DENSE_PRODUCTS_A_STEP
-    if pinned:
+    if conditioned:
         # A vertex that is joined to all the others confines them to its image's neighbours.
         sides = Counter(graph.degrees[graph.degrees > 0].tolist())
         inside = sum(_dense_steps(motif, side) / side * copies for side, copies in sides.items())
@@ -144,9 +151,6 @@ def _closed_walks_of_four(arcs: Arcs) -> float:
         below = paths.data[paths.col < paths.row + batch.start]
         cycles += below @ (below - 1) / 2
     return float(8 * cycles + 2 * degrees @ degrees - degrees.sum())
-
-
-# MERGED: Triangles and cliques of a sparse graph, each found once, from its vertex of least degree.
 
 
 class Arcs:

@@ -1,4 +1,17 @@
-"""How near a graph is to G(n,p) with a clique and a hub."""
+"""How near a graph is to the typical structure of a sparse model: G(n,p), a clique and a hub.
+
+A graph is in 𝒢(a, b, ε) if it has disjoint sets of vertices I and J such that
+- |I| = ⌊√a·p^(Δ/2)·n⌋, and I spans at least (1 − ε)|I|²/2 edges;
+- |J| = ⌊b·p^Δ·n⌋, and at least (1 − ε)|J|(n − |J|) edges leave J.
+
+Theorem (Cook and Dembo, arXiv:2208.06397). With probability tending to 1, a graph from the model
+is in 𝒢(a, b, ε) for some optimiser (a, b) of ψ. In a narrower range of p it is also close in
+spectral norm, on the scale n·p^(Δ/2), to the matrix that is 1 on I × I and between J and its
+complement, and p elsewhere.
+
+`find_structure` takes I and J from the search in `clique_and_hub.py`, and reports their a, b and
+ε, and that spectral distance. The sets witness membership; better ones may exist.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field

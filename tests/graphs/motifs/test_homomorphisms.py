@@ -9,11 +9,10 @@ from flint import arb
 from scipy.sparse import csr_array
 
 from ergmsym.engine.certified.balls import working_precision
-from ergmsym.graphs.motifs import homomorphisms as densities
+from ergmsym.graphs.motifs import homomorphisms
 from ergmsym.graphs.motifs.family import as_motif
 from ergmsym.graphs.motifs.homomorphisms import (
     block_density,
-    block_gradient,
     density,
     density_gradient,
 )
@@ -61,8 +60,8 @@ def test_blocks_take_polynomials_and_balls():
 
 @pytest.mark.parametrize("name", SMALL)
 def test_sparse_and_byte_graphs_agree_with_a_batch(name, monkeypatch):
-    monkeypatch.setattr(densities, "_FILL", 300)
-    monkeypatch.setattr("ergmsym.graphs.motifs.homomorphisms._DENSE_SIDE", 4)
+    monkeypatch.setattr(homomorphisms, "_ENTRIES", 300)
+    monkeypatch.setattr(homomorphisms, "_DENSE_SIDE", 4)
     upper = np.triu(np.random.default_rng(2).random((18, 18)) < 0.3, 1)
     upper[:5, :5] = np.triu(np.ones((5, 5)), 1)
     upper[:, -1] = False
@@ -76,13 +75,8 @@ def test_sparse_and_byte_graphs_agree_with_a_batch(name, monkeypatch):
 @pytest.mark.parametrize("name", SMALL)
 def test_gradients_match_differences(name):
     rng, motif, step = np.random.default_rng(3), as_motif(name), 1e-6
-    matrix, way, sizes, shift = symmetric(rng, 4), symmetric(rng, 4), rng.random(4), rng.random(4)
+    matrix, way = symmetric(rng, 4), symmetric(rng, 4)
     value, gradient = density_gradient(motif, matrix)
     change = density(motif, matrix + step * way) - density(motif, matrix - step * way)
     assert value == pytest.approx(density(motif, matrix), rel=1e-12)
     assert np.triu(gradient * way).sum() == pytest.approx(change / (2 * step), rel=1e-7)
-
-    by_size, by_density = block_gradient(motif, sizes, matrix)
-    ends = [block_density(motif, sizes + t * shift, matrix + t * way) for t in (step, -step)]
-    slope = by_size @ shift + np.triu(by_density * way).sum()
-    assert slope == pytest.approx((ends[0] - ends[1]) / (2 * step), rel=1e-7)

@@ -4,9 +4,9 @@ import pytest
 
 import ergmsym as es
 from ergmsym.graphs.files.read_write import as_graph
-from ergmsym.graphs.motifs import homomorphisms as batches
+from ergmsym.graphs.motifs import homomorphisms
 from ergmsym.graphs.motifs.family import as_motif
-from ergmsym.graphs.observed import motif_counts as counts
+from ergmsym.graphs.observed import motif_counts
 from ergmsym.graphs.observed.motif_counts import observed_x
 
 MOTIFS = [motif for motif in nx.graph_atlas_g()[3:53] if motif.number_of_edges()]
@@ -21,10 +21,10 @@ def by_summing_over_all_maps(motif, graph, p):
 
 @pytest.mark.parametrize("dense_side", [0, 100])
 def test_every_motif_on_five_vertices_by_every_route(monkeypatch, dense_side):
-    monkeypatch.setattr(counts, "_DENSE_SIDE", dense_side)
-    monkeypatch.setattr(counts, "_STEPS_A_BRANCH", 0)
-    monkeypatch.setattr(counts, "_CROWDED", 8)
-    monkeypatch.setattr(batches, "_ENTRIES", 100)
+    monkeypatch.setattr(motif_counts, "_DENSE_SIDE", dense_side)
+    monkeypatch.setattr(motif_counts, "_STEPS_A_BRANCH", 0)
+    monkeypatch.setattr(motif_counts, "_CROWDED", 8)
+    monkeypatch.setattr(homomorphisms, "_ENTRIES", 100)
     graph = es.planted_graph(16, 0.25, a=3, b=1)
     for motif in map(as_motif, MOTIFS):
         expected = by_summing_over_all_maps(motif, graph, 0.25)
