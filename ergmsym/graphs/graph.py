@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Sequence, Set
+from collections.abc import Collection, Hashable, Iterable, Sequence, Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import count, islice
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -16,11 +16,19 @@ from ergmsym.support.errors import InputError
 from ergmsym.support.limits import Limit, checked_entries, whole_number
 
 if TYPE_CHECKING:
+    from os import PathLike
+
     import networkx as nx
-    from scipy.sparse import csr_array
+    from scipy.sparse import csr_array, sparray, spmatrix
 
 VERTICES = Limit("vertices", 20_000_000, "take a part of the graph")
 WEIGHT_ATTRIBUTES = ("weight", "Weight", "WEIGHT", "value")
+
+# A graph, its file, its adjacency matrix (dense or sparse), or its edges as pairs of labels.
+GraphLike: TypeAlias = (
+    "Graph | nx.Graph[Any] | str | PathLike[str] | NDArray[Any] | sparray | spmatrix"
+    " | Collection[Sequence[Hashable]]"
+)
 
 Indices = NDArray[np.int64]
 Floats = NDArray[np.float64]

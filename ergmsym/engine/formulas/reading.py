@@ -8,7 +8,7 @@ import unicodedata
 from decimal import Context, Decimal
 from difflib import get_close_matches
 from fractions import Fraction
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn, SupportsFloat, TypeAlias
 
 from ergmsym.engine.certified.ranges import constant_sign
 from ergmsym.engine.expressions.algebra import (
@@ -25,12 +25,20 @@ from ergmsym.engine.formulas.formula import ARITY, Builder, Formula, check_defin
 from ergmsym.support.errors import InputError
 from ergmsym.support.limits import Limit
 
+if TYPE_CHECKING:
+    import sympy
+
 # MERGED: The grammar of h. Text is read token by token, and never executed.
 # MERGED:
 # MERGED: sum     = product {("+" | "-") product}
 # MERGED: product = signed {("*" | "/") signed}
 # MERGED: signed  = ("+" | "-") signed | atom [("^" | "**") signed]
 # MERGED: atom    = number | name | name "(" sum {"," sum} ")" | "(" sum ")"
+
+# An exact number: text such as "16/9" or "sqrt(2)", or a number of Python, numpy, mpmath or sympy.
+NumberLike: TypeAlias = str | SupportsFloat
+# A formula: text such as "beta*log(x)", a sympy expression, or a constant.
+FormulaLike: TypeAlias = "str | sympy.Expr | Expr | SupportsFloat"
 
 LENGTH = Limit("characters in a formula", 2000, "shorten it")
 NESTING = Limit("levels of nesting in a formula", 40, "flatten it")

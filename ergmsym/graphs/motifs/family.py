@@ -5,12 +5,20 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
 from numbers import Integral
-from typing import Any, TypeGuard
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard
 
 from ergmsym.graphs.motifs.motif import Motif, check_size, isomorphic
 from ergmsym.graphs.motifs.notation import PREFIX, known_name, spelled, to_graph6, unknown_motif
 from ergmsym.support.errors import InputError
 from ergmsym.support.limits import Limit, check_ordered
+
+if TYPE_CHECKING:
+    from ergmsym.graphs.graph import GraphLike
+
+# A motif: a name such as "K3", edges such as "0-1,1-2", or any form of a graph.
+MotifLike: TypeAlias = "str | Motif | GraphLike"
+# One motif, or several in order.
+Motifs: TypeAlias = "MotifLike | Sequence[MotifLike] | Iterator[MotifLike]"
 
 FAMILY = Limit("motifs in a model", 32, "use fewer")
 
