@@ -1,1 +1,16 @@
-"""Results as text, HTML, LaTeX, JSON and pictures."""
+"""Results as text, HTML, tables and pictures.
+
+A result's `view` names its module here. The module's `describe(result)` lays the result out, its
+`draw(result, ax)` makes the picture if there is one, and a `text(result)` replaces the usual plain
+text. Printing must stay light, so a function that draws imports what only drawing needs.
+
+    document    the blocks that `describe` yields, as text and as HTML
+    style       the colours and panels of every picture, and saving one
+    subject     the model, tail or graph that opens a result, and the motifs in it
+
+    solution, tail, closed_form, bounds, formula       the sparse limit
+    dense_solution, meanfield, finite_tail             fixed p
+    phase_scan, phase_diagram, phase_parts             one parameter, two, and what they share
+    sample, census, structure, decomposition           graphs
+    table, table_columns, table_latex                  tables of motifs
+"""

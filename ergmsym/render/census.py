@@ -32,6 +32,7 @@ def describe(result: Census) -> Iterator[Block]:
 
 
 def draw(result: Census, ax: Axes | None) -> Figure:
+    """The law of the number of edges, against that of G(n,p)."""
     from matplotlib.ticker import MaxNLocator
     from scipy.stats import binom
 

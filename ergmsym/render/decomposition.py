@@ -53,7 +53,7 @@ def _side(labels: Sequence[object]) -> str:
 
 
 def draw(result: Decomposition, ax: Axes | None) -> Figure:
-    """On the caller's `ax`, the structured part alone."""
+    """A, its structured part and its residual; on the caller's `ax`, the structured part alone."""
     figure, axes = panels(ax, 1, 3, size=(11, 3.8))
     n, remainder = result.vertices, result.remainder
     # The rows of the first cut come first, then those of the second, and so on.

@@ -5,13 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from ergmsym.dense.constants import LOGIT, Density, field, objective
 from ergmsym.dense.free_energy import DenseSolution
-from ergmsym.dense.lubetzky_zhao.minorant import logistic
 from ergmsym.dense.symmetry import Symmetry
-from ergmsym.engine.expressions.floats import float_function
 from ergmsym.render.document import Block, Cell, Facts, Note, Table
 from ergmsym.render.style import PHASE_COLOURS, panels
 from ergmsym.render.subject import describe_model
@@ -53,6 +49,12 @@ def describe(result: DenseSolution) -> Iterator[Block]:
 
 
 def draw(result: DenseSolution, ax: Axes | None) -> Figure:
+    """The free energy of each constant density against ψ, and the map that decides mixing."""
+    import numpy as np
+
+    from ergmsym.dense.lubetzky_zhao.minorant import logistic
+    from ergmsym.engine.expressions.floats import float_function
+
     logits = np.sinh(np.linspace(-3.5, 3.5, 1201))
     columns = 2 if result.fixed_points else 1
     figure, (main, *others) = panels(ax, columns=columns, size=(1 + 4.2 * columns, 4))

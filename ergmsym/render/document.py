@@ -4,11 +4,14 @@ Text is never wrapped or cut, so numbers can be copied whole. HTML has its formu
 it needs no script.
 """
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from html import escape
 from importlib import import_module
 from types import ModuleType
+from typing import TYPE_CHECKING
 
 from ergmsym.engine.expressions.algebra import Expr
 from ergmsym.sparse.limit_density import LimitDensity
@@ -16,10 +19,16 @@ from ergmsym.sparse.tables.notation import TEXT, density_text
 from ergmsym.support.result import Result
 from ergmsym.support.text import printable
 
+if TYPE_CHECKING:
+    from ergmsym.engine.certified.number import Number
+
 # Text, an int, a float, a Number, an Expr, a T_F or a sympy expression; a tuple joins several.
 Cell = object
 
-_SHORT = 40
+# In characters: the longest exact form that is shown, in a line of its own and in a table.
+_LONGEST_EXACT, _LONGEST_EXACT_IN_BRIEF = 160, 80
+# In characters: the longest cell of HTML that is never broken.
+_LONGEST_UNBROKEN = 40
 
 
 @dataclass(frozen=True)
@@ -32,6 +41,8 @@ class Facts:
 
 @dataclass(frozen=True)
 class Table:
+    """Rows of cells under the headings `columns`."""
+
     columns: Sequence[str]
     rows: Sequence[Sequence[Cell]]
     title: str = ""
@@ -39,15 +50,33 @@ class Table:
 
 @dataclass(frozen=True)
 class Note:
+    """A paragraph."""
+
     text: Cell
 
 
 Block = Facts | Table | Note
 
 
-def document(result: Result) -> Iterable[Block]:
-    blocks: Iterable[Block] = view_of(result).describe(result)
-    return blocks
+def with_exact(number: Number, *, brief: bool = False) -> tuple[Cell, ...]:
+    """A number's digits, and its exact form where that says more.
+
+    Unless `brief`, the cell also says if the digits are exact or the form is too long to show.
+    """
+    if (exact := number.exact) is None:
+        return (number,)
+    if len(str(exact)) > (_LONGEST_EXACT_IN_BRIEF if brief else _LONGEST_EXACT):
+        remark = " (its exact form is too long to show)"
+    elif str(exact) == str(number):
+        remark = " (exact)"
+    else:
+        return number, " = ", exact
+    return (number,) if brief else (number, remark)
+
+
+def separated(cells: Iterable[Cell]) -> tuple[Cell, ...]:
+    """One cell that lists these, with commas between them."""
+    return tuple(part for cell in cells for part in (", ", cell))[1:]
 
 
 def view_of(result: Result) -> ModuleType:
@@ -56,7 +85,8 @@ def view_of(result: Result) -> ModuleType:
 
 
 def to_text(result: Result) -> str:
-    return blocks_text(document(result))
+    view = view_of(result)
+    return str(view.text(result)) if hasattr(view, "text") else blocks_text(view.describe(result))
 
 
 def blocks_text(blocks: Iterable[Block]) -> str:
@@ -92,7 +122,7 @@ def _aligned(rows: Sequence[Sequence[Cell]]) -> list[str]:
 
 
 def to_html(result: Result) -> str:
-    return blocks_html(document(result))
+    return blocks_html(view_of(result).describe(result))
 
 
 def blocks_html(blocks: Iterable[Block]) -> str:
@@ -118,25 +148,19 @@ def cell_html(cell: Cell) -> str:
 def _block_html(block: Block) -> str:
     if isinstance(block, Note):
         return f"<p>{cell_html(block.text)}</p>"
+    rows: list[Iterable[str]]
     if isinstance(block, Facts):
-        rows = [
-            _tagged_cells("th", [label]) + _tagged_cells("td", [value])
-            for label, value in block.rows
-        ]
+        rows = [(_tagged("th", label), _tagged("td", value)) for label, value in block.rows]
     else:
-        rows = [
-            _tagged_cells("th", block.columns),
-            *(_tagged_cells("td", row) for row in block.rows),
-        ]
+        rows = [[_tagged("th", heading) for heading in block.columns]]
+        rows += [[_tagged("td", cell) for cell in row] for row in block.rows]
+    body = "".join(f"<tr>{''.join(row)}</tr>" for row in rows)
     title = f"<p><strong>{escape(block.title)}</strong></p>" if block.title else ""
-    return f"{title}<table>{''.join(f'<tr>{row}</tr>' for row in rows)}</table>"
+    return f"{title}<table>{body}</table>"
 
 
-def _tagged_cells(tag: str, cells: Iterable[Cell]) -> str:
-    return "".join(_tagged(tag, cell_html(cell)) for cell in cells)
-
-
-def _tagged(tag: str, content: str) -> str:
+def _tagged(tag: str, cell: Cell) -> str:
+    content = cell_html(cell)
     # A number of many digits must wrap, but a short one that did would read as two.
-    wrap = ";overflow-wrap:anywhere" if len(content) > _SHORT else ""
+    wrap = ";overflow-wrap:anywhere" if len(content) > _LONGEST_UNBROKEN else ""
     return f'<{tag} style="text-align:left;padding-right:1em{wrap}">{content}</{tag}>'

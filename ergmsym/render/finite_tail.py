@@ -1,4 +1,7 @@
-"""An upper tail at finite p: its cheapest block matrix, and Lubetzky and Zhao's criterion."""
+"""An upper tail at finite p: its cheapest block matrix, and Lubetzky and Zhao's criterion.
+
+A `FiniteTail` has the matrix, a `TailSymmetry` the criterion, and a `RegularTail` both.
+"""
 
 from __future__ import annotations
 
@@ -11,16 +14,9 @@ from ergmsym.dense.lubetzky_zhao.minorant import contact_logits, critical_logit,
 from ergmsym.dense.lubetzky_zhao.tails import RegularTail, TailSymmetry
 from ergmsym.dense.symmetry import Symmetry
 from ergmsym.render.document import Block, Cell, Facts, Note
-from ergmsym.render.meanfield import (
-    block_table,
-    draw_blocks,
-    optimum_facts,
-    other_optima,
-    precise,
-    size_settings,
-)
+from ergmsym.render.meanfield import describe_optima, draw_blocks, size_settings
 from ergmsym.render.style import PHASE_COLOURS, panels, plain_label
-from ergmsym.render.subject import describe_tail
+from ergmsym.render.subject import describe_motifs, describe_tail, name_and_size
 from ergmsym.support.result import Phase
 from ergmsym.variational.constrained import FiniteTail
 
@@ -31,38 +27,22 @@ if TYPE_CHECKING:
 
 def describe(result: FiniteTail | TailSymmetry) -> Iterator[Block]:
     if isinstance(result, TailSymmetry):
-        return _describe_symmetry(result)
+        motif = result.motif
+        rows = [("x", name_and_size(motif, f"{motif.max_degree}-regular"))]
+        yield describe_motifs([motif], rows, "Upper tail", ("n", "∞"), ("p", result.p))
+        yield _describe_criterion(result)
+        return
+    yield describe_tail(result.event, *size_settings(result.ensemble))
+    yield from describe_optima(result.ensemble, result.candidates, "cost", [("φ", result.phi)])
     if isinstance(result, RegularTail):
-        return _describe_regular(result)
-    return _describe_blocks(result)
+        yield _describe_criterion(result.criterion)
+        if result.symmetry is Symmetry.BROKEN and result.optimizers[0].phase is Phase.UNIFORM:
+            yield Note(
+                "So some matrix is cheaper than this uniform one, but the search found none."
+            )
 
 
-def draw(result: FiniteTail | TailSymmetry, ax: Axes | None) -> Figure:
-    if isinstance(result, TailSymmetry):
-        return _draw_symmetry(result, ax)
-    if isinstance(result, RegularTail):
-        return _draw_regular(result, ax)
-    return _draw_cheapest(result, ax)
-
-
-def _describe_blocks(result: FiniteTail) -> Iterator[Block]:
-    ensemble, (best, *others) = result.ensemble, result.candidates
-    yield describe_tail(result.event, *size_settings(ensemble))
-    rows = [("φ", precise(result.phi)), *optimum_facts(ensemble, best)]
-    yield Facts(rows, "Mean field (a numerical estimate, not certified)")
-    yield block_table(best)
-    if others:
-        yield other_optima("cost", others)
-
-
-def _describe_symmetry(result: TailSymmetry) -> Iterator[Block]:
-    motif = result.motif
-    shape = f"{motif.vertices} vertices, {len(motif.edges)} edges, {motif.max_degree}-regular"
-    yield Facts([("x", f"{motif.name} ({shape})"), ("n", "∞"), ("p", result.p)], "Upper tail")
-    yield criterion_facts(result)
-
-
-def criterion_facts(result: TailSymmetry) -> Facts:
+def _describe_criterion(result: TailSymmetry) -> Facts:
     somewhere = result.density is None and result.contact_points
     rows: list[tuple[str, Cell]] = [
         ("symmetry", (result.symmetry, " for some excesses" * bool(somewhere)))
@@ -77,23 +57,29 @@ def criterion_facts(result: TailSymmetry) -> Facts:
     return Facts(rows, "Lubetzky–Zhao criterion (proved)")
 
 
-def _describe_regular(result: RegularTail) -> Iterator[Block]:
-    yield from _describe_blocks(result)
-    yield criterion_facts(result.criterion)
-    if result.symmetry is Symmetry.BROKEN and result.optimizers[0].phase is Phase.UNIFORM:
-        yield Note("So some matrix is cheaper than this uniform one, but the search found none.")
-
-
-def _draw_cheapest(result: FiniteTail, ax: Axes | None) -> Figure:
-    figure, (axes,) = panels(ax, size=(4.6, 4.4))
-    best = result.optimizers[0]
-    draw_blocks(axes, best)
-    axes.set_title(rf"{best.phase}, $\varphi$ = {result.phi:.6g} at $p$ = {result.p:.3g}")
+def draw(result: FiniteTail | TailSymmetry, ax: Axes | None) -> Figure:
+    if isinstance(result, TailSymmetry):
+        figure, (main,) = panels(ax)
+        _draw_criterion(result, main)
+    elif isinstance(result, RegularTail):
+        figure, (main, *others) = panels(ax, columns=2, size=(10, 4.6))
+        _draw_criterion(result.criterion, main)
+        for axes in others:
+            _draw_cheapest(result, axes)
+    else:
+        figure, (main,) = panels(ax, size=(4.6, 4.4))
+        _draw_cheapest(result, main)
     return figure
 
 
-def _draw_symmetry(result: TailSymmetry, ax: Axes | None) -> Figure:
-    figure, (axes,) = panels(ax)
+def _draw_cheapest(result: FiniteTail, axes: Axes) -> None:
+    best = result.optimizers[0]
+    draw_blocks(axes, best)
+    axes.set_title(rf"{best.phase}, $\varphi$ = {result.phi:.6g} at $p$ = {result.p:.3g}")
+
+
+def _draw_criterion(result: TailSymmetry, axes: Axes) -> None:
+    """The region of broken symmetry in the (p, u) plane, and where this tail lies in it."""
     degree = result.motif.max_degree
     logits = critical_logit(degree) - np.geomspace(1e-6, 12, 400)
     p, (low, high) = logistic(logits), map(logistic, contact_logits(logits, degree))
@@ -109,12 +95,3 @@ def _draw_symmetry(result: TailSymmetry, ax: Axes | None) -> Figure:
     axes.set(xlim=(0, right), ylim=(0, 1), xlabel="$p$", ylabel="$u$")
     axes.set_title(f"The tail $t(F) \\geq u^{{e(F)}}$ of {plain_label(result.motif.name)}")
     axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.13), ncols=4, columnspacing=1)
-    return figure
-
-
-def _draw_regular(result: RegularTail, ax: Axes | None) -> Figure:
-    figure, (main, *others) = panels(ax, columns=2, size=(10, 4.6))
-    _draw_symmetry(result.criterion, main)
-    for axes in others:
-        _draw_cheapest(result, axes)
-    return figure

@@ -1,10 +1,10 @@
 """T_F, and its derivation."""
 
 from collections.abc import Iterator
-from typing import Any
 
-from ergmsym.render.document import Block, Cell, Facts
-from ergmsym.render.table_columns import as_text, record
+from ergmsym.render.document import Block, Cell
+from ergmsym.render.subject import describe_motifs, name_and_size
+from ergmsym.render.table_columns import as_text
 from ergmsym.sparse.limit_density import Factor, LimitDensity, limit_density
 from ergmsym.sparse.tables.derivation import Derivation, Derivations
 from ergmsym.sparse.tables.notation import TEXT
@@ -16,24 +16,14 @@ def describe(result: Derivations) -> Iterator[Block]:
     for derived in result.motifs:
         motif = derived.motif
         shape = f"{motif.max_degree}-regular" if motif.regular else "not regular"
-        counts = f"{motif.vertices} vertices, {len(motif.edges)} edges, {shape}"
         rows: list[tuple[str, Cell]] = [("T_F(a,b)", derived.row.density)]
         if result.explained:
             rows = [*_steps(derived), *rows, *_at_finite_p(derived)]
-        rows += [("columns read", str(motif.columns))] if motif.columns else []
-        yield Facts(rows, f"{motif.name} ({counts}), Δ = {derived.degree}")
-
-
-def records(result: Derivations) -> list[dict[str, Any]]:
-    return [
-        record(derived.row)
-        | {"degree": derived.degree}
-        | ({"core": derived.core, "corrections": derived.corrections} if result.explained else {})
-        for derived in result.motifs
-    ]
+        yield describe_motifs([motif], rows, f"{name_and_size(motif, shape)}, Δ = {derived.degree}")
 
 
 def _steps(derived: Derivation) -> Iterator[tuple[str, Cell]]:
+    """From the edges of a motif to the factor of T_F that each of its components gives."""
     motif, degree = derived.motif, derived.degree
     yield "edges", _listed([f"{u}-{v}" for u, v in motif.edges])
     yield f"vertices of degree {degree}", _listed(list(map(str, derived.core))) or "none"

@@ -11,10 +11,9 @@ import numpy as np
 from ergmsym.model.hypotheses.checker import Hypotheses, Verdict
 from ergmsym.model.measure import Ensemble
 from ergmsym.model.models import Model
-from ergmsym.render.document import Block, Cell, Facts, Note, Table
+from ergmsym.render.document import Block, Cell, Facts, Note, Table, separated
 from ergmsym.render.style import PHASE_COLOURS, panels
 from ergmsym.render.subject import describe_model
-from ergmsym.sparse.free_energy import free_energy
 from ergmsym.support.errors import ErgmsymError
 from ergmsym.variational.blocks import BlockOptimum
 from ergmsym.variational.full_matrix import FullOptimum
@@ -24,6 +23,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+# Each branch is followed through this many values of p.
 _POINTS = 28
 
 # The least share of the side that a block is given, so that it can be seen and labelled.
@@ -31,16 +31,13 @@ _LEGIBLE = 0.2
 
 
 def describe(result: MeanField) -> Iterator[Block]:
-    measure, (best, *others) = result.measure, result.candidates
+    measure, best = result.measure, result.candidates[0]
     label = measure.scaling.mean_field_name
     yield describe_model(measure.model, *size_settings(measure))
-    rows = [(label, precise(result.value)), *optimum_facts(measure, best)]
+    values = [(label, result.value)]
     if result.upper_bound is not None:
-        rows.insert(1, ("upper bound", precise(result.upper_bound)))
-    yield Facts(rows, "Mean field (a numerical estimate, not certified)")
-    yield block_table(best)
-    if others:
-        yield other_optima(label, others)
+        values.append(("upper bound", result.upper_bound))
+    yield from describe_optima(measure, result.candidates, label, values)
     if result.hypotheses is not None:
         yield from _caveats(result.hypotheses)
     if not best.converged:
@@ -51,7 +48,7 @@ def describe(result: MeanField) -> Iterator[Block]:
         yield Note("The value is above its proved upper bound, so it is wrong.")
     if (ascent := result.convex) is not None:
         facts = [
-            (label, precise(ascent.value) + ("" if ascent.converged else " (not converged)")),
+            (label, _precise(ascent.value) + ("" if ascent.converged else " (not converged)")),
             ("phase", ascent.phase),
             ("gain over the blocks", f"{ascent.value - best.value:.2g}"),
         ]
@@ -62,6 +59,7 @@ def describe(result: MeanField) -> Iterator[Block]:
 
 
 def _caveats(hypotheses: Hypotheses) -> Iterator[Note]:
+    """A note on the hypotheses that fail or, if none does, on those that are undecided."""
     for verdict, verb in (Verdict.FAILS, "does not apply"), (Verdict.UNDECIDED, "may not apply"):
         if reasons := [hypotheses.reasons[name] for name in hypotheses.named(verdict)]:
             yield Note(f"The limit theorem {verb}: {'; '.join(reasons)}.")
@@ -70,7 +68,7 @@ def _caveats(hypotheses: Hypotheses) -> Iterator[Note]:
 
 def _describe_full(label: str, full: FullOptimum) -> Iterator[Block]:
     facts = [
-        (label, precise(full.value)),
+        (label, _precise(full.value)),
         ("gain over the blocks", f"{full.gain:.2g}"),
         ("Eldan–Gross residual", f"{full.residual:.2g}"),
         (
@@ -82,7 +80,7 @@ def _describe_full(label: str, full: FullOptimum) -> Iterator[Block]:
     rows = [
         [
             run.start,
-            precise(run.value),
+            _precise(run.value),
             f"{run.residual:.2g}" + ("" if run.converged else " (not converged)"),
             f"{run.distance:.4g}",
             run.iterations,
@@ -96,40 +94,41 @@ def size_settings(ensemble: Ensemble) -> list[tuple[str, Cell]]:
     return [("n", ensemble.n or "∞"), ("p", ensemble.p)]
 
 
-def optimum_facts(ensemble: Ensemble, optimum: BlockOptimum) -> list[tuple[str, Cell]]:
-    rows: list[tuple[str, Cell]] = [("phase", optimum.phase)]
-    if optimum.a is not None:
-        rows += [("effective a", optimum.a), ("effective b", optimum.b)]
-    counts = (x if math.isfinite(x) else "above 1e308" for x in optimum.x)
-    return rows + [(v.name, x) for v, x in zip(ensemble.variables, counts, strict=True)]
-
-
-def block_table(optimum: BlockOptimum) -> Table:
-    rows = zip(optimum.roles, optimum.sizes, optimum.densities, strict=True)
-    return Table(
-        ["", "size", *(f"to {role}" for role in optimum.roles)],
-        [[role, size, *densities] for role, size, densities in rows],
+def describe_optima(
+    ensemble: Ensemble,
+    optima: Sequence[BlockOptimum],
+    label: str,
+    values: Sequence[tuple[str, float]],
+) -> Iterator[Block]:
+    """The named `values`, the best of the `optima` in full, and the others' values as `label`."""
+    best, *others = optima
+    facts: list[tuple[str, Cell]] = [(name, _precise(value)) for name, value in values]
+    facts.append(("phase", best.phase))
+    if best.a is not None:
+        facts += [("effective a", best.a), ("effective b", best.b)]
+    for variable, x in zip(ensemble.variables, best.x, strict=True):
+        facts.append((variable.name, x if math.isfinite(x) else "above 1e308"))
+    yield Facts(facts, "Mean field (a numerical estimate, not certified)")
+    blocks = zip(best.roles, best.sizes, best.densities, strict=True)
+    yield Table(
+        ["", "size", *(f"to {role}" for role in best.roles)],
+        [[role, size, *densities] for role, size, densities in blocks],
         "Blocks and their densities",
     )
+    if others:
+        rows = [
+            [o.phase, _precise(o.value), separated(o.sizes), o.densities[-1][-1], separated(o.x)]
+            for o in others
+        ]
+        yield Table(["phase", label, "sizes", "background", "x"], rows, "Other local optima")
 
 
-def other_optima(label: str, optima: Sequence[BlockOptimum]) -> Table:
-    rows = [
-        [o.phase, precise(o.value), _listed(o.sizes), o.densities[-1][-1], _listed(o.x)]
-        for o in optima
-    ]
-    return Table(["phase", label, "sizes", "background", "x"], rows, "Other local optima")
-
-
-def precise(value: float) -> str:
+def _precise(value: float) -> str:
     return f"{value:.10g}"
 
 
-def _listed(values: Sequence[float]) -> Cell:
-    return tuple(part for value in values for part in (", ", value))[1:]
-
-
 def draw(result: MeanField, ax: Axes | None) -> Figure:
+    """The best block matrix and, for a sparse model, each branch of Ψ/r against p beside ψ."""
     model = result.measure.model
     if isinstance(model, Model):
         figure, (matrix, *rest) = panels(ax, 1, 2, size=(11, 4.2))
@@ -167,6 +166,8 @@ def _draw_branches(axes: Axes, model: Model, result: MeanField) -> None:
 
 def _limit(model: Model) -> float | None:
     """ψ, where the theorem gives one that is a float."""
+    from ergmsym.sparse.free_energy import free_energy
+
     try:
         psi = free_energy(model, digits=6).psi
         return None if psi is None else float(psi)
@@ -175,6 +176,7 @@ def _limit(model: Model) -> float | None:
 
 
 def draw_blocks(axes: Axes, optimum: BlockOptimum) -> None:
+    """A block model as a picture of its matrix."""
     shares = np.array(optimum.sizes) / sum(optimum.sizes)
     widths = np.maximum(shares, _LEGIBLE)
     edges = np.append(0, np.cumsum(widths))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ergmsym.engine.tracer.axes import Floats
+from ergmsym.engine.tracer.axes import Axis, Floats
 from ergmsym.engine.tracer.family import BranchFamily
 from ergmsym.engine.tracer.results import Boundary, Exclusion, Kind, PhaseDiagram, as_float
 from ergmsym.render.document import Block, Facts, Note, Table
@@ -20,9 +20,8 @@ from ergmsym.render.phase_parts import (
     describe_grid,
     describe_problem,
     lay_out,
-    spacing,
     tint,
-    with_exact_form,
+    with_basis,
 )
 from ergmsym.render.style import panels, plain_label
 from ergmsym.support.result import Phase
@@ -33,12 +32,13 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 # A region is named in place if it has this much room, as a fraction of the height.
-ROOM = 0.03
+_ROOM = 0.03
 
 _JUNCTION: dict[str, Any] = {"marker": "o", "markersize": 6, "mec": "black", "mfc": "white"}
 _UNCONFIRMED: dict[str, Any] = {"color": "0.45", "lw": 1.3, "ls": "-.", "label": "unconfirmed"}
 
-PIXELS = 700
+# Regions are filled on a square of this many pixels a side.
+_PIXELS = 700
 
 
 def describe(result: PhaseDiagram) -> Iterator[Block]:
@@ -69,7 +69,7 @@ def describe(result: PhaseDiagram) -> Iterator[Block]:
         yield Facts(list(formulas), "Formulas")
     for junction in result.junctions:
         yield Facts(
-            [(name, with_exact_form(value)) for name, value in junction.at.items()],
+            [(name, with_basis(value, exact=True)) for name, value in junction.at.items()],
             f"{junction.kind.capitalize()} ({', '.join(junction.phases)})",
         )
         if not junction.is_enclosed:
@@ -78,8 +78,13 @@ def describe(result: PhaseDiagram) -> Iterator[Block]:
             yield Note("That no other branch wins at this point is checked, not proved.")
     yield from describe_grid(result)
     yield from describe_doubts(result)
-    cell = " × ".join(spacing(axis, result.mesh) for axis in result.problem.axes)
+    cell = " × ".join(_spacing(axis, result.mesh.axes[axis.name]) for axis in result.problem.axes)
     yield Note(f"The curves and the grid are floats. A phase inside one {cell} cell may be missed.")
+
+
+def _spacing(axis: Axis, nodes: Floats) -> str:
+    first, second = nodes[:2]
+    return f"(factor {second / first:.2g})" if axis.log else f"{second - first:.2g}"
 
 
 def _kind(result: PhaseDiagram, boundary: Boundary) -> str:
@@ -88,7 +93,7 @@ def _kind(result: PhaseDiagram, boundary: Boundary) -> str:
 
 
 def _point(problem: BranchFamily, point: Floats) -> str:
-    """Curves are traced from just inside the frame, which is shown as on it."""
+    """The end of a curve. Curves are traced from just inside the frame, which is shown as on it."""
     shown = []
     for axis, value in zip(problem.axes, point, strict=True):
         side = round(fraction := axis.fraction(value))
@@ -98,8 +103,9 @@ def _point(problem: BranchFamily, point: Floats) -> str:
 
 
 def draw(result: PhaseDiagram, ax: Axes | None) -> Figure:
+    """The regions of the phases, with solid lines for jumps and dashed for continuous changes."""
     figure, (panel,) = panels(ax, size=(6.2, 4.4))
-    owners = nodes_of_pixels(result)
+    owners = _nodes_of_pixels(result)
     legend = [*_fill_phases(result, owners, panel), *_hatch_blanks(result, panel)]
     _name_regions(result, owners, panel)
     doubtful = [b for b in result.boundaries if result.problem.exhaustive and not b.confirmed]
@@ -121,6 +127,7 @@ def draw(result: PhaseDiagram, ax: Axes | None) -> Figure:
 
 
 def _draw_curves(curves: list[Floats], ax: Axes, **style: Any) -> list[Artist]:
+    """Draw curves in one style, and return their entry for the legend."""
     from matplotlib.lines import Line2D
 
     for points in curves:
@@ -129,7 +136,7 @@ def _draw_curves(curves: list[Floats], ax: Axes, **style: Any) -> list[Artist]:
 
 
 def _fill_phases(result: PhaseDiagram, owners: NDArray[np.intp], ax: Axes) -> list[Artist]:
-    """A dense model's uniform phase is shaded by its density."""
+    """Give each pixel its owner's phase; a dense model's uniform phase is shaded by density."""
     from matplotlib.cm import ScalarMappable
     from matplotlib.colors import LinearSegmentedColormap, Normalize
     from matplotlib.patches import Patch
@@ -169,29 +176,32 @@ def _hatch_blanks(result: PhaseDiagram, ax: Axes) -> list[Artist]:
 
 
 def _name_regions(result: PhaseDiagram, owners: NDArray[np.intp], ax: Axes) -> None:
-    mesh, clear = result.mesh, ~boundary_pixels(result)
+    mesh, clear = result.mesh, ~_boundary_pixels(result)
     regions = [(str(piece), mesh.piece == k) for k, piece in enumerate(result.problem.pieces)]
     if "mixing" in mesh.arrays and (mesh.mixing == "slow").any():
         regions = [(f"{speed} mixing", mesh.mixing == speed) for speed in ("fast", "slow")]
     for name, inside in regions:
         text = plain_label(name).replace(" (", "\n(", 1)
-        if spot := roomiest(inside.flat[owners] & clear, ROOM * (1 + text.count("\n"))):
+        if spot := _roomiest(inside.flat[owners] & clear, _ROOM * (1 + text.count("\n"))):
             size = "small" if "\n" in text else None
             ax.text(*spot, text, ha="center", va="center", size=size, transform=ax.transAxes)
 
 
-def nodes_of_pixels(result: PhaseDiagram) -> NDArray[np.intp]:
-    """For each pixel, the flat index of a node nearby that no boundary parts it from."""
+def _nodes_of_pixels(result: PhaseDiagram) -> NDArray[np.intp]:
+    """For each pixel, its owner: the flat index of a node nearby that no boundary parts it from.
+
+    So regions are filled up to their traced boundaries, however coarse the mesh between them.
+    """
     from scipy import ndimage
 
-    walls = boundary_pixels(result)
+    walls = _boundary_pixels(result)
     owners = np.full(walls.shape, -1, np.intp)
     count = len(result.mesh.piece)
-    lines = np.rint(np.linspace(0, PIXELS - 1, count)).astype(int)
+    lines = np.rint(np.linspace(0, _PIXELS - 1, count)).astype(int)
     owners[np.ix_(lines, lines)] = np.arange(count**2).reshape(count, count)
     owners[walls] = -1
     neighbours = ndimage.generate_binary_structure(2, 1)
-    for _ in range(2 * PIXELS // count + 2):
+    for _ in range(2 * _PIXELS // count + 2):
         grown = ndimage.grey_dilation(owners, footprint=neighbours)
         owners = np.where((owners < 0) & ~walls, grown, owners)
     nearest = ndimage.distance_transform_edt(
@@ -200,33 +210,33 @@ def nodes_of_pixels(result: PhaseDiagram) -> NDArray[np.intp]:
     return np.asarray(owners[tuple(nearest)])
 
 
-def roomiest(inside: NDArray[np.bool_], least: float) -> tuple[float, float] | None:
+def _roomiest(inside: NDArray[np.bool_], least: float) -> tuple[float, float] | None:
     """The place farthest from a region's edge, in fractions, if it has the `least` room."""
     from scipy import ndimage
 
     if not inside.any():
         return None
     # Names are wider than they are tall.
-    steps = [0.6 / PIXELS, 1 / PIXELS]
+    steps = [0.6 / _PIXELS, 1 / _PIXELS]
     room = np.asarray(ndimage.distance_transform_edt(np.pad(inside, 1), steps))[1:-1, 1:-1]
     if room.max() < least:
         return None
     widest = np.argwhere(room > 0.98 * room.max())
-    x, y = widest[len(widest) // 2] / (PIXELS - 1)
+    x, y = widest[len(widest) // 2] / (_PIXELS - 1)
     return x, y
 
 
-def boundary_pixels(result: PhaseDiagram) -> NDArray[np.bool_]:
+def _boundary_pixels(result: PhaseDiagram) -> NDArray[np.bool_]:
     """The boundaries, thick enough to reach the frame and to cover any node that is in doubt."""
     from scipy import ndimage
 
-    walls = np.zeros((PIXELS, PIXELS), bool)
+    walls = np.zeros((_PIXELS, _PIXELS), bool)
     for boundary in result.boundaries:
         steps = np.arange(len(boundary.points))
-        fine = np.arange(0, steps[-1], len(result.mesh.piece) / (3 * PIXELS))
+        fine = np.arange(0, steps[-1], len(result.mesh.piece) / (3 * _PIXELS))
         pixels = (
-            np.interp(fine, steps, [axis.fraction(value) * (PIXELS - 1) for value in values])
+            np.interp(fine, steps, [axis.fraction(value) * (_PIXELS - 1) for value in values])
             for axis, values in zip(result.problem.axes, boundary.points.T, strict=True)
         )
-        walls[tuple(np.rint(line).clip(0, PIXELS - 1).astype(int) for line in pixels)] = True
+        walls[tuple(np.rint(line).clip(0, _PIXELS - 1).astype(int) for line in pixels)] = True
     return ndimage.binary_dilation(walls, np.ones((3, 3), bool))

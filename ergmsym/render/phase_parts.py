@@ -10,16 +10,16 @@ import numpy as np
 from ergmsym.engine.certified.number import Number
 from ergmsym.engine.tracer.axes import Axis
 from ergmsym.engine.tracer.family import BranchFamily
-from ergmsym.engine.tracer.results import Exclusion, Grid, Kind, PhaseDiagram, PhaseScan
-from ergmsym.render.document import Cell, Facts, Note
+from ergmsym.engine.tracer.results import Exclusion, Kind, PhaseDiagram, PhaseScan
+from ergmsym.render.document import Cell, Facts, Note, with_exact
 from ergmsym.render.style import PHASE_COLOURS, math_label
-from ergmsym.render.subject import describe_model
+from ergmsym.render.subject import describe_model, describe_motifs
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-LONGEST_FORM = 80
-MOST_POINTS = 4
+# A note lists at most this many points.
+_MOST_POINTS = 4
 ESTIMATE = " (estimate)"
 
 _MEANINGS = {
@@ -33,7 +33,7 @@ _MEANINGS = {
 LINES = {Kind.FIRST_ORDER: "solid", Kind.CONTINUOUS: (0, (4, 2.5))}
 SPINODAL: dict[str, Any] = {"color": "black", "lw": 1, "ls": "dotted", "label": "spinodal"}
 # How much of a phase's colour fills its region, so that lines and names show on it.
-TINT = 0.45
+_TINT = 0.45
 
 # A hatch and a legend's label for each reason to leave a region blank.
 _BLANKS = {
@@ -46,14 +46,16 @@ _BLANKS = {
 
 
 def describe_problem(problem: BranchFamily) -> Facts:
+    """The model or the tail, with the range of each parameter that is varied."""
     ranges = [(axis.name, (axis.low, " to ", axis.high)) for axis in problem.axes]
     if problem.model:
         return describe_model(problem.model, *problem.settings, *ranges)
-    motifs = ", ".join(motif.name for motif in problem.motifs)
-    return Facts([("motifs", motifs), *problem.settings, *ranges], "Upper tail")
+    names = [("motifs", ", ".join(motif.name for motif in problem.motifs))]
+    return describe_motifs(problem.motifs, names, "Upper tail", *problem.settings, *ranges)
 
 
 def describe_grid(result: PhaseScan | PhaseDiagram) -> Iterator[Note]:
+    """Notes on what the grid's values are, and on the nodes that have none."""
     problem, grid = result.problem, result.grid
     if result.caveat:
         yield Note(result.caveat)
@@ -71,35 +73,27 @@ def describe_grid(result: PhaseScan | PhaseDiagram) -> Iterator[Note]:
 
 
 def describe_doubts(result: PhaseScan | PhaseDiagram) -> Iterator[Note]:
+    """A note on the points at which the certified search and the floats disagree."""
     if not result.unconfirmed:
         return
     names = ", ".join(axis.name for axis in result.problem.axes)
     points = [", ".join(f"{x:.6g}" for x in point) for point in result.unconfirmed]
-    more = f" and {len(points) - MOST_POINTS} more" if len(points) > MOST_POINTS else ""
+    more = f" and {len(points) - _MOST_POINTS} more" if len(points) > _MOST_POINTS else ""
     yield Note(
         f"The certified search did not confirm the floats at ({names}) ="
-        f" {', '.join(f'({point})' for point in points[:MOST_POINTS])}{more}."
+        f" {', '.join(f'({point})' for point in points[:_MOST_POINTS])}{more}."
     )
 
 
-def spacing(axis: Axis, mesh: Grid) -> str:
-    first, second = mesh.axes[axis.name][:2]
-    return f"(factor {second / first:.2g})" if axis.log else f"{second - first:.2g}"
-
-
-def labelled(value: Number | float) -> Cell:
-    return value if isinstance(value, Number) else (value, ESTIMATE)
-
-
-def with_exact_form(value: Number | float) -> Cell:
+def with_basis(value: Number | float, *, exact: bool = False) -> Cell:
+    """A float marked as an estimate, or a proved number, with its `exact` form if asked."""
     if not isinstance(value, Number):
-        return labelled(value)
-    form = str(value.exact)
-    shown = value.exact is not None and form != str(value) and len(form) <= LONGEST_FORM
-    return (value, " = ", value.exact) if shown else value
+        return value, ESTIMATE
+    return with_exact(value, brief=True) if exact else value
 
 
 def blank_style(reason: Exclusion) -> dict[str, Any]:
+    """How to fill a region that has no phase."""
     hatch, label = _BLANKS[reason]
     return {
         "hatch": hatch,
@@ -111,16 +105,11 @@ def blank_style(reason: Exclusion) -> dict[str, Any]:
 
 
 def tint(phase: str) -> tuple[float, float, float]:
+    """A phase's colour, paled to fill a region."""
     from matplotlib.colors import to_rgb
 
-    red, green, blue = (1 - TINT * (1 - part) for part in to_rgb(PHASE_COLOURS[phase]))
+    red, green, blue = (1 - _TINT * (1 - part) for part in to_rgb(PHASE_COLOURS[phase]))
     return red, green, blue
-
-
-def quantity_label(name: str, problem: BranchFamily) -> str:
-    if name == "psi" and "a" in problem.coordinates and not problem.exhaustive:
-        return r"$\Psi/r$"
-    return {"phi": r"$\varphi$", "density": "density"}.get(name) or math_label(name)
 
 
 def lay_out(ax: Axes, axis: Axis, direction: str) -> None:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ergmsym.engine.certified.number import Number
+from ergmsym.engine.tracer.family import BranchFamily
 from ergmsym.engine.tracer.results import Kind, PhaseScan, Transition, as_float
 from ergmsym.render.document import Block, Note, Table
 from ergmsym.render.phase_parts import (
@@ -18,13 +19,11 @@ from ergmsym.render.phase_parts import (
     describe_doubts,
     describe_grid,
     describe_problem,
-    labelled,
     lay_out,
-    quantity_label,
     tint,
-    with_exact_form,
+    with_basis,
 )
-from ergmsym.render.style import PHASE_COLOURS, panels
+from ergmsym.render.style import PHASE_COLOURS, math_label, panels
 from ergmsym.support.result import Phase
 
 if TYPE_CHECKING:
@@ -32,8 +31,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 # A quantity that grows this far past its median is drawn on a logarithmic scale, up to a ceiling.
-STEEP = 1e3
-HIGHEST = 1e8
+_STEEP = 1e3
+_HIGHEST = 1e8
 
 
 def describe(result: PhaseScan) -> Iterator[Block]:
@@ -43,7 +42,10 @@ def describe(result: PhaseScan) -> Iterator[Block]:
     if result.transitions:
         yield Table(
             [name, "kind", "below", "above"],
-            [[with_exact_form(t.at[name]), _kind(t), t.below, t.above] for t in result.transitions],
+            [
+                [with_basis(t.at[name], exact=True), _kind(t), t.below, t.above]
+                for t in result.transitions
+            ],
             "Transitions",
         )
     else:
@@ -53,7 +55,7 @@ def describe(result: PhaseScan) -> Iterator[Block]:
         yield Table(
             [name, "of", "before", "after"],
             [
-                [t.at[name], key, labelled(t.before[key]), labelled(t.after[key])]
+                [t.at[name], key, with_basis(t.before[key]), with_basis(t.after[key])]
                 for t in jumps
                 for key in t.jump
             ],
@@ -77,7 +79,7 @@ def describe(result: PhaseScan) -> Iterator[Block]:
 
 
 def _kind(transition: Transition) -> str:
-    """An estimated place says enough; beside a proved one, an estimated kind needs saying."""
+    """The kind of a transition, marked as an estimate only beside a place that is proved."""
     return transition.kind + ESTIMATE * (_is_enclosed(transition) and not transition.proved)
 
 
@@ -101,6 +103,7 @@ def _ranges(ranges: list[tuple[float, float]]) -> str:
 
 
 def _assurance(result: PhaseScan) -> str:
+    """How far it is proved that the scan missed no transition."""
     if result.complete:
         return "Complete: it is proved that the range holds no other transition."
     if not result.unproved:
@@ -113,6 +116,7 @@ def _assurance(result: PhaseScan) -> str:
 
 
 def draw(result: PhaseScan, ax: Axes | None) -> Figure:
+    """The optimum and the optimiser along the parameter, with the losing branches dashed."""
     from matplotlib.lines import Line2D
 
     problem = result.problem
@@ -154,8 +158,14 @@ def _draw_quantity(result: PhaseScan, name: str, ax: Axes) -> None:
         ax.axvspan(part.low, part.high, **blank_style(part.reason))
     values = np.concatenate([[], *(track.arrays[name] for track in result.tracks)])
     sizes = values[np.isfinite(values) & (values > 0)]
-    if len(sizes) and sizes.max() > STEEP * max(1, np.median(sizes)):
+    if len(sizes) and sizes.max() > _STEEP * max(1, np.median(sizes)):
         ax.set_yscale("symlog", linthresh=1)
-        ax.set_ylim(min(np.nanmin(values), 0) - 0.2, min(2 * sizes.max(), HIGHEST))
+        ax.set_ylim(min(np.nanmin(values), 0) - 0.2, min(2 * sizes.max(), _HIGHEST))
     lay_out(ax, axis, "x")
-    ax.set_ylabel(quantity_label(name, result.problem))
+    ax.set_ylabel(_quantity_label(name, result.problem))
+
+
+def _quantity_label(name: str, problem: BranchFamily) -> str:
+    if name == "psi" and "a" in problem.coordinates and not problem.exhaustive:
+        return r"$\Psi/r$"
+    return {"phi": r"$\varphi$", "density": "density"}.get(name) or math_label(name)

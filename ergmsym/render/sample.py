@@ -102,7 +102,7 @@ def _rounded(value: float, places: int) -> str | None:
 
 
 def draw(result: Sample, ax: Axes | None) -> Figure:
-    """On the caller's axes, only the matrix is drawn."""
+    """The traces, beside one draw's adjacency matrix; on the caller's `ax`, the matrix alone."""
     model = result.measure.model
     traces = [
         (f"{math_label(variable.name)} ({plain_label(motif.name)})", result.trace.x[..., k])
@@ -124,6 +124,7 @@ def draw(result: Sample, ax: Axes | None) -> Figure:
 
 
 def _draw_matrix(result: Sample, ax: Axes) -> None:
+    """The last draw from the heaviest basin that has one, in an order that shows its blocks."""
     from matplotlib.colors import PowerNorm
 
     graphs = result.graphs

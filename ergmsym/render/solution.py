@@ -9,17 +9,14 @@ import mpmath
 from flint import arb
 
 from ergmsym.engine.certified.balls import BASE_BITS, ball_function, working_precision
-from ergmsym.engine.certified.number import Number
 from ergmsym.engine.expressions.algebra import Expr
-from ergmsym.model.hypotheses.checker import Hypotheses, Verdict
-from ergmsym.model.models import Model
-from ergmsym.render.document import Block, Cell, Facts, Note, Table
+from ergmsym.model.hypotheses.checker import Verdict
+from ergmsym.render.document import Block, Facts, Note, Table, with_exact
 from ergmsym.render.style import PHASE_COLOURS, panels
 from ergmsym.render.subject import describe_model
 from ergmsym.sparse.free_energy import Solution
-from ergmsym.sparse.limit_density import limit_density
 from ergmsym.sparse.planted_problem import Optimizer, PlantedProblem, Status
-from ergmsym.sparse.planting import CliqueHub
+from ergmsym.sparse.planting import CliqueHub, planting_of
 
 if TYPE_CHECKING:
     import numpy as np
@@ -27,20 +24,24 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from numpy.typing import NDArray
 
-_LONGEST_EXACT = 160
-
-MEANINGS = {
+_MEANINGS = {
     Status.CERTIFIED: "every optimiser is listed, and every digit is proved",
     Status.ENCLOSED: "every optimiser lies in a listed box, but is not isolated or told apart",
 }
 
+# The grid of a picture has this many nodes along each axis.
 _NODES = 121
 
 
 def describe(result: Solution) -> Iterator[Block]:
-    yield describe_model(result.model)
-    yield describe_densities(result.model)
-    yield describe_hypotheses(result.hypotheses)
+    model, hypotheses = result.model, result.hypotheses
+    yield describe_model(model)
+    densities = zip(model.motifs, planting_of(model.motifs).factored, strict=True)
+    yield Facts(
+        [(f"T_{motif.name}", T) for motif, T in densities], "Densities with a clique a and a hub b"
+    )
+    verdicts = [(name, f"{hypotheses[name]}: {why}") for name, why in hypotheses.reasons.items()]
+    yield Facts(verdicts, "Hypotheses")
     name = "sup" if result.is_free_energy is False else "ψ"
     if result.psi is None:
         yield Note(f"{name} = +∞ (unbounded), along {result.unbounded_along}")
@@ -57,39 +58,19 @@ def describe(result: Solution) -> Iterator[Block]:
     if result.is_free_energy is False:
         yield Note("A hypothesis fails: this supremum is NOT the free energy of the model.")
     elif result.is_free_energy is None:
-        undecided = " and ".join(result.hypotheses.named(Verdict.UNDECIDED))
+        undecided = " and ".join(hypotheses.named(Verdict.UNDECIDED))
         yield Note(f"This supremum is the free energy only if the hypothesis {undecided} holds.")
-
-
-def describe_densities(model: Model) -> Facts:
-    rows = [(f"T_{m.name}", limit_density(m, model.degree)) for m in model.motifs]
-    return Facts(rows, "Densities with a clique a and a hub b")
-
-
-def describe_hypotheses(hypotheses: Hypotheses) -> Facts:
-    rows = [(name, f"{hypotheses[name]}: {why}") for name, why in hypotheses.reasons.items()]
-    return Facts(rows, "Hypotheses")
 
 
 def describe_optimizers(optimizers: Sequence[Optimizer], status: Status) -> Iterator[Block]:
     for optimizer in optimizers:
         rows = [(name, with_exact(size)) for name, size in optimizer.sizes.items()]
         yield Facts(rows, f"Optimiser: {optimizer.phase}")
-    yield Note(f"Status: {status} ({MEANINGS[status]})")
-
-
-def with_exact(number: Number) -> tuple[Cell, ...]:
-    """The digits, and the closed form where it says more."""
-    exact = number.exact
-    if exact is None:
-        return (number,)
-    text = str(exact)
-    if len(text) > _LONGEST_EXACT:
-        return number, " (its exact form is too long to show)"
-    return (number, " (exact)") if text == str(number) else (number, " = ", exact)
+    yield Note(f"Status: {status} ({_MEANINGS[status]})")
 
 
 def draw(result: Solution, ax: Axes | None) -> Figure:
+    """The level curves of h(T) − a/2 − b, with its maxima marked."""
     import numpy as np
 
     figure, (ax,) = panels(ax)
@@ -117,7 +98,11 @@ def draw(result: Solution, ax: Axes | None) -> Figure:
 
 
 class Quadrant:
-    """A window on the quadrant that shows the given places."""
+    """A window on the (a, b) quadrant that shows the given `places`.
+
+    Sizes are drawn in units of 10^`power`, so that any scale is within the range of floats. `a`
+    and `b` are the nodes of a grid, in those units.
+    """
 
     def __init__(self, ax: Axes, places: Sequence[Optimizer], margin: float) -> None:
         import numpy as np
@@ -139,7 +124,7 @@ class Quadrant:
         return rf"{name}\,/\,10^{{{self.power}}}" if self.power else name
 
     def values(self, expression: Expr, *, in_units: bool) -> NDArray[np.float64]:
-        """The expression on the grid, with b down the rows."""
+        """The expression on the grid, with b down the rows, and if `in_units` over 10^`power`."""
         import numpy as np
 
         function = ball_function([expression], CliqueHub.variables)
@@ -150,6 +135,7 @@ class Quadrant:
             return np.array([[float(function([a, b])[0] / divisor) for a in cliques] for b in hubs])
 
     def mark(self, place: Optimizer, role: str, *, filled: bool = True) -> None:
+        """Draw an optimiser as a dot, or as its box if that is large enough to see."""
         from matplotlib.patches import Rectangle
 
         colour, label = PHASE_COLOURS[place.phase], f"{role} ({place.phase})"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from ergmsym.graphs.graph import Indices
 from ergmsym.graphs.observed.typical_structure import Structure
 from ergmsym.render.document import Block, Cell, Facts, Note, Table
 from ergmsym.render.style import PHASE_COLOURS, PIXELS, panels, pooling
-from ergmsym.render.subject import describe_graph, label_list
+from ergmsym.render.subject import columns_read, describe_graph, label_list
 from ergmsym.support.result import Phase
 
 if TYPE_CHECKING:
@@ -22,7 +22,13 @@ if TYPE_CHECKING:
 # A smaller set is drawn at this share of the axis, since a hub is often a few vertices.
 _LEAST_SHARE = 0.08
 
-Group = tuple[str, str, Indices]
+
+class _VertexSet(NamedTuple):
+    """The hub, the clique or the rest."""
+
+    name: str
+    colour: str
+    vertices: Indices
 
 
 def describe(result: Structure) -> Iterator[Block]:
@@ -30,8 +36,8 @@ def describe(result: Structure) -> Iterator[Block]:
     clique, hub = len(result.clique), len(result.hub)
     rows: list[tuple[str, Cell]] = [
         ("phase", result.phase),
-        ("clique", _block(result.clique, result.blocks.clique_edges, math.comb(clique, 2))),
-        ("hub", _block(result.hub, result.blocks.hub_edges, hub * (result.vertices - hub))),
+        ("clique", _members(result.clique, result.blocks.clique_edges, math.comb(clique, 2))),
+        ("hub", _members(result.hub, result.blocks.hub_edges, hub * (result.vertices - hub))),
         ("a", result.a),
         ("b", result.b),
         ("ε", result.epsilon),
@@ -40,11 +46,14 @@ def describe(result: Structure) -> Iterator[Block]:
     yield Facts(rows, "Structure")
     if result.motifs:
         yield Table(["motif", "x"], list(zip(result.motifs, result.x, strict=True)), "Observed")
+    if read := columns_read(result.family):
+        yield Facts(read)
     if not result.p:
         yield Note("The background has no edges. Give --p for a, b, x and the spectral distance.")
 
 
-def _block(labels: Sequence[object], edges: int, pairs: int) -> str:
+def _members(labels: Sequence[object], edges: int, pairs: int) -> str:
+    """A set's size and labels, and the share of its `pairs` that are `edges`."""
     if not labels:
         return "none"
     size = "1 vertex" if len(labels) == 1 else f"{len(labels)} vertices"
@@ -52,12 +61,15 @@ def _block(labels: Sequence[object], edges: int, pairs: int) -> str:
 
 
 def draw(result: Structure, ax: Axes | None) -> Figure:
+    """The adjacency matrix with the hub and the clique first, beside the degrees."""
     figure, (main, *others) = panels(ax, 1, 2, size=(9.5, 4.2))
     clique, hub = result.blocks.clique, result.blocks.hub
     sets = {Phase.HUB: hub, Phase.CLIQUE: clique, Phase.UNIFORM: ~hub & ~clique}
     rest = "all" if result.phase is Phase.UNIFORM else "rest"
-    groups: list[Group] = [
-        (rest if phase is Phase.UNIFORM else phase, PHASE_COLOURS[phase], np.flatnonzero(chosen))
+    groups = [
+        _VertexSet(
+            rest if phase is Phase.UNIFORM else phase, PHASE_COLOURS[phase], np.flatnonzero(chosen)
+        )
         for phase, chosen in sets.items()
         if chosen.any()
     ]
@@ -67,7 +79,7 @@ def draw(result: Structure, ax: Axes | None) -> Figure:
     return figure
 
 
-def _draw_matrix(result: Structure, groups: list[Group], ax: Axes) -> None:
+def _draw_matrix(result: Structure, groups: list[_VertexSet], ax: Axes) -> None:
     from matplotlib.colors import PowerNorm
 
     pixels: list[Indices] = []
@@ -92,21 +104,21 @@ def _draw_matrix(result: Structure, groups: list[Group], ax: Axes) -> None:
     ax.set(xlim=(0, borders[-1]), ylim=(borders[-1], 0), aspect="equal", xticks=[])
     ax.set_yticks(ticks, [f"{name} ({len(vertices):,})" for name, _, vertices in groups])
     ax.tick_params(length=0)
-    if any(len(vertices) < _LEAST_SHARE * result.vertices for *_, vertices in groups):
+    if any(len(group.vertices) < _LEAST_SHARE * result.vertices for group in groups):
         ax.set_xlabel("small sets are enlarged")
     ax.figure.colorbar(mesh, ax=ax, label="edge density", shrink=0.85)
 
 
-def _draw_degrees(result: Structure, groups: list[Group], ax: Axes) -> None:
+def _draw_degrees(result: Structure, groups: list[_VertexSet], ax: Axes) -> None:
     from matplotlib.ticker import MaxNLocator
 
     degrees = result.graph.degrees
     step = degrees.max() // 70 + 1
     ax.hist(
-        [degrees[vertices] for *_, vertices in groups],
+        [degrees[group.vertices] for group in groups],
         bins=(np.arange(0, degrees.max() + step + 1, step) - 0.5).tolist(),
-        color=[colour for _, colour, _ in groups],
-        label=[name for name, *_ in groups],
+        color=[group.colour for group in groups],
+        label=[group.name for group in groups],
         stacked=True,
         log=result.vertices > 200,
     )

@@ -42,17 +42,19 @@ RC: dict[Any, Any] = {
     "savefig.dpi": 200,
 }
 
+# The most pixels along the side of a picture of a graph's matrix.
 PIXELS = 250
 
 
 def check_picture_path(file: str | os.PathLike[str]) -> Path:
+    """Refuse a file that a picture could not be saved to, before any work is done."""
     if Path(file).suffix.lower() not in FORMATS:
         raise InputError(f"cannot tell the format of {file}; end its name in {', '.join(FORMATS)}")
     return check_writable(file)
 
 
 def plot(result: Result, file: str | os.PathLike[str] | None, ax: Axes | None) -> Figure:
-    """Call the `draw(result, ax)` of the result's plot module, in the house style."""
+    """Call the `draw(result, ax)` of the result's view in the shared style, and save the figure."""
     import matplotlib.pyplot as plt
 
     view = view_of(result)
@@ -97,7 +99,10 @@ def plain_label(text: str) -> str:
 
 
 def pooling(pixels: Sequence[Indices]) -> csr_array[np.float64]:
-    """The matrix P for which P·M·Pᵀ holds M's means; each pixel is a set of vertices."""
+    """The matrix P for which P·M·Pᵀ is a small picture of a large matrix M.
+
+    Each of the `pixels` along a side is a set of vertices, and the picture holds M's means.
+    """
     import numpy as np
     from scipy.sparse import csr_array
 

@@ -2,31 +2,51 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from ergmsym.model.constraint import Event
-from ergmsym.model.models import BaseModel
 from ergmsym.render.document import Cell, Facts
 
 if TYPE_CHECKING:
     from ergmsym.graphs.graph import Graph
+    from ergmsym.graphs.motifs.motif import Motif
     from ergmsym.graphs.observed.decomposition import Decomposition
     from ergmsym.graphs.observed.typical_structure import Structure
+    from ergmsym.model.constraint import Event
     from ergmsym.model.measure import Measure
+    from ergmsym.model.models import BaseModel
 
 _LABELS_SHOWN = 20
 
 
+def describe_motifs(
+    motifs: Iterable[Motif],
+    rows: Iterable[tuple[str, Cell]],
+    title: str,
+    *settings: tuple[str, Cell],
+) -> Facts:
+    """The `rows` about the motifs, the columns read for any from a file, then the `settings`."""
+    return Facts([*rows, *columns_read(motifs), *settings], title)
+
+
+def columns_read(motifs: Iterable[Motif]) -> list[tuple[str, str]]:
+    """Which columns gave each motif that was read from an edge list: others give another graph."""
+    return [(f"columns of {motif.name}", str(motif.columns)) for motif in motifs if motif.columns]
+
+
+def name_and_size(motif: Motif, *remarks: str) -> str:
+    size = f"{motif.vertices} vertices", f"{len(motif.edges)} edges"
+    return f"{motif.name} ({', '.join([*size, *remarks])})"
+
+
 def describe_model(model: BaseModel, *settings: tuple[str, Cell]) -> Facts:
     """The motifs, h and the parameters, followed by a verb's own `settings` such as n and p."""
-    rows: list[tuple[str, Cell]] = [
-        (symbol.name, f"{motif.name} ({motif.vertices} vertices, {len(motif.edges)} edges)")
-        for symbol, motif in zip(model.variables, model.motifs, strict=True)
+    motifs = model.motifs
+    rows = [
+        (x.name, name_and_size(motif)) for x, motif in zip(model.variables, motifs, strict=True)
     ]
-    rows += [(f"columns of {m.name}", str(m.columns)) for m in model.motifs if m.columns]
-    rows += [("h", model.template), *model.values.items(), *settings]
-    return Facts(rows, model.scaling.title)
+    stated = ("h", model.template), *model.values.items(), *settings
+    return describe_motifs(motifs, rows, model.scaling.title, *stated)
 
 
 def describe_measure(measure: Measure, *settings: tuple[str, Cell]) -> Facts:
@@ -44,10 +64,11 @@ def describe_tail(tail: Event, *settings: tuple[str, Cell]) -> Facts:
         for x, motif, excess in zip(tail.variables, tail.motifs, tail.excess, strict=True)
     ]
     degree = max(motif.max_degree for motif in tail.motifs)
-    return Facts([*rows, *settings], f"Upper tail x ≥ 1 + s, Δ = {degree}")
+    return describe_motifs(tail.motifs, rows, f"Upper tail x ≥ 1 + s, Δ = {degree}", *settings)
 
 
 def describe_graph(result: Structure | Decomposition) -> Facts:
+    """The graph's size and p, and what was dropped in reading it."""
     folded = result.folded
     counts = {
         "repeats folded": folded.repeats,
@@ -55,13 +76,9 @@ def describe_graph(result: Structure | Decomposition) -> Facts:
         "directions dropped": folded.directed,
         "zero weights dropped": folded.zero_weights,
     }
-    isolated = int((result.graph.degrees == 0).sum())
     source = "estimated from the background" if result.p_estimated else "given"
     rows: list[tuple[str, Cell]] = [
-        (
-            "vertices",
-            (result.vertices, f" ({isolated} isolated)" if isolated else _gaps(result.graph)),
-        ),
+        ("vertices", (result.vertices, _remark_on_isolated(result.graph))),
         ("edges", result.edges),
         *([("columns read", str(result.columns))] if result.columns else []),
         *((name, count) for name, count in counts.items() if count),
@@ -70,8 +87,10 @@ def describe_graph(result: Structure | Decomposition) -> Facts:
     return Facts(rows, f"Graph, Δ = {result.degree}")
 
 
-def _gaps(graph: Graph) -> str:
-    """A few numbers that an edge list skips are likely to be vertices without an edge."""
+def _remark_on_isolated(graph: Graph) -> str:
+    if isolated := int((graph.degrees == 0).sum()):
+        return f" ({isolated} isolated)"
+    # A few numbers that an edge list skips are likely to be vertices without an edge.
     numbers = [label for label in graph.labels if isinstance(label, int)]
     if len(numbers) == graph.vertices < max(numbers) + (0 in numbers) < 2 * graph.vertices:
         return f" (numbered up to {max(numbers)}; --n adds those that have no edge)"

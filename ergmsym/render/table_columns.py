@@ -1,31 +1,28 @@
 """The columns of a table of motifs, and their cells as text and as mathematics."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
-from ergmsym.graphs.motifs.notation import to_graph6
 from ergmsym.render.document import cell_text
 from ergmsym.sparse.limit_density import Factor, LimitDensity
 from ergmsym.sparse.tables.motif_table import Analysis
-from ergmsym.sparse.tables.notation import LATEX, SYMPY, density_text
+from ergmsym.sparse.tables.notation import LATEX, density_text
 from ergmsym.sparse.tables.rows import Row
-from ergmsym.support.result import to_data
 
-RECORD_KEYS = (
-    *("motif", "vertices", "edges", "max_degree", "regular", "independence_polynomial", "T"),
-    *("growth_exponent", "graph6", "condition"),
-)
-# graph6 takes space in proportion to the square of the size.
-_MOST_CODED = 62
-
-_SHORT = 24
+_STANDARD_NAME = re.compile(r"([0-9]*)([KCPQ])([0-9]+(?:,[0-9]+)*)")
+# In characters: the longest exact form that a cell shows.
+_LONGEST_EXACT = 24
 
 
 @dataclass(frozen=True)
 class Column:
-    """A column that `wraps` is set flush left, and any other centred on one line."""
+    """The field `key` of a row, under a `heading` that may also be set as `math`.
+
+    A column that `wraps` is set flush left, and any other centred on one line.
+    """
 
     key: str
     heading: str
@@ -87,22 +84,18 @@ def name_text(row: Row) -> str:
     return name if row.condition is None else f"{name} ({as_text(row.condition)})"
 
 
-def record(row: Row, requested: Sequence[str] = ()) -> dict[str, Any]:
-    density, graph = row.density, row.graph
-    values = (
-        *(row.motif, row.vertices, row.edges, row.max_degree, row.regular),
-        row.independence_polynomial,
-        density_text(density, SYMPY) if isinstance(density, LimitDensity) else density,
-        row.growth_exponent,
-        to_graph6(graph) if graph and graph.vertices <= _MOST_CODED else None,
-        row.condition,
-        *(getattr(row, key) for key in requested),
-    )
-    plain = (value if isinstance(value, int | str) else to_data(value) for value in values)
-    return dict(zip((*RECORD_KEYS, *requested), plain, strict=True))
+def name_math(row: Row) -> str | None:
+    """A name such as K2,3 or K3+P3 in mathematics; None for words."""
+    if row.condition is not None:
+        return rf"{row.motif},\ {as_math(row.condition)}"
+    parts = [match for part in row.motif.split("+") if (match := _STANDARD_NAME.fullmatch(part))]
+    if len(parts) <= row.motif.count("+"):
+        return None
+    return " + ".join(f"{part[1]}{part[2]}_{{{part[3]}}}" for part in parts)
 
 
 def as_text(value: Any) -> str:
+    """A value of one of a row's fields, as plain text."""
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, tuple):
@@ -115,7 +108,7 @@ def as_text(value: Any) -> str:
 def _short_form(value: Any) -> Any:
     """The exact form of a Number, if it fits in a cell."""
     exact = getattr(value, "exact", None)
-    return exact if exact is not None and len(str(exact)) <= _SHORT else None
+    return exact if exact is not None and len(str(exact)) <= _LONGEST_EXACT else None
 
 
 def as_math(value: Any) -> str | None:

@@ -17,6 +17,7 @@ from ergmsym.render.table_columns import (
     as_text,
     columns_after_name,
     legend,
+    name_math,
     name_text,
 )
 from ergmsym.sparse.tables.motif_table import Analysis, Layout
@@ -25,7 +26,7 @@ from ergmsym.support.text import escaped, typeset
 
 # Widths in em.
 _WIDEST_NAME, _DRAWING = 9, 3.4
-_STANDARD_NAME = re.compile(r"([0-9]*)([KCPQ])([0-9]+(?:,[0-9]+)*)")
+
 
 # In em: a digit, and the space between two columns.
 _GLYPH, _GAP = 0.53, 0.9
@@ -86,16 +87,6 @@ def latex_lines(
     yield r"\end{longtable}\endgroup"
     if layout.standalone:
         yield r"\end{document}"
-
-
-def name_math(row: Row) -> str | None:
-    """A name such as K2,3 or K3+P3 in mathematics; None for words."""
-    if row.condition is not None:
-        return rf"{row.motif},\ {as_math(row.condition)}"
-    parts = [match for part in row.motif.split("+") if (match := _STANDARD_NAME.fullmatch(part))]
-    if len(parts) <= row.motif.count("+"):
-        return None
-    return " + ".join(f"{part[1]}{part[2]}_{{{part[3]}}}" for part in parts)
 
 
 def _inline(math: str) -> str:

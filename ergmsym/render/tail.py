@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 
 from ergmsym.engine.expressions.algebra import call
 from ergmsym.model.constraint import Event
-from ergmsym.render.document import Block, Note, Table
-from ergmsym.render.solution import Quadrant, describe_optimizers, with_exact
+from ergmsym.render.document import Block, Facts, Note, Table, with_exact
+from ergmsym.render.solution import Quadrant, describe_optimizers
 from ergmsym.render.style import panels, plain_label
+from ergmsym.render.subject import columns_read
 from ergmsym.sparse.limit_density import limit_density
 from ergmsym.sparse.tails import Tail, tail_degree, tail_problem
 
@@ -28,11 +29,14 @@ def describe(result: Tail) -> Iterator[Block]:
         for motif, excess in zip(result.motifs, result.excess, strict=True)
     ]
     yield Table(["motif", "excess s", "T"], rows, f"Upper tail x ≥ 1 + s, Δ = {degree}")
+    if read := columns_read(result.motifs):
+        yield Facts(read)
     yield Note(("φ = ", *with_exact(result.phi)))
     yield from describe_optimizers(result.optimizers, result.status)
 
 
 def draw(result: Tail, ax: Axes | None) -> Figure:
+    """Each constraint's level curve, the feasible region, and the line of least cost."""
     import numpy as np
 
     figure, (ax,) = panels(ax)

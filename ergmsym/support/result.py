@@ -1,4 +1,8 @@
-"""What every verb's result can do: print, serialise, display and plot."""
+"""What every verb's result can do, and the fixed words that results use.
+
+A result serialises itself. To print or draw itself it imports `render` on first use, which is the
+only import in the project that points upwards.
+"""
 
 from __future__ import annotations
 
@@ -22,7 +26,8 @@ PYTHON_ONLY = {"json": False}
 class Result:
     """Base of the frozen dataclasses that verbs return.
 
-    `view` names the modules in `render.views` and `render.plots` that show the result.
+    `view` names the module that describes and draws the result: a module of `render`, or any
+    other by its full name.
     """
 
     view: ClassVar[str]
@@ -74,39 +79,10 @@ class Result:
         return to_html(self)
 
 
-# MERGED: The fixed vocabularies of results.
-
-
-class Word(StrEnum):
-    """A member that compares, prints and displays as its plain text."""
-
-    def __repr__(self) -> str:
-        return repr(self.value)
-
-
-# MERGED: The names of the phases.
-
-
-class Phase(Word):
-    UNIFORM = "uniform"
-    HUB = "hub"
-    CLIQUE = "clique"
-    MIXED = "mixed"
-    BLOCKS = "blocks"
-    BROKEN = "broken"
-
-    @classmethod
-    def of(cls, *, clique: bool, hub: bool) -> Phase:
-        """The phase of a graph that does or does not hold a clique and a hub."""
-        if clique:
-            return cls.MIXED if hub else cls.CLIQUE
-        return cls.HUB if hub else cls.UNIFORM
-
-
 def to_data(value: Any) -> Any:
     """Dataclasses become objects, arrays lists, formulas text, and non-finite floats null.
 
-    An object with a `__json__` method chooses its own form.
+    An object with a `__json__` method chooses its own form. The data are strict JSON.
     """
     if value is None or isinstance(value, int):
         return value
@@ -124,3 +100,32 @@ def to_data(value: Any) -> Any:
     if hasattr(value, "tolist"):
         return to_data(value.tolist())
     return str(value)
+
+
+class Word(StrEnum):
+    """A member that compares, prints and displays as its plain text."""
+
+    def __repr__(self) -> str:
+        return repr(self.value)
+
+
+class Phase(Word):
+    """The shape of an optimiser.
+
+    `mixed` has both a clique and a hub, and `blocks` is any other block model. `broken` says
+    only that no constant density is optimal.
+    """
+
+    UNIFORM = "uniform"
+    HUB = "hub"
+    CLIQUE = "clique"
+    MIXED = "mixed"
+    BLOCKS = "blocks"
+    BROKEN = "broken"
+
+    @classmethod
+    def of(cls, *, clique: bool, hub: bool) -> Phase:
+        """The phase of a graph that does or does not hold a clique and a hub."""
+        if clique:
+            return cls.MIXED if hub else cls.CLIQUE
+        return cls.HUB if hub else cls.UNIFORM

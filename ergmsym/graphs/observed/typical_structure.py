@@ -56,6 +56,7 @@ class Structure(Result):
     x: list[float | None]
     folded: Folded
     columns: Columns | None
+    family: tuple[Motif, ...] = field(metadata=PYTHON_ONLY, repr=False, compare=False)
     graph: Graph = field(metadata=PYTHON_ONLY, repr=False, compare=False)
     blocks: Blocks = field(metadata=PYTHON_ONLY, repr=False, compare=False)
 
@@ -93,6 +94,7 @@ def find_structure(
         x=x,
         folded=graph.folded,
         columns=graph.columns,
+        family=tuple(motifs),
         graph=graph,
         blocks=blocks,
     )

@@ -1,1 +1,9 @@
-"""Formula tables: which motifs they list, and what each row says."""
+"""Tables of motifs, and the derivation of one formula.
+
+selection       which motifs a table lists
+rows            what a row says without solving anything, and its record for JSON and CSV
+solved_columns  the rates, free energies and critical values that are added on request
+motif_table     the request, and the table that results
+derivation      T_F step by step, for `formula`
+notation        T_F written out as text, for sympy or in LaTeX
+"""

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from ergmsym.graphs.motifs.family import as_motif, sparse_degree
 from ergmsym.graphs.motifs.motif import Motif, members
 from ergmsym.sparse.limit_density import core
-from ergmsym.sparse.tables.rows import Row, row_of
+from ergmsym.sparse.tables.rows import Row, record, row_of
 from ergmsym.sparse.tables.selection import distinct_specs
 from ergmsym.support.errors import InputError
 from ergmsym.support.limits import Limit, whole_number
@@ -32,7 +32,10 @@ class Correction:
 
 @dataclass(frozen=True)
 class Derivation:
-    """`corrections` are the leading ones; None if not asked for, or if the motif is too large."""
+    """One motif's formula, in a family of the largest `degree` Δ.
+
+    `corrections` are the leading ones; None if not asked for, or if the motif is too large.
+    """
 
     motif: Motif
     degree: int
@@ -47,18 +50,24 @@ class Derivation:
 
 @dataclass(frozen=True)
 class Derivations(Result):
+    """The formulas of some motifs, which show their steps if they are `explained`."""
+
     view = "formula"
 
     motifs: tuple[Derivation, ...]
     explained: bool
 
     def __json__(self) -> list[dict[str, Any]]:
-        from ergmsym.render.formula import records
-
-        return records(self)
+        return [
+            record(derived.row)
+            | {"degree": derived.degree}
+            | ({"core": derived.core, "corrections": derived.corrections} if self.explained else {})
+            for derived in self.motifs
+        ]
 
 
 def derive(specs: object, degree: int | None, explain: bool) -> Derivations:
+    """Each motif's T_F, with its own Δ unless a family's `degree` is given."""
     motifs = [as_motif(spec) for spec in distinct_specs(specs)]
     if not motifs:
         raise InputError("there are no motifs; give at least one, such as K3")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from ergmsym.engine.expressions.algebra import Expr
 from ergmsym.graphs.motifs.family import as_motif
-from ergmsym.sparse.tables.rows import Row
+from ergmsym.sparse.tables.rows import Row, record
 from ergmsym.support.errors import InputError
 from ergmsym.support.result import Result
 
@@ -21,7 +21,10 @@ FORMATS = ("text", "markdown", "latex", "csv", "json")
 
 @dataclass(frozen=True)
 class Analysis:
-    """What was asked for. `free` names the parameter of `h` that has none of the `values`."""
+    """The columns that are to be solved for, and not read off the graph.
+
+    `free` names the parameter of `h` that has none of the `values`.
+    """
 
     tail: bool = False
     excess: Expr | None = None
@@ -60,14 +63,14 @@ class Analysis:
         return replace(request, free=unset[0]) if unset else request
 
     def model(self, motif: object = "K3") -> Model:
-        """h reads the same on every motif, so any will do for that."""
+        """The model of h on one motif. h reads the same on each, so K3 serves to check it."""
         from ergmsym.model.models import Model
 
         return Model([motif], self.h).at(self.values)
 
     @cached_property
     def keys(self) -> tuple[str, ...]:
-        """The fields of `Row` that it fills."""
+        """The fields of `Row` that the request fills."""
         keys = ["phi", "threshold"] if self.tail else []
         if self.h is not None:
             keys += ["critical" if self.free else "psi", "phase"]
@@ -85,6 +88,8 @@ class Analysis:
 
 @dataclass(frozen=True)
 class Layout:
+    """How a table is written."""
+
     format: str = "text"
     drawings: bool = False
     standalone: bool = False
@@ -110,14 +115,7 @@ class MotifTable(Result):
         """The same rows in another format."""
         return str(replace(self, layout=Layout(format, drawings, standalone)))
 
-    def __str__(self) -> str:
-        from ergmsym.render.table import table_lines
-
-        return "\n".join(table_lines(self.rows, self.analysis, self.layout))
-
     def __json__(self) -> list[dict[str, Any]]:
-        from ergmsym.render.table_columns import record
-
         return [record(row, self.analysis.keys) for row in self.rows]
 
     def __repr__(self) -> str:

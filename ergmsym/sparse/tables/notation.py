@@ -1,4 +1,4 @@
-"""T_F as text.
+"""T_F written out: as text, for sympy to read, or in LaTeX.
 
 sympy would take most of a table's time, and would not put the terms in the order that papers use.
 """
@@ -14,6 +14,8 @@ from ergmsym.sparse.limit_density import Factor, LimitDensity
 
 @dataclass(frozen=True, eq=False)
 class Notation:
+    """The sign of a product, and the text that raises to a power."""
+
     times: str
     power: Callable[[Fraction | int], str]
 

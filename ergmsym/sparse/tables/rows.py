@@ -3,19 +3,29 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
 from ergmsym.graphs.motifs.motif import Motif, check_size
-from ergmsym.graphs.motifs.notation import plain
+from ergmsym.graphs.motifs.notation import plain, to_graph6
 from ergmsym.sparse.limit_density import LimitDensity, limit_density
+from ergmsym.sparse.tables.notation import SYMPY, density_text
 from ergmsym.support.errors import InputError
+from ergmsym.support.result import to_data
 
 if TYPE_CHECKING:
     import sympy
 
     from ergmsym.engine.certified.number import Number
+
+RECORD_KEYS = (
+    *("motif", "vertices", "edges", "max_degree", "regular", "independence_polynomial", "T"),
+    *("growth_exponent", "graph6", "condition"),
+)
+# graph6 takes space in proportion to the square of the size.
+_MOST_CODED = 62
 
 _SIDE = "[a-zℓ]|[1-9][0-9]{0,17}"
 _FAMILY = re.compile(rf"([kcp])([a-zℓ])|(k)(?=.*[a-zℓ])({_SIDE}),({_SIDE})")
@@ -66,6 +76,22 @@ def row_of(motif: Motif, degree: int | None = None) -> Row:
     return Row(*counts, density.hub, density, Fraction(degree or own, len(motif.edges)), motif)
 
 
+def record(row: Row, requested: Sequence[str] = ()) -> dict[str, Any]:
+    """The row as plain data for JSON and CSV, with the solved fields that were `requested`."""
+    density, graph = row.density, row.graph
+    values = (
+        *(row.motif, row.vertices, row.edges, row.max_degree, row.regular),
+        row.independence_polynomial,
+        density_text(density, SYMPY) if isinstance(density, LimitDensity) else density,
+        row.growth_exponent,
+        to_graph6(graph) if graph and graph.vertices <= _MOST_CODED else None,
+        row.condition,
+        *(getattr(row, key) for key in requested),
+    )
+    plain = (value if isinstance(value, int | str) else to_data(value) for value in values)
+    return dict(zip((*RECORD_KEYS, *requested), plain, strict=True))
+
+
 def general_rows(text: str) -> list[Row] | None:
     """The rows of the family that `text` names, one for each case; None if it names none."""
     if not (match := _FAMILY.fullmatch(plain(text))):
@@ -83,20 +109,25 @@ def general_rows(text: str) -> list[Row] | None:
     (size,) = sizes
     b = sympy.Symbol("b")
     if kind == "k":
-        return [_row(name, size, size * (size - 1) / 2, size - 1, 1 + size * b, size >= 3)]
+        return [_family_row(name, size, size * (size - 1) / 2, size - 1, 1 + size * b, size >= 3)]
     # Paths and cycles obey P_l = P_{l−1} + b·P_{l−2}, whose characteristic roots these are.
     root = sympy.sqrt(1 + 4 * b)
     larger, smaller = (1 + root) ** size / 2**size, (1 - root) ** size / 2**size
     if kind == "c":
-        return [_row(name, size, size, 2, larger + smaller, size >= 3)]
-    return [_row(name, size, size - 1, 2, larger / root - smaller / root, size >= 3)]
+        return [_family_row(name, size, size, 2, larger + smaller, size >= 3)]
+    return [_family_row(name, size, size - 1, 2, larger / root - smaller / root, size >= 3)]
 
 
 def general_tail(row: Row) -> dict[str, sympy.Expr]:
-    """The family's `phi` and `threshold`, as far as they have formulas in its size."""
+    """The family's `phi` and `threshold`, as far as they have formulas in its size.
+
+    A hub costs the θ with P_{F*}(θ) = 1 + s, and φ is that or, for a regular motif, the cost
+    s^(2/v)/2 of a clique if it is less (BGLZ, arXiv:1507.04074).
+    """
     import sympy
 
     s, b = sympy.symbols("s b")
+    # A size that is itself called s would be confused with the excess.
     if sympy.sympify(row.vertices).has(s) and row.regular:
         return {}
     slope = sympy.diff(row.independence_polynomial, b)
@@ -110,20 +141,24 @@ def general_tail(row: Row) -> dict[str, sympy.Expr]:
 
 
 def _bipartite(name: str, small: sympy.Expr, large: sympy.Expr) -> list[Row]:
-    """An independent set lies within one side, and only the smaller side has the top degree."""
+    """The rows of K_{s,t}: one for unequal sides, and one for equal sides.
+
+    An independent set lies within one side, and only the smaller side has the top degree.
+    """
     import sympy
 
     side = (1 + sympy.Symbol("b")) ** small
     rows = []
     if small != large:
-        rows.append(_row(name, small + large, small * large, large, side, large > small))
+        rows.append(_family_row(name, small + large, small * large, large, side, large > small))
     if small.is_Symbol:
         name = f"K_{{{small},{small}}}"
-        rows.append(_row(name, 2 * small, small**2, small, 2 * side - 1, small >= 2))
+        rows.append(_family_row(name, 2 * small, small**2, small, 2 * side - 1, small >= 2))
     return rows
 
 
-def _row(name: str, vertices: Any, edges: Any, degree: Any, hub: Any, condition: Any) -> Row:
+def _family_row(name: str, vertices: Any, edges: Any, degree: Any, hub: Any, condition: Any) -> Row:
+    """A family's row: T_F is the `hub` term P_{F*}(b), plus a^(v/2) if the family is regular."""
     import sympy
 
     regular = sympy.expand(vertices * degree - 2 * edges) == 0

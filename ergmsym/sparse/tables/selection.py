@@ -34,13 +34,13 @@ _COMMENT = re.compile(r"#.*|>[AZ] .*|>>graph6<<")
 Source: TypeAlias = str | os.PathLike[str] | Iterable[str] | Iterable[bytes]
 
 # Longer than the code of the largest motif, so that a file without line ends is never read whole.
-_LONGEST = 1_000_000
+_LONGEST_LINE = 1_000_000
 
 
 def select(motifs: object, vertices: int | None, source: Source | None) -> Iterator[Row]:
     """The rows in order. All but the lines of `source` are checked before the first is given."""
     if isinstance(motifs, Mapping):
-        named = [row_of(_sparse(spec, str(label))) for label, spec in motifs.items()]
+        named = [row_of(_checked(spec, str(label))) for label, spec in motifs.items()]
     else:
         named = [row for spec in distinct_specs(motifs) for row in _rows_named(spec)]
     if not named and vertices is None and source is None:
@@ -49,12 +49,12 @@ def select(motifs: object, vertices: int | None, source: Source | None) -> Itera
     return chain(
         named,
         (row_of(_recognised(from_graph6(code))) for code in listed),
-        () if source is None else _rows_read(numbered_lines(source)),
+        () if source is None else _rows_read(_numbered_lines(source)),
     )
 
 
 def distinct_specs(motifs: object) -> Sequence[object]:
-    """Two spellings of one graph may share a table, but a word typed twice is a slip."""
+    """The motifs as given. Two spellings of one graph may stand, but a word twice is a slip."""
     specs = as_specs(motifs)
     for text, count in Counter(spec for spec in specs if isinstance(spec, str)).items():
         if count > 1:
@@ -63,20 +63,22 @@ def distinct_specs(motifs: object) -> Sequence[object]:
 
 
 def _rows_named(spec: object) -> list[Row]:
+    """The rows of one argument: a family, LABEL=MOTIF, a range or a motif."""
     if not isinstance(spec, str):
-        return [row_of(_sparse(spec))]
+        return [row_of(_checked(spec))]
     if rows := general_rows(spec):
         return rows
     if not os.path.exists(spec):  # noqa: PTH110 (Path.exists raises on a long name)
         label, labelled, rest = spec.rpartition("=")
         if labelled:
-            return [row_of(_sparse(rest, label.strip()))]
+            return [row_of(_checked(rest, label.strip()))]
         if ".." in spec and spelled(spec.partition("..")[0]):
-            return [row_of(_sparse(name)) for name in _range(spec)]
-    return [row_of(_sparse(spec))]
+            return [row_of(_checked(name)) for name in _range(spec)]
+    return [row_of(_checked(spec))]
 
 
 def _range(text: str) -> list[str]:
+    """The names from K3..K8, C3..12 or K2,3..K2,6, in which the numbers that differ rise by 1."""
     start, _, end = text.partition("..")
     first, last = (_NUMBERS.split(plain(side)) for side in (start, end))
     if end.strip().isdecimal() and len(last) == 3:
@@ -91,13 +93,15 @@ def _range(text: str) -> list[str]:
     ]
 
 
-def _sparse(spec: object, label: str = "") -> Motif:
+def _checked(spec: object, label: str = "") -> Motif:
+    """A motif that has a T_F, under the `label` if one is given."""
     motif = as_motif(spec)
     sparse_degree([motif])
     return replace(motif, name=label) if label else _recognised(motif)
 
 
 def _recognised(motif: Motif) -> Motif:
+    """The motif under its usual name, if it has one and is so far named by its graph6 code."""
     name = motif.name.startswith(PREFIX) and known_name(motif)
     return replace(motif, name=name) if name else motif
 
@@ -116,7 +120,8 @@ def _rows_read(lines: Iterable[tuple[str, str]]) -> Iterator[Row]:
         raise InputError("there are no graph6 lines to read; check the file or what writes them")
 
 
-def numbered_lines(source: Source) -> Iterator[tuple[str, str]]:
+def _numbered_lines(source: Source) -> Iterator[tuple[str, str]]:
+    """The lines of a file or a stream, one at a time, each after its place for error messages."""
     if not isinstance(source, str | os.PathLike):
         check_ordered("the lines", source)
         yield from _numbered(source, "")
@@ -130,7 +135,7 @@ def numbered_lines(source: Source) -> Iterator[tuple[str, str]]:
 
 def _numbered(lines: Iterable[str] | Iterable[bytes], origin: str) -> Iterator[tuple[str, str]]:
     if isinstance(lines, io.TextIOBase):
-        lines = iter(partial(lines.readline, _LONGEST), "")
+        lines = iter(partial(lines.readline, _LONGEST_LINE), "")
     for number, line in enumerate(lines, 1):
         text = line.decode(errors="replace") if isinstance(line, bytes) else str(line)
         if "\0" in text or "\ufffd" in text:

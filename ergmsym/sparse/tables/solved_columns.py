@@ -1,4 +1,7 @@
-"""The columns of `table` that come from the verbs `tail` and `solve`."""
+"""The columns of a table that are solved for: the tail's rate, ψ and the critical values.
+
+They come from the same derivations and certified searches as the answers of `tail` and `solve`.
+"""
 
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator
@@ -21,6 +24,7 @@ from ergmsym.support.result import Phase
 # Values for some of a row's fields.
 Cells = dict[str, Any]
 
+# A row's note keeps the cause from an error's message, and drops the advice that follows.
 _END_OF_CAUSE = re.compile(r"[;.] |, but ")
 
 
@@ -55,6 +59,7 @@ def solved(rows: Iterable[Row], analysis: Analysis) -> Iterator[Row]:
 
 
 def _of_family(row: Row, analysis: Analysis) -> list[Cells]:
+    """The cells of a symbolic family, and a note if some were asked for that it has not."""
     cells = general_tail(row) if analysis.tail else {}
     if analysis.excess is not None:
         cells.pop("phi", None)
@@ -63,6 +68,7 @@ def _of_family(row: Row, analysis: Analysis) -> list[Cells]:
 
 
 def _tail(motif: Motif, analysis: Analysis) -> Cells:
+    """The excess at which the clique takes over, and φ(s) unless an excess is given."""
     rate = tail_rate(motif, digits=analysis.digits)
     cells: Cells = {"threshold": rate.threshold}
     if analysis.excess is not None:
@@ -86,6 +92,7 @@ def _at_excess(motif: Motif, analysis: Analysis) -> Cells:
 
 
 def _free_energy(motif: Motif, analysis: Analysis) -> Cells:
+    """ψ and its phase or, if a parameter is free, the values at which the phase changes."""
     model, digits, anyway = analysis.model(motif), analysis.digits, analysis.outside_theorem
     if analysis.free:
         return _transitions(closed_form(model, digits=digits, outside_theorem=anyway), anyway)
