@@ -1,7 +1,14 @@
-"""The best constant densities, by the certified search.
+"""The best constant densities of a dense model, by the certified search.
 
-The search is relatively accurate near 0, so [0, 1] is covered by two halves: one in u, and one
-in 1 − u.
+The free energy of the constant graphon u is (Chatterjee and Diaconis, arXiv:1102.2650)
+
+    h(u^e(F_1), …, u^e(F_m)) − αu/2 + S(u)/2,
+
+where S is the binary entropy. The first two terms are the *energy*. The maximum over u is a lower
+bound on the free energy of the model, and equals it where the model is symmetric.
+
+The search encloses a coordinate to relative accuracy, and a maximiser may be within e^−400 of
+either end. So [0, 1] is covered by two halves: one in u, and one in 1 − u.
 """
 
 from __future__ import annotations
@@ -25,12 +32,21 @@ from ergmsym.engine.expressions.transform import derivative, substitute
 from ergmsym.model.models import DenseModel
 from ergmsym.support.errors import UnresolvedError
 
-# No parameter can have these names.
+# The logit of u, and u itself. No parameter can have these names.
 LOGIT, _U = Symbol("logit(u)", False), Symbol("u'", True)
 DENSITY = 1 / (1 + call("exp", -LOGIT))
+# The distance of u from its own end of [0, 1].
+DISTANCE = Symbol("w'", True)
+# The halves meet where no maximiser is likely to be.
+_SEAM = 1 / 2 + 3 / 4096
+# The precision up to which the best values of the two halves are compared.
+_TIE_BITS = 4096
+# Nearer than this to an end of [0, 1], the search gives way to `_cover_the_end`.
+_END = power_of_two(-(2**32))
 
 
 def alpha_of(model: DenseModel) -> Expr:
+    """The value of alpha, or its symbol if it has none. Other parameters stay symbols too."""
     return model.values.get("alpha", Symbol("alpha", False))
 
 
@@ -42,6 +58,7 @@ def energy(model: DenseModel, u: Expr) -> Expr:
 
 
 def entropy(u: Expr) -> Expr:
+    """The binary entropy S(u)."""
     return -u * call("log", u) - (1 - u) * call("log", 1 - u)
 
 
@@ -59,15 +76,6 @@ def field(model: DenseModel) -> Expr:
     return 2 * substitute(derivative(energy(model, _U), _U), {_U: DENSITY})
 
 
-# The distance of u from its own end of [0, 1].
-DISTANCE = Symbol("w'", True)
-_HALF_ENTROPY = entropy(DISTANCE) / 2
-# The halves meet where no maximiser is likely to be.
-_SEAM = 1 / 2 + 3 / 4096
-_TIE_BITS = 4096
-_END = power_of_two(-(2**32))
-
-
 @dataclass(frozen=True)
 class Density:
     """A constant `density` u. Its `complement`, 1 − u, keeps its digits when u is near 1."""
@@ -78,7 +86,7 @@ class Density:
 
 @dataclass(frozen=True)
 class Half:
-    """One half of [0, 1], searched. `mirrored` says that its variable is 1 − u."""
+    """One half of [0, 1], searched. `mirrored` says that its variable, `DISTANCE`, is 1 − u."""
 
     mirrored: bool
     energy: Expr
@@ -88,14 +96,14 @@ class Half:
     @classmethod
     def of(cls, model: DenseModel, bits: int, *, mirrored: bool, prune: bool) -> Half:
         own = energy(model, 1 - DISTANCE if mirrored else DISTANCE)
-        problem = Maximization(own + _HALF_ENTROPY, (DISTANCE,))
+        problem = Maximization(own + entropy(DISTANCE) / 2, (DISTANCE,))
         # The seam is no end of [0, 1], so it needs no stratum of its own.
         radius = arb(1 - _SEAM if mirrored else _SEAM)
         found = search(
             problem, [Stratum(problem.objective, (DISTANCE,))], radius, bits, prune=prune
         )
         with working_precision(BASE_BITS):
-            found.points = [peak for peak in found.points if _may_lie_within(peak, radius)]
+            found.points = [point for point in found.points if _may_lie_within(point, radius)]
             if model.formula.restrictions:
                 _cover_the_end(problem, found)
             found.leftovers = [_bounded(leftover, own) for leftover in found.leftovers]
@@ -111,13 +119,14 @@ class Half:
             uppers = [leftover.upper for leftover in findings.leftovers]
             if self.energy.kinked:
                 with working_precision(BASE_BITS):
-                    peaks = (peak.bounds([peak.stratum.objective]) for peak in findings.points)
-                    uppers += [high for ((_, high),) in peaks if not high.is_finite()]
+                    ranges = (point.bounds([point.stratum.objective]) for point in findings.points)
+                    uppers += [high for ((_, high),) in ranges if not high.is_finite()]
             if not all(upper < attained for upper in uppers):
                 raise
             return None
 
     def density(self, side: Interval, digits: int) -> Density:
+        """The density whose `DISTANCE` lies in this interval."""
         low, high = side
         near = Number.enclosing(low, high, digits=digits)
         far = Number.enclosing(ONE - high, ONE - low, digits=digits)
@@ -126,7 +135,10 @@ class Half:
 
 @dataclass(frozen=True)
 class BestConstants:
-    """If `isolated`, the `maximizers` are all there are; if not, they hold all there are."""
+    """An enclosure of the largest `value` of a constant, and of the densities that attain it.
+
+    If `isolated`, each of the `maximizers` is proved to be one. If not, they enclose all there are.
+    """
 
     value: Interval
     maximizers: tuple[Density, ...]
@@ -134,12 +146,13 @@ class BestConstants:
 
 
 def search_halves(model: DenseModel, digits: int, *, prune: bool) -> list[Half]:
-    """Without `prune`, the findings hold every stationary point."""
+    """Both halves, searched. Without `prune`, their findings hold every stationary point."""
     bits = bits_for(digits)
     return [Half.of(model, bits, mirrored=mirrored, prune=prune) for mirrored in (False, True)]
 
 
 def best_constants(halves: Sequence[Half], digits: int) -> BestConstants:
+    """The better half wins. A tie needs a proof, and without one the result is not isolated."""
     bits = bits_for(digits)
     leaders = _leaders(halves, bits)
     tied = len(leaders) > 1 and _is_mirror_image(*halves)
@@ -159,6 +172,7 @@ def best_constants(halves: Sequence[Half], digits: int) -> BestConstants:
 
 
 def by_density(point: Density) -> tuple[object, object]:
+    """A sort key that also separates densities that round to 1."""
     return point.density.lower, -point.complement.upper
 
 
@@ -177,21 +191,31 @@ def _leaders(halves: Sequence[Half], bits: int) -> list[tuple[Half, Maximum]]:
 
 
 def _is_mirror_image(first: Half, second: Half) -> bool:
-    """The objective is symmetric about u = 1/2, as for two-stars on their line of transition."""
+    """Whether the objective is symmetric about u = 1/2, which proves that the halves tie.
+
+    That is so for two-stars on their line of transition.
+    """
     from ergmsym.engine.expressions.symbolic import to_sympy
 
     return bool(to_sympy(first.energy - second.energy).expand() == 0)
 
 
-def _may_lie_within(peak: CriticalPoint, radius: arb) -> bool:
-    """A kink of h can lie at the very end, as that of pos(x − 1) does at u = 1."""
-    (distance,) = peak.root.enclosure
-    at_end = distance.contains(0) and peak.refined().rationals == {DISTANCE: Fraction(0)}
+def _may_lie_within(point: CriticalPoint, radius: arb) -> bool:
+    """False only for a point that is proved to lie past the seam, or at the very end of [0, 1].
+
+    A kink of h can lie at the end, as that of pos(x − 1) does at u = 1.
+    """
+    (distance,) = point.root.enclosure
+    at_end = distance.contains(0) and point.refined().rationals == {DISTANCE: Fraction(0)}
     return not (at_end or distance > radius)
 
 
 def _cover_the_end(problem: Maximization, found: SearchResult) -> None:
-    """The entropy's slope is infinite at 0, but a root or a logarithm in h can outweigh it."""
+    """Prove that the objective rises on [0, `_END`], or else leave that interval undecided.
+
+    If it rises, no maximiser lies at the end itself. The entropy's slope is infinite there, but a
+    root or a logarithm in h can outweigh it.
+    """
     box = ((ZERO, _END),)
     slope = derivative(problem.objective, DISTANCE)
     if not interval_function([slope], [DISTANCE])(box)[0][0] > 0:
@@ -201,7 +225,10 @@ def _cover_the_end(problem: Maximization, found: SearchResult) -> None:
 
 
 def _bounded(leftover: Leftover, own_energy: Expr) -> Leftover:
-    """Intervals cannot bound w·log w at 0, but the entropy rises there."""
+    """The leftover, with an upper bound where intervals gave none, as for w·log w at 0.
+
+    S(w) ≤ w(1 − log w), which rises with w, so its value at the right end bounds the entropy.
+    """
     ((_, high),) = leftover.box
     if leftover.upper.is_finite() or not high < 0.5:
         return leftover

@@ -1,4 +1,13 @@
-"""The free energy of a dense model: a sharp number where symmetry is shown, else a bracket."""
+"""The free energy of a dense model: a sharp number where symmetry is shown, else a bracket.
+
+Theorem (Chatterjee and Diaconis, arXiv:1102.2650). For continuous h, n⁻² log Z tends to
+
+    ψ = max over graphons W of h(t(F_1, W), …, t(F_m, W)) + ∫ (S(W) − αW)/2,
+
+where S is the binary entropy. The model is *symmetric* if a constant attains ψ. That is shown by
+a theorem on the form of h, or else by an upper bound on ψ that a constant meets. It is refuted by
+a block matrix that beats every constant.
+"""
 
 from __future__ import annotations
 
@@ -55,6 +64,7 @@ class _Verdict(NamedTuple):
 
 
 def dense_free_energy(model: DenseModel, *, digits: int = 15) -> DenseSolution:
+    """ψ to `digits` digits if the model is shown to be symmetric, and otherwise a bracket."""
     model.require_values()
     if model.formula.restrictions:
         _check_domain(model)
@@ -82,6 +92,7 @@ def dense_free_energy(model: DenseModel, *, digits: int = 15) -> DenseSolution:
 
 
 def _check_domain(model: DenseModel) -> None:
+    """Refuse an h that has no value on some graph."""
     import numpy as np
 
     from ergmsym.model.measure import check_finite_domain
@@ -90,8 +101,11 @@ def _check_domain(model: DenseModel) -> None:
 
 
 def _by_bounds(model: DenseModel, constants: BestConstants, digits: int) -> _Verdict:
-    """Finner's bound from above, and block matrices from below. Only this route needs numpy."""
-    from ergmsym.dense.lubetzky_zhao.finner import Finner, bits_for_finner
+    """Bound ψ by Finner's inequality from above, and by block matrices from below.
+
+    Only this route loads numpy.
+    """
+    from ergmsym.dense.lubetzky_zhao.finner import FinnerBound, bits_for_finner
     from ergmsym.dense.lubetzky_zhao.witness import block_free_energy, find_witness
     from ergmsym.model.measure import Measure
 
@@ -99,12 +113,13 @@ def _by_bounds(model: DenseModel, constants: BestConstants, digits: int) -> _Ver
     with working_precision(
         bits_for(digits) + bits_for_finner(model.motifs, Measure.of(model).logit)
     ):
-        finner = Finner(model, -alpha_of(model))
-        # At a large alpha, all that a block matrix can lose is far below the constants' last digit.
+        finner = FinnerBound(model, -alpha_of(model))
+        # At a large alpha, the gap is below the last digit of `low`. W = p is known more sharply.
         at_p = block_free_energy(model, [ONE], [[-constant_ball(alpha_of(model))]]).lower()
         low = at_p if at_p > low else low
         upper = finner.supremum(arb(_BRACKET_TOLERANCE), constants=low)
         if upper < low:
+            # Wherever the bound is not itself the value of a constant, it is below one.
             reason = "closed gap: Finner's upper bound is attained by a constant"
             return _Verdict(Symmetry.SYMMETRIC, reason, constants.value)
         if not upper.is_finite():

@@ -1,4 +1,13 @@
-"""The regimes of Glauber dynamics in Bhamidi, Bressler and Sly, arXiv:0812.2265."""
+"""How fast Glauber dynamics mixes in a dense model.
+
+Theorem (Bhamidi, Bressler and Sly, arXiv:0812.2265). Let h = Σ β_k x_k with every β_k ≥ 0, and let
+
+    f(u) = logistic(−α + 2 Σ β_k e(F_k) u^(e(F_k) − 1))
+
+be the chance of an edge among others of density u. If f has one fixed point, and f′ < 1 there,
+the dynamics mixes in O(n² log n) steps. If two or more fixed points have f′ < 1, it takes
+exponentially many. The fixed points are the stationary points of the objective in `constants`.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -17,13 +26,13 @@ Mixing: TypeAlias = Literal["fast", "slow", "critical"]
 
 @dataclass(frozen=True)
 class FixedPoint(Density):
-    """A solution of u = f(u), where f(u) is the chance of an edge among others of density u."""
+    """A solution of u = f(u), and the `slope` f′(u)."""
 
     slope: Number
 
 
 def fixed_points(halves: Sequence[Half], digits: int) -> tuple[FixedPoint, ...]:
-    """They are the stationary points of the objective, so `halves` must not have been pruned."""
+    """Every fixed point, in order. The `halves` must have been searched without pruning."""
     with working_precision(max(bits_for(digits) + 64, BASE_BITS)):
         points = [point for half in halves for point in _fixed_points_in(half, digits)]
     points.sort(key=by_density)
@@ -31,13 +40,17 @@ def fixed_points(halves: Sequence[Half], digits: int) -> tuple[FixedPoint, ...]:
 
 
 def regime(points: Sequence[FixedPoint]) -> Mixing:
-    """`critical` is what is left: a slope of 1, or one that cannot be told from 1."""
+    """The regime of the theorem, or `critical` if some slope cannot be told from 1."""
     attracting = sum(point.slope.upper < 1 for point in points)
     return "slow" if attracting > 1 else "fast" if attracting == len(points) else "critical"
 
 
 def _is_repeat(old: FixedPoint, new: FixedPoint) -> bool:
-    """Both halves find a point on their seam. Where u − f(u) is monotone, it has one zero."""
+    """Whether two neighbours are proved to be one point, which both halves found on their seam.
+
+    If f′ is on one side of 1 in two enclosures that meet, u − f(u) is monotone on their union, and
+    so has only one zero there.
+    """
     touching = (
         new.density.lower <= old.density.upper and old.complement.lower <= new.complement.upper
     )
@@ -46,8 +59,11 @@ def _is_repeat(old: FixedPoint, new: FixedPoint) -> bool:
 
 
 def _fixed_points_in(half: Half, digits: int) -> Iterator[FixedPoint]:
-    """logit f is twice the slope of the energy, so f′ = 2u(1 − u) times its curvature."""
-    boxes = [_sharp(peak.root, digits) for peak in half.findings.points]
+    """The stationary points of one half, with each region that the search left undecided.
+
+    logit f is twice the energy's slope, so at a fixed point f′ is 2u(1 − u) times its curvature.
+    """
+    boxes = [_sharp(point.root, digits) for point in half.findings.points]
     boxes += merged(leftover.box for leftover in half.findings.leftovers)
     if not boxes:
         return

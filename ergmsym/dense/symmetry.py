@@ -1,4 +1,14 @@
-"""Whether a constant density is optimal among all matrices."""
+"""Theorems that show, from the form of h alone, that a constant density is optimal.
+
+A multiple of the edge density only shifts α, and is set aside. No graphon beats the best constant
+if the rest of h is one of these:
+
+- Σ β_k x_k, with every β_k ≥ 0, or with only stars, or with Σ |β_k| e(F_k)(e(F_k) − 1) < 2
+  (Chatterjee and Diaconis, arXiv:1102.2650);
+- a sum of terms β·x^γ with β > 0 and γ·e(F) ≥ Δ (Lubetzky and Zhao, arXiv:1210.7013), where a term
+  may also be a product of such powers;
+- a function of the edge density, minus positive powers of the densities of Sidorenko graphs.
+"""
 
 from dataclasses import dataclass
 
@@ -11,33 +21,11 @@ from ergmsym.support.result import Word
 
 
 class Symmetry(Word):
+    """Whether a constant density is optimal among all graphons."""
+
     SYMMETRIC = "symmetric"
     BROKEN = "broken"
     UNDECIDED = "undecided"
-
-
-@dataclass(frozen=True)
-class _Term:
-    """A term of h. `powers` gives each motif's exponent if the term is a product of powers."""
-
-    coefficient: Expr
-    motifs: tuple[Motif, ...]
-    powers: dict[Motif, Expr] | None
-
-    @property
-    def linear(self) -> bool:
-        return self.powers is not None and [*map(_sign_above_one, self.powers.values())] == [0]
-
-    @property
-    def edge_count(self) -> bool:
-        """The term only shifts alpha."""
-        return self.linear and len(self.motifs[0].edges) == 1
-
-    def has_sign(self, sign: int) -> bool:
-        """The term is a product of positive powers, with a coefficient of this sign."""
-        if self.powers is None or constant_sign(self.coefficient) != sign:
-            return False
-        return all(constant_sign(power) == 1 for power in self.powers.values())
 
 
 def symmetry_theorem(model: DenseModel) -> str | None:
@@ -52,14 +40,39 @@ def symmetry_theorem(model: DenseModel) -> str | None:
             return "Chatterjee–Diaconis: h is linear, with Σ|β|·e(e − 1) < 2"
     if all(map(_convex_after_finner, terms)):
         return "Lubetzky–Zhao: each term β·x^γ has β > 0 and γ·e(F) ≥ Δ"
-    if all(map(_least_at_constants, terms)):
+    if all(map(_largest_at_constants, terms)):
         return "Jensen and Sidorenko: at each edge density, a constant maximises h and the entropy"
     return None
 
 
 def ferromagnetic(model: DenseModel) -> bool:
-    """h is linear, and no motif but the edge has a negative coefficient."""
+    """Whether h is linear, and no motif but the edge has a negative coefficient."""
     return all(term.edge_count or (term.linear and term.has_sign(1)) for term in _terms(model))
+
+
+@dataclass(frozen=True)
+class _Term:
+    """A term of h. `powers` gives each motif's exponent if the term is a product of powers."""
+
+    coefficient: Expr
+    motifs: tuple[Motif, ...]
+    powers: dict[Motif, Expr] | None
+
+    @property
+    def linear(self) -> bool:
+        powers = (self.powers or {}).values()
+        return [constant_sign(power - 1) for power in powers] == [0]
+
+    @property
+    def edge_count(self) -> bool:
+        """Whether the term is a multiple of the edge density."""
+        return self.linear and len(self.motifs[0].edges) == 1
+
+    def has_sign(self, sign: int) -> bool:
+        """Whether the term is a product of positive powers, with a coefficient of this sign."""
+        if self.powers is None or constant_sign(self.coefficient) != sign:
+            return False
+        return all(constant_sign(power) == 1 for power in self.powers.values())
 
 
 def _terms(model: DenseModel) -> list[_Term]:
@@ -79,26 +92,31 @@ def _terms(model: DenseModel) -> list[_Term]:
     return terms
 
 
-def _sign_above_one(number: Expr) -> int | None:
-    return constant_sign(number - 1)
-
-
 def _influence(term: _Term) -> Expr:
+    """|β|·e(F)·(e(F) − 1)."""
     edges = len(term.motifs[0].edges)
     size = term.coefficient * (constant_sign(term.coefficient) or 0)
     return size * edges * (edges - 1)
 
 
 def _convex_after_finner(term: _Term) -> bool:
-    """The term is at most (∫W^Δ)^(k/Δ), and so at most ∫W^k, where k is its degree in u."""
+    """Whether the term is at most β∫W^k, where βu^k is its value at a constant u.
+
+    Finner's inequality bounds it by β(∫W^Δ)^(k/Δ), and for k ≥ Δ Jensen's does the rest. If all
+    terms are so bounded, the free energy of W is at most a mean of those of constants.
+    """
     if term.powers is None or not term.has_sign(1):
         return False
     degree_in_u = linear((power, len(motif.edges)) for motif, power in term.powers.items())
     return constant_sign(degree_in_u - max(motif.max_degree for motif in term.motifs)) in (0, 1)
 
 
-def _least_at_constants(term: _Term) -> bool:
-    """The term depends on the edge density alone, or falls with motifs that have t ≥ (∫W)^e."""
+def _largest_at_constants(term: _Term) -> bool:
+    """Whether, at each edge density, the constant graphon maximises the term.
+
+    That holds if the term depends on the edge density alone, or falls with motifs that have
+    t(F, W) ≥ (∫W)^e(F). By Jensen's inequality the constant maximises the entropy too.
+    """
     if all(motif.max_degree == 1 for motif in term.motifs):
         return True
     parts = (part for motif in term.motifs for part in motif.components())
@@ -110,9 +128,10 @@ def _is_star(motif: Motif) -> bool:
 
 
 def _is_sidorenko(connected: Motif) -> bool:
-    """The classical cases: a tree, an even cycle or a complete bipartite graph."""
+    """True for the classical cases: a tree, an even cycle or a complete bipartite graph."""
     if len(connected.edges) < connected.vertices:
         return True
     if connected.regular and connected.max_degree == 2:
         return connected.vertices % 2 == 0
+    # A connected graph with just two neighbourhoods is complete bipartite.
     return len(set(connected.neighbours)) == 2

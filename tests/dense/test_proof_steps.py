@@ -132,7 +132,7 @@ def test_a_degenerate_fixed_point_is_listed():
 
 
 def test_a_bracket_is_finite_and_reaches_the_best_constant(monkeypatch):
-    supremum = "ergmsym.dense.lubetzky_zhao.finner.Finner.supremum"
+    supremum = "ergmsym.dense.lubetzky_zhao.finner.FinnerBound.supremum"
     monkeypatch.setattr(supremum, lambda *_, constants: constants)
     solution = es.solve(model("K3", "-x", 0))
     assert solution.psi.upper >= solution.best_constant.upper

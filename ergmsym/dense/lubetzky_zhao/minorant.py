@@ -1,10 +1,17 @@
-"""The convex minorant of y ↦ I_p(y^(1/Δ)), in floats (Lubetzky and Zhao, arXiv:1210.7013).
+"""The convex minorant of the curve y ↦ I_p(y^(1/Δ)).
 
 The curve is convex for p at or above a critical value. Below it the minorant replaces one arc by
-a chord, tangent at two *contact points*. Densities are given by their logits, log(q/(1 − q)).
+a chord, which is tangent to the curve at two *contact points*. A point of the curve is named by
+the logit z of its density q = y^(1/Δ), and its *tilt* is z − logit p. The tangent there has
+
+    slope       tilt/(Δ·q^(Δ−1)),
+    intercept   tilt·q·(Δ − 1)/Δ − log(1 + e^z) − log(1 − p).
+
+`contact_logits` finds the contact points in floats, and `contact_root` proves them in Arb.
 """
 
 import math
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -20,7 +27,8 @@ from ergmsym.support.errors import UnresolvedError
 Floats = NDArray[np.float64]
 
 # Nearer than this to the critical logit, Newton's method drowns in rounding and a series does not.
-SERIES = 1e-5
+_SERIES = 1e-5
+_ENDS = Symbol("lower contact", False), Symbol("upper contact", False)
 
 
 def critical_logit(degree: int) -> float:
@@ -28,68 +36,29 @@ def critical_logit(degree: int) -> float:
     return math.log(degree - 1) - degree / (degree - 1) if degree > 1 else -math.inf
 
 
-def logistic(logit: ArrayLike, power: ArrayLike = 1) -> Floats:
-    """The density with this logit, to a `power`."""
-    return np.asarray(np.exp(-np.logaddexp(0, np.negative(logit)) * power))
+def critical_logit_exactly(degree: int) -> Expr:
+    """`critical_logit` as an expression, for Δ ≥ 2."""
+    return call("log", degree - 1) - Constant(degree) / (degree - 1)
 
 
 def contact_logits(logit_p: ArrayLike, degree: int) -> tuple[Floats, Floats]:
     """The lower and upper contact points for each p; nan where the curve is convex."""
-    base = np.asarray(logit_p, dtype=np.float64)
-    depth = critical_logit(degree) - base
-    ends = np.full((2, *base.shape), np.nan)
-    near, far = (depth > 0) & (depth < SERIES), depth >= SERIES
+    logits_p = np.asarray(logit_p, dtype=np.float64)
+    depth = critical_logit(degree) - logits_p
+    ends = np.full((2, *logits_p.shape), np.nan)
+    near, far = (depth > 0) & (depth < _SERIES), depth >= _SERIES
     if near.any():
         ends[:, near] = math.log(degree - 1) + np.outer([-1, 1], np.sqrt(6 * depth[near]))
     if far.any():
-        ends[:, far] = _tangent_ends(base[far], degree)
+        ends[:, far] = _tangent_ends(logits_p[far], degree)
     return ends[0], ends[1]
-
-
-def below_curve(logit_u: ArrayLike, logit_p: ArrayLike, degree: int) -> NDArray[np.bool_]:
-    """Where the minorant is below the curve at u, so that a Δ-regular motif breaks symmetry."""
-    low, high = contact_logits(logit_p, degree)
-    return np.asarray(np.less(low, logit_u) & np.less(logit_u, high))
-
-
-def _tangent_ends(base: Floats, degree: int) -> Floats:
-    """Newton's method on the slope, until the two outer tangents have one intercept."""
-    inflection = (degree - 1) / degree
-    slope = (math.log(degree - 1) - base) / (degree * inflection ** (degree - 1))
-    for _ in range(30):
-        ends = _tangent_points(slope, base, degree)
-        y = logistic(ends, degree)
-        intercepts = np.logaddexp(0, ends) - (degree - 1) * slope * y
-        step = (intercepts[1] - intercepts[0]) / (y[1] - y[0])
-        slope = slope - step
-        if (abs(step) < 1e-12 * slope).all():
-            break
-    return _tangent_points(slope, base, degree)
-
-
-def _tangent_points(slope: Floats, base: Floats, degree: int) -> Floats:
-    """The outer roots of z = base + slope·Δ·q^(Δ−1), which Newton's method nears monotonically."""
-    ends = np.stack([base, base + slope * degree])
-    for _ in range(60):
-        pull = slope * degree * logistic(ends, degree - 1)
-        step = (ends - base - pull) / (1 - (degree - 1) * pull * logistic(-ends))
-        ends = ends - step
-        if (abs(step) < 1e-9).all():
-            break
-    return ends
-
-
-_ENDS = Symbol("lower contact", False), Symbol("upper contact", False)
-
-
-def critical_logit_exactly(degree: int) -> Expr:
-    return call("log", degree - 1) - Constant(degree) / (degree - 1)
 
 
 def contact_root(logit_p: Expr, degree: int) -> Root | None:
     """The logits of the two contact points, at the working precision; None if there are none.
 
-    The curve has at most two inflections, so any line that touches it twice is the chord.
+    The curve has at most two inflections, so any line that touches it twice is the chord. It is
+    therefore enough to prove one root of `common_tangent` whose two ends differ.
     """
     if degree == 1:
         return None
@@ -97,11 +66,11 @@ def contact_root(logit_p: Expr, degree: int) -> Root | None:
     sign = constant_sign(depth)
     if sign in (-1, 0):
         return None
-    if sign and (gap := constant_ball(depth)) < SERIES:
+    if sign and (gap := constant_ball(depth)) < _SERIES:
         guess = [arb(degree - 1).log() + side * (6 * gap).sqrt() for side in (-1, 1)]
     else:
         guess = [arb(float(z)) for z in contact_logits(float(constant_ball(logit_p)), degree)]
-    root = _common_tangent(logit_p, degree).root_near(guess, iterations=40)
+    root = _contact_system(logit_p, degree).root_near(guess, iterations=40)
     if root is None or not root.enclosure[0] < root.enclosure[1]:
         raise UnresolvedError(
             "p is too near the value at which symmetry first breaks to separate the contact"
@@ -110,23 +79,63 @@ def contact_root(logit_p: Expr, degree: int) -> Root | None:
     return root
 
 
-@lru_cache(maxsize=16)
-def _common_tangent(logit_p: Expr, degree: int) -> System:
-    """The tangents at the two ends have one slope and one intercept."""
-    q = [1 / (1 + call("exp", -z)) for z in _ENDS]
-    tilts = [z - logit_p for z in _ENDS]
+def common_tangent(ends: Sequence[Expr], logit_p: Expr, degree: int) -> tuple[Expr, Expr]:
+    """Two expressions that vanish where the tangents at two logits have one slope and intercept."""
+    q = [1 / (1 + call("exp", -z)) for z in ends]
+    tilts = [z - logit_p for z in ends]
     slopes = tilts[0] - tilts[1] * (q[0] / q[1]) ** (degree - 1)
     intercepts = [
         degree * call("log", 1 + call("exp", z)) - (degree - 1) * tilt * density
-        for z, tilt, density in zip(_ENDS, tilts, q, strict=True)
+        for z, tilt, density in zip(ends, tilts, q, strict=True)
     ]
-    return System((slopes, intercepts[1] - intercepts[0]), _ENDS)
+    return slopes, intercepts[1] - intercepts[0]
+
+
+def logistic(logit: ArrayLike, power: ArrayLike = 1) -> Floats:
+    """The density with this logit, to a `power`."""
+    return np.asarray(np.exp(-np.logaddexp(0, np.negative(logit)) * power))
 
 
 def logistic_ball(logit: arb) -> arb:
+    """The density with this logit."""
     return ONE / (ONE + (-logit).exp())
 
 
 def relative_entropy(logit_p: arb, tilt: arb) -> arb:
     """I_p(q), where logit q = `logit_p` + `tilt`."""
     return tilt * logistic_ball(logit_p + tilt) - (logistic_ball(logit_p) * tilt.expm1()).log1p()
+
+
+@lru_cache(maxsize=16)
+def _contact_system(logit_p: Expr, degree: int) -> System:
+    return System(common_tangent(_ENDS, logit_p, degree), _ENDS)
+
+
+def _tangent_ends(logits_p: Floats, degree: int) -> Floats:
+    """The contact points, by Newton's method on the slope until both tangents have one intercept."""
+    inflection = (degree - 1) / degree
+    slope = (math.log(degree - 1) - logits_p) / (degree * inflection ** (degree - 1))
+    for _ in range(30):
+        ends = _tangent_points(slope, logits_p, degree)
+        y = logistic(ends, degree)
+        intercepts = np.logaddexp(0, ends) - (degree - 1) * slope * y
+        step = (intercepts[1] - intercepts[0]) / (y[1] - y[0])
+        slope = slope - step
+        if (abs(step) < 1e-12 * slope).all():
+            break
+    return _tangent_points(slope, logits_p, degree)
+
+
+def _tangent_points(slope: Floats, logits_p: Floats, degree: int) -> Floats:
+    """The first and last points of the curve that have this slope.
+
+    They are the outer roots of tilt = slope·Δ·q^(Δ−1), which Newton's method nears monotonically.
+    """
+    ends = np.stack([logits_p, logits_p + slope * degree])
+    for _ in range(60):
+        pull = slope * degree * logistic(ends, degree - 1)
+        step = (ends - logits_p - pull) / (1 - (degree - 1) * pull * logistic(-ends))
+        ends = ends - step
+        if (abs(step) < 1e-9).all():
+            break
+    return ends

@@ -1,7 +1,7 @@
-"""Whether G(n,p), conditioned on an upper tail of one regular motif, looks like G(n,u).
+"""Whether G(n,p), conditioned on t(F) ≥ u^e(F) for a regular motif F, looks like G(n,u).
 
-It does exactly when u is not strictly between the contact points of the convex minorant
-(Lubetzky and Zhao, arXiv:1210.7013).
+By the theorem of Lubetzky and Zhao, it does exactly when u is not strictly between the contact
+points of the convex minorant. Every comparison here is made in Arb.
 """
 
 from dataclasses import dataclass, field
@@ -56,8 +56,10 @@ class RegularTail(FiniteTail):
 def tail_at_finite_p(
     motifs: tuple[Motif, ...], excess: object, *, p: object, n: int | None, digits: int
 ) -> FiniteTail | TailSymmetry:
-    """The rate of an upper tail, with the criterion where it applies: to one regular motif, as
-    n → ∞. Without an excess there is no rate, and the criterion stands alone."""
+    """The rate of an upper tail, with the criterion if it applies: to one regular motif, as n → ∞.
+
+    Without an excess there is no rate, and the criterion stands alone.
+    """
     if excess is None and n is None:
         return tail_symmetry(motifs, p, digits=digits)
     if excess is None:
@@ -74,6 +76,7 @@ def tail_at_finite_p(
 def tail_symmetry(
     motifs: tuple[Motif, ...], p: object, excess: Expr | None = None, *, digits: int = 15
 ) -> TailSymmetry:
+    """The criterion at the density u = p(1 + excess)^(1/e(F)), or for all u if there is none."""
     ensemble = Ensemble.sparse(motifs, p=p)
     if not _is_one_regular(motifs):
         raise InputError(
@@ -106,7 +109,10 @@ def tail_symmetry(
 
 
 def _is_contact(motif: Motif, p: Expr, rise: Expr) -> bool:
-    """For Δ = 2 the contact points have a closed form, which settles an exact tie."""
+    """Whether u = p·rise is proved to be a contact point, a tie that no precision can decide.
+
+    For Δ = 2 the contact points are the roots other than 1/2 of ((1 − p)/p)^(2u − 1) = u/(1 − u).
+    """
     u = p * rise
     if motif.max_degree != 2 or not constant_sign(2 * u - 1):
         return False

@@ -1,9 +1,13 @@
-"""Block matrices whose free energy is proved, to set against the best constant."""
+"""Witnesses of broken symmetry: block matrices that are proved to beat every constant.
+
+The trials come from the block optimiser, and from the construction of Lubetzky and Zhao. Nothing
+rests on how they were found, because the free energy of each is enclosed in Arb.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from flint import arb
@@ -18,8 +22,12 @@ from ergmsym.model.models import DenseModel
 from ergmsym.support.errors import LimitError
 from ergmsym.variational.mean_field import local_optima
 
-# The sizes of some blocks, and the logits of their densities.
-_Trial: TypeAlias = tuple[list[arb], list[list[arb]]]
+
+class _Trial(NamedTuple):
+    """The sizes of some blocks, and the logits of their densities."""
+
+    sizes: list[arb]
+    logits: list[list[arb]]
 
 
 @dataclass(frozen=True)
@@ -36,11 +44,13 @@ def find_witness(
 ) -> Witness | None:
     """A block matrix that provably beats every constant, if one is found."""
     trials = [*_best_blocks(Measure.of(model)), *_thin_hubs(constants, contacts)]
-    valued = [(block_free_energy(model, *trial), *trial) for trial in trials]
-    winners = [trial for trial in valued if trial[0] > constants.value[1]]
+    values = [block_free_energy(model, *trial) for trial in trials]
+    _, best_constant = constants.value
+    winners = [k for k, value in enumerate(values) if value > best_constant]
     if not winners:
         return None
-    value, sizes, logits = max(winners, key=lambda trial: trial[0].lower())
+    best = max(winners, key=lambda k: values[k].lower())
+    value, (sizes, logits) = values[best], trials[best]
     densities = tuple(tuple(float(logistic_ball(z)) for z in row) for row in logits)
     return Witness(tuple(map(float, sizes)), densities, Number.enclosing(value, digits=digits))
 
@@ -51,7 +61,7 @@ def _best_blocks(measure: Measure) -> Iterator[_Trial]:
         with suppress(LimitError):
             best = local_optima(measure, blocks=blocks)[0]
             logits = [[arb(measure.logit) + tilt for tilt in row] for row in best.tilts]
-            yield [*map(arb, best.sizes)], logits
+            yield _Trial([*map(arb, best.sizes)], logits)
             return
 
 
@@ -65,13 +75,13 @@ def _thin_hubs(constants: BestConstants, contacts: Sequence[arb]) -> Iterator[_T
         for joined in contacts:
             for bits in range(4, 64, 4):
                 sliver = arb(2) ** -bits
-                yield [sliver, ONE - sliver], [[background, joined], [joined, background]]
+                yield _Trial([sliver, ONE - sliver], [[background, joined], [joined, background]])
 
 
 def block_free_energy(
     model: DenseModel, sizes: Sequence[arb], logits: Sequence[Sequence[arb]]
 ) -> arb:
-    """That of the block matrix whose densities have these logits."""
+    """An enclosure of h + ∫(S(W) − αW)/2, for the blocks whose densities have these logits."""
     shares = np.array(sizes, dtype=object) / sum(sizes)
     z = np.array(logits, dtype=object)
     q = np.frompyfunc(logistic_ball, 1, 1)(z)

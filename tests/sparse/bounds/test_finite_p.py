@@ -10,7 +10,7 @@ from scipy.special import expit, rel_entr
 import ergmsym as es
 from ergmsym.dense.lubetzky_zhao import finner
 from ergmsym.dense.lubetzky_zhao.finner import finner_bound
-from ergmsym.dense.lubetzky_zhao.minorant import below_curve, contact_logits, critical_logit
+from ergmsym.dense.lubetzky_zhao.minorant import contact_logits, critical_logit
 from ergmsym.graphs.motifs.homomorphisms import density
 from ergmsym.model.measure import Measure
 from ergmsym.variational.convex_ascent import convex_ascent
@@ -46,7 +46,8 @@ def test_contact_points_are_those_of_a_convex_hull(degree, p):
 def test_symmetry_breaks_where_the_closed_form_for_degree_two_says():
     u, p = np.meshgrid(np.linspace(0.011, 0.989, 200), np.linspace(0.001, 0.2, 200))
     expected = p < 1 / (1 + (1 / u - 1) ** (1 / (1 - 2 * u)))
-    assert (below_curve(np.log(u / (1 - u)), np.log(p / (1 - p)), 2) == expected).all()
+    low, high = expit(contact_logits(np.log(p / (1 - p)), 2))
+    assert (((low < u) & (u < high)) == expected).all()
 
 
 @pytest.mark.parametrize("degree", [2, 3, 10, 500])

@@ -165,7 +165,7 @@ def relaxed_supremum(gain, p):
 )
 def test_finners_bound_is_above_every_mix_of_two_densities(monkeypatch, h, gain, cuts):
     monkeypatch.setattr(finner, "_MOST_CUTS", cuts)
-    relaxed = finner.Finner(es.DenseModel(["K3"], h).at(alpha=3), Constant(-3))
+    relaxed = finner.FinnerBound(es.DenseModel(["K3"], h).at(alpha=3), Constant(-3))
     assert relaxed.supremum(arb(1e-6)) >= relaxed_supremum(gain, 1 / (1 + math.exp(3)))
 
 
@@ -178,7 +178,7 @@ def test_the_gap_stays_open_where_the_relaxation_beats_the_constants(h, alpha):
 
 def test_finners_exponent_is_the_largest_degree():
     model = es.DenseModel(["K3", "K1,3"], "x1/100 + 2*x2^(2/3)").at(alpha=3)
-    assert finner.Finner(model, Constant(-3)).degree == 3
+    assert finner.FinnerBound(model, Constant(-3)).degree == 3
 
 
 def test_the_bound_in_floats_is_above_the_true_value():
