@@ -16,6 +16,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from typing import TYPE_CHECKING
 
 from flint import arb
 
@@ -31,6 +32,9 @@ from ergmsym.engine.expressions.algebra import Expr, Symbol, call
 from ergmsym.engine.expressions.transform import derivative, substitute
 from ergmsym.model.models import DenseModel
 from ergmsym.support.errors import UnresolvedError
+
+if TYPE_CHECKING:
+    from mpmath import mpf
 
 # The logit of u, and u itself. No parameter can have these names.
 LOGIT, _U = Symbol("logit(u)", False), Symbol("u'", True)
@@ -171,7 +175,7 @@ def best_constants(halves: Sequence[Half], digits: int) -> BestConstants:
     return BestConstants((low, high), tuple(sorted(found, key=by_density)), isolated)
 
 
-def by_density(point: Density) -> tuple[object, object]:
+def by_density(point: Density) -> tuple[mpf, mpf]:
     """A sort key that also separates densities that round to 1."""
     return point.density.lower, -point.complement.upper
 

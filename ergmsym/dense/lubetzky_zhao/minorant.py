@@ -112,7 +112,7 @@ def _contact_system(logit_p: Expr, degree: int) -> System:
 
 
 def _tangent_ends(logits_p: Floats, degree: int) -> Floats:
-    """The contact points, by Newton's method on the slope until both tangents have one intercept."""
+    """The contact points, by Newton's method on the slope until the two tangents coincide."""
     inflection = (degree - 1) / degree
     slope = (math.log(degree - 1) - logits_p) / (degree * inflection ** (degree - 1))
     for _ in range(30):

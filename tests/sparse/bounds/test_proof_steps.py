@@ -1,6 +1,5 @@
-"""What the convex bounds rest on: concavity, tangent planes, growth, and Finner's chord."""
+"""What the convex bounds rest on: concavity, tangent planes and growth."""
 
-import math
 from itertools import product
 
 import numpy as np
@@ -8,10 +7,7 @@ import pytest
 from flint import arb
 
 import ergmsym as es
-from ergmsym.dense.lubetzky_zhao import finner, minorant
 from ergmsym.engine.certified.balls import ball_function, working_precision
-from ergmsym.engine.expressions.algebra import Constant
-from ergmsym.model.measure import Measure
 from ergmsym.sparse.bounds import relaxation as boxes
 from ergmsym.sparse.bounds import tail_bounds as tails
 from ergmsym.sparse.bounds.free_energy_bounds import (
@@ -128,66 +124,3 @@ def test_false_prices_cannot_raise_the_lower_bound_of_a_tail(monkeypatch):
     monkeypatch.setattr(boxes, "MOST_CUTS", 150)
     phi = es.bounds(["P3", "K3", "C4"], excess=[1, 1000, 1])
     assert phi.lower <= float(es.tail(["P3", "K3"], excess=[1, 1000]).phi) <= phi.upper
-
-
-def test_contact_points_that_coincide_are_no_chord(monkeypatch):
-    monkeypatch.setattr(minorant, "contact_logits", lambda *_: (1.0, -1.0))
-    with pytest.raises(UnresolvedError):
-        minorant.contact_root(Constant(-9) / 4, 2)
-    assert minorant.contact_root(Constant(-2), 2) is None
-
-
-def relaxed_supremum(gain, p):
-    """The most that a mix of two densities reaches, with Finner's bound for its triangles."""
-    q = np.linspace(1e-9, 1 - 1e-9, 120)
-    cost = q * np.log(q) + (1 - q) * np.log(1 - q) - q * math.log(p / (1 - p))
-    share = np.linspace(0, 1, 40)[:, None, None]
-
-    def mixed(values):
-        return share * values[:, None] + (1 - share) * values
-
-    return (gain(mixed(q * q) ** 1.5) - mixed(cost) / 2).max()
-
-
-@pytest.mark.parametrize("cuts", [0, 2, 600])
-@pytest.mark.parametrize(
-    ("h", "gain"),
-    [
-        ("1.2*x^(1/3)", lambda x: 1.2 * np.cbrt(x)),
-        ("2*x^0.6", lambda x: 2 * x**0.6),
-        ("9*min(x, 1/5)", lambda x: 9 * np.minimum(x, 0.2)),
-        ("9*x", lambda x: 9 * x),
-        # Finner's inequality bounds x from above only, so any smaller x may be reached.
-        ("-90*x", lambda x: 0 * x),
-        ("9*x*(1-x)", lambda x: 9 * np.minimum(x, 0.5) * (1 - np.minimum(x, 0.5))),
-    ],
-    ids=lambda h: h if isinstance(h, str) else "",
-)
-def test_finners_bound_is_above_every_mix_of_two_densities(monkeypatch, h, gain, cuts):
-    monkeypatch.setattr(finner, "_MOST_CUTS", cuts)
-    relaxed = finner.FinnerBound(es.DenseModel(["K3"], h).at(alpha=3), Constant(-3))
-    assert relaxed.supremum(arb(1e-6)) >= relaxed_supremum(gain, 1 / (1 + math.exp(3)))
-
-
-@pytest.mark.parametrize(("h", "alpha"), [("1.2*x^(1/3)", 3), ("-90*x", 3), ("-x", 0)])
-def test_the_gap_stays_open_where_the_relaxation_beats_the_constants(h, alpha):
-    model = es.DenseModel(["K3"], h).at(alpha=alpha)
-    solution = es.solve(model)
-    assert solution.symmetry != "symmetric" and solution.psi.upper > solution.best_constant.upper
-
-
-def test_finners_exponent_is_the_largest_degree():
-    model = es.DenseModel(["K3", "K1,3"], "x1/100 + 2*x2^(2/3)").at(alpha=3)
-    assert finner.FinnerBound(model, Constant(-3)).degree == 3
-
-
-def test_the_bound_in_floats_is_above_the_true_value():
-    for alpha in range(1, 9):
-        measure = Measure.of(es.DenseModel(["K3"], "0").at(alpha=alpha))
-        assert finner.finner_bound(measure) >= (-arb(alpha)).exp().log1p() / 2
-
-
-@pytest.mark.parametrize("h", ["x1 + x2", "x1^2 + x2", "-3*x1 + sqrt(x2)"])
-def test_an_edge_term_is_bounded_too(h):
-    model = es.DenseModel(["K2", "K3"], h).at(alpha=1)
-    assert es.meanfield(model).value <= finner.finner_bound(Measure.of(model))

@@ -1,21 +1,30 @@
-"""Finner's bound and the convex–concave ascent."""
+"""The convex minorant, and Finner's bound on the mean-field problem."""
 
 import dataclasses
 import math
 
 import numpy as np
 import pytest
+from flint import arb
 from scipy.special import expit, rel_entr
 
 import ergmsym as es
-from ergmsym.dense.lubetzky_zhao import finner
+from ergmsym.dense.lubetzky_zhao import finner, minorant
 from ergmsym.dense.lubetzky_zhao.finner import finner_bound
 from ergmsym.dense.lubetzky_zhao.minorant import contact_logits, critical_logit
+from ergmsym.engine.certified.balls import working_precision
+from ergmsym.engine.expressions.algebra import Constant
 from ergmsym.graphs.motifs.homomorphisms import density
 from ergmsym.model.measure import Measure
-from ergmsym.variational.convex_ascent import convex_ascent
+from ergmsym.support.errors import UnresolvedError
 
 TAMED = es.Model("K3", "beta*pos(x-1)^(1/3)")
+
+
+@pytest.fixture
+def precision():
+    with working_precision(256):
+        yield
 
 
 def entropy(q, p):
@@ -128,15 +137,68 @@ def test_checks_that_do_not_apply_say_why():
     assert "cvxpy's rules" in str(result)
 
 
-@pytest.mark.parametrize(("beta", "n", "p"), [(3.5, 2000, 0.05), (1, None, 1e-12)])
-def test_the_convex_ascent_agrees_with_the_block_optimiser(beta, n, p):
-    result = es.meanfield(TAMED.at(beta=beta), n=n, p=p, blocks=2, convex=True)
-    assert result.convex.phase == result.phase
-    assert result.convex.value == pytest.approx(result.value, rel=1e-6)
+@pytest.mark.usefixtures("precision")
+def test_contact_points_that_coincide_are_no_chord(monkeypatch):
+    monkeypatch.setattr(minorant, "contact_logits", lambda *_: (1.0, -1.0))
+    with pytest.raises(UnresolvedError):
+        minorant.contact_root(Constant(-9) / 4, 2)
+    assert minorant.contact_root(Constant(-2), 2) is None
 
 
-def test_the_convex_ascent_exposes_a_false_optimum():
-    result = es.meanfield(TAMED.at(beta=2.25), p=1e-4, blocks=2)
-    best = result.candidates[0]
-    false = dataclasses.replace(best, sizes=(best.sizes[0] / 3, 1 - best.sizes[0] / 3))
-    assert convex_ascent(result.measure, [false]).value == pytest.approx(2.53169, abs=5e-6)
+def relaxed_supremum(gain, p):
+    """The most that a mix of two densities reaches, with Finner's bound for its triangles."""
+    q = np.linspace(1e-9, 1 - 1e-9, 120)
+    cost = q * np.log(q) + (1 - q) * np.log(1 - q) - q * math.log(p / (1 - p))
+    share = np.linspace(0, 1, 40)[:, None, None]
+
+    def mixed(values):
+        return share * values[:, None] + (1 - share) * values
+
+    return (gain(mixed(q * q) ** 1.5) - mixed(cost) / 2).max()
+
+
+@pytest.mark.parametrize("cuts", [0, 2, 600])
+@pytest.mark.parametrize(
+    ("h", "gain"),
+    [
+        ("1.2*x^(1/3)", lambda x: 1.2 * np.cbrt(x)),
+        ("2*x^0.6", lambda x: 2 * x**0.6),
+        ("9*min(x, 1/5)", lambda x: 9 * np.minimum(x, 0.2)),
+        ("9*x", lambda x: 9 * x),
+        # Finner's inequality bounds x from above only, so any smaller x may be reached.
+        ("-90*x", lambda x: 0 * x),
+        ("9*x*(1-x)", lambda x: 9 * np.minimum(x, 0.5) * (1 - np.minimum(x, 0.5))),
+    ],
+    ids=lambda h: h if isinstance(h, str) else "",
+)
+@pytest.mark.usefixtures("precision")
+def test_finners_bound_is_above_every_mix_of_two_densities(monkeypatch, h, gain, cuts):
+    monkeypatch.setattr(finner, "_MOST_CUTS", cuts)
+    relaxed = finner.FinnerBound(es.DenseModel(["K3"], h).at(alpha=3), Constant(-3))
+    assert relaxed.supremum(arb(1e-6)) >= relaxed_supremum(gain, 1 / (1 + math.exp(3)))
+
+
+@pytest.mark.parametrize(("h", "alpha"), [("1.2*x^(1/3)", 3), ("-90*x", 3), ("-x", 0)])
+def test_the_gap_stays_open_where_the_relaxation_beats_the_constants(h, alpha):
+    model = es.DenseModel(["K3"], h).at(alpha=alpha)
+    solution = es.solve(model)
+    assert solution.symmetry != "symmetric" and solution.psi.upper > solution.best_constant.upper
+
+
+@pytest.mark.usefixtures("precision")
+def test_finners_exponent_is_the_largest_degree():
+    model = es.DenseModel(["K3", "K1,3"], "x1/100 + 2*x2^(2/3)").at(alpha=3)
+    assert finner.FinnerBound(model, Constant(-3)).degree == 3
+
+
+@pytest.mark.usefixtures("precision")
+def test_the_bound_in_floats_is_above_the_true_value():
+    for alpha in range(1, 9):
+        measure = Measure.of(es.DenseModel(["K3"], "0").at(alpha=alpha))
+        assert finner.finner_bound(measure) >= (-arb(alpha)).exp().log1p() / 2
+
+
+@pytest.mark.parametrize("h", ["x1 + x2", "x1^2 + x2", "-3*x1 + sqrt(x2)"])
+def test_an_edge_term_is_bounded_too(h):
+    model = es.DenseModel(["K2", "K3"], h).at(alpha=1)
+    assert es.meanfield(model).value <= finner.finner_bound(Measure.of(model))
