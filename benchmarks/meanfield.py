@@ -14,7 +14,7 @@ import ergmsym as es
 from ergmsym.model.measure import Measure
 from ergmsym.variational import monomials
 from ergmsym.variational.blocks import BlockModels
-from ergmsym.variational.full_matrix import state_at, step
+from ergmsym.variational.full_matrix import eldan_gross_step, iterate_at
 from ergmsym.variational.gain import h_gain
 from ergmsym.variational.mean_field import MeanFieldObjective, local_optima
 
@@ -80,8 +80,10 @@ def against_n(rng):
 def full(rng, n=2000):
     measure = Measure.of(random_model(["K3"], rng), n=n, p=0.05)
     noise = rng.normal(size=(n, n)) / 4
-    state = state_at(measure, h_gain(measure), noise + noise.T + 0.5)
-    ours = min(timed(step, measure, h_gain(measure), state, 0.5, -np.inf)[0] for _ in range(5))
+    state = iterate_at(measure, h_gain(measure), noise + noise.T + 0.5)
+    ours = min(
+        timed(eldan_gross_step, measure, h_gain(measure), state, 0.5, -np.inf)[0] for _ in range(5)
+    )
     product = min(timed(np.matmul, noise, state.densities)[0] for _ in range(5))
     print(f"\nfull, K3, n = {n}: a step {ours:.2f} s, a product {product:.2f} s", end=", ")
     print(f"ratio {ours / product:.1f}")

@@ -1,1 +1,22 @@
-"""Mean field at finite n and p: blocks, the full matrix and convex bounds."""
+"""Mean field at finite p: the best matrix Q of edge probabilities, in floats. Nothing is proved.
+
+The problems:
+
+    mean_field      `meanfield`: the variational formula of Chatterjee and Dembo, over block models
+    constrained     the least entropy under constraints on x, and with it `tail --p`
+    full_matrix     `--full`: every entry of Q free, by the equation of Eldan and Gross
+    convex_ascent   `--convex`: a second ascent, in cvxpy
+    phases          mean field as a problem for the tracer
+
+The block optimiser, which serves the first two:
+
+    multistart      many ascents, a block more at a time, with their ends merged
+    starts          where they begin
+    newton_ascent   one ascent: a damped Newton method
+    gain            h as a function of log x, with its derivatives and its kinks smoothed
+    monomials       the cost and the motif densities of a block model
+    blocks          block models themselves
+
+`concave` puts h in a form that cvxpy accepts. The upper bound that goes with `meanfield` is
+proved in `dense.lubetzky_zhao.finner`.
+"""

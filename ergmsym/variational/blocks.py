@@ -1,4 +1,11 @@
-"""Batches of block models, and the points at which ascents from them end."""
+"""Block models: matrices of edge probabilities that are constant on a few blocks of vertices.
+
+A density q is held as its *tilt*, logit q − logit p. Doubles then resolve q = p(1 + 1e−40) and
+q = 1 − 1e−40 alike, and the relative entropy I_p(q) is free of cancellation.
+
+The optimiser works on `BlockModels`, a batch at a time. Each ascent stops at an `AscentEnd`, which
+users and other solvers see as a `BlockOptimum`, with its blocks named as hubs and cliques.
+"""
 
 from __future__ import annotations
 
@@ -15,59 +22,18 @@ from ergmsym.support.result import PYTHON_ONLY, Phase
 
 Array: TypeAlias = NDArray[np.float64]
 Integers: TypeAlias = NDArray[np.int64]
+# A choice of rows from a batch.
+Rows: TypeAlias = slice | list[int] | NDArray[np.integer] | NDArray[np.bool_]
+Role: TypeAlias = Literal["clique", "hub", "other", "rest"]
+SquareTable: TypeAlias = tuple[tuple[float, ...], ...]
 
+_ROLES: tuple[Role, ...] = ("clique", "hub", "other", "rest")
+# Against the largest block, one that is no smaller than this is its equal, not a minority.
+_MINORITY = 0.9
+# Below this tilt, I_p is found by Gauss–Legendre quadrature of t·f(t) on [0, 1].
 _SMALL = 0.5
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(6)
 _NODES, _WEIGHTS = (_NODES + 1) / 2, _WEIGHTS * (_NODES + 1) / 4
-
-
-class Edges(NamedTuple):
-    """q, 1 − q, log(q/p) and I_p(q)."""
-
-    density: Array
-    complement: Array
-    log_ratio: Array
-    entropy: Array
-
-
-def tilted(logit: float, tilts: Array) -> Edges:
-    """The edges at these tilts, where `logit` is that of p."""
-    log_p, log_not_p = log_logistic(logit), log_logistic(-logit)
-    log_q, log_not_q = log_logistic(logit + tilts), log_logistic(-logit - tilts)
-    density, complement = np.exp(log_q), np.exp(log_not_q)
-    small = abs(tilts) < _SMALL
-    near = np.where(small, tilts, 0)
-    log_ratio = np.where(small, -np.log1p(np.exp(log_not_p) * np.expm1(-near)), log_q - log_p)
-    # I_p(q) is the integral of t·q(t)(1 − q(t)) over the tilts t up to q's.
-    variances = 0.5 / (1 + np.cosh(logit + near[..., None] * _NODES))
-    direct = density * log_ratio + complement * (log_not_q - log_not_p)
-    entropy = np.where(small, near * near * (variances @ _WEIGHTS), direct)
-    return Edges(density, complement, log_ratio, entropy)
-
-
-def tilted_matrix(logit: float, tilts: Array) -> tuple[Array, float]:
-    """The densities, and the sum of their I_p. This takes a few passes, for large matrices."""
-    density = np.exp(-logit - tilts)
-    density += 1
-    np.reciprocal(density, out=density)
-    if logit > 0:
-        # The sum below is free of cancellation only for the rarer of edges and non-edges.
-        return density, tilted_matrix(-logit, -tilts)[1]
-    rise = np.expm1(tilts)
-    rise *= np.exp(log_logistic(logit))
-    terms = density * tilts
-    terms -= np.log1p(rise, out=rise)
-    return density, float(terms.sum())
-
-
-def tilt_of(logit: float, densities: ArrayLike) -> Array:
-    """The tilts of given densities, of which 0 and 1 are moved a hair inside."""
-    inside = np.clip(densities, np.exp(log_logistic(logit) - 40), 1 - 1e-16)
-    return np.asarray(np.log(inside) - np.log1p(-inside) - logit)
-
-
-def log_logistic(logits: Array | float) -> Array:
-    return np.asarray(-np.logaddexp(0, -logits))
 
 
 class BlockModels(NamedTuple):
@@ -97,10 +63,12 @@ class BlockModels(NamedTuple):
 
     @property
     def whole(self) -> bool:
+        """Whether the sizes count vertices."""
         return self.sizes.dtype.kind == "i"
 
     @property
     def matrices(self) -> Array:
+        """The tilts of each row as a symmetric matrix."""
         return self.tilts[:, pair_index(self.order)]
 
     def evenness(self, logit: float) -> Array:
@@ -111,7 +79,7 @@ class BlockModels(NamedTuple):
         degrees, squares = (np.einsum("rij,rj->ri", part, weights) for part in (rise, rise**2))
         return np.asarray(np.vecdot(weights, degrees**2) / (np.vecdot(weights, squares) + 1e-300))
 
-    def take(self, rows: Any) -> BlockModels:
+    def take(self, rows: Rows) -> BlockModels:
         return BlockModels(self.sizes[rows], self.tilts[rows])
 
     def rounded(self, n: int) -> BlockModels:
@@ -122,7 +90,10 @@ class BlockModels(NamedTuple):
         return BlockModels(counts, self.tilts).take(counts.min(axis=1) > 0)
 
     def tidied(self) -> BlockModels:
-        """One vertex has no inner density; give it the one that it has to the largest block."""
+        """The same models, with a definite value for the unused inner density of a lone vertex.
+
+        That is its density to the largest block.
+        """
         if not self.whole:
             return self
         matrices, (rows, single) = self.matrices, np.nonzero(self.sizes == 1)
@@ -145,9 +116,10 @@ class BlockModels(NamedTuple):
 
 
 class AscentEnd(NamedTuple):
-    """Where an ascent ended: one block model, its `value`, and its entropy `cost` over r.
+    """Where an ascent ended: one block model, its `value`, and its `cost` Σ I_p(Q_ij)/r.
 
     `magnitude` is the size of the terms in the value, against which its error is judged.
+    `evenness` is that of `BlockModels`, and tells apart optima whose cost and x agree.
     """
 
     blocks: BlockModels
@@ -159,48 +131,58 @@ class AscentEnd(NamedTuple):
     evenness: float = 1.0
 
 
-def stacked(points: Sequence[AscentEnd]) -> BlockModels:
-    return BlockModels.join(point.blocks for point in points)
+class BlockObjective(Protocol):
+    """What the block optimiser maximises, and how to ascend it.
 
+    If it is `constrained`, it is −∞ outside a region, and its optima lie on that region's boundary.
+    """
 
-Role: TypeAlias = Literal["clique", "hub", "other", "rest"]
-Table: TypeAlias = tuple[tuple[float, ...], ...]
+    constrained: ClassVar[bool]
 
-_ORDER: tuple[Role, ...] = ("clique", "hub", "other", "rest")
-# Against the largest block, one that is no smaller than this is its equal, not a minority.
-_MINORITY = 0.9
+    @property
+    def ensemble(self) -> Ensemble: ...
+
+    def values(self, blocks: BlockModels) -> Array:
+        """The objective at each row; −∞ where it is undefined or not allowed."""
+
+    def ascend(self, blocks: BlockModels, held: float = 0.0) -> list[AscentEnd]:
+        """The end of an ascent from each row. Fractional sizes below `held` stay as they are."""
 
 
 @dataclass(frozen=True)
 class BlockOptimum:
-    """`sizes` count vertices if n is given, and are fractions if not; the largest comes last.
+    """A locally optimal block model.
 
-    `roles` names each block. `a` and `b` are the sizes of the clique and the hub on the limit's
-    scale, and None in a dense model. `tilts` are logit q − logit p, for the densities q.
+    `sizes` count vertices if n is given, and are fractions if not; the largest comes last. `roles`
+    names each block. `a` and `b` are the sizes of the clique and the hub on the limit's scale, and
+    None in a dense model. `tilts` are logit q − logit p, for the `densities` q.
     """
 
     phase: Phase
     value: float
     sizes: tuple[float, ...]
-    densities: Table
+    densities: SquareTable
     roles: tuple[Role, ...]
     a: float | None
     b: float | None
     x: tuple[float, ...]
     converged: bool
     p: float = field(metadata=PYTHON_ONLY, repr=False)
-    tilts: Table = field(metadata=PYTHON_ONLY, repr=False)
+    tilts: SquareTable = field(metadata=PYTHON_ONLY, repr=False)
 
     @classmethod
-    def at(cls, ensemble: Ensemble, point: AscentEnd, value: float) -> BlockOptimum:
-        (sizes,), (tilts,) = point.blocks.sizes, point.blocks.matrices
+    def at(cls, ensemble: Ensemble, end: AscentEnd, value: float) -> BlockOptimum:
+        """The model at which an ascent ended, with the `value` that is to be reported."""
+        (sizes,), (tilts,) = end.blocks.sizes, end.blocks.matrices
         densities = tilted(ensemble.logit, tilts).density
         roles = block_roles(sizes, densities, ensemble.p)
-        order = sorted(range(len(sizes)), key=lambda k: (_ORDER.index(roles[k]), sizes[k]))
-        clique, hub = (sizes[np.array(roles) == role].sum() / sizes.sum() for role in _ORDER[:2])
+        order = sorted(range(len(sizes)), key=lambda k: (_ROLES.index(roles[k]), sizes[k]))
+        clique, hub = (
+            sizes[np.array(roles) == role].sum() / sizes.sum() for role in ("clique", "hub")
+        )
         scales = ensemble.scales
         with np.errstate(over="ignore"):
-            x = np.exp(point.log_x)
+            x = np.exp(end.log_x)
         return cls(
             phase=phase_of(roles, np.flatnonzero(sizes == 1)),
             value=float(value),
@@ -210,24 +192,18 @@ class BlockOptimum:
             a=scales.a_of(clique) if scales else None,
             b=scales.b_of(hub) if scales else None,
             x=tuple(x.tolist()),
-            converged=bool(point.converged),
+            converged=bool(end.converged),
             p=ensemble.p,
             tilts=_table(tilts, order),
         )
 
 
-def phase_of(roles: list[Role], single: NDArray[np.intp]) -> Phase:
-    """The phase of blocks with these roles; `single` lists those that hold one vertex."""
-    phase = Phase.of(clique="clique" in roles, hub="hub" in roles)
-    # A lone vertex that is part of the way to joining a hub or a clique changes no phase.
-    odd = [k for k, role in enumerate(roles) if role == "other"]
-    plain = not odd or (phase != Phase.UNIFORM and len(odd) == 1 and odd[0] in single)
-    return phase if plain else Phase.BLOCKS
-
-
 def block_roles(sizes: Array, densities: Array, p: float) -> list[Role]:
-    """A minority is a hub if its density to the rest is nearer 1 than the background, and a
-    clique if only its inner density is. Neither sits on a background emptied far below p."""
+    """The role of each block. The largest is the rest, and its inner density is the background.
+
+    A minority is a hub if its density to the rest is nearer 1 than the background, and a clique if
+    only its inner density is. Neither sits on a background that is emptied far below p.
+    """
     rest = int(sizes.argmax())
     background = densities[rest, rest]
     full = densities > (1 + background) / 2
@@ -242,23 +218,18 @@ def block_roles(sizes: Array, densities: Array, p: float) -> list[Role]:
     return roles
 
 
-def _table(matrix: Array, order: list[int]) -> Table:
-    return tuple(map(tuple, matrix[np.ix_(order, order)].tolist()))
+def phase_of(roles: list[Role], single: NDArray[np.intp]) -> Phase:
+    """The phase of blocks with these roles; `single` lists those that hold one vertex."""
+    phase = Phase.of(clique="clique" in roles, hub="hub" in roles)
+    # A lone vertex that is part of the way to joining a hub or a clique changes no phase.
+    odd = [k for k, role in enumerate(roles) if role == "other"]
+    plain = not odd or (phase != Phase.UNIFORM and len(odd) == 1 and odd[0] in single)
+    return phase if plain else Phase.BLOCKS
 
 
-class BlockObjective(Protocol):
-    """If it is `constrained`, the objective falls off a cliff, and its optima lie on the edge."""
-
-    constrained: ClassVar[bool]
-
-    @property
-    def ensemble(self) -> Ensemble: ...
-
-    def values(self, blocks: BlockModels) -> Array:
-        """The objective at each row; −∞ where it is undefined or not allowed."""
-
-    def ascend(self, blocks: BlockModels, held: float = 0.0) -> list[AscentEnd]:
-        """The end of an ascent from each row. Fractional sizes below `held` stay as they are."""
+def stacked(ends: Sequence[AscentEnd]) -> BlockModels:
+    """The block models of these ends, as one batch."""
+    return BlockModels.join(end.blocks for end in ends)
 
 
 @cache
@@ -275,3 +246,41 @@ def pair_index(blocks: int) -> Integers:
     index = np.empty((blocks, blocks), dtype=np.int64)
     index[rows, columns] = index[columns, rows] = np.arange(len(rows))
     return index
+
+
+class TiltedEdges(NamedTuple):
+    """A `density` q, its `complement` 1 − q, its `log_ratio` log(q/p), and its `entropy` I_p(q)."""
+
+    density: Array
+    complement: Array
+    log_ratio: Array
+    entropy: Array
+
+
+def tilted(logit: float, tilts: Array) -> TiltedEdges:
+    """The edges at these tilts, where `logit` is that of p."""
+    log_p, log_not_p = log_logistic(logit), log_logistic(-logit)
+    log_q, log_not_q = log_logistic(logit + tilts), log_logistic(-logit - tilts)
+    density, complement = np.exp(log_q), np.exp(log_not_q)
+    small = abs(tilts) < _SMALL
+    near = np.where(small, tilts, 0)
+    log_ratio = np.where(small, -np.log1p(np.exp(log_not_p) * np.expm1(-near)), log_q - log_p)
+    # I_p(q) is the integral of t·q(t)(1 − q(t)) over the tilts t up to q's.
+    variances = 0.5 / (1 + np.cosh(logit + near[..., None] * _NODES))
+    direct = density * log_ratio + complement * (log_not_q - log_not_p)
+    entropy = np.where(small, near * near * (variances @ _WEIGHTS), direct)
+    return TiltedEdges(density, complement, log_ratio, entropy)
+
+
+def tilt_of(logit: float, densities: ArrayLike) -> Array:
+    """The tilts of given densities, of which 0 and 1 are moved a hair inside."""
+    inside = np.clip(densities, np.exp(log_logistic(logit) - 40), 1 - 1e-16)
+    return np.asarray(np.log(inside) - np.log1p(-inside) - logit)
+
+
+def log_logistic(logits: Array | float) -> Array:
+    return np.asarray(-np.logaddexp(0, -logits))
+
+
+def _table(matrix: Array, order: list[int]) -> SquareTable:
+    return tuple(map(tuple, matrix[np.ix_(order, order)].tolist()))

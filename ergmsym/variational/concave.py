@@ -1,7 +1,11 @@
-"""h in a form that cvxpy's rules show to be concave and non-decreasing.
+"""A concave, non-decreasing h, as cvxpy can take it.
 
-The rules compose two shapes: *rising* (concave and non-decreasing) and *falling* (convex and
-non-increasing). They are sufficient, not necessary.
+`concave_form` recognises such an h by the rules of disciplined convex programming. They compose
+two shapes, *rising* (concave and non-decreasing) and *falling* (convex and non-increasing), and are
+sufficient but not necessary. The bounds of the sparse limit rest on that verdict.
+
+`Hypograph` then writes h as a cone program, with every part scaled to a size near 1. The solver
+only proposes points: its callers evaluate the true objective at each.
 """
 
 import math
@@ -44,6 +48,9 @@ from ergmsym.support.errors import UnresolvedError
 
 RISING, CONSTANT, FALLING = 1, 0, -1
 
+# No cone holds tanh, so the solver is given the least of these tangents.
+_TANH_POINTS = np.linspace(0, 3, 121) ** 2
+
 
 class NotConcaveError(UnresolvedError):
     """The rules do not show that h is concave and non-decreasing."""
@@ -82,6 +89,7 @@ def concave_form(h: Expr, variables: Sequence[Symbol], floor: int) -> Concave:
 
 @lru_cache(maxsize=1024)
 def shape(node: Expr) -> int:
+    """RISING, FALLING or CONSTANT for s ≥ 0; NotConcaveError carries a node that fits no rule."""
     if not node.symbols:
         return CONSTANT
     match node:
@@ -123,6 +131,7 @@ def power_shape(powers: Sequence[tuple[Expr, Expr]]) -> int | None:
 
 
 def _never_negative(node: Expr) -> bool:
+    """True if the node is proved ≥ 0: by its form, or because it rises from a value ≥ 0."""
     if node.nonnegative:
         return True
     try:
@@ -160,19 +169,15 @@ def _conventional(node: Expr) -> Expr:
     return node
 
 
-# No cone holds tanh, so the solver is given the least of these tangents.
-_TANH_POINTS = np.linspace(0, 3, 121) ** 2
-
-
 @dataclass(frozen=True)
-class Term:
+class _Scaled:
     """`size` times a product of powers, kept apart because cvxpy takes them as one mean."""
 
     size: arb
     powers: tuple[tuple[Any, float], ...] = ()
 
     @classmethod
-    def of(cls, expression: Any, size: arb = ONE) -> "Term":
+    def of(cls, expression: Any, size: arb = ONE) -> "_Scaled":
         return cls(size, ((expression, 1.0),))
 
     def over(self, unit: arb) -> Any:
@@ -190,54 +195,56 @@ class Term:
         # cvxpy sees that a convex power is monotone only if it knows the sign of the base.
         return weight * cp.power(cp.pos(mean) if total > 1 else mean, total, approx=False)
 
-    def __add__(self, other: "Term") -> "Term":
+    def __add__(self, other: "_Scaled") -> "_Scaled":
         if not self.powers and not other.powers:
-            return Term(self.size + other.size)
+            return _Scaled(self.size + other.size)
         size = abs(self.size) + abs(other.size)
-        return Term.of(self.over(size) + other.over(size), size)
+        return _Scaled.of(self.over(size) + other.over(size), size)
 
-    def __mul__(self, other: "Term") -> "Term":
-        return Term(self.size * other.size, self.powers + other.powers)
+    def __mul__(self, other: "_Scaled") -> "_Scaled":
+        return _Scaled(self.size * other.size, self.powers + other.powers)
 
-    def __pow__(self, exponent: "Term") -> "Term":
+    def __pow__(self, exponent: "_Scaled") -> "_Scaled":
         if not self.powers:
-            return Term(self.size**exponent.size)
+            return _Scaled(self.size**exponent.size)
         size = abs(self.size)
-        return Term(size**exponent.size, ((self.over(size), float(exponent.size)),))
+        return _Scaled(size**exponent.size, ((self.over(size), float(exponent.size)),))
 
 
-class Cones(Arithmetic[Term]):
-    def constant(self, number: Rational) -> Term:
-        return Term(to_ball(number))
+class _Cones(Arithmetic[_Scaled]):
+    """Evaluates an expression to a scaled cvxpy expression."""
 
-    def power(self, exponent: Rational) -> Callable[[Term], Term]:
+    def constant(self, number: Rational) -> _Scaled:
+        return _Scaled(to_ball(number))
+
+    def power(self, exponent: Rational) -> Callable[[_Scaled], _Scaled]:
         return lambda base: base ** self.constant(exponent)
 
-    def function(self, name: str) -> Callable[..., Term]:
-        def apply(*terms: Term) -> Term:
+    def function(self, name: str) -> Callable[..., _Scaled]:
+        def apply(*terms: _Scaled) -> _Scaled:
             if any(term.powers for term in terms):
                 return _FUNCTIONS[name](*terms)
-            return Term(Balls().function(name)(*(term.size for term in terms)))
+            return _Scaled(Balls().function(name)(*(term.size for term in terms)))
 
         return apply
 
 
-def _log(term: Term) -> Term:
+def _log(term: _Scaled) -> _Scaled:
     size = abs(term.size)
-    return Term(size.log()) + Term.of(cp.log(term.over(size)))
+    return _Scaled(size.log()) + _Scaled.of(cp.log(term.over(size)))
 
 
-def _tanh(term: Term) -> Term:
+def _tanh(term: _Scaled) -> _Scaled:
     heights = np.tanh(_TANH_POINTS)
     slopes = 1 - heights**2
-    return Term.of(cp.min(heights - slopes * _TANH_POINTS + slopes * term.over(ONE)))
+    return _Scaled.of(cp.min(heights - slopes * _TANH_POINTS + slopes * term.over(ONE)))
 
 
-_FUNCTIONS: dict[str, Callable[..., Term]] = {
+_FUNCTIONS: dict[str, Callable[..., _Scaled]] = {
     "log": _log,
     "tanh": _tanh,
-    "exp": lambda term: Term.of(cp.exp(term.over(ONE))),
-    "pow": Term.__pow__,
+    "exp": lambda term: _Scaled.of(cp.exp(term.over(ONE))),
+    "pow": _Scaled.__pow__,
 }
 
 
@@ -252,13 +259,13 @@ class Hypograph:
         names: dict[Expr, Expr] = {kink: Symbol(f"#{i}", False) for i, kink in enumerate(kinks)}
         parts = [h.expression, *(side for kink in kinks for side in kink.children)]
         self.heights = cp.Variable(len(sizes), nonneg=True)
-        inputs = [Term.of(self.heights[k], size) for k, size in enumerate(sizes)]
+        inputs = [_Scaled.of(self.heights[k], size) for k, size in enumerate(sizes)]
         levels = [
-            Term.of(cp.Variable(), abs(level) if level != 0 else ONE)
-            for kink, level in zip(kinks, ball_function(kinks, h.variables)(sizes), strict=True)
+            _Scaled.of(cp.Variable(), abs(level) if level != 0 else ONE)
+            for level in ball_function(kinks, h.variables)(sizes)
         ]
         symbols = [*h.variables, *(name for name in names.values() if isinstance(name, Symbol))]
-        walk = evaluator([substitute(part, names) for part in parts], symbols, Cones())
+        walk = evaluator([substitute(part, names) for part in parts], symbols, _Cones())
         term, *sides = walk(inputs + levels)
         self.unit = abs(term.size) if term.size != 0 else ONE
         self.gain = term.over(self.unit)

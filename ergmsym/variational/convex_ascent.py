@@ -3,6 +3,10 @@
 Each x_k is a sum of monomials in the sizes and densities, so log x_k is convex in their logs.
 If these change by factors 1 + δ, then x_k ≥ x_k⁰(1 + Σ w(δ − δ²)), with w the slopes of log x_k;
 and the entropy lies below a parabola. A step maximises the concave minorant that results.
+
+It shares with the block optimiser the objective, which is `monomials` and `gain`, and it starts
+near that optimiser's candidates. Its steps are its own. So it tests whether a candidate is a local
+maximum, but neither whether the objective is right nor whether a distant optimum was missed.
 """
 
 from collections.abc import Sequence
@@ -20,6 +24,7 @@ from ergmsym.variational.blocks import (
     AscentEnd,
     BlockModels,
     BlockOptimum,
+    TiltedEdges,
     block_pairs,
     tilted,
 )
@@ -32,7 +37,7 @@ from ergmsym.variational.concave import (
     propose,
 )
 from ergmsym.variational.mean_field import MeanFieldObjective
-from ergmsym.variational.newton import BlockCoordinates
+from ergmsym.variational.monomials import BlockSums
 
 _STARTS = 3
 _MOST_SWEEPS = 300
@@ -68,7 +73,10 @@ def _displaced(measure: Measure, start: BlockOptimum) -> BlockModels:
 
 
 class _Move(NamedTuple):
-    """Changes δ with `balance`·δ = 0 and δ ≤ `room` cost at most `price`·δ + `stiffness`·δ²."""
+    """Relative changes δ of the densities or of the sizes, with `balance`·δ = 0 and δ ≤ `room`.
+
+    They cost at most `price`·δ + `stiffness`·δ², and `slopes` are the w of each log x_k.
+    """
 
     slopes: Array
     price: Array
@@ -117,6 +125,8 @@ class _Step:
 
 
 class _Ascent:
+    """Ascents for an h that is concave in the heights of x above `floor`."""
+
     def __init__(self, measure: Measure, h: Concave, floor: int) -> None:
         self._measure, self._h, self._floor = measure, h, floor
         self._values = MeanFieldObjective(measure).values
@@ -125,9 +135,9 @@ class _Ascent:
     def run(self, blocks: BlockModels) -> AscentEnd:
         """Move densities and sizes in turn, keeping a move only if the true objective rises."""
         (value,), stalled = self._values(blocks), False
-        moves = [self._move_densities] + [self._move_sizes] * (
-            not blocks.whole and blocks.order > 1
-        )
+        moves = [self._move_densities]
+        if not blocks.whole and blocks.order > 1:
+            moves.append(self._move_sizes)
         for _ in range(_MOST_SWEEPS):
             before = value
             for move in moves:
@@ -136,38 +146,46 @@ class _Ascent:
                     blocks, value = moved, reached
             if stalled := not value - before > _STALLED * abs(value):
                 break
-        (cost,), (log_x,) = BlockCoordinates(self._measure, blocks).terms()
+        (cost,), (log_x,) = BlockSums(self._measure, blocks).terms()
         return AscentEnd(blocks, value, cost, log_x, abs(value) + cost, stalled)
 
     def _move_densities(self, blocks: BlockModels) -> BlockModels:
         """I_p(q + d) ≤ I_p(q) + tilt·d + d²/(q(1 − q)), as χ² exceeds relative entropy."""
-        (tilts,), (masses, log_x, slopes) = (
-            blocks.tilts,
-            BlockCoordinates(self._measure, blocks).slopes(),
+        edges, masses, log_x, slopes = self._linearised(blocks)
+        (tilts,), (q,), (not_q,) = blocks.tilts, edges.density, edges.complement
+        odds = q / np.maximum(not_q, 1e-100)
+        move = _Move(
+            slopes=slopes[:, -len(q) :],
+            price=masses * q * tilts,
+            stiffness=masses * odds,
+            room=np.minimum(0.9 / odds, 1),
+            balance=np.zeros_like(q),
         )
-        q, rest, *_ = tilted(self._measure.logit, tilts)
-        odds = q / np.maximum(rest, 1e-100)
-        slopes = slopes[:, -len(q) :]
-        room = np.minimum(0.9 / odds, 1)
-        change = self._solve(_Move(slopes, masses * q * tilts, masses * odds, room, 0 * q), log_x)
+        change = self._solve(move, log_x)
         return BlockModels(blocks.sizes, blocks.tilts + np.log1p(change) - np.log1p(-change * odds))
 
     def _move_sizes(self, blocks: BlockModels) -> BlockModels:
         """The entropy is a quadratic in the sizes, and 2δδ′ ≤ δ² + δ′²."""
-        (sizes,), (masses, log_x, slopes) = (
-            blocks.sizes,
-            BlockCoordinates(self._measure, blocks).slopes(),
-        )
-        spent = masses * tilted(self._measure.logit, blocks.tilts[0]).entropy
-        charge = np.sum([np.bincount(ends, spent) for ends in block_pairs(blocks.order)], axis=0)
-        move = _Move(slopes[:, : blocks.order], charge, charge / 2, np.ones_like(sizes), sizes)
+        edges, masses, log_x, slopes = self._linearised(blocks)
+        (sizes,), (spent,) = blocks.sizes, masses * edges.entropy
+        price = np.sum([np.bincount(ends, spent) for ends in block_pairs(blocks.order)], axis=0)
+        move = _Move(slopes[:, : blocks.order], price, price / 2, np.ones_like(sizes), sizes)
         moved = blocks.sizes * (1 + self._solve(move, log_x))
         return BlockModels(moved / moved.sum(), blocks.tilts)
+
+    def _linearised(self, blocks: BlockModels) -> tuple[TiltedEdges, Array, Array, Array]:
+        """One model's edges, and its masses, log x and slopes of log x, as in `BlockSums`."""
+        sums, row = BlockSums(self._measure, blocks), slice(None)
+        edges = tilted(self._measure.logit, blocks.tilts)
+        (log_x,), (slopes,), _ = sums.log_x(row, blocks.sizes, edges, derivatives=True)
+        (masses,) = sums.masses(row, blocks.sizes)
+        return edges, masses, log_x, slopes
 
     def _solve(self, move: _Move, log_x: Array) -> Array:
         x = np.exp(log_x)
         heights = np.expm1(log_x) if self._floor else x
-        key = octaves([*map(arb, heights)]), len(move.price)
+        exponents, width = octaves([*map(arb, heights)]), len(move.price)
+        key = exponents, width
         if key not in self._steps:
-            self._steps[key] = _Step(self._h, [arb(2) ** k for k in key[0]], key[1])
+            self._steps[key] = _Step(self._h, [arb(2) ** k for k in exponents], width)
         return self._steps[key](move, x, heights)

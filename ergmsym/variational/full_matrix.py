@@ -1,9 +1,19 @@
-"""The full mean-field problem, which tests whether the reduction to blocks loses anything."""
+"""The mean-field problem over all n × n matrices, which tests whether blocks lose anything.
+
+A stationary matrix solves the equation of Eldan and Gross (arXiv:1707.01227),
+
+    logit Q_ij = logit p + r·∂h(x(Q))/∂Q_ij,
+
+and they show that a measure of low complexity is close to a mixture of product measures near its
+solutions. An ascent iterates that equation, moving part of the way at each step. Its end is then
+compared with the nearest clique–hub matrix.
+"""
 
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -14,8 +24,8 @@ from ergmsym.support.errors import InputError
 from ergmsym.support.limits import Limit
 from ergmsym.support.parallel import progress
 from ergmsym.support.result import PYTHON_ONLY
-from ergmsym.variational.blocks import Array, BlockOptimum, tilted_matrix
-from ergmsym.variational.gain import Gain, Rounding, h_gain
+from ergmsym.variational.blocks import Array, BlockOptimum, Integers, log_logistic
+from ergmsym.variational.gain import Gain, Smoothing, h_gain
 
 MEMORY = Limit("megabytes for the full problem", 3_000, "use a smaller n, or leave out --full")
 WORK = Limit(
@@ -28,10 +38,25 @@ RANGE = Limit("decimal places of p^e(F) in the full problem", 250, "use a larger
 _SHAKEN_STARTS = 3
 # Below about this side, a matrix product costs its call rather than its arithmetic.
 _SMALL_SIDE = 60
+# Logits beyond this stand for densities of 0 and 1.
+_SATURATED = 40.0
+# Doubles reach down to about e to the minus this.
+_LOG_RANGE = 650.0
+# An ascent has converged when the equation holds to this many logits.
+_RESIDUAL = 1e-7
+_ITERATIONS = 500
+_LONGEST_STEP = 2.0
+_BEFORE_SMOOTHING = 15
+# A wider smoothing lets an ascent leave its basin, and a narrower one slows it down.
+_WIDTH = 0.02
+
+_REST, _CLIQUE, _HUB = range(3)
+# The pairs of roles whose density is 1 rather than p.
+_PLANTED = np.array([[0, 0, 1], [0, 1, 1], [1, 1, 0]], dtype=np.float64)
 
 
 @dataclass(frozen=True)
-class Run:
+class MatrixRun:
     """One ascent: where it began, and the value, residual and distance at which it ended.
 
     `residual` is the largest error in the Eldan–Gross equation, in logits. `distance` is the
@@ -50,15 +75,16 @@ class Run:
 
 
 @dataclass(frozen=True)
-class FullOptimum(Run):
+class FullOptimum(MatrixRun):
     """The best of the `runs`, its `matrix`, and its `gain` over the best block model."""
 
     gain: float
-    runs: tuple[Run, ...]
+    runs: tuple[MatrixRun, ...]
     matrix: Array = field(metadata=PYTHON_ONLY, repr=False, compare=False)
 
 
 def check_full(measure: Measure) -> None:
+    """Refuse a full problem that is too large, before any work is spent on it."""
     n, motifs = measure.n, measure.motifs
     if n is None:
         raise InputError("the full problem needs the number of vertices; give --n")
@@ -76,14 +102,16 @@ def full_optimum(measure: Measure, planted: Sequence[BlockOptimum], seed: int) -
     starts: list[tuple[str, Callable[[], Array]]] = [("blocks", partial(_expanded, planted[0]))]
     starts += [(f"planted {o.phase}", partial(_shaken, o, rng)) for o in planted[:_SHAKEN_STARTS]]
     starts += [("random", partial(_noise, n, rng, spread, 0.5)) for spread in (0.3, 1.0)]
-    runs: list[Run] = []
+    runs: list[MatrixRun] = []
     winner, matrix = 0, np.empty(0)
     with progress("Full matrix", len(starts)) as advance:
         for name, build in starts:
-            end, steps = ascend_matrix(measure, build())
-            distance, *sizes = nearest_clique_hub(end.densities, measure.p)
-            figures = float(end.value + measure.offset), end.residual, end.converged, steps
-            runs.append(Run(name, *figures, distance / unit, *sizes))
+            end, steps = _ascend_matrix(measure, build())
+            distance, clique, hub = nearest_clique_hub(end.densities, measure.p)
+            value, distance = float(end.value + measure.offset), distance / unit
+            runs.append(
+                MatrixRun(name, value, end.residual, end.converged, steps, distance, clique, hub)
+            )
             # A later run must do better by more than rounding.
             if len(runs) == 1 or runs[-1].value > runs[winner].value + 1e-11 * end.magnitude:
                 winner, matrix = len(runs) - 1, end.densities
@@ -95,6 +123,7 @@ def full_optimum(measure: Measure, planted: Sequence[BlockOptimum], seed: int) -
 
 
 def _expanded(optimum: BlockOptimum) -> Array:
+    """The tilt of each pair of vertices in a block model."""
     block = np.repeat(np.arange(len(optimum.sizes)), np.array(optimum.sizes, dtype=np.int64))
     return np.array(optimum.tilts)[np.ix_(block, block)]
 
@@ -105,25 +134,14 @@ def _shaken(optimum: BlockOptimum, rng: np.random.Generator) -> Array:
 
 
 def _noise(n: int, rng: np.random.Generator, spread: float, mean: float) -> Array:
-    """Independent entries average out, so vertices also differ in degree and in community."""
+    """Random tilts. Independent entries average out, so vertices differ in degree and side too."""
     degrees, sides = rng.normal(size=(2, n))
     half = rng.normal(size=(n, n)) + degrees + np.outer(sides, sides) / 2
     return np.asarray(mean + spread * (half + half.T))
 
 
-# Logits beyond this stand for densities of 0 and 1.
-_SATURATED = 40.0
-_LOG_RANGE = 650.0
-_RESIDUAL = 1e-7
-_ITERATIONS = 500
-_LONGEST_STEP = 2.0
-_BEFORE_ROUNDING = 15
-# A wider rounding lets an ascent leave its basin, and a narrower one slows it down.
-_WIDTH = 0.02
-
-
-class State(NamedTuple):
-    """A matrix and its objective. `error` is the Eldan–Gross equation's, in logits."""
+class Iterate(NamedTuple):
+    """A matrix and its objective. `error` is the right side of the equation minus its left."""
 
     tilts: Array
     densities: Array
@@ -141,9 +159,9 @@ class State(NamedTuple):
         return self.residual <= _RESIDUAL
 
 
-def state_at(measure: Measure, gain: Gain, tilts: Array) -> State:
+def iterate_at(measure: Measure, gain: Gain, tilts: Array) -> Iterate:
     """The objective and its gradient: for a triangle, one matrix product and a few passes."""
-    densities, entropy = tilted_matrix(measure.logit, tilts)
+    densities, entropy = _tilted_matrix(measure.logit, tilts)
     np.fill_diagonal(densities, 0)
     counts, gradients = zip(
         *(density_gradient(motif, densities) for motif in measure.motifs), strict=True
@@ -155,75 +173,89 @@ def state_at(measure: Measure, gain: Gain, tilts: Array) -> State:
         gradient *= measure.speed * slope / max(count, 1e-300)
         if gradient is not error:
             error += gradient
-    np.clip(error, *tilt_range(measure), out=error)
+    np.clip(error, *_tilt_range(measure), out=error)
     error -= tilts
     np.fill_diagonal(error, 0)
     cost = entropy / (2 * measure.speed)
     value = h - cost if np.isfinite(h + slopes.sum()) else -np.inf
-    return State(tilts, densities, log_x, value, abs(h) + cost + abs(slopes).sum(), error)
+    return Iterate(tilts, densities, log_x, value, abs(h) + cost + abs(slopes).sum(), error)
 
 
-def tilt_range(measure: Measure) -> tuple[float, float]:
-    """Under −x^γ a density counts far below e^−40, so go as low as doubles can count motifs."""
-    edges = max(len(motif.edges) for motif in measure.motifs)
-    depth = min(max(_LOG_RANGE / edges + measure.log_p, _SATURATED), _LOG_RANGE / 3)
-    return min(-measure.logit, 0) - depth, max(-measure.logit, 0) + _SATURATED
+def eldan_gross_step(
+    measure: Measure, gain: Gain, here: Iterate, fraction: float, floor: float
+) -> tuple[Iterate, float]:
+    """Go a `fraction` of the way to the equation's right side, unless that falls to `floor`.
+
+    The next fraction is Barzilai and Borwein's, in the metric of the entropy.
+    """
+    tilts = here.error * fraction
+    tilts += here.tilts
+    there = iterate_at(measure, gain, np.clip(tilts, *_tilt_range(measure), out=tilts))
+    if not there.value >= floor - 1e-13 * here.magnitude:
+        return here, fraction / 4
+    moved = there.densities - here.densities
+    before, after = np.vdot(moved, here.error), np.vdot(moved, there.error)
+    if before <= 0 or after >= before:
+        return there, min(2 * fraction, 1.0)
+    return there, min(fraction * before / (before - after), _LONGEST_STEP)
 
 
-def ascend_matrix(measure: Measure, tilts: Array) -> tuple[State, int]:
+def _ascend_matrix(measure: Measure, tilts: Array) -> tuple[Iterate, int]:
     """The end of the ascent from a symmetric matrix of tilts, and how many steps it took."""
     np.fill_diagonal(tilts, 0)
-    np.clip(tilts, *tilt_range(measure), out=tilts)
+    np.clip(tilts, *_tilt_range(measure), out=tilts)
     exact, kinked = h_gain(measure), measure.model.expression.kinked
-    here, steps = _ascend(measure, exact, tilts, _BEFORE_ROUNDING if kinked else _ITERATIONS)
+    here, steps = _iterate(measure, exact, tilts, _BEFORE_SMOOTHING if kinked else _ITERATIONS)
     if here.converged or here.value == -np.inf or not kinked:
         return here, steps
-    # On the crest of a min, the equation holds for a mix of the slopes on its two sides.
-    rounding, more = Rounding.sharp(measure, here.log_x[None])._replace(width=_WIDTH), 1
+    # On the ridge of a min, the equation holds for a mix of the slopes on its two sides.
+    smoothing, more = Smoothing.sharp(measure, here.log_x[None])._replace(width=_WIDTH), 1
     while more:
-        here, more = _ascend(measure, rounding.gain, here.tilts, _ITERATIONS - steps, enough=0.1)
-        rounding, steps = rounding.recentred(here.log_x[None]), steps + more
-    return here._replace(value=state_at(measure, exact, here.tilts).value), steps
+        here, more = _iterate(measure, smoothing.gain, here.tilts, _ITERATIONS - steps, enough=0.1)
+        smoothing, steps = smoothing.recentred(here.log_x[None]), steps + more
+    return here._replace(value=iterate_at(measure, exact, here.tilts).value), steps
 
 
-def _ascend(
+def _iterate(
     measure: Measure, gain: Gain, tilts: Array, most: int, enough: float = 0.0
-) -> tuple[State, int]:
+) -> tuple[Iterate, int]:
     """At `most` that many steps, until the residual is a fraction `enough` of the first."""
-    here = state_at(measure, gain, tilts)
-    recent, rate, steps = deque([here.value], maxlen=8), 0.5, 0
+    here = iterate_at(measure, gain, tilts)
+    recent, fraction, steps = deque([here.value], maxlen=8), 0.5, 0
     target = max(enough * here.residual, _RESIDUAL)
-    while steps < most and rate > 1e-9 and here.value > -np.inf and here.residual > target:
+    while steps < most and fraction > 1e-9 and here.value > -np.inf and here.residual > target:
         steps += 1
-        there, rate = step(measure, gain, here, rate, min(recent))
+        there, fraction = eldan_gross_step(measure, gain, here, fraction, min(recent))
         if there is not here:
             recent.append(there.value)
         here = there
     return here, steps
 
 
-def step(
-    measure: Measure, gain: Gain, here: State, rate: float, floor: float
-) -> tuple[State, float]:
-    """Go a fraction `rate` of the way to the equation's right side, unless that falls to `floor`.
+def _tilt_range(measure: Measure) -> tuple[float, float]:
+    """The least and the largest tilt.
 
-    The next rate is Barzilai and Borwein's, in the metric of the entropy.
+    Under −x^γ a density counts far below e^−40, so tilts go as low as doubles can count motifs.
     """
-    tilts = here.error * rate
-    tilts += here.tilts
-    there = state_at(measure, gain, np.clip(tilts, *tilt_range(measure), out=tilts))
-    if not there.value >= floor - 1e-13 * here.magnitude:
-        return here, rate / 4
-    moved = there.densities - here.densities
-    before, after = np.vdot(moved, here.error), np.vdot(moved, there.error)
-    if before <= 0 or after >= before:
-        return there, min(2 * rate, 1.0)
-    return there, min(rate * before / (before - after), _LONGEST_STEP)
+    edges = max(len(motif.edges) for motif in measure.motifs)
+    depth = min(max(_LOG_RANGE / edges + measure.log_p, _SATURATED), _LOG_RANGE / 3)
+    return min(-measure.logit, 0) - depth, max(-measure.logit, 0) + _SATURATED
 
 
-_REST, _CLIQUE, _HUB = range(3)
-# The pairs of roles whose density is 1 rather than p.
-_PLANTED = np.array([[0, 0, 1], [0, 1, 1], [1, 1, 0]], dtype=np.float64)
+def _tilted_matrix(logit: float, tilts: Array) -> tuple[Array, float]:
+    """The densities, and the sum of their I_p. This takes a few passes, for large matrices."""
+    density = np.exp(-logit - tilts)
+    density += 1
+    np.reciprocal(density, out=density)
+    if logit > 0:
+        # The sum below is free of cancellation only for the rarer of edges and non-edges.
+        _, entropy = _tilted_matrix(-logit, -tilts)
+        return density, entropy
+    rise = np.expm1(tilts)
+    rise *= np.exp(log_logistic(logit))
+    terms = density * tilts
+    terms -= np.log1p(rise, out=rise)
+    return density, float(terms.sum())
 
 
 def nearest_clique_hub(matrix: Array, p: float) -> tuple[float, int, int]:
@@ -239,14 +271,14 @@ def nearest_clique_hub(matrix: Array, p: float) -> tuple[float, int, int]:
     heavy = ((saving > 0) & ~hub).sum(axis=1) * ~hub
     starts = [np.where(hub, _HUB, _REST), np.where(heavy > heavy.max() / 2, _CLIQUE, hub * _HUB)]
     starts.append(np.where((saving > 0).any(axis=1), _CLIQUE, _REST))
-    roles = max((_improved(saving, start) for start in starts), key=lambda found: found[0])[1]
+    _, roles = max((_best_roles_near(saving, start) for start in starts), key=itemgetter(0))
     error = matrix - np.where(_PLANTED > 0, 1, p)[np.ix_(roles, roles)]
     np.fill_diagonal(error, 0)
     clique = int((roles == _CLIQUE).sum())
     return float(np.linalg.norm(error)), clique * (clique > 1), int((roles == _HUB).sum())
 
 
-def _improved(saving: Array, roles: np.ndarray) -> tuple[float, np.ndarray]:
+def _best_roles_near(saving: Array, roles: Integers) -> tuple[float, Integers]:
     """Give one vertex at a time a better role; return the total saving and the roles."""
     vertices = np.arange(len(roles))
     worth = saving @ _PLANTED[roles]

@@ -1,4 +1,8 @@
-"""h with its first two derivatives in log x, accurate for x near 1 and beyond doubles."""
+"""The *gain* of a matrix is the part of the objective that depends on its motif densities x.
+
+For mean field that is h. It is given to the optimisers with its first two derivatives in log x,
+and stays accurate for x near 1, and for x beyond the range of doubles.
+"""
 
 from __future__ import annotations
 
@@ -10,11 +14,12 @@ import numpy as np
 
 from ergmsym.engine.expressions.algebra import Call, Expr, Sum, Symbol, call, linear
 from ergmsym.engine.expressions.floats import float_function
-from ergmsym.engine.expressions.transform import derivative, postorder, rebuild
+from ergmsym.engine.expressions.transform import derivative, kinks_of, postorder, rebuild
 from ergmsym.model.measure import Measure
 from ergmsym.support.errors import LimitError
-from ergmsym.variational.blocks import Array
+from ergmsym.variational.blocks import Array, Rows
 
+# Beyond this log x, products of powers of x may overflow doubles.
 _LARGE_LOG = 150
 
 
@@ -26,21 +31,22 @@ class Jet(NamedTuple):
     curvature: Array
 
 
-# What the optimiser gains from the motifs: a function of the rows' numbers and their log x.
-Gain: TypeAlias = Callable[[Any, Array], Jet]
+# A function of some rows of a batch, and of their log x.
+Gain: TypeAlias = Callable[[Rows, Array], Jet]
 
 
 def h_gain(measure: Measure) -> Gain:
-    return lambda rows, log_x: _evaluated(measure, log_x)[0]
+    """h itself, which is the same for every row."""
+    return lambda rows, log_x: _evaluated(measure, log_x).jet
 
 
-class Rounding(NamedTuple):
+class Smoothing(NamedTuple):
     """h with each min and max smoothed over `width`, for the method of multipliers.
 
     min(u, v) becomes the least of θu + (1 − θ)v + width·(θ − weight)²/2 over 0 ≤ θ ≤ 1. Once
     each row's `weights` equal their θ, its maximum is that of h itself, whatever the width.
     The width is relative to `scales`, which stay fixed in an ascent: were they to grow with u,
-    the rounded min would be unbounded.
+    the smoothed min would be unbounded.
     """
 
     measure: Measure
@@ -49,50 +55,64 @@ class Rounding(NamedTuple):
     width: float
 
     @classmethod
-    def sharp(cls, measure: Measure, log_x: Array) -> Rounding:
-        """With the weights of the sides that these rows are on."""
-        kinks = sum(map(_is_kink, postorder([measure.model.expression])))
+    def sharp(cls, measure: Measure, log_x: Array) -> Smoothing:
+        """A very narrow smoothing, weighted to the side of each kink that a row is on."""
+        kinks = len(kinks_of([measure.model.expression]))
         ones = np.ones((len(log_x), kinks))
         return cls(measure, ones / 2, ones, 1e-12).recentred(log_x)
 
-    def gain(self, rows: Any, log_x: Array) -> Jet:
-        return _evaluated(self.measure, log_x, self._settings(rows))[0]
+    def gain(self, rows: Rows, log_x: Array) -> Jet:
+        return _evaluated(self.measure, log_x, self._settings(rows)).jet
 
-    def recentred(self, log_x: Array) -> Rounding:
-        found = _evaluated(self.measure, log_x, self._settings(slice(None)))[1]
-        thetas, levels = np.hsplit(found, 2)
+    def recentred(self, log_x: Array) -> Smoothing:
+        """The update of the multipliers: each weight becomes its θ at this log x."""
+        _, thetas, levels = _evaluated(self.measure, log_x, self._settings(slice(None)))
         return self._replace(weights=thetas, scales=np.hypot(1, levels))
 
-    def _settings(self, rows: Any) -> list[Array]:
+    def _settings(self, rows: Rows) -> list[Array]:
         return [*self.weights[rows].T, *(self.width * self.scales[rows].T)]
 
 
-def _evaluated(measure: Measure, log_x: Array, rounding: Sequence[Array] = ()) -> tuple[Jet, Array]:
-    """The jet of h. If it is rounded, each kink's θ and then each kink's value come too."""
-    model, count = measure.model, log_x.shape[1]
+class _Evaluation(NamedTuple):
+    """The jet of h and, if h is smoothed, a column for the θ and for the value of each kink."""
+
+    jet: Jet
+    thetas: Array
+    levels: Array
+
+
+def _evaluated(measure: Measure, log_x: Array, smoothing: Sequence[Array] = ()) -> _Evaluation:
+    """`smoothing` holds the weight of each kink, and then the width of each."""
+    model, motifs = measure.model, log_x.shape[1]
     precision = np.longdouble if abs(log_x).max(initial=0) > _LARGE_LOG else np.float64
-    function = _compiled(model.expression, model.variables, bool(rounding), precision)
+    function = _compiled(model.expression, model.variables, bool(smoothing), precision)
     logs = log_x.T.astype(precision, copy=False)
     with np.errstate(over="ignore"):
-        columns = function([*np.exp(logs), *np.expm1(logs), *logs, *rounding])
+        columns = function([*np.exp(logs), *np.expm1(logs), *logs, *smoothing])
         table = np.empty((len(log_x), len(columns)))
         for k, column in enumerate(columns):
             table[:, k] = column
-    if (table[:, 0] > 1e290).any():
+    after_slopes, after_jet, kinks = 1 + motifs, 1 + motifs + motifs**2, len(smoothing) // 2
+    value, slope = table[:, 0], table[:, 1:after_slopes]
+    curvature = table[:, after_slopes:after_jet].reshape(-1, motifs, motifs)
+    if (value > 1e290).any():
         raise LimitError(
             "h passes 1e290 on some graphs, which is beyond floating point; "
             "use a larger p, or an h that grows more slowly"
         )
-    end = 1 + count + count**2
-    curvature = table[:, 1 + count : end].reshape(-1, count, count)
-    return Jet(table[:, 0], table[:, 1 : 1 + count], curvature), table[:, end:]
+    states = table[:, after_jet:]
+    return _Evaluation(Jet(value, slope, curvature), states[:, :kinks], states[:, kinks:])
 
 
 @lru_cache(maxsize=256)
 def _compiled(
-    h: Expr, variables: Sequence[Symbol], rounded: bool, precision: type
+    h: Expr, variables: Sequence[Symbol], smoothed: bool, precision: type
 ) -> Callable[[Sequence[Any]], list[Array]]:
-    h, kinks = _rounded(h) if rounded else (h, [])
+    """h, its slopes, its curvatures, and the θ and values of its kinks, as one numpy function.
+
+    Besides x it takes x − 1 and log x, which keep their digits when x is near 1.
+    """
+    h, kinks = _smoothed(h) if smoothed else (h, [])
     slopes = [x * derivative(h, x) for x in variables]
     curvatures = [x * derivative(slope, x) for slope in slopes for x in variables]
     # The space keeps these names apart from any parameter's.
@@ -116,22 +136,20 @@ def _compiled(
     return float_function(outputs, inputs, dtype=precision)
 
 
-def _is_kink(node: Expr) -> bool:
-    return isinstance(node, Call) and node.name in ("min", "max")
-
-
 class _Kink(NamedTuple):
+    """One smoothed min or max: its two settings, its θ, and its `value` before smoothing."""
+
     weight: Symbol
     width: Symbol
     theta: Expr
     value: Expr
 
 
-def _rounded(h: Expr) -> tuple[Expr, list[_Kink]]:
+def _smoothed(h: Expr) -> tuple[Expr, list[_Kink]]:
     kinks: list[_Kink] = []
 
     def smooth(node: Expr) -> Expr:
-        if not (isinstance(node, Call) and _is_kink(node)):
+        if not (isinstance(node, Call) and node.name in ("min", "max")):
             return node
         weight, width = (Symbol(f"{name} {len(kinks)}", True) for name in ("weight", "width"))
         (u, v), signed = node.children, width if node.name == "min" else -width
@@ -139,7 +157,8 @@ def _rounded(h: Expr) -> tuple[Expr, list[_Kink]]:
         kinks.append(_Kink(weight, width, theta, node))
         return theta * u + (1 - theta) * v + signed * (theta - weight) ** 2 / 2
 
-    return _rewritten([h], smooth)[0], kinks
+    (smoothed,) = _rewritten([h], smooth)
+    return smoothed, kinks
 
 
 def _rewritten(outputs: Sequence[Expr], rule: Callable[[Expr], Expr]) -> list[Expr]:

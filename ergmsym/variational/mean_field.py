@@ -1,4 +1,15 @@
-"""What `meanfield` returns."""
+"""The mean-field problem over block models, and what `meanfield` returns.
+
+The mean-field approximation to Λ = log E exp(r·h(x(G))) is
+
+    Ψ = sup over matrices Q of edge probabilities of r·h(x(Q)) − Σ I_p(Q_ij),
+
+with a sum over the pairs i < j. Chatterjee and Dembo (arXiv:1401.3495) bound |Λ − Ψ| for a smooth
+Hamiltonian whose gradient has low complexity, which for motif counts holds if p falls slowly enough
+with n. The optimisers tend to a hub and a clique as p → 0 (Cook and Dembo, arXiv:2208.06397), so
+Q is sought among matrices that are constant on a few blocks. Each value found is attained, and so
+estimates Ψ/r from below.
+"""
 
 from __future__ import annotations
 
@@ -19,14 +30,23 @@ from ergmsym.variational.blocks import (
     AscentEnd,
     BlockModels,
     BlockOptimum,
-    Table,
+    SquareTable,
     stacked,
     tilt_of,
 )
 from ergmsym.variational.full_matrix import FullOptimum, check_full, full_optimum
-from ergmsym.variational.gain import Rounding, h_gain
+from ergmsym.variational.gain import Smoothing, h_gain
+from ergmsym.variational.monomials import BlockSums
 from ergmsym.variational.newton import BlockCoordinates, newton_ascent
-from ergmsym.variational.search import ascend_and_merge, search
+from ergmsym.variational.search import ascend_and_merge, multistart
+
+# Tilts of a density that is as good as 0, and of one that just shows in the value.
+_EMPTY, _FAINT = -100.0, -15.0
+# The widths over which the kinks of h are smoothed, in turn. Fractional sizes move slowly along a
+# narrow ridge; with whole sizes, a wide one leads out of the basin.
+_FRACTION_WIDTHS, _WHOLE_WIDTHS = np.geomspace(0.3, 3e-4, 7), np.geomspace(0.03, 1e-4, 7)
+# The steps, and the failed steps, after which an ascent on a kinked h turns to smoothing.
+_BEFORE_SMOOTHING, _SETBACKS = 40, 6
 
 
 @dataclass(frozen=True)
@@ -44,7 +64,7 @@ class MeanField(Result):
     value: float
     phase: Phase
     sizes: tuple[float, ...]
-    densities: Table
+    densities: SquareTable
     a: float | None
     b: float | None
     x: tuple[float, ...]
@@ -112,76 +132,36 @@ def mean_field(
     )
 
 
-# Tilts of a density that is as good as 0, and of one that just shows in the value.
-_EMPTY, _FAINT = -100.0, -15.0
-
-
 def local_optima(measure: Measure, *, blocks: int = 3, seed: int = 0) -> list[BlockOptimum]:
     """The local optima found with at most that many blocks, best first.
 
     Each is a maximum among models with its own number of blocks. Its `value` is Ψ/r, or the
     free energy if the model is dense.
     """
-    problem = MeanFieldObjective(measure)
-    if not (found := search(problem, blocks, seed)):
+    objective = MeanFieldObjective(measure)
+    if not (found := multistart(objective, blocks, seed)):
         raise UnresolvedError("the objective is undefined or −∞ at every start; check h")
     best, *others = found
-    points = [best, *(point for point in others if not _is_false_summit(problem, point))]
+    points = [best, *(point for point in others if not _is_false_maximum(objective, point))]
     return [_optimum(measure, point) for point in points]
 
 
 def ascend(measure: Measure, start: BlockOptimum | tuple[ArrayLike, ArrayLike]) -> BlockOptimum:
     """The local optimum above one start: sizes and densities, or an optimum of a nearby measure.
 
-    BlockModels that become idle are merged, so a branch that ends comes back with fewer.
+    Blocks that become idle are merged, so a branch that ends comes back with fewer.
     """
     if isinstance(start, BlockOptimum):
         begin = _carried(measure, start)
     else:
-        sizes = np.asarray(start[0], dtype=np.float64)
-        begin = BlockModels.of(sizes[None] / sizes.sum(), tilt_of(measure.logit, start[1])[None])
+        sizes, densities = (np.asarray(part, dtype=np.float64) for part in start)
+        begin = BlockModels.of(sizes[None] / sizes.sum(), tilt_of(measure.logit, densities)[None])
     ends = ascend_and_merge(
         MeanFieldObjective(measure), begin.rounded(measure.n) if measure.n else begin
     )
     if not ends:
         raise UnresolvedError("the objective is undefined or −∞ at this start; choose another")
     return _optimum(measure, ends[0])
-
-
-def _is_false_summit(problem: MeanFieldObjective, point: AscentEnd) -> bool:
-    """Ascents come to rest in two places that need not be maxima.
-
-    One is a density so near 0 that its tilt has no slope left. The other is Q = p, reached from
-    below x = 1 under pos(x − 1)^γ.
-    """
-    sizes, tilts = point.blocks
-    if tilts.min() < _EMPTY:
-        nudged = np.where(tilts < _EMPTY, _FAINT, tilts)
-    elif not problem.measure.n and abs(tilts).max() <= 1e-12:
-        nudged = tilts + min(problem.measure.rate, 1e-9)
-    else:
-        return False
-    return bool(
-        problem.values(BlockModels(sizes, nudged))[0] > point.value + 1e-10 * point.magnitude
-    )
-
-
-def _optimum(measure: Measure, point: AscentEnd) -> BlockOptimum:
-    return BlockOptimum.at(measure, point, point.value + measure.offset)
-
-
-def _carried(measure: Measure, start: BlockOptimum) -> BlockModels:
-    """At another p, keep a and b, the densities near 1, and the others' ratios to p."""
-    sizes, tilts = np.array(start.sizes, dtype=np.float64), np.array(start.tilts)
-    sizes /= sizes.sum()
-    old, new = measure.scaling.scales(start.p), measure.scales
-    if start.p != measure.p and old and new:
-        factors = {"hub": new.hub / old.hub, "clique": new.clique / old.clique}
-        sizes *= [factors.get(role, 1) for role in start.roles]
-        densities = np.array(start.densities)
-        full = densities > (1 + start.p) / 2
-        tilts[full] = tilt_of(measure.logit, densities[full])
-    return BlockModels.of(sizes[None] / sizes.sum(), tilts[None])
 
 
 def branches(model: BaseModel, ps: Sequence[float], blocks: int) -> dict[Phase, Array]:
@@ -197,14 +177,9 @@ def branches(model: BaseModel, ps: Sequence[float], blocks: int) -> dict[Phase, 
     return values
 
 
-# Moving sizes follow a narrow crest slowly; with whole sizes, a wide one leads out of the basin.
-_FRACTION_WIDTHS, _WHOLE_WIDTHS = np.geomspace(0.3, 3e-4, 7), np.geomspace(0.03, 1e-4, 7)
-_BEFORE_ROUNDING, _SETBACKS = 40, 6
-
-
 @dataclass(frozen=True)
 class MeanFieldObjective:
-    """h(x(Q)) − Σ I_p(Q_ij)/r."""
+    """The `BlockObjective` h(x(Q)) − Σ I_p(Q_ij)/r."""
 
     constrained: ClassVar[bool] = False
 
@@ -215,41 +190,78 @@ class MeanFieldObjective:
         return self.measure
 
     def values(self, blocks: BlockModels) -> Array:
-        cost, log_x = BlockCoordinates(self.measure, blocks).terms()
-        values = h_gain(self.measure)(None, log_x).value - cost
+        cost, log_x = BlockSums(self.measure, blocks).terms()
+        values = h_gain(self.measure)(slice(None), log_x).value - cost
         return np.where(np.isnan(values), -np.inf, values)
 
     def ascend(self, blocks: BlockModels, held: float = 0.0) -> list[AscentEnd]:
-        landscape = BlockCoordinates(self.measure, blocks, held)
+        coordinates = BlockCoordinates(self.measure, blocks, held)
         if not self.measure.model.expression.kinked:
-            return newton_ascent(landscape, h_gain(self.measure))
-        points = newton_ascent(landscape, h_gain(self.measure), _BEFORE_ROUNDING, _SETBACKS)
+            return newton_ascent(coordinates, h_gain(self.measure))
+        points = newton_ascent(coordinates, h_gain(self.measure), _BEFORE_SMOOTHING, _SETBACKS)
         stalled = [k for k, end in enumerate(points) if not end.converged and end.value > -np.inf]
         if stalled:
-            ends = self._along_crests([points[k] for k in stalled], held)
+            ends = self._along_kinks([points[k] for k in stalled], held)
             for k, end in zip(stalled, ends, strict=True):
                 if end.value >= points[k].value - 1e-10 * points[k].magnitude:
                     points[k] = end
         return points
 
-    def _along_crests(self, points: list[AscentEnd], held: float) -> list[AscentEnd]:
-        """Newton's method stalls on the crest of a min, so go on with the crests rounded off."""
-        rounding = Rounding.sharp(self.measure, np.array([point.log_x for point in points]))
+    def _along_kinks(self, points: list[AscentEnd], held: float) -> list[AscentEnd]:
+        """Newton's method stalls on the ridge of a min, so go on with the kinks of h smoothed."""
+        smoothing = Smoothing.sharp(self.measure, np.array([point.log_x for point in points]))
         for width in _WHOLE_WIDTHS if points[0].blocks.whole else _FRACTION_WIDTHS:
-            rounding = rounding._replace(width=width)
+            smoothing = smoothing._replace(width=width)
             points = newton_ascent(
-                BlockCoordinates(self.measure, stacked(points), held), rounding.gain
+                BlockCoordinates(self.measure, stacked(points), held), smoothing.gain
             )
-            before, rounding = rounding, rounding.recentred(np.array([p.log_x for p in points]))
-            if abs(rounding.weights - before.weights).max() * width < 1e-12:
+            before, smoothing = smoothing, smoothing.recentred(np.array([p.log_x for p in points]))
+            if abs(smoothing.weights - before.weights).max() * width < 1e-12:
                 break
-        # Where the rounded h is undefined, a point has no magnitude to be ranked by.
+        # Where the smoothed h is undefined, a point has no magnitude to be ranked by.
         defined = [point.value > -np.inf for point in points]
         values = np.where(defined, self.values(stacked(points)), -np.inf)
         return [point._replace(value=value) for point, value in zip(points, values, strict=True)]
 
 
+def _is_false_maximum(objective: MeanFieldObjective, point: AscentEnd) -> bool:
+    """Whether a nudge improves a model at one of two places where ascents rest short of a maximum.
+
+    One is a density so near 0 that its tilt has no slope left. The other is Q = p, reached from
+    below x = 1 under pos(x − 1)^γ.
+    """
+    sizes, tilts = point.blocks
+    if tilts.min() < _EMPTY:
+        nudged = np.where(tilts < _EMPTY, _FAINT, tilts)
+    elif not objective.measure.n and abs(tilts).max() <= 1e-12:
+        nudged = tilts + min(objective.measure.rate, 1e-9)
+    else:
+        return False
+    return bool(
+        objective.values(BlockModels(sizes, nudged))[0] > point.value + 1e-10 * point.magnitude
+    )
+
+
+def _optimum(measure: Measure, point: AscentEnd) -> BlockOptimum:
+    return BlockOptimum.at(measure, point, point.value + measure.offset)
+
+
+def _carried(measure: Measure, start: BlockOptimum) -> BlockModels:
+    """A start at another p, which keeps a and b, the densities near 1, and the other tilts."""
+    sizes, tilts = np.array(start.sizes, dtype=np.float64), np.array(start.tilts)
+    sizes /= sizes.sum()
+    old, new = measure.scaling.scales(start.p), measure.scales
+    if start.p != measure.p and old and new:
+        factors = {"hub": new.hub / old.hub, "clique": new.clique / old.clique}
+        sizes *= [factors.get(role, 1) for role in start.roles]
+        densities = np.array(start.densities)
+        full = densities > (1 + start.p) / 2
+        tilts[full] = tilt_of(measure.logit, densities[full])
+    return BlockModels.of(sizes[None] / sizes.sum(), tilts[None])
+
+
 def _hypotheses(model: BaseModel) -> Hypotheses | None:
+    """The hypotheses of the limit theorem, which `meanfield` reports but does not need."""
     if not isinstance(model, Model):
         return None
     try:

@@ -1,25 +1,146 @@
-"""A connected motif's density in a block model, expanded once into monomials.
+"""The two sums over a block model: its cost Σ I_p(Q_ij)/r, and its motif densities x.
 
-Every term is positive, so the density can be summed in logarithms, and one matrix product gives
-its first and second derivatives at many points. With n vertices and a zero diagonal, the part
-of the motif that lands in a block of m vertices must be properly coloured by them: m^v gives way
-to that part's chromatic polynomial at m. So the cost does not depend on n.
+A connected motif's density is expanded once into monomials in the sizes and densities. Every term
+is positive, so the density can be summed in logarithms, and one matrix product gives its first
+and second derivatives at many points. With n vertices and a zero diagonal, the part of the motif
+that lands in a block of m vertices must be properly coloured by them: m^v gives way to that
+part's chromatic polynomial at m. So the work does not depend on n.
+
+This is a second homomorphism sum, beside the contraction in `graphs.motifs`. That one has no
+logarithms, no second derivatives and no zero diagonal inside a block, and the optimiser needs all.
 """
+
+from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ergmsym.graphs.motifs.motif import Motif
+from ergmsym.model.measure import Ensemble
 from ergmsym.support.limits import Limit
-from ergmsym.variational.blocks import Array, Integers, block_pairs
+from ergmsym.variational.blocks import (
+    Array,
+    BlockModels,
+    Integers,
+    Rows,
+    TiltedEdges,
+    block_pairs,
+    tilted,
+)
+from ergmsym.variational.gain import Jet
 
 PLACEMENTS = Limit(
     "ways to place a motif's vertices in the blocks", 3**15, "use fewer blocks or a smaller motif"
 )
 MOMENTS = Limit("numbers in a motif's block polynomial", 40_000_000, "use fewer blocks")
+
+# Nearer than this to 0, a log density is summed again in a form without cancellation.
+_NEAR_ONE = 0.01
+
+
+class Terms(NamedTuple):
+    """The cost of each model in a batch, and its log x, with a column for each motif."""
+
+    cost: Array
+    log_x: Array
+
+
+class _Factor(NamedTuple):
+    """A connected part of the motif `owner`; the logs of its weights sum to `log_total`."""
+
+    owner: int
+    monomials: Monomials
+    log_weights: Array
+    log_total: float
+
+
+class BlockSums:
+    """The sums for a batch, as functions of its tilts and, if these are fractions, of its sizes."""
+
+    def __init__(self, ensemble: Ensemble, blocks: BlockModels) -> None:
+        self._ensemble, self._blocks = ensemble, blocks
+        self._free_sizes = 0 if blocks.whole else blocks.order
+        self._log_p_over_unit = ensemble.log_p - ensemble.log_unit
+        first, second = block_pairs(blocks.order)
+        self._pair_weights = np.where(first == second, 0.5, 1) / ensemble.rate
+        self._factors = [
+            self._factor(owner, part)
+            for owner, motif in enumerate(ensemble.motifs)
+            for part in motif.components()
+        ]
+        if blocks.whole and ensemble.n:
+            counts = blocks.sizes.astype(np.float64)
+            pairs = counts[:, first] * (counts[:, second] - (first == second))
+            self._whole_masses = pairs * (1 / ensemble.n) ** 2 * self._pair_weights
+
+    def terms(self) -> Terms:
+        """The cost and log x of the batch as it was given."""
+        rows, (sizes, tilts) = slice(None), self._blocks
+        edges = tilted(self._ensemble.logit, tilts)
+        cost = (self.masses(rows, sizes) * edges.entropy).sum(axis=1)
+        return Terms(cost, self.log_x(rows, sizes, edges, derivatives=False).value)
+
+    def masses(self, rows: Rows, sizes: Array) -> Array:
+        """The number of pairs of vertices that have each density, over r."""
+        if not self._free_sizes:
+            return np.asarray(self._whole_masses[rows])
+        first, second = block_pairs(self._free_sizes)
+        return sizes[:, first] * self._pair_weights * sizes[:, second]
+
+    def log_x(self, rows: Rows, sizes: Array, edges: TiltedEdges, *, derivatives: bool) -> Jet:
+        """log x_k, and its derivatives in the logs of the fractional sizes and of the densities.
+
+        Weigh each monomial by its share of the sum. The gradient is then the mean of the powers,
+        and the Hessian is their covariance.
+        """
+        k, log_ratios = self._free_sizes, edges.log_ratio + self._log_p_over_unit
+        shape = (len(log_ratios), len(self._ensemble.motifs))
+        width = (k + log_ratios.shape[1]) * derivatives
+        jet = Jet(np.zeros(shape), np.zeros((*shape, width)), np.zeros((*shape, width, width)))
+        for owner, monomials, log_weights, log_total in self._factors:
+            powers = monomials.powers.T
+            weights = log_weights + np.log(sizes) @ powers[:k] if k else log_weights[rows]
+            log_density, shares = _log_sum(weights, log_ratios @ powers[k:], log_total)
+            jet.value[:, owner] += log_density
+            if derivatives:
+                moments = shares @ monomials.moments
+                mean = moments[:, :width]
+                jet.slope[:, owner] += mean
+                jet.curvature[:, owner] += moments[:, width:].reshape(-1, width, width)
+                jet.curvature[:, owner] -= mean[:, :, None] * mean[:, None, :]
+        return jet
+
+    def _factor(self, owner: int, part: Motif) -> _Factor:
+        n, blocks = self._ensemble.n, self._blocks
+        if self._free_sizes:
+            free = in_fractions(part, blocks.order)
+            return _Factor(owner, free, free.log_counts, 0.0)
+        assert n is not None
+        fixed = in_counts(part, blocks.order)
+        return _Factor(owner, fixed, fixed.log_coefficients(blocks.sizes, n), fixed.log_share(n))
+
+
+def _log_sum(log_weights: Array, log_ratios: Array, log_total: float) -> tuple[Array, Array]:
+    """log Σ weight·ratio, and each term's share of the sum."""
+    shares = log_weights + log_ratios
+    top = shares.max(axis=1, keepdims=True)
+    shares -= top
+    # Terms this small count for nothing, and subnormal numbers are slow.
+    np.exp(np.maximum(shares, -600, out=shares), out=shares)
+    total = shares.sum(axis=1, keepdims=True)
+    shares /= total
+    log_sum = (top + np.log(total))[:, 0]
+    near = abs(log_sum - log_total) < _NEAR_ONE
+    if near.any():
+        ratios = log_ratios[near]
+        rises = np.exp(log_weights[near] + np.maximum(ratios, 0) - log_total)
+        excess = (rises * np.copysign(np.expm1(-abs(ratios)), ratios)).sum(axis=1)
+        log_sum[near] = log_total + np.log1p(excess)
+    return log_sum, shares
 
 
 @dataclass(frozen=True)
@@ -39,14 +160,14 @@ class Monomials:
 
 @dataclass(frozen=True)
 class InFractions(Monomials):
-    """For n = ∞. The variables are the blocks' sizes, then their densities."""
+    """The expansion for n = ∞. The variables are the blocks' sizes, then their densities."""
 
     log_counts: Array
 
 
 @dataclass(frozen=True)
 class InCounts(Monomials):
-    """For n vertices. The variables are the densities, and the sizes go into the coefficients.
+    """The expansion for n vertices. The densities are variables, and the sizes are coefficients.
 
     Each term has a monomial (whose terms begin at `starts`), a count, and in each block a kind
     of part. `partitions[kind, j]` counts the ways to split that part into j independent sets.
@@ -81,6 +202,7 @@ class InCounts(Monomials):
 
 @lru_cache(maxsize=64)
 def in_fractions(motif: Motif, blocks: int) -> InFractions:
+    """A connected motif's density among that many blocks of fractional sizes."""
     PLACEMENTS.check(blocks**motif.vertices)
     sizes = np.bitwise_count(np.arange(2**motif.vertices)) if blocks > 1 else None
     edges, kinds, counts = _placements(motif, blocks, sizes)
@@ -89,6 +211,7 @@ def in_fractions(motif: Motif, blocks: int) -> InFractions:
 
 @lru_cache(maxsize=64)
 def in_counts(motif: Motif, blocks: int) -> InCounts:
+    """A connected motif's density among that many blocks of whole sizes."""
     PLACEMENTS.check(max(blocks, 3) ** motif.vertices)
     # In this order the whole motif, which has the most partitions of the most parts, comes last.
     table, kind_of = np.unique(_partitions(motif)[:, ::-1], axis=0, return_inverse=True)

@@ -1,21 +1,99 @@
-"""The one block optimiser: damped Newton ascents, all rows of a batch at once."""
+"""One ascent of the block optimiser: a damped Newton method on gain(log x) − cost.
 
-from typing import Any, NamedTuple
+All rows of a batch ascend at once. The coordinates of a model are its tilts, preceded by the
+logits of its sizes if these are fractions. With n given, fractional sizes stay above 1/n, and
+serve as a first guess at counts. The damping is Levenberg and Marquardt's: it falls after a step
+that raises the value, and grows after one that does not.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ergmsym.model.measure import Ensemble
-from ergmsym.variational.blocks import Array, AscentEnd, BlockModels, Edges, block_pairs, tilted
-from ergmsym.variational.gain import Gain, Jet
-from ergmsym.variational.monomials import Monomials, in_counts, in_fractions
+from ergmsym.variational.blocks import (
+    Array,
+    AscentEnd,
+    BlockModels,
+    Rows,
+    block_pairs,
+    tilted,
+)
+from ergmsym.variational.gain import Gain
+from ergmsym.variational.monomials import BlockSums
 
-# Nearer than this to 0, a log density is summed again in a form without cancellation.
-_NEAR_ONE = 0.01
+# Changes of the value below this fraction of its magnitude are rounding.
+_NOISE = 2e-13
+_ITERATIONS = 200
+# In logits.
+_LONGEST_STEP = 4.0
+# A row gives up when its damping has grown to this.
+_STALLED = 1e5
+# A row has converged after this many steps that promise nothing, or after one that moves nothing.
+_PATIENCE = 6
+# Densities within this many logits of p or of 1/2 matter; the rest are as good as 0 or 1.
+_ACTIVE = 6.0
+# How far beyond those a tilt may go, and how far below them it still counts as moving.
+_SATURATED, _SHOWN = 500.0, 100.0
+
+
+def newton_ascent(
+    coordinates: BlockCoordinates,
+    gain: Gain,
+    iterations: int = _ITERATIONS,
+    setbacks: int = _ITERATIONS,
+) -> list[AscentEnd]:
+    """Ascend gain − cost from each row. A row where that is undefined ends at −∞.
+
+    A row stops unconverged after that many `iterations`, or that many failed steps (`setbacks`).
+    """
+    points = coordinates.start()
+    count = len(points)
+    damping, radius = np.full(count, 0.01), np.full(count, _LONGEST_STEP)
+    quiet, converged = np.zeros(count), np.zeros(count, dtype=bool)
+    failed = np.zeros(count)
+    with np.errstate(all="ignore"):
+        here = _checked(coordinates.expand(gain, np.arange(count), points))
+        rows = np.flatnonzero(here.value > -np.inf)
+        for _ in range(iterations):
+            if not len(rows):
+                break
+            old, noise, old_damping = points[rows], _NOISE * here.magnitude[rows], damping[rows]
+            step = _newton_step(coordinates, old, here, rows, old_damping)
+            predicted_rise = (here.gradient[rows] * step).sum(axis=1) * (1 + old_damping)
+            new, drift = _moved(coordinates, old, step, radius[rows, None])
+            there = _checked(coordinates.expand(gain, rows, new))
+            better = there.value >= here.value[rows] - noise
+            taken = rows[better]
+            points[taken] = new[better]
+            for field, update in zip(here, there, strict=True):
+                field[taken] = update[better]
+            damping[rows] = np.where(better, old_damping / 6, np.maximum(6 * old_damping, 0.05))
+            radius[rows] = np.clip(radius[rows] * np.where(better, 2, 0.5), 1, _LONGEST_STEP)
+            # A density between tiny blocks may still be moving when the value no longer is.
+            quiet[rows] = (quiet[rows] + np.where(drift < 1e-4, _PATIENCE, 1)) * (
+                predicted_rise <= noise
+            )
+            converged[rows] = quiet[rows] >= _PATIENCE
+            failed[rows] += ~better
+            rows = rows[~converged[rows] & (damping[rows] < _STALLED) & (failed[rows] < setbacks)]
+    ends = coordinates.blocks(points)
+    evenness = ends.evenness(coordinates.ensemble.logit)
+    figures = zip(
+        here.value, here.cost, here.log_x, here.magnitude, converged, evenness, strict=True
+    )
+    return [AscentEnd(ends.take(slice(row, row + 1)), *rest) for row, rest in enumerate(figures)]
 
 
 class Expansion(NamedTuple):
-    """The objective around each row. `metric` is the natural scale of each coordinate."""
+    """The objective to second order around each row.
+
+    `magnitude` is the size of the terms in its value, and `metric` the natural scale of the Hessian
+    in each coordinate.
+    """
 
     value: Array
     cost: Array
@@ -26,63 +104,39 @@ class Expansion(NamedTuple):
     metric: Array
 
 
-class _Factor(NamedTuple):
-    """A connected part of the motif `owner`; the logs of its weights sum to `log_total`."""
-
-    owner: int
-    monomials: Monomials
-    log_weights: Array
-    log_total: float
-
-
 class BlockCoordinates:
-    """The objective around a batch. Fractional sizes below `held` do not move."""
+    """Coordinates for a batch, of which the first `free_sizes` are sizes and the rest are tilts.
+
+    Fractional sizes below `held` do not move.
+    """
 
     def __init__(self, ensemble: Ensemble, blocks: BlockModels, held: float = 0.0) -> None:
         self.ensemble, self._blocks, self._movable = ensemble, blocks, blocks.sizes >= held
         self.free_sizes = 0 if blocks.whole else blocks.order
+        self._sums = BlockSums(ensemble, blocks)
         self._floor = 1 / ensemble.n if ensemble.n else 0.0
-        self._log_unit = ensemble.log_p - ensemble.log_unit
-        # Where h is flat every term tends to 0, and this ends the chase.
-        self._least = 1e-20 * min(ensemble.rate, ensemble.p) + ensemble.offset
+        # Where h is flat every term tends to 0, and an ascent needs a magnitude at which to stop.
+        self._least_magnitude = 1e-20 * min(ensemble.rate, ensemble.p) + ensemble.offset
+        # For each density, how many of its two ends lie in each block.
         first, second = block_pairs(blocks.order)
         self._ends = np.eye(blocks.order)[first] + np.eye(blocks.order)[second]
-        self._pair_weights = np.where(first == second, 0.5, 1) / ensemble.rate
-        self._factors = [
-            self._factor(owner, part)
-            for owner, motif in enumerate(ensemble.motifs)
-            for part in motif.components()
-        ]
-        if blocks.whole:
-            counts = blocks.sizes.astype(np.float64)
-            pairs = counts[:, first] * (counts[:, second] - (first == second))
-            self._masses = pairs * self._floor**2 * self._pair_weights
 
     def start(self) -> Array:
+        """The coordinates of the batch as it was given."""
         sizes, tilts = self._blocks
         if not self.free_sizes:
             return tilts.copy()
         return np.hstack([np.log(np.maximum(sizes - self._floor, self._floor / 50)), tilts])
 
     def blocks(self, points: Array) -> BlockModels:
-        sizes = self._sizes(points)[0] if self.free_sizes else self._blocks.sizes
+        """The block models that have these coordinates."""
+        sizes = self._blocks.sizes
+        if self.free_sizes:
+            sizes, _ = self._sizes(points)
         return BlockModels(sizes, points[:, self.free_sizes :]).tidied()
 
-    def terms(self) -> tuple[Array, Array]:
-        """The cost and log x of the batch as it was given."""
-        rows, sizes = slice(None), self._blocks.sizes
-        edges = tilted(self.ensemble.logit, self._blocks.tilts)
-        cost = (self._masses_at(rows, sizes) * edges.entropy).sum(axis=1)
-        return cost, self._log_x(rows, sizes, edges, derivatives=False).value
-
-    def slopes(self) -> tuple[Array, Array, Array]:
-        """For one model: each density's pairs over r, log x, and its slopes as in `_log_x`."""
-        rows, (sizes, tilts) = slice(None), self._blocks
-        jet = self._log_x(rows, sizes, tilted(self.ensemble.logit, tilts), derivatives=True)
-        return self._masses_at(rows, sizes)[0], jet.value[0], jet.slope[0]
-
-    def survey(self, gain: Gain, rows: Any, points: Array) -> Expansion:
-        """At `points`, which stand for the given `rows` of the batch.
+    def expand(self, gain: Gain, rows: Rows, points: Array) -> Expansion:
+        """The expansion at `points`, which stand for the given `rows` of the batch.
 
         The Hessian leaves out terms that vanish at an optimum, so that it is the derivative of
         the Eldan–Gross equation. Newton's step is then not slowed as a density nears 0 or 1, or
@@ -90,9 +144,10 @@ class BlockCoordinates:
         """
         k, tilts = self.free_sizes, points[:, self.free_sizes :]
         sizes, shares = self._sizes(points) if k else (points[:, :0], points[:, :0])
-        edges, masses = tilted(self.ensemble.logit, tilts), self._masses_at(rows, sizes)
-        motifs = self._log_x(rows, sizes, edges, derivatives=True)
+        edges, masses = tilted(self.ensemble.logit, tilts), self._sums.masses(rows, sizes)
+        motifs = self._sums.log_x(rows, sizes, edges, derivatives=True)
         h = gain(rows, motifs.value)
+        # The gain, in the logs of the sizes and densities.
         pull = (h.slope[:, None, :] @ motifs.slope)[:, 0]
         hessian = motifs.slope.mT @ h.curvature @ motifs.slope
         hessian += (h.slope[:, :, None, None] * motifs.curvature).sum(axis=1)
@@ -107,26 +162,30 @@ class BlockCoordinates:
         gradient[:, k:] -= stiffness * tilts
         np.einsum("rii->ri", hessian)[:, k:] -= stiffness + own
         cost = spent.sum(axis=1)
-        magnitude = abs(h.value) + cost + abs(h.slope * motifs.value).sum(axis=1) + self._least
-        survey = Expansion(h.value - cost, cost, motifs.value, magnitude, gradient, hessian, metric)
+        magnitude = (
+            abs(h.value) + cost + abs(h.slope * motifs.value).sum(axis=1) + self._least_magnitude
+        )
+        local = Expansion(h.value - cost, cost, motifs.value, magnitude, gradient, hessian, metric)
         if k:
-            self._charge_sizes(survey, spent, pull[:, k:] * edges.complement)
-            self._to_logits(survey, sizes, shares, self._movable[rows])
-        return survey
+            self._add_cost_of_sizes(local, spent, pull[:, k:] * edges.complement)
+            self._to_logits(local, sizes, shares, self._movable[rows])
+        return local
 
-    def _charge_sizes(self, survey: Expansion, spent: Array, force: Array) -> None:
+    def _add_cost_of_sizes(self, local: Expansion, spent: Array, force: Array) -> None:
         """Add the entropy's derivatives in the logs of the sizes."""
         k, ends = self.free_sizes, self._ends
         charge, mixed = spent @ ends, ends.T * force[:, None, :]
-        survey.gradient[:, :k] -= charge
-        survey.metric[:, :k] += charge
-        survey.hessian[:, :k, :k] -= (ends.T * spent[:, None, :]) @ ends
-        survey.hessian[:, :k, k:] -= mixed
-        survey.hessian[:, k:, :k] -= mixed.mT
+        local.gradient[:, :k] -= charge
+        local.metric[:, :k] += charge
+        local.hessian[:, :k, :k] -= (ends.T * spent[:, None, :]) @ ends
+        local.hessian[:, :k, k:] -= mixed
+        local.hessian[:, k:, :k] -= mixed.mT
 
-    def _to_logits(self, survey: Expansion, sizes: Array, shares: Array, movable: Any) -> None:
+    def _to_logits(
+        self, local: Expansion, sizes: Array, shares: Array, movable: NDArray[np.bool_]
+    ) -> None:
         """From the logs of the sizes to their logits, of which the largest block's is held."""
-        k, (*_, gradient, hessian, metric) = self.free_sizes, survey
+        k, gradient, hessian, metric = self.free_sizes, local.gradient, local.hessian, local.metric
         eye = np.eye(k)
         free = (1 - eye[shares.argmax(axis=1)]) * movable
         moving = shares * free
@@ -141,145 +200,37 @@ class BlockCoordinates:
         metric[:, :k] = (metric[:, None, :k] @ abs(jacobian))[:, 0]
 
     def _sizes(self, points: Array) -> tuple[Array, Array]:
+        """The sizes of the blocks, and their shares of what lies above the floor of 1/n."""
         logits = points[:, : self.free_sizes]
         shares = np.exp(np.maximum(logits - logits.max(axis=1, keepdims=True), -650))
         shares /= shares.sum(axis=1, keepdims=True)
         return self._floor + (1 - self.free_sizes * self._floor) * shares, shares
 
-    def _masses_at(self, rows: Any, sizes: Array) -> Array:
-        """The number of pairs of vertices that have each density, over r."""
-        if not self.free_sizes:
-            return np.asarray(self._masses[rows])
-        first, second = block_pairs(self.free_sizes)
-        return sizes[:, first] * self._pair_weights * sizes[:, second]
 
-    def _factor(self, owner: int, part: Any) -> _Factor:
-        n, (sizes, _) = self.ensemble.n, self._blocks
-        if self.free_sizes:
-            free = in_fractions(part, self.free_sizes)
-            return _Factor(owner, free, free.log_counts, 0.0)
-        assert n is not None
-        fixed = in_counts(part, self._blocks.order)
-        return _Factor(owner, fixed, fixed.log_coefficients(sizes, n), fixed.log_share(n))
-
-    def _log_x(self, rows: Any, sizes: Array, edges: Edges, *, derivatives: bool) -> Jet:
-        """log x_k, and its derivatives in the logs of the sizes and densities."""
-        k, log_ratios = self.free_sizes, edges.log_ratio + self._log_unit
-        shape = (len(log_ratios), len(self.ensemble.motifs))
-        width = (k + log_ratios.shape[1]) * derivatives
-        jet = Jet(np.zeros(shape), np.zeros((*shape, width)), np.zeros((*shape, width, width)))
-        for owner, monomials, log_weights, log_total in self._factors:
-            powers = monomials.powers.T
-            weights = log_weights + np.log(sizes) @ powers[:k] if k else log_weights[rows]
-            log_density, shares = _log_sum(weights, log_ratios @ powers[k:], log_total)
-            jet.value[:, owner] += log_density
-            if derivatives:
-                moments = shares @ monomials.moments
-                mean = moments[:, :width]
-                jet.slope[:, owner] += mean
-                jet.curvature[:, owner] += moments[:, width:].reshape(-1, width, width)
-                jet.curvature[:, owner] -= mean[:, :, None] * mean[:, None, :]
-        return jet
-
-
-def _log_sum(log_weights: Array, log_ratios: Array, log_total: float) -> tuple[Array, Array]:
-    """log Σ weight·ratio, and each term's share of the sum."""
-    shares = log_weights + log_ratios
-    top = shares.max(axis=1, keepdims=True)
-    shares -= top
-    # Terms this small count for nothing, and subnormal numbers are slow.
-    np.exp(np.maximum(shares, -600, out=shares), out=shares)
-    total = shares.sum(axis=1, keepdims=True)
-    shares /= total
-    log_sum = (top + np.log(total))[:, 0]
-    near = abs(log_sum - log_total) < _NEAR_ONE
-    if near.any():
-        ratios = log_ratios[near]
-        rises = np.exp(log_weights[near] + np.maximum(ratios, 0) - log_total)
-        excess = (rises * np.copysign(np.expm1(-abs(ratios)), ratios)).sum(axis=1)
-        log_sum[near] = log_total + np.log1p(excess)
-    return log_sum, shares
-
-
-# Changes of the value below this fraction of its magnitude are rounding.
-_NOISE = 2e-13
-
-_ITERATIONS = 200
-_LONGEST_STEP = 4.0
-_STALLED = 1e5
-_PATIENCE = 6
-# Densities within this many logits of p or of 1/2 matter; the rest are as good as 0 or 1.
-_ACTIVE, _SATURATED = 6.0, 500.0
-_SHOWN = 100.0
-
-
-def newton_ascent(
-    landscape: BlockCoordinates,
-    gain: Gain,
-    iterations: int = _ITERATIONS,
-    setbacks: int = _ITERATIONS,
-) -> list[AscentEnd]:
-    """Ascend gain − entropy/r from each row. A row where that is undefined ends at −∞.
-
-    A row stops unconverged after that many `iterations`, or that many failed steps (`setbacks`).
-    """
-    points = landscape.start()
-    count = len(points)
-    damping, reach = np.full(count, 0.01), np.full(count, _LONGEST_STEP)
-    quiet, converged = np.zeros(count), np.zeros(count, dtype=bool)
-    failed = np.zeros(count)
-    with np.errstate(all="ignore"):
-        here = _checked(landscape.survey(gain, np.arange(count), points))
-        rows = np.flatnonzero(here.value > -np.inf)
-        for _ in range(iterations):
-            if not len(rows):
-                break
-            old, noise, slowed = points[rows], _NOISE * here.magnitude[rows], damping[rows]
-            step = _newton_step(landscape, old, here, rows, slowed)
-            promise = (here.gradient[rows] * step).sum(axis=1) * (1 + slowed)
-            new, drift = _moved(landscape, old, step, reach[rows, None])
-            there = _checked(landscape.survey(gain, rows, new))
-            better = there.value >= here.value[rows] - noise
-            taken = rows[better]
-            points[taken] = new[better]
-            for field, update in zip(here, there, strict=True):
-                field[taken] = update[better]
-            damping[rows] = np.where(better, slowed / 6, np.maximum(6 * slowed, 0.05))
-            reach[rows] = np.clip(reach[rows] * np.where(better, 2, 0.5), 1, _LONGEST_STEP)
-            # A density between tiny blocks may still be moving when the value no longer is.
-            quiet[rows] = (quiet[rows] + np.where(drift < 1e-4, _PATIENCE, 1)) * (promise <= noise)
-            converged[rows] = quiet[rows] >= _PATIENCE
-            failed[rows] += ~better
-            rows = rows[~converged[rows] & (damping[rows] < _STALLED) & (failed[rows] < setbacks)]
-    ends = landscape.blocks(points)
-    evenness = ends.evenness(landscape.ensemble.logit)
-    figures = zip(*here[:4], converged, evenness, strict=True)
-    return [AscentEnd(ends.take(slice(row, row + 1)), *rest) for row, rest in enumerate(figures)]
-
-
-def _checked(survey: Expansion) -> Expansion:
-    broken = ~np.isfinite(survey.value + survey.magnitude + survey.hessian.sum(axis=(1, 2)))
-    survey.value[broken] = -np.inf
-    return survey
+def _checked(local: Expansion) -> Expansion:
+    """The expansion, with a value of −∞ in each row where some part of it is not finite."""
+    broken = ~np.isfinite(local.value + local.magnitude + local.hessian.sum(axis=(1, 2)))
+    local.value[broken] = -np.inf
+    return local
 
 
 def _newton_step(
-    landscape: BlockCoordinates,
+    coordinates: BlockCoordinates,
     points: Array,
-    survey: Expansion,
-    rows: NDArray[np.intp],
+    local: Expansion,
+    rows: Rows,
     damping: Array,
 ) -> Array:
-    """Solved in the natural scale of each coordinate, and shifted to be a step uphill.
+    """Newton's step, in the scale of the metric, with the Hessian shifted so that it goes uphill.
 
     A density cannot pass 0 or 1, and the other coordinates must not count on it doing so. It is
     braked for the solve, as in Coleman and Li's method, and its own tilt is then let go.
     """
-    k, gradient = landscape.free_sizes, survey.gradient[rows]
-    scale = 1 / np.sqrt(survey.metric[rows] + 1e-300)
-    matrix = np.clip(-survey.hessian[rows] * scale[:, :, None] * scale[:, None, :], -1e100, 1e100)
+    k, gradient = coordinates.free_sizes, local.gradient[rows]
+    scale = 1 / np.sqrt(local.metric[rows] + 1e-300)
+    matrix = np.clip(-local.hessian[rows] * scale[:, :, None] * scale[:, None, :], -1e100, 1e100)
     way = np.sign(gradient[:, k:])
-    closeness = way / (1 + np.exp(-way * (points[:, k:] + landscape.ensemble.logit)))
+    closeness = way / (1 + np.exp(-way * (points[:, k:] + coordinates.ensemble.logit)))
     brake = np.minimum(closeness * gradient[:, k:] * scale[:, k:] ** 2, 1e3)
     diagonal = np.einsum("rii->ri", matrix)
     diagonal[:, k:] += brake
@@ -293,19 +244,19 @@ def _newton_step(
 
 
 def _moved(
-    landscape: BlockCoordinates, points: Array, step: Array, reach: NDArray[np.float64]
+    coordinates: BlockCoordinates, points: Array, step: Array, radius: Array
 ) -> tuple[Array, Array]:
-    """The points after a step cut to `reach`, and how far it meant to move a density.
+    """The points after a step cut to `radius`, and how far it meant to move a density.
 
     Travel among saturated densities changes nothing, and is free.
     """
-    k, even = landscape.free_sizes, -landscape.ensemble.logit
+    k, even = coordinates.free_sizes, -coordinates.ensemble.logit
     low, high = min(even, 0) - _ACTIVE, max(even, 0) + _ACTIVE
     tilts = points[:, k:]
     wanted = tilts + step[:, k:]
-    least = np.where(tilts < low, low - _SATURATED, np.minimum(tilts, high) - reach)
-    most = np.where(tilts > high, high + _SATURATED, np.maximum(tilts, low) + reach)
-    moved = points + np.minimum(np.maximum(step, -reach), reach)
+    least = np.where(tilts < low, low - _SATURATED, np.minimum(tilts, high) - radius)
+    most = np.where(tilts > high, high + _SATURATED, np.maximum(tilts, low) + radius)
+    moved = points + np.minimum(np.maximum(step, -radius), radius)
     moved[:, k:] = np.minimum(np.maximum(wanted, least), most)
     # A density near 1 prints as 1, but one near 0 shows its digits.
     shown = low - _SHOWN, high

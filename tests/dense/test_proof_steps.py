@@ -17,6 +17,7 @@ from ergmsym.dense.symmetry import ferromagnetic, symmetry_theorem
 from ergmsym.engine.certified.balls import working_precision
 from ergmsym.engine.certified.branch_and_bound import Leftover
 from ergmsym.engine.expressions.algebra import Constant
+from ergmsym.graphs.motifs.family import as_family
 from ergmsym.support.errors import InputError, UnresolvedError
 
 # K3,3 less one edge: bipartite, but none of the classical cases of Sidorenko's conjecture.
@@ -172,7 +173,7 @@ def test_an_h_that_some_graph_leaves_undefined_is_refused():
 def test_a_tail_at_a_contact_point_is_decided_only_on_proof(offset, symmetry):
     # At p = 1/10 the upper contact point is 3/4, since 9^(1/2) = 3.
     excess = Constant(Fraction(15, 2) ** 3 - 1 + Fraction(offset))
-    assert tail_symmetry("K3", "1/10", excess).symmetry == symmetry
+    assert tail_symmetry(as_family("K3"), "1/10", excess).symmetry == symmetry
 
 
 def test_the_criterion_needs_a_regular_motif():

@@ -12,7 +12,7 @@ from ergmsym.model.constraint import Constraint, Relation
 from ergmsym.model.measure import Ensemble
 from ergmsym.variational.blocks import BlockModels
 from ergmsym.variational.constrained import ConstrainedCost
-from ergmsym.variational.search import search
+from ergmsym.variational.search import multistart
 
 P = 0.4
 
@@ -27,7 +27,7 @@ def constrained(motifs, *stated, p):
 
 
 def cheapest(motifs, *stated, p=P, blocks=2):
-    return search(constrained(motifs, *stated, p=p), blocks=blocks, seed=0)[0]
+    return multistart(constrained(motifs, *stated, p=p), blocks=blocks, seed=0)[0]
 
 
 def uniform_cost(q):

@@ -9,7 +9,7 @@ from variational.oracle import matrix_value
 
 import ergmsym as es
 from ergmsym.model.measure import Measure
-from ergmsym.variational.full_matrix import nearest_clique_hub, state_at
+from ergmsym.variational.full_matrix import iterate_at, nearest_clique_hub
 from ergmsym.variational.gain import h_gain
 
 TAMED = es.Model("K3", "beta*pos(x-1)^(1/3)")
@@ -26,7 +26,7 @@ TAMED = es.Model("K3", "beta*pos(x-1)^(1/3)")
 def test_the_error_is_that_of_the_eldan_gross_equation(model, p):
     measure, noise = Measure.of(model, n=7, p=p), np.random.default_rng(0).normal(size=(7, 7))
     tilts = (noise + noise.T) * (1 - np.eye(7))
-    state, matrix = state_at(measure, h_gain(measure), tilts), expit(measure.logit + tilts)
+    state, matrix = iterate_at(measure, h_gain(measure), tilts), expit(measure.logit + tilts)
     assert state.value + measure.offset == pytest.approx(matrix_value(measure, matrix))
     move = np.zeros((7, 7))
     move[2, 5] = move[5, 2] = 1e-6

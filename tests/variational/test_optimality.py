@@ -38,18 +38,18 @@ def test_the_objective_and_its_gradient(model, p, n):
     expected = block_value(measure, blocks.sizes[0], expit(measure.logit + blocks.matrices[0]))
     assert MeanFieldObjective(measure).values(blocks) + measure.offset == pytest.approx(expected)
 
-    landscape = BlockCoordinates(measure, blocks)
-    start, step = landscape.start(), 1e-5
+    coordinates = BlockCoordinates(measure, blocks)
+    start, step = coordinates.start(), 1e-5
 
-    def survey(points):
-        return landscape.survey(h_gain(measure), np.zeros(len(points), dtype=int), points)
+    def expand(points):
+        return coordinates.expand(h_gain(measure), np.zeros(len(points), dtype=int), points)
 
     moves = step * np.eye(start.size)
     if n is None:
         # The largest block's logit is held.
         moves[blocks.sizes.argmax()] = 0
-    differences = (survey(start + moves).value - survey(start - moves).value) / (2 * step)
-    assert survey(start).gradient[0] == pytest.approx(differences, rel=1e-6, abs=1e-8)
+    differences = (expand(start + moves).value - expand(start - moves).value) / (2 * step)
+    assert expand(start).gradient[0] == pytest.approx(differences, rel=1e-6, abs=1e-8)
 
 
 @pytest.mark.parametrize("n", [None, 40])
