@@ -24,8 +24,8 @@ from ergmsym.support.result import PYTHON_ONLY, Result
 from ergmsym.variational.blocks import Array, AscentEnd, BlockModels, BlockOptimum, Rows, stacked
 from ergmsym.variational.gain import Gain, Jet
 from ergmsym.variational.monomials import BlockSums
-from ergmsym.variational.newton import BlockCoordinates, newton_ascent
-from ergmsym.variational.search import multistart
+from ergmsym.variational.multistart import multistart
+from ergmsym.variational.newton_ascent import BlockCoordinates, newton_ascent
 from ergmsym.variational.starts import constant, grown_starts, uniform_starts
 
 _ROUNDS = 25

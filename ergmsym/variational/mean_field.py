@@ -37,8 +37,8 @@ from ergmsym.variational.blocks import (
 from ergmsym.variational.full_matrix import FullOptimum, check_full, full_optimum
 from ergmsym.variational.gain import Smoothing, h_gain
 from ergmsym.variational.monomials import BlockSums
-from ergmsym.variational.newton import BlockCoordinates, newton_ascent
-from ergmsym.variational.search import ascend_and_merge, multistart
+from ergmsym.variational.multistart import ascend_and_merge, multistart
+from ergmsym.variational.newton_ascent import BlockCoordinates, newton_ascent
 
 # Tilts of a density that is as good as 0, and of one that just shows in the value.
 _EMPTY, _FAINT = -100.0, -15.0

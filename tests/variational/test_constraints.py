@@ -12,7 +12,7 @@ from ergmsym.model.constraint import Constraint, Relation
 from ergmsym.model.measure import Ensemble
 from ergmsym.variational.blocks import BlockModels
 from ergmsym.variational.constrained import ConstrainedCost
-from ergmsym.variational.search import multistart
+from ergmsym.variational.multistart import multistart
 
 P = 0.4
 

@@ -13,7 +13,7 @@ from ergmsym.model.measure import Measure
 from ergmsym.variational.blocks import BlockModels
 from ergmsym.variational.gain import h_gain
 from ergmsym.variational.mean_field import MeanFieldObjective, ascend
-from ergmsym.variational.newton import BlockCoordinates
+from ergmsym.variational.newton_ascent import BlockCoordinates
 
 TAMED = es.Model("K3", "beta*pos(x-1)^(1/3)")
 SMOOTH = [
