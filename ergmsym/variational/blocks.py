@@ -30,7 +30,7 @@ SquareTable: TypeAlias = tuple[tuple[float, ...], ...]
 _ROLES: tuple[Role, ...] = ("clique", "hub", "other", "rest")
 # Against the largest block, one that is no smaller than this is its equal, not a minority.
 _MINORITY = 0.9
-# Below this tilt, I_p is found by Gauss–Legendre quadrature of t·f(t) on [0, 1].
+# Below this tilt, I_p is found by Gauss–Legendre quadrature. The weights include a factor t.
 _SMALL = 0.5
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(6)
 _NODES, _WEIGHTS = (_NODES + 1) / 2, _WEIGHTS * (_NODES + 1) / 4

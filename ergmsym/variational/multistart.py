@@ -36,7 +36,7 @@ _GROWN = 3
 _SMALL_N = 40
 # A block, or a move, is worth having only if it adds this fraction of the value's magnitude.
 _WORTH = 1e-10
-# Ends whose costs and counts agree to this fraction are one optimum.
+# Ends whose costs and x agree to this fraction are one optimum.
 _ALIKE = 1e-3
 # A block with this many vertices moves faster as a fraction than a few vertices at a time.
 _MANY = 48

@@ -14,14 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ergmsym.model.measure import Ensemble
-from ergmsym.variational.blocks import (
-    Array,
-    AscentEnd,
-    BlockModels,
-    Rows,
-    block_pairs,
-    tilted,
-)
+from ergmsym.variational.blocks import Array, AscentEnd, BlockModels, Rows, block_pairs, tilted
 from ergmsym.variational.gain import Gain
 from ergmsym.variational.monomials import BlockSums
 
@@ -32,7 +25,7 @@ _ITERATIONS = 200
 _LONGEST_STEP = 4.0
 # A row gives up when its damping has grown to this.
 _STALLED = 1e5
-# A row has converged after this many steps that promise nothing, or after one that moves nothing.
+# A row has converged after this many steps that predict no rise, or one that also moves nothing.
 _PATIENCE = 6
 # Densities within this many logits of p or of 1/2 matter; the rest are as good as 0 or 1.
 _ACTIVE = 6.0
@@ -74,9 +67,8 @@ def newton_ascent(
             damping[rows] = np.where(better, old_damping / 6, np.maximum(6 * old_damping, 0.05))
             radius[rows] = np.clip(radius[rows] * np.where(better, 2, 0.5), 1, _LONGEST_STEP)
             # A density between tiny blocks may still be moving when the value no longer is.
-            quiet[rows] = (quiet[rows] + np.where(drift < 1e-4, _PATIENCE, 1)) * (
-                predicted_rise <= noise
-            )
+            earned = np.where(drift < 1e-4, _PATIENCE, 1)
+            quiet[rows] = np.where(predicted_rise <= noise, quiet[rows] + earned, 0)
             converged[rows] = quiet[rows] >= _PATIENCE
             failed[rows] += ~better
             rows = rows[~converged[rows] & (damping[rows] < _STALLED) & (failed[rows] < setbacks)]
@@ -148,35 +140,36 @@ class BlockCoordinates:
         motifs = self._sums.log_x(rows, sizes, edges, derivatives=True)
         h = gain(rows, motifs.value)
         # The gain, in the logs of the sizes and densities.
-        pull = (h.slope[:, None, :] @ motifs.slope)[:, 0]
+        gain_slope = (h.slope[:, None, :] @ motifs.slope)[:, 0]
         hessian = motifs.slope.mT @ h.curvature @ motifs.slope
         hessian += (h.slope[:, :, None, None] * motifs.curvature).sum(axis=1)
 
-        # From the logs of the densities to their tilts; then the entropy.
+        # From the logs of the densities to their tilts; then the cost, whose curvature in a tilt
+        # is its `stiffness`.
         spent, stiffness = masses * edges.entropy, masses * edges.density * edges.complement
         chain = np.hstack([np.ones_like(sizes), edges.complement])
         hessian *= chain[:, :, None] * chain[:, None, :]
-        gradient, own = pull * chain, pull[:, k:] * edges.complement**2
+        gradient, gain_bend = gain_slope * chain, gain_slope[:, k:] * edges.complement**2
         metric = abs(gradient)
-        metric[:, k:] = stiffness + abs(own)
+        metric[:, k:] = stiffness + abs(gain_bend)
         gradient[:, k:] -= stiffness * tilts
-        np.einsum("rii->ri", hessian)[:, k:] -= stiffness + own
+        np.einsum("rii->ri", hessian)[:, k:] -= stiffness + gain_bend
         cost = spent.sum(axis=1)
         magnitude = (
             abs(h.value) + cost + abs(h.slope * motifs.value).sum(axis=1) + self._least_magnitude
         )
         local = Expansion(h.value - cost, cost, motifs.value, magnitude, gradient, hessian, metric)
         if k:
-            self._add_cost_of_sizes(local, spent, pull[:, k:] * edges.complement)
+            self._add_cost_of_sizes(local, spent, gain_slope[:, k:] * edges.complement)
             self._to_logits(local, sizes, shares, self._movable[rows])
         return local
 
-    def _add_cost_of_sizes(self, local: Expansion, spent: Array, force: Array) -> None:
-        """Add the entropy's derivatives in the logs of the sizes."""
+    def _add_cost_of_sizes(self, local: Expansion, spent: Array, slope: Array) -> None:
+        """Add the cost's derivatives in the logs of the sizes; each density has `spent` its part."""
         k, ends = self.free_sizes, self._ends
-        charge, mixed = spent @ ends, ends.T * force[:, None, :]
-        local.gradient[:, :k] -= charge
-        local.metric[:, :k] += charge
+        cost_slope, mixed = spent @ ends, ends.T * slope[:, None, :]
+        local.gradient[:, :k] -= cost_slope
+        local.metric[:, :k] += cost_slope
         local.hessian[:, :k, :k] -= (ends.T * spent[:, None, :]) @ ends
         local.hessian[:, :k, k:] -= mixed
         local.hessian[:, k:, :k] -= mixed.mT
@@ -189,14 +182,19 @@ class BlockCoordinates:
         eye = np.eye(k)
         free = (1 - eye[shares.argmax(axis=1)]) * movable
         moving = shares * free
-        slack = shares * (1 - k * self._floor) / sizes
-        turn = eye * free[:, None, :] - moving[:, None, :]
-        jacobian, force = slack[:, :, None] * turn, gradient[:, :k] * slack
+        # A size is the floor plus a multiple of its share, and the shares are a softmax.
+        above_floor = shares * (1 - k * self._floor) / sizes
+        softmax_slope = eye * free[:, None, :] - moving[:, None, :]
+        jacobian, slope = above_floor[:, :, None] * softmax_slope, gradient[:, :k] * above_floor
         hessian[:, :k] = jacobian.mT @ hessian[:, :k]
         hessian[:, :, :k] = hessian[:, :, :k] @ jacobian
-        hessian[:, :k, :k] += turn.mT @ ((force * (1 - slack))[:, :, None] * turn)
-        hessian[:, :k, :k] -= (force.sum(axis=1, keepdims=True) * moving)[:, :, None] * turn
-        gradient[:, :k] = (force[:, None, :] @ turn)[:, 0]
+        hessian[:, :k, :k] += softmax_slope.mT @ (
+            (slope * (1 - above_floor))[:, :, None] * softmax_slope
+        )
+        hessian[:, :k, :k] -= (slope.sum(axis=1, keepdims=True) * moving)[
+            :, :, None
+        ] * softmax_slope
+        gradient[:, :k] = (slope[:, None, :] @ softmax_slope)[:, 0]
         metric[:, :k] = (metric[:, None, :k] @ abs(jacobian))[:, 0]
 
     def _sizes(self, points: Array) -> tuple[Array, Array]:
@@ -215,22 +213,18 @@ def _checked(local: Expansion) -> Expansion:
 
 
 def _newton_step(
-    coordinates: BlockCoordinates,
-    points: Array,
-    local: Expansion,
-    rows: Rows,
-    damping: Array,
+    coordinates: BlockCoordinates, points: Array, local: Expansion, rows: Rows, damping: Array
 ) -> Array:
     """Newton's step, in the scale of the metric, with the Hessian shifted so that it goes uphill.
 
     A density cannot pass 0 or 1, and the other coordinates must not count on it doing so. It is
-    braked for the solve, as in Coleman and Li's method, and its own tilt is then let go.
+    braked for the solve, as in Coleman and Li's method, and its gain_bend tilt is then let go.
     """
     k, gradient = coordinates.free_sizes, local.gradient[rows]
     scale = 1 / np.sqrt(local.metric[rows] + 1e-300)
     matrix = np.clip(-local.hessian[rows] * scale[:, :, None] * scale[:, None, :], -1e100, 1e100)
-    way = np.sign(gradient[:, k:])
-    closeness = way / (1 + np.exp(-way * (points[:, k:] + coordinates.ensemble.logit)))
+    direction = np.sign(gradient[:, k:])
+    closeness = direction / (1 + np.exp(-direction * (points[:, k:] + coordinates.ensemble.logit)))
     brake = np.minimum(closeness * gradient[:, k:] * scale[:, k:] ** 2, 1e3)
     diagonal = np.einsum("rii->ri", matrix)
     diagonal[:, k:] += brake

@@ -79,7 +79,7 @@ def mixed_starts(objective: BlockObjective, whole: bool) -> BlockModels:
 
 
 def biclique_starts(objective: BlockObjective, whole: bool) -> BlockModels:
-    """The local maxima among two equal sides joined to each other: even cycles without odd ones."""
+    """The best pair of equal sides joined to each other, which gives even cycles but no odd."""
     ensemble = objective.ensemble
     sides = _shares(ensemble, False, 30)[:, None] / 2
     tilts = _tilt(ensemble, _FULL) * _BICLIQUE

@@ -178,4 +178,4 @@ def test_a_tail_at_a_contact_point_is_decided_only_on_proof(offset, symmetry):
 
 def test_the_criterion_needs_a_regular_motif():
     with pytest.raises(InputError):
-        tail_symmetry("P3", "1/10")
+        tail_symmetry(as_family("P3"), "1/10")
