@@ -165,7 +165,7 @@ class BlockCoordinates:
         return local
 
     def _add_cost_of_sizes(self, local: Expansion, spent: Array, slope: Array) -> None:
-        """Add the cost's derivatives in the logs of the sizes; each density has `spent` its part."""
+        """Add the cost's derivatives in the logs of the sizes. `spent` is its part by density."""
         k, ends = self.free_sizes, self._ends
         cost_slope, mixed = spent @ ends, ends.T * slope[:, None, :]
         local.gradient[:, :k] -= cost_slope
