@@ -1,5 +1,7 @@
 """`verify`: the theory's claims by name, or the ladder of one model."""
 
+from __future__ import annotations
+
 import os
 import platform
 from collections.abc import Iterable, Sequence
@@ -7,9 +9,10 @@ from concurrent.futures import Executor
 from functools import partial
 from importlib import import_module
 from importlib.metadata import version
-from typing import Any
+from typing import Any, Literal, overload
 
 from ergmsym.claims.evidence import Catalogue, Claim, Outcome, Skipped, Verification, judge
+from ergmsym.engine.formulas.reading import NumberLike
 from ergmsym.model.models import BaseModel
 from ergmsym.support.errors import ErgmsymError, InputError
 from ergmsym.support.files import check_writable
@@ -42,13 +45,29 @@ NAMES = (
 PACKAGES = ("ergmsym", "sympy", "mpmath", "python-flint", "numpy", "scipy", "cvxpy", "networkx")
 
 
+@overload
+def verify(*, claims: str | Sequence[str] | None = ..., list: Literal[True]) -> Catalogue: ...
+@overload
+def verify(
+    model: BaseModel | None = ...,
+    *,
+    claims: str | Sequence[str] | None = ...,
+    list: Literal[False] = ...,
+    n: int | None = ...,
+    p: NumberLike | None = ...,
+    outside_theorem: bool = ...,
+    report: str | os.PathLike[str] | None = ...,
+    seed: int = ...,
+    jobs: int = ...,
+    executor: Executor | None = ...,
+) -> Verification: ...
 def verify(
     model: BaseModel | None = None,
     *,
     claims: str | Sequence[str] | None = None,
     list: bool = False,
     n: int | None = None,
-    p: object = None,
+    p: NumberLike | None = None,
     outside_theorem: bool = False,
     report: str | os.PathLike[str] | None = None,
     seed: int = 0,
@@ -57,23 +76,62 @@ def verify(
 ) -> Verification | Catalogue:
     """Set the theory's predictions against measurements made by independent routes.
 
-    Without a model, it tries the named `claims`, or all of them; `list` only states them. With a
-    model, it climbs a ladder: T_F, closed form, certified value, scipy, cvxpy's bounds, mean field
-    and, given `n` and `p`, the sampler. A rung that does not apply is `skipped`, with the reason.
-    `report` names an HTML file to write. A `seed` gives the same result for any `jobs` or
-    `executor`.
+    Without a model, it tries the theorems that ergmsym rests on. With one, it climbs a ladder of
+    checks: T_F, the closed form, the certified value, scipy, cvxpy's bounds, mean field and the
+    sampler. A check that fails raises nothing: look at `passed`.
 
-    A check that fails raises nothing: look at `passed`. Raises InputError for an unknown claim
-    or an unset parameter, and HypothesisError as `solve` does, unless `outside_theorem`.
+    Parameters
+    ----------
+    model
+        A `Model` or a `DenseModel` to check, with a value for every parameter.
+    claims
+        The name of a claim to try, or several; by default all.
+    list
+        Only state the claims.
+    n
+        The number of vertices for the model's sampler, which is skipped without it.
+    p
+        The edge probability for the sampler. A dense model takes none.
+    outside_theorem
+        Check the model's supremum even if a hypothesis fails.
+    report
+        The path of a self-contained HTML page to write.
+    seed
+        The seed of the random numbers.
+    jobs
+        The number of processes that share the work. The result does not depend on it.
+    executor
+        Any `concurrent.futures.Executor`, to share the work in place of `jobs`.
 
+    Returns
+    -------
+    Verification
+        `passed`; the `claims` or rungs that were tried, each with its `checks`, `trends` and own
+        `passed`; and the rungs that were `skipped`, each with its `reason`.
+    Catalogue
+        With `list`: the `claims`, each with its `name`, `statement`, `route` and `source`.
+
+    Raises
+    ------
+    InputError
+        For an unknown claim, a parameter without a value, or options of claims and of a model
+        together.
+    HypothesisError
+        As `solve` does, unless `outside_theorem`.
+
+    Notes
+    -----
+    All the claims take about a minute, and a ladder without the sampler a few seconds. Each claim
+    names its own source.
+
+    Examples
+    --------
     >>> from ergmsym import Model
     >>> verify(claims="planted-limit").passed
     True
     >>> ladder = verify(Model(["K3"], "3*pos(x-1)^(1/3)"))
     >>> ladder.passed, [rung.name for rung in ladder.skipped]
     (True, ['sampler'])
-
-    All the claims take about a minute, and a ladder without the sampler a few seconds.
     """
     seed = whole_number("seed", seed, least=0)
     if model is None and (n is not None or p is not None or outside_theorem):

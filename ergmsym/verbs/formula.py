@@ -2,37 +2,69 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal, overload
 
-from ergmsym.graphs.motifs.family import is_several
+from ergmsym.graphs.motifs.family import Motifs, is_several
 from ergmsym.sparse.tables.derivation import Derivations, derive
 
 if TYPE_CHECKING:
     import sympy
 
 
+@overload
+def formula(motif: Motifs, *, degree: int | None = ..., explain: Literal[True]) -> Derivations: ...
+@overload
 def formula(
-    motif: object, *, degree: int | None = None, explain: bool = False
+    motif: Motifs, *, degree: int | None = ..., explain: Literal[False] = ...
+) -> sympy.Expr | list[sympy.Expr]: ...
+def formula(
+    motif: Motifs, *, degree: int | None = None, explain: bool = False
 ) -> sympy.Expr | list[sympy.Expr] | Derivations:
-    """T_F(a, b) as a sympy expression, or a list of them for a list of motifs.
+    """T_F(a, b), the limiting density of a motif F when a clique and a hub are planted.
 
-    T_F is the limit, as p → 0, of t(F,G)/p^e(F) when G(n,p) holds a clique on √a·p^(Δ/2)·n
-    vertices and a hub on b·p^Δ·n. Each component of F gives the factor P_{F*}(b), the
-    independence polynomial of its vertices of degree Δ, plus a^(v/2) if it is Δ-regular.
-    Δ is the motif's own largest degree, unless `degree` gives that of its family.
-    With `explain`, the result is the derivation, which ends in the corrections at finite p.
+    T_F is the limit, as p → 0, of t(F,G)/p^e(F) when G(n,p) holds a clique on √a·p^(Δ/2)·n vertices
+    and a hub on b·p^Δ·n. Each component of F gives the factor P_{F*}(b), the independence
+    polynomial of its vertices of degree Δ, plus a^(v/2) if it is Δ-regular.
 
-    Raises InputError for an unknown motif, a loop, Δ < 2 or a `degree` below the motif's, and
-    LimitError if the independent sets would take too long to count.
+    Parameters
+    ----------
+    motif
+        One motif or a list of them: a name such as "K3", edges such as "0-1,1-2", a graph file, a
+        networkx graph or an adjacency matrix.
+    degree
+        The Δ of the motif's family; by default, the motif's own largest degree.
+    explain
+        Give the derivation, which ends in the corrections at finite p.
 
+    Returns
+    -------
+    sympy.Expr or list of sympy.Expr
+        T_F in the symbols `ergmsym.a` and `ergmsym.b`; a list for a list of motifs.
+    Derivations
+        With `explain`: the steps for each of the `motifs`, to be printed.
+
+    Raises
+    ------
+    InputError
+        For an unknown motif, a loop, Δ < 2 or a `degree` below the motif's.
+    LimitError
+        If the independent sets would take too long to count.
+
+    Notes
+    -----
+    The cost is exponential in the pathwidth of F* at worst, and polynomial for forests.
+
+    References
+    ----------
+    Bhattacharya, Ganguly, Lubetzky and Zhao, arXiv:1507.04074.
+    Cook and Dembo, arXiv:2208.06397.
+
+    Examples
+    --------
     >>> formula("C4")
     a**2 + 2*b**2 + 4*b + 1
     >>> formula(["K4", "K3"], degree=3)
     [a**2 + 4*b + 1, 1]
-
-    The cost is exponential in the pathwidth of F* at worst, and polynomial for forests.
-    See Bhattacharya, Ganguly, Lubetzky and Zhao, arXiv:1507.04074, and Cook and Dembo,
-    arXiv:2208.06397.
     """
     derivations = derive(motif, degree, explain)
     if explain:

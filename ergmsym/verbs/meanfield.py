@@ -1,6 +1,9 @@
 """`meanfield`: the variational problem at finite n and p."""
 
+from __future__ import annotations
+
 from ergmsym.dense.lubetzky_zhao.finner import finner_bound
+from ergmsym.engine.formulas.reading import NumberLike
 from ergmsym.model.measure import Measure
 from ergmsym.model.models import BaseModel
 from ergmsym.variational.mean_field import MeanField, mean_field
@@ -9,7 +12,7 @@ from ergmsym.variational.mean_field import MeanField, mean_field
 def meanfield(
     model: BaseModel,
     *,
-    p: object = None,
+    p: NumberLike | None = None,
     n: int | None = None,
     blocks: int = 3,
     full: bool = False,
@@ -18,25 +21,59 @@ def meanfield(
 ) -> MeanField:
     """Ψ/r, the largest h(x(Q)) − Σ I_p(Q_ij)/r over matrices Q of edge probabilities.
 
-    Q is constant on up to `blocks` blocks, of free sizes and densities. With `n` the sizes are
-    whole and the diagonal is zero; without it they are fractions, for n → ∞ at fixed `p`. With
-    `full`, every entry of Q is free as well. A dense model takes no p, and gives its free energy.
-    Any h will do, whether or not the limit theorem applies. The search is global but not
-    certified: `value` is attained, so it estimates the supremum from below. If h is
-    non-decreasing, Finner's inequality gives an `upper_bound`. With `convex`, a convex–concave
-    ascent in cvxpy gives a second opinion on the blocks.
+    I_p(q) is the relative entropy of an edge of probability q, and Q is constant on blocks of free
+    sizes and densities. The search is global but not certified: its value is attained, so it
+    estimates the supremum from below. Any h will do, whether or not the limit theorem applies. A
+    dense model gives its free energy.
 
-    Raises InputError for p outside (0, 1), n below a motif's size, or an h that is undefined
-    for some graph, and LimitError for a motif or a full problem that is too large.
+    Parameters
+    ----------
+    model
+        A `Model` or a `DenseModel`, with a value for every parameter.
+    p
+        The edge probability, in (0, 1). A dense model takes none, since its `alpha` fixes p.
+    n
+        The number of vertices. With it, the sizes are whole and the diagonal is zero; without it
+        they are fractions, for n → ∞ at that p.
+    blocks
+        The most blocks to use.
+    full
+        Also optimise over every entry of the n × n matrix.
+    convex
+        Also run a convex–concave ascent in cvxpy, as a second opinion on the blocks.
+    seed
+        The seed of the random starts.
 
+    Returns
+    -------
+    MeanField
+        The `value`; the `phase`, `sizes`, `densities`, `a`, `b` and `x` of the best blocks; all
+        local optima as `candidates`; and, if h is non-decreasing, an `upper_bound` from Finner's
+        inequality. `full` and `convex` hold what those options found.
+
+    Raises
+    ------
+    InputError
+        For p outside (0, 1), n below a motif's size, or an h that is undefined for some graph.
+    LimitError
+        If a motif or the full problem is too large.
+
+    Notes
+    -----
+    The cost grows as blocks^v(F), and not with n. A step of the full problem takes a matrix product
+    for a triangle.
+
+    References
+    ----------
+    Cook and Dembo, arXiv:2208.06397.
+    Eldan and Gross, arXiv:1707.01227.
+
+    Examples
+    --------
     >>> from ergmsym import Model
     >>> result = meanfield(Model(["K3"], "2.25*pos(x-1)^(1/3)"), n=2000, p=0.05)
     >>> result.phase, result.sizes, round(result.value, 4)
     ('hub', (5, 1995), 3.0141)
-
-    The cost grows as blocks^v(F), and not with n. A step of the full problem takes a matrix
-    product for a triangle. See Cook and Dembo, arXiv:2208.06397, and Eldan and Gross,
-    arXiv:1707.01227.
     """
     measure = Measure.of(model, n=n, p=p)
     return mean_field(measure, finner_bound, blocks=blocks, full=full, convex=convex, seed=seed)

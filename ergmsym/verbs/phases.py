@@ -1,10 +1,12 @@
-"""The `phases` verb."""
+"""`phases`: where the optimiser changes as the parameters vary."""
 
-from collections.abc import Mapping
+from __future__ import annotations
+
 from concurrent.futures import Executor
 from typing import Any
 
-from ergmsym.engine.tracer.axes import Axis, read_axes
+from ergmsym.engine.formulas.reading import NumberLike
+from ergmsym.engine.tracer.axes import Axis, Ranges, read_axes
 from ergmsym.engine.tracer.family import ModelProblem
 from ergmsym.engine.tracer.results import PhaseDiagram, PhaseScan
 from ergmsym.engine.tracer.tracer import trace
@@ -16,8 +18,8 @@ from ergmsym.support.errors import InputError
 def phases(
     model: BaseModel,
     *,
-    vary: Mapping[str, tuple[object, object]] | None = None,
-    p: object = None,
+    vary: Ranges | None = None,
+    p: NumberLike | None = None,
     n: int | None = None,
     grid: int | None = None,
     digits: int = 15,
@@ -27,27 +29,68 @@ def phases(
 ) -> PhaseScan | PhaseDiagram:
     """Where the optimiser of ψ changes, as one or two parameters range over `vary`.
 
-    One parameter gives every transition, proved to `digits` digits, and `complete` says whether
-    it is proved that there is no other. Two give the boundaries as curves and their junctions.
-    Both come with phase, ψ, a and b on `grid` nodes an axis, 200 by default. Parts of the range
-    where a hypothesis fails are marked and left out, unless `outside_theorem`. The work is shared
-    among `jobs` processes, or any `executor`, with identical results.
+    A sparse model has the phases uniform, hub, clique and mixed. A dense one has uniform and
+    broken, and a density in place of a and b. At finite p the phases are those of `meanfield`;
+    those results are floats on a coarse grid, and nothing in them is proved.
 
-    A `DenseModel` has the phases `uniform` and `broken`, and a density in place of a and b. With
-    `p`, or with "p" in `vary` (on a logarithmic scale), and perhaps `n`, the phases are those of
-    `meanfield`, on a coarse grid; these results are floats, and nothing in them is proved.
+    Parameters
+    ----------
+    model
+        A `Model` or a `DenseModel`, with a value for every parameter that is not varied.
+    vary
+        The ranges of one or two parameters, as in {"beta": (0, 4)}. One of them may be "p", which
+        gets a logarithmic scale.
+    p
+        An edge probability at which to map mean field, in place of the limit.
+    n
+        The number of vertices for mean field; by default n → ∞.
+    grid
+        The nodes along each range; 200 by default in the limit.
+    digits
+        The significant digits to prove.
+    outside_theorem
+        Map the supremum also where a hypothesis fails. By default those parts are marked and left
+        out.
+    jobs
+        The number of processes that share the work. The result does not depend on it.
+    executor
+        Any `concurrent.futures.Executor`, to share the work in place of `jobs`.
 
-    Raises InputError for a bad range or a parameter that is unknown or has no value, LimitError
-    for too fine a grid, HypothesisError if a hypothesis fails throughout, and UnresolvedError if
-    the certified search, which checks each boundary and region, refutes the floats.
+    Returns
+    -------
+    PhaseScan
+        For one parameter: the `transitions`, each with its place `at`, its `kind` and the phases
+        `below` and `above`; and `complete`, which is true if it is proved that there is no other.
+        Its `grid` holds the phase, ψ, a and b at each node.
+    PhaseDiagram
+        For two: the `boundaries` as curves, their `junctions`, and the `grid`. A phase smaller than
+        the `resolution` may be missed.
 
+    Raises
+    ------
+    InputError
+        For a bad range, or a parameter that is unknown or has no value.
+    LimitError
+        If the grid is too fine.
+    HypothesisError
+        If a hypothesis fails throughout the range.
+    UnresolvedError
+        If the certified search, which checks each boundary and region, refutes the floats.
+
+    Notes
+    -----
+    A scan takes under a second, and a diagram a few seconds.
+
+    References
+    ----------
+    Cook and Dembo, arXiv:2208.06397.
+
+    Examples
+    --------
     >>> model = Model(["K3"], "beta*pos(x-1)^(1/3)")
     >>> scan = phases(model, vary={"beta": (0, 4)})
     >>> [(t.at["beta"].exact, t.kind, t.below, t.above) for t in scan.transitions], scan.complete
     ([(16/9, 'first-order', 'hub', 'clique')], True)
-
-    A scan takes under a second, and a diagram a few seconds. See Cook and Dembo,
-    arXiv:2208.06397.
     """
     if not isinstance(model, BaseModel):
         raise InputError('phases takes a model, as in Model(["K3"], "beta*pos(x-1)^(1/3)")')

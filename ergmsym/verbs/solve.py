@@ -1,10 +1,12 @@
-"""The `solve` verb."""
+"""`solve`: the free energy of a model in the limit."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, overload
 
-from ergmsym.model.models import DenseModel, Model
+from ergmsym.model.models import BaseModel, DenseModel, Model
+from ergmsym.model.scaling import Dense, Scaling, Sparse
 from ergmsym.support.errors import InputError
 
 if TYPE_CHECKING:
@@ -13,8 +15,16 @@ if TYPE_CHECKING:
     from ergmsym.sparse.free_energy import Solution
 
 
+@overload
 def solve(
-    model: Model | DenseModel,
+    model: Model, *, digits: int = ..., outside_theorem: bool = ..., local_maxima: bool = ...
+) -> Solution | ClosedForm: ...
+@overload
+def solve(
+    model: DenseModel, *, digits: int = ..., outside_theorem: bool = ...
+) -> DenseSolution: ...
+def solve(
+    model: BaseModel,
     *,
     digits: int = 15,
     outside_theorem: bool = False,
@@ -22,39 +32,92 @@ def solve(
 ) -> Solution | ClosedForm | DenseSolution:
     """The free energy ψ = sup h(T(a, b)) − a/2 − b, and every (a, b) that attains it.
 
-    With every parameter set, the answer is proved to `digits` digits, and `local_maxima` adds
-    the losing maxima and their gaps. With parameters left free, it is a formula, piece by piece.
-    A DenseModel gives the limit of n⁻² log Z, with its `symmetry` and `mixing`: a sharp number if
-    a constant density is shown to be optimal, and a bracket if not.
+    ψ is the limit of Λ/r, where Λ = log E exp(r·h(x(G(n,p)))) and r = n² p^Δ log(1/p). A typical
+    graph then holds a clique of size a and a hub of size b. For a dense model, ψ is the limit of
+    n⁻² log Z.
 
-    Raises HypothesisError if a hypothesis of the theorem fails, unless `outside_theorem` asks for
-    the supremum anyway; InputError if h is undefined somewhere on x ≥ 1; and UnresolvedError if
-    the optimisers cannot be bounded or no formula can be derived.
+    Parameters
+    ----------
+    model
+        A `Model` or a `DenseModel`. Only a `Model` may have parameters without a value.
+    digits
+        The significant digits to prove.
+    outside_theorem
+        Compute the supremum even if a hypothesis fails. It need not then be the free energy.
+    local_maxima
+        Also list the losing local maxima and their gaps, for a `Model` with every parameter set.
 
+    Returns
+    -------
+    Solution
+        For a `Model` with every parameter set: `psi`, a proved `Number`; the `optimizers`, each
+        with `a`, `b` and `phase`; the `status` of the search; the `hypotheses`; and
+        `is_free_energy`.
+    ClosedForm
+        For a `Model` with free parameters: `pieces`, each a formula for ψ with its condition; the
+        `boundaries` between them; and the `domain` on which they hold.
+    DenseSolution
+        For a `DenseModel`: `psi`, which is sharp if a constant density is shown to be optimal, and
+        a bracket if not; the best constant densities as `optimizers`; `symmetry`; and `mixing`.
+
+    Raises
+    ------
+    HypothesisError
+        If a hypothesis of the theorem fails, unless `outside_theorem`.
+    InputError
+        If h is undefined somewhere on x ≥ 1.
+    UnresolvedError
+        If the optimisers cannot be bounded, or no formula can be derived.
+
+    Notes
+    -----
+    The search is branch and bound in interval arithmetic. A usual model takes a few milliseconds.
+
+    References
+    ----------
+    Cook and Dembo, arXiv:2208.06397.
+    Chatterjee and Diaconis, arXiv:1102.2650.
+
+    Examples
+    --------
     >>> import ergmsym as es
     >>> model = es.Model(["K3"], "beta*pos(x-1)^(1/3)")
     >>> solution = es.solve(model.at(beta=1))
     >>> solution.psi.exact, solution.optimizers[0].phase
     (2/3, 'hub')
-
-    A usual model takes a few milliseconds. See Cook and Dembo, arXiv:2208.06397.
     """
-    if isinstance(model, DenseModel):
-        from ergmsym.dense.free_energy import dense_free_energy
-
-        if local_maxima:
-            raise InputError("local maxima are listed for sparse models only; leave the option out")
-        return dense_free_energy(model, digits=digits)
-    if not isinstance(model, Model):
+    if not isinstance(model, BaseModel):
         raise InputError('solve takes a model, as in Model(["K3"], "2*pos(x-1)^(1/3)")')
+    return _ROUTES[type(model.scaling)](model, digits, outside_theorem, local_maxima)
+
+
+def _sparse(
+    model: Model, digits: int, outside_theorem: bool, local_maxima: bool
+) -> Solution | ClosedForm:
+    if local_maxima:
+        model.require_values()
     if model.unset:
         from ergmsym.sparse.closed_forms.derivation import closed_form
 
-        if local_maxima:
-            model.require_values()
         return closed_form(model, digits=digits, outside_theorem=outside_theorem)
     from ergmsym.sparse.free_energy import free_energy
 
     return free_energy(
         model, digits=digits, outside_theorem=outside_theorem, local_maxima=local_maxima
     )
+
+
+def _dense(
+    model: DenseModel, digits: int, outside_theorem: bool, local_maxima: bool
+) -> DenseSolution:
+    from ergmsym.dense.free_energy import dense_free_energy
+
+    if local_maxima:
+        raise InputError("local maxima are listed for sparse models only; leave the option out")
+    return dense_free_energy(model, digits=digits)
+
+
+_ROUTES: dict[type[Scaling], Callable[..., Solution | ClosedForm | DenseSolution]] = {
+    Sparse: _sparse,
+    Dense: _dense,
+}

@@ -1,32 +1,58 @@
-"""The `tail` verb."""
+"""`tail`: the rate of a joint upper tail of G(n,p)."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Collection, Mapping
+from typing import TYPE_CHECKING, TypeAlias, overload
 
-from ergmsym.graphs.motifs.family import as_family
+from ergmsym.engine.formulas.reading import NumberLike
+from ergmsym.graphs.motifs.family import Motifs, as_family
 from ergmsym.model.constraint import Event
 from ergmsym.sparse.tails import joint_tail
 from ergmsym.support.errors import InputError
 
 if TYPE_CHECKING:
-    from collections.abc import Mapping
     from concurrent.futures import Executor
 
     from ergmsym.dense.lubetzky_zhao.tails import TailSymmetry
+    from ergmsym.engine.tracer.axes import Ranges
     from ergmsym.engine.tracer.results import PhaseDiagram, PhaseScan
     from ergmsym.sparse.closed_forms.derivation import TailRate
     from ergmsym.sparse.tails import Tail
     from ergmsym.variational.constrained import FiniteTail
 
+# The s_k: one number for one motif, a number for each, or numbers by the names s1, s2, …
+Excess: TypeAlias = NumberLike | Collection[NumberLike] | Mapping[str, NumberLike]
 
+
+@overload
+def tail(motifs: Motifs, *, digits: int = ...) -> TailRate: ...
+@overload
+def tail(motifs: Motifs, *, excess: Excess, digits: int = ...) -> Tail: ...
+@overload
+def tail(motifs: Motifs, *, p: NumberLike, digits: int = ...) -> TailSymmetry: ...
+@overload
 def tail(
-    motifs: object,
+    motifs: Motifs, *, excess: Excess, p: NumberLike, n: int | None = ..., digits: int = ...
+) -> FiniteTail: ...
+@overload
+def tail(
+    motifs: Motifs,
     *,
-    excess: object = None,
-    p: object = None,
+    vary: Ranges,
+    excess: Excess | None = ...,
+    grid: int | None = ...,
+    digits: int = ...,
+    jobs: int = ...,
+    executor: Executor | None = ...,
+) -> PhaseScan | PhaseDiagram: ...
+def tail(
+    motifs: Motifs,
+    *,
+    excess: Excess | None = None,
+    p: NumberLike | None = None,
     n: int | None = None,
-    vary: Mapping[str, tuple[object, object]] | None = None,
+    vary: Ranges | None = None,
     grid: int | None = None,
     digits: int = 15,
     jobs: int = 1,
@@ -34,20 +60,72 @@ def tail(
 ) -> Tail | TailRate | PhaseScan | PhaseDiagram | FiniteTail | TailSymmetry:
     """The rate φ of the upper tail: P(x_k ≥ 1 + s_k for all k) = exp(−(φ + o(1))·n² p^Δ log(1/p)).
 
-    `excess` holds the s_k. The rate φ = min {a/2 + b : T_k(a, b) ≥ 1 + s_k} and its optimisers
-    are proved to `digits` digits. Without an excess, φ of one motif comes as a function of s.
-    With `vary`, one or two of s1, s2, … are mapped as by `phases`, and `excess` gives the others.
-    With `p`, and perhaps `n`, φ is a float, estimated over block matrices as by `meanfield`; one
-    regular motif without `n` also gets its `symmetry`, which needs no excess.
+    x_k is the density of motif k in G(n,p), over its usual value. As p → 0, φ = min {a/2 + b :
+    T_k(a, b) ≥ 1 + s_k}, the cost of the cheapest clique a and hub b that give every excess.
 
-    Raises InputError for a negative excess or a wrong number of them, and HypothesisError if the
-    motifs' maximum degrees differ.
+    Parameters
+    ----------
+    motifs
+        One motif or a list of them: a name such as "K3", edges such as "0-1,1-2", a graph file, a
+        networkx graph or an adjacency matrix.
+    excess
+        The s_k ≥ 0, one a motif. With `vary`, it gives those that are not varied, in order or by
+        name.
+    p
+        An edge probability at which to estimate φ over block matrices, in place of the limit.
+    n
+        The number of vertices for that estimate; by default n → ∞.
+    vary
+        The ranges of one or two excesses to map, as in {"s1": (0, 8)}.
+    grid
+        The nodes along each range; 200 by default.
+    digits
+        The significant digits to prove.
+    jobs
+        The number of processes that share the work. The result does not depend on it.
+    executor
+        Any `concurrent.futures.Executor`, to share the work in place of `jobs`.
 
+    Returns
+    -------
+    Tail
+        With `excess` alone: `phi`, a proved `Number`, and the `optimizers`, each with `a`, `b` and
+        `phase`.
+    TailRate
+        For one motif and no excess: φ(s) in `pieces`, and the `threshold` at which the clique takes
+        over from the hub.
+    PhaseScan or PhaseDiagram
+        With `vary`, as from `phases`.
+    FiniteTail
+        With `p` and `excess`: `phi`, a float that is not proved, and the block matrices that are
+        its `optimizers`. One regular motif without `n` also gets its proved `symmetry`.
+    TailSymmetry
+        With `p` alone, for one regular motif: the `contact_points`, between which a constant
+        density is not the cheapest.
+
+    Raises
+    ------
+    InputError
+        For a negative excess, a wrong number of them, or `vary` together with `p` or `n`.
+    HypothesisError
+        If the motifs' maximum degrees differ.
+
+    Notes
+    -----
+    Three motifs take a few milliseconds in the limit. A map costs as in `phases`, and an estimate
+    as in `meanfield`.
+
+    References
+    ----------
+    Cook and Dembo, arXiv:2208.06397.
+    Bhattacharya, Ganguly, Lubetzky and Zhao, arXiv:1507.04074.
+    Lubetzky and Zhao, arXiv:1210.7013.
+
+    Examples
+    --------
     >>> import ergmsym as es
     >>> es.tail(["P3", "K3", "C4"], excess=[2, 24, 100]).phi.exact
     2 + sqrt(21)
-
-    Three motifs take a few milliseconds. See Cook and Dembo, arXiv:2208.06397.
     """
     family = as_family(motifs)
     if p is not None or n is not None:

@@ -11,10 +11,13 @@ from numpy.typing import NDArray
 from ergmsym.engine.certified.ranges import constant_sign
 from ergmsym.engine.expressions.algebra import Constant, Expr, Symbol
 from ergmsym.engine.expressions.floats import to_float
-from ergmsym.engine.formulas.reading import read_number
+from ergmsym.engine.formulas.reading import NumberLike, read_number
 from ergmsym.support.errors import InputError, LimitError
 
 Floats = NDArray[np.float64]
+
+# What the user varies: for each name, the two ends of its range.
+Ranges = Mapping[str, tuple[NumberLike, NumberLike]]
 
 LARGEST_END = 1e100
 NARROWEST = 1e-9
