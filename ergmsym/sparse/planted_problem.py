@@ -22,7 +22,7 @@ from ergmsym.engine.certified.strata import Stratum, faces
 from ergmsym.engine.exact.values import ImplicitValue, exact_value, proved_equal
 from ergmsym.engine.expressions import algebra
 from ergmsym.engine.expressions.algebra import Expr, Symbol
-from ergmsym.engine.expressions.rewriting import simplified
+from ergmsym.engine.expressions.rewriting import simplified, with_plain_ratios
 from ergmsym.engine.expressions.transform import resolve_kinks, substitute
 from ergmsym.model.constraint import Constraint, Event, Relation
 from ergmsym.model.models import Model, density_variables
@@ -98,7 +98,10 @@ class PlantedProblem:
         if not self.constraints:
             seen = [k for k, x in enumerate(self._densities) if x in self.gain.symbols]
             kept = self.planting.faces_for_gain(every, seen)
-            return [replace(face, objective=simplified(face.objective)) for face in kept]
+            return [
+                replace(face, objective=with_plain_ratios(simplified(face.objective)))
+                for face in kept
+            ]
         stated = [(each.variable, each.relation) for each in self.constraints]
         if not self.gain.symbols and stated == [(x, Relation.AT_LEAST) for x in self._densities]:
             return self.planting.strata_for_tail(every, self.slacks)

@@ -1,8 +1,11 @@
-"""Expressions in Arb's ball arithmetic.
+"""Expressions in Arb's ball arithmetic, and the working precision of Arb.
 
 A finite result proves that the expression is defined on the whole input and encloses it; where
 it may be undefined the result is nan. Balls suit points and narrow boxes; see `intervals`.
+A comparison of two balls is true only if it is proved, so `not x > y` is weaker than `x <= y`.
 """
+
+from __future__ import annotations
 
 import math
 import os
@@ -17,13 +20,12 @@ from ergmsym.engine.expressions.algebra import Expr, Rational, Symbol
 from ergmsym.engine.expressions.evaluate import Arithmetic, Value, evaluator
 from ergmsym.support.limits import Limit, whole_number
 
-# MERGED: Arb's working precision, which all threads share.
-
 DIGITS = Limit("digits", 10_000, "ask for fewer")
 
 # Enough for the search and for 30 digits, so that most work happens at one precision.
 BASE_BITS = 192
 
+# All threads share one precision.
 _owner = threading.RLock()
 
 
@@ -62,12 +64,17 @@ def to_ball(number: Rational) -> arb:
     return arb(fmpq(number.numerator, number.denominator))
 
 
-def whole_power(base: arb, exponent: int) -> arb:
-    power = base**exponent
-    if power.is_finite() or exponent < 0:
-        return power
-    # Arb has no power of a ball centred on zero.
-    return arb(0, base.abs_upper() ** exponent)
+def _whole_power(exponent: int) -> Callable[[arb], arb]:
+    ball = arb(exponent)
+
+    def raised(base: arb) -> arb:
+        power = base**ball
+        if power.is_finite() or exponent < 0:
+            return power
+        # Arb has no power of a ball centred on zero.
+        return arb(0, base.abs_upper() ** exponent)
+
+    return raised
 
 
 def _select(switch: arb, above: arb, below: arb) -> arb:
@@ -96,7 +103,7 @@ class Balls(Arithmetic[arb]):
         if exponent == -1:
             return lambda base: ONE / base
         if isinstance(exponent, int):
-            return lambda base: whole_power(base, exponent)
+            return _whole_power(exponent)
         if exponent.denominator == 2:
             odd = arb(exponent.numerator)
             return arb.sqrt if exponent.numerator == 1 else lambda base: base.sqrt() ** odd

@@ -5,6 +5,8 @@ A nan end is no bound, which every comparison and sum already treats correctly. 
 the expression at those points of the box where it is defined; it does not prove that it is.
 """
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
@@ -176,10 +178,8 @@ class Intervals(Arithmetic[Interval]):
         common = math.lcm(offset.denominator, *[weight.denominator for _, weight in terms])
         divisor = arb(common)
         start = arb(offset.numerator * (common // offset.denominator))
-        weighted = [
-            (slot, arb(weight.numerator * (common // weight.denominator)), weight.numerator > 0)
-            for slot, weight in terms
-        ]
+        wholes = [(slot, w.numerator * (common // w.denominator)) for slot, w in terms]
+        weighted = [(slot, None if whole == 1 else arb(whole), whole > 0) for slot, whole in wholes]
 
         def step(values: list[Interval]) -> Interval:
             lower = upper = start
@@ -188,8 +188,8 @@ class Intervals(Arithmetic[Interval]):
                     low, high = values[slot]
                 else:
                     high, low = values[slot]
-                lower += weight * low
-                upper += weight * high
+                lower += low if weight is None else weight * low
+                upper += high if weight is None else weight * high
             return (lower, upper) if common == 1 else (lower / divisor, upper / divisor)
 
         return step

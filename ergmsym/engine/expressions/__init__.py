@@ -1,1 +1,10 @@
-"""Exact expressions, and the one walk that evaluates them in any arithmetic."""
+"""Exact expressions over the reals.
+
+algebra     the nodes, the constructors that keep their normal form, and their text
+rationals   exact rational numbers: their size, and the way to and from FLINT
+transform   substitution, derivatives, and the one resolution of min and max
+rewriting   equal forms of an expression on which intervals are tighter
+evaluate    the one walk that evaluates an expression, in any arithmetic
+floats      that walk in numpy
+symbolic    that walk in sympy
+"""

@@ -1,8 +1,9 @@
-"""Constructors that keep expressions in a normal form.
+"""Exact expressions: their nodes, the constructors that keep a normal form, and their text.
 
-Like terms and like factors are collected and rational constants are folded, so that x − 1 at
-x = 1 + 3b is exactly 3b. A rewrite may enlarge the set where an expression is defined, and
-never changes its value on the original set.
+Nodes are immutable and interned, so equal expressions are one object and `is` compares them.
+Build them with the operators, `linear`, `monomial` and `call`. These collect like terms and like
+factors and fold rational constants, so that x − 1 at x = 1 + 3b is exactly 3b. A rewrite may
+enlarge the set where an expression is defined, and never changes its value on the original set.
 """
 
 from __future__ import annotations
@@ -13,17 +14,10 @@ import zlib
 from collections.abc import Hashable, Iterable
 from fractions import Fraction
 from functools import lru_cache
-from typing import Any, Self, TypeAlias
+from typing import Any, ClassVar, Self, TypeAlias
 from weakref import WeakValueDictionary
 
-from flint import fmpz
-
-from ergmsym.support.limits import Limit
-
-# MERGED: The nodes of an exact expression.
-# MERGED:
-# MERGED: see below
-# MERGED: see below
+from ergmsym.engine.expressions.rationals import check_digits, exact_root
 
 Rational: TypeAlias = int | Fraction
 Operand: TypeAlias = "Expr | Rational"
@@ -42,6 +36,7 @@ class Expr:
     """
 
     __slots__ = ("__weakref__", "children", "kinked", "nonnegative", "rank", "symbols")
+    __match_args__: ClassVar[tuple[str, ...]]
     children: tuple[Expr, ...]
     kinked: bool
     nonnegative: bool
@@ -98,6 +93,9 @@ class Expr:
     __radd__ = __add__
     __rmul__ = __mul__
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), tuple(getattr(self, part) for part in self.__match_args__)
+
     def __repr__(self) -> str:
         return to_text(self)
 
@@ -120,9 +118,6 @@ class Constant(Expr):
         self.value = value.numerator if value.denominator == 1 else value
         self.nonnegative = value.numerator >= 0
         self._adopt((), 0, _checksum(_signature(value)))
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Constant, (self.value,)
 
 
 class Symbol(Expr):
@@ -155,9 +150,6 @@ class Sum(Expr):
         )
         self._adopt(terms, 2, _checksum(*map(_signature, (self.offset, *weights))))
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Sum, (self.offset, self.terms)
-
 
 class Product(Expr):
     """Each base to its rational exponent. A fractional power needs a base ≥ 0."""
@@ -173,9 +165,6 @@ class Product(Expr):
             for base, exponent in self.factors
         )
         self._adopt(bases, 3, _checksum(*map(_signature, exponents)))
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Product, (self.factors,)
 
 
 class Call(Expr):
@@ -207,11 +196,6 @@ class Call(Expr):
             case _:
                 self.nonnegative = self.name != "pow" or signs[0]
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Call, (self.name, self.children)
-
-
-NUMBER_DIGITS = Limit("digits in an exact number", 4000, "use a smaller number or power")
 
 ZERO, ONE, PI = Constant(0), Constant(1), Call("pi", ())
 
@@ -222,11 +206,6 @@ class UndefinedError(ArithmeticError):
 
 def as_expr(value: Operand) -> Expr:
     return value if isinstance(value, Expr) else Constant(value)
-
-
-def digits_in(number: Rational) -> Fraction:
-    bits = max(number.numerator.bit_length(), number.denominator.bit_length())
-    return (bits - 1) * Fraction(30103, 100000)
 
 
 def linear(terms: Iterable[tuple[Expr, Rational]], offset: Rational = 0) -> Expr:
@@ -270,7 +249,7 @@ def monomial(factors: Iterable[tuple[Expr, Rational]], coefficient: Rational = 1
                 exponents[base] = rest
         elif isinstance(base, Product) and (whole or _has_nonnegative_bases(base)):
             pending += [(inner, power * exponent) for inner, power in base.factors]
-        elif isinstance(base, Sum) and _is_multiple(base) and (whole or base.terms[0][1] > 0):
+        elif isinstance(base, Sum) and is_multiple(base) and (whole or base.terms[0][1] > 0):
             pending += [(base.terms[0][0], exponent), (Constant(base.terms[0][1]), exponent)]
         else:
             exponents[base] = exponent
@@ -321,25 +300,20 @@ def _fold_power(base: Rational, exponent: Rational) -> tuple[Rational, Rational]
     if exponent.denominator > 1:
         if base < 0:
             raise UndefinedError(f"({base})^({exponent}) is not real")
-        roots = [_exact_root(n, exponent.denominator) for n in (base.numerator, base.denominator)]
-        if roots[0] and roots[1]:
-            return _fold_power(Fraction(roots[0], roots[1]), exponent.numerator)
+        if root := exact_root(base, exponent.denominator):
+            return _fold_power(root, exponent.numerator)
     whole = math.floor(exponent)
-    NUMBER_DIGITS.check(math.floor(digits_in(base) * abs(whole)))
+    check_digits(base, whole)
     return _plain(Fraction(base) ** whole), exponent - whole
-
-
-def _exact_root(number: int, degree: int) -> int | None:
-    root = 1 if degree > number.bit_length() else int(fmpz(number).root(degree))
-    return root if root**degree == number else None
 
 
 def _has_nonnegative_bases(product: Product) -> bool:
     return all(base.nonnegative or power.denominator > 1 for base, power in product.factors)
 
 
-def _is_multiple(total: Sum) -> bool:
-    return not total.offset and len(total.terms) == 1
+def is_multiple(node: Expr) -> bool:
+    """Whether the node is a rational multiple of one term."""
+    return isinstance(node, Sum) and not node.offset and len(node.terms) == 1
 
 
 def _plain(number: Rational) -> Rational:
@@ -353,12 +327,10 @@ def _sorted(weights: dict[Expr, Rational]) -> Weighted:
     return tuple(pairs)
 
 
-# MERGED: Expressions as text, in the syntax that h is typed in.
-
-
 # Each part is written once to be sorted and once to be shown, at every level of nesting.
 @lru_cache(maxsize=1024)
 def to_text(expression: Expr) -> str:
+    """The expression in the syntax that formulas are typed in."""
     match expression:
         case Constant(value):
             return str(value)
@@ -408,10 +380,8 @@ def _power(base: Expr, exponent: Rational) -> str:
 
 def _atom(expression: Expr) -> str:
     match expression:
-        case Constant(value) if value < 0 or value.denominator > 1:
-            pass
-        case Sum() | Product() | Call("pow"):
-            pass
-        case _:
-            return to_text(expression)
-    return f"({to_text(expression)})"
+        case Constant(int(value)) if value >= 0:
+            return str(value)
+        case Constant() | Sum() | Product() | Call("pow"):
+            return f"({to_text(expression)})"
+    return to_text(expression)

@@ -1,5 +1,7 @@
 """The one walk that evaluates expressions, in whatever arithmetic it is handed."""
 
+from __future__ import annotations
+
 import operator
 from collections.abc import Callable, Sequence
 from functools import reduce

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ergmsym.engine.expressions.algebra import Call, Expr, Rational, Symbol
+from ergmsym.engine.expressions.algebra import Expr, Rational, Symbol
 from ergmsym.engine.expressions.evaluate import Arithmetic, evaluator
-from ergmsym.engine.expressions.transform import postorder
+from ergmsym.engine.expressions.transform import selects_of
 
 # Its own context: the caller may have lowered the precision of the shared one.
 _DIVISION = Context(prec=28)
@@ -56,8 +56,7 @@ def float_function(
 
     Where an output is undefined it is nan, and log(0) is −∞, without a warning.
     """
-    selects = any(isinstance(node, Call) and node.name == "select" for node in postorder(outputs))
-    run = evaluator(outputs, inputs, _FloatsWithFlatSides() if selects else Floats())
+    run = evaluator(outputs, inputs, _FloatsWithFlatSides() if selects_of(outputs) else Floats())
 
     def function(point: Sequence[ArrayLike]) -> list[NDArray[np.float64]]:
         with np.errstate(all="ignore"):

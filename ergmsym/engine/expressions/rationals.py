@@ -1,12 +1,41 @@
-"""Exact rational numbers out of intervals."""
+"""Exact rational numbers: their size, their roots, and the way to and from FLINT."""
 
 import math
 from fractions import Fraction
 
-from flint import arb
+from flint import arb, fmpq, fmpz
+
+from ergmsym.support.limits import Limit
+
+NUMBER_DIGITS = Limit("digits in an exact number", 4000, "use a smaller number or power")
+
+
+def check_digits(number: int | Fraction, power: int = 1) -> None:
+    """Refuse a number whose power would be too long, before it is worked out."""
+    bits = max(number.numerator.bit_length(), number.denominator.bit_length())
+    NUMBER_DIGITS.check((bits - 1) * abs(power) * 30103 // 100000)
+
+
+def exact_root(number: int | Fraction, degree: int) -> Fraction | None:
+    """The root of a positive number, if it is rational."""
+    above, below = (
+        1 if degree > part.bit_length() else int(fmpz(part).root(degree))
+        for part in (number.numerator, number.denominator)
+    )
+    is_root = above**degree == number.numerator and below**degree == number.denominator
+    return Fraction(above, below) if is_root else None
+
+
+def to_fmpq(number: int | Fraction) -> fmpq:
+    return fmpq(number.numerator, number.denominator)
+
+
+def from_fmpq(number: fmpq) -> Fraction:
+    return Fraction(int(number.p), int(number.q))
 
 
 def to_fraction(exact: arb) -> Fraction:
+    """The value of a ball of radius zero."""
     mantissa, exponent = exact.man_exp()
     return int(mantissa) * Fraction(2) ** int(exponent)
 
@@ -31,15 +60,10 @@ def simplest_between(low: Fraction, high: Fraction) -> Fraction:
         return Fraction(0)
     if high < 0:
         return -simplest_between(-high, -low)
-    previous, current = (0, 1), (1, 0)
+    # The last two convergents are p/q and, before it, old_p/old_q.
+    old_p, old_q, p, q = 0, 1, 1, 0
     while (whole := math.ceil(low)) > high:
         whole -= 1
         low, high = 1 / (high - whole), 1 / (low - whole)
-        previous, current = (
-            current,
-            (
-                whole * current[0] + previous[0],
-                whole * current[1] + previous[1],
-            ),
-        )
-    return Fraction(whole * current[0] + previous[0], whole * current[1] + previous[1])
+        old_p, old_q, p, q = p, q, whole * p + old_p, whole * q + old_q
+    return Fraction(whole * p + old_p, whole * q + old_q)

@@ -1,4 +1,10 @@
-"""Walks that turn one expression into another: substitution, kinks and derivatives."""
+"""Walks that turn one expression into another: substitution, kinks and derivatives.
+
+A *kink* is a min or a max, and its *switch* is the difference of its arguments, whose sign says
+which of them it equals.
+"""
+
+from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
@@ -43,6 +49,8 @@ def postorder(roots: Iterable[Expr]) -> list[Expr]:
 
 def rebuild(node: Expr, children: Sequence[Expr]) -> Expr:
     """The same operation as `node`, on other children."""
+    if tuple(children) == node.children:
+        return node
     match node:
         case Sum(offset, terms):
             return linear([(new, old[1]) for new, old in zip(children, terms, strict=True)], offset)
@@ -60,10 +68,24 @@ def substitute(expression: Expr, values: Mapping[Node, Operand]) -> Expr:
     def visit(node: Expr) -> Expr:
         if node not in done:
             children = tuple(map(visit, node.children))
-            done[node] = node if children == node.children else rebuild(node, children)
+            done[node] = rebuild(node, children)
         return done[node]
 
     return visit(expression)
+
+
+def rewritten(expression: Expr, rule: Callable[[Expr], Expr]) -> Expr:
+    """Apply `rule` once to every node, after it has been applied to the node's children."""
+    done: dict[Expr, Expr] = {}
+    for node in postorder([expression]):
+        done[node] = rule(rebuild(node, [done[child] for child in node.children]))
+    return done[expression]
+
+
+def selects_of(expressions: Iterable[Expr]) -> list[Call]:
+    """The selects in the expressions, each after those inside it. Only they can jump."""
+    nodes = postorder(expression for expression in expressions if expression.kinked)
+    return [node for node in nodes if isinstance(node, Call) and node.name == "select"]
 
 
 def kinks_of(expressions: Iterable[Expr]) -> list[Call]:
@@ -94,9 +116,7 @@ def resolve_kinks(expression: Expr, sign: SignOracle) -> Expr:
 
     def visit(node: Expr) -> Expr:
         if node.kinked and node not in done:
-            children = tuple(map(visit, node.children))
-            rebuilt = node if children == node.children else rebuild(node, children)
-            done[node] = active_side(rebuilt, sign)
+            done[node] = active_side(rebuild(node, tuple(map(visit, node.children))), sign)
         return done.get(node, node)
 
     return visit(expression)
@@ -157,6 +177,7 @@ def terms_of(expression: Expr) -> list[tuple[Expr, Rational]]:
 
 
 def factors_of(expression: Expr) -> list[tuple[Expr, Rational]]:
+    """The bases of a product with their exponents; anything else is its own one factor."""
     return [*expression.factors] if isinstance(expression, Product) else [(expression, 1)]
 
 

@@ -18,6 +18,7 @@ from ergmsym.engine.expressions.algebra import (
     Symbol,
     UndefinedError,
 )
+from ergmsym.engine.expressions.rationals import check_digits
 from ergmsym.engine.expressions.rewriting import with_moduli
 from ergmsym.engine.expressions.transform import factors_of, postorder, substitute
 from ergmsym.engine.formulas.parameter_box import Chart
@@ -100,7 +101,7 @@ class Builder:
     def finish(self, expression: Expr) -> Formula:
         for node in postorder([expression]):
             for number in _numbers_in(node):
-                algebra.NUMBER_DIGITS.check(int(algebra.digits_in(number)))
+                check_digits(number)
         return Formula(with_moduli(expression), tuple(self._restrictions), frozenset(self._symbols))
 
 
@@ -114,8 +115,6 @@ def _numbers_in(node: Expr) -> list[Rational]:
             return [exponent for _, exponent in factors]
     return []
 
-
-# MERGED: Whether h is defined wherever every x_k ≥ 1.
 
 # The parts into which the proof of one sign may cut its box: at a point, and with parameters.
 _CUTS_AT_A_POINT, _CUTS_IN_A_BOX = 400, 30

@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Any, NoReturn, SupportsFloat, TypeAlias
 
 from ergmsym.engine.certified.ranges import constant_sign
 from ergmsym.engine.expressions.algebra import (
-    NUMBER_DIGITS,
     ONE,
     PI,
     Constant,
@@ -20,7 +19,7 @@ from ergmsym.engine.expressions.algebra import (
     linear,
     monomial,
 )
-from ergmsym.engine.expressions.rationals import simplest_between
+from ergmsym.engine.expressions.rationals import NUMBER_DIGITS, simplest_between
 from ergmsym.engine.formulas.formula import ARITY, Builder, Formula, check_defined
 from ergmsym.support.errors import InputError
 from ergmsym.support.limits import Limit
