@@ -1,1 +1,9 @@
-"""Errors, limits, files, progress and the parallel map."""
+"""What every layer needs.
+
+errors    the errors that users meet
+limits    stated limits, and other checks on arguments
+text      users' text in a terminal, a spreadsheet and LaTeX
+files     text decoded, and files written whole
+parallel  the parallel map, and the progress bar
+result    the base of every result, and the fixed words in them
+"""

@@ -1,4 +1,4 @@
-"""Output files, written whole or not at all, and never over an input."""
+"""Users' files: decoded as text, and written whole or not at all, never over an input."""
 
 import os
 import shutil
@@ -9,13 +9,12 @@ from pathlib import Path
 
 from ergmsym.support.errors import InputError
 
-# MERGED: Users' text: read from a file's bytes, and kept from running in a spreadsheet.
-
 # In order of preference: what is valid UTF-8 is UTF-8, however unlike prose a list of names is.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 
 def decode(data: bytes) -> str:
+    """The text in a file's bytes, with every line ending as a newline."""
     from charset_normalizer import from_bytes
 
     readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=100)

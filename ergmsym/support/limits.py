@@ -1,4 +1,7 @@
-"""Stated limits. Each is declared beside the work that it guards, and listed in docs/limits.md."""
+"""Checks on what users hand over: stated limits, whole numbers, lists and sparse matrices.
+
+Each limit is declared beside the work that it guards, and listed in docs/limits.md.
+"""
 
 from collections.abc import Iterable, Mapping, Set
 from copy import copy
@@ -48,11 +51,11 @@ def as_list(name: str, values: object) -> list[object]:
     return [values]
 
 
-# MERGED: Users' sparse matrices, whose indices scipy follows into memory without checking them.
-
-
 def checked_entries(matrix: Any) -> Any:
-    """The entries of a scipy sparse matrix, as a `coo_array`, once its indices are known sound."""
+    """The entries of a scipy sparse matrix, as a `coo_array`, once its indices are known sound.
+
+    scipy follows a matrix's indices into memory without checking them.
+    """
     from scipy.sparse import coo_array, dia_array
 
     try:

@@ -1,4 +1,4 @@
-"""The one parallel map."""
+"""Long work: the one parallel map, and a progress bar."""
 
 import signal
 import sys
@@ -54,12 +54,9 @@ def _prepare_worker() -> None:
     threadpool_limits(1)
 
 
-# MERGED: A progress bar on standard error, when that is a terminal.
-
-
 @contextmanager
 def progress(description: str, total: float | None) -> Iterator[Callable[[float], None]]:
-    """Yield a function that advances the bar by an amount of work."""
+    """Yield a function that advances a bar on standard error, if that is a terminal."""
     if not sys.stderr.isatty() or parent_process() is not None:
         yield lambda amount: None
         return

@@ -1,8 +1,4 @@
-"""What every verb's result can do, and the fixed words that results use.
-
-A result serialises itself. To print or draw itself it imports `render` on first use, which is the
-only import in the project that points upwards.
-"""
+"""What results share: a base that prints, serialises and plots them, and their fixed words."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Users' text in a terminal, where it stays text."""
+"""Users' text in a terminal, a spreadsheet or LaTeX, where it must stay text."""
 
 import re
 import unicodedata
@@ -16,8 +16,6 @@ def is_formula(cell: str) -> bool:
     """Whether a spreadsheet would run the text of a cell, even in quotes."""
     return cell.lstrip().startswith(("=", "+", "-", "@"))
 
-
-# MERGED: Users' text in LaTeX, where it stays text.
 
 _NAMED_SIGNS = {
     "\\": "backslash",

@@ -1,4 +1,14 @@
-"""A stratum compiled for the search: what can be proved about it on one box."""
+"""What can be proved about one stratum on one box.
+
+A *solution* is a point of the stratum at which its equations hold, as they do at a maximiser.
+`CompiledStratum` bounds the objective on a box, shows that the box holds no solution, or isolates
+the one that it holds by the interval Newton method.
+
+At the boundary of the orthant, fractional powers make a Jacobian singular or undefined. Newton's
+method cannot work there, and no cut moves the box away. `Corner`, `Cones` and `Unrooted` each
+change to coordinates in which the equations are tame, and prove there that the box holds no
+solution off the boundary. Those on it belong to another face.
+"""
 
 from __future__ import annotations
 
@@ -29,11 +39,16 @@ from ergmsym.engine.expressions.transform import (
 )
 
 TAYLOR_ORDER = 12
+# Newton's method is tried once each side spans at most this ratio, or runs from 0 to at most this.
 _NEWTON_RATIO, _NEWTON_FROM_ZERO = arb(2.1), arb(0.02)
 
 
 class BoxBounds(NamedTuple):
-    """A bound on the objective; whether the box is in the stratum; which switches keep a sign."""
+    """The natural bounds on a box.
+
+    `upper` bounds the objective, `inside` says that the whole box lies in the stratum, and
+    `decided` says of each switch whether it keeps one sign.
+    """
 
     upper: arb
     inside: bool
@@ -41,7 +56,11 @@ class BoxBounds(NamedTuple):
 
 
 class CompiledStratum:
-    """`face` is the objective on the face of the orthant from which kinks alone cut the stratum."""
+    """A stratum with its evaluators, and the `roots` of its equations that are known so far.
+
+    `face` is the objective before any kink was resolved. It equals the stratum's own on the
+    stratum, and may have the tighter bound on a box that reaches outside.
+    """
 
     def __init__(self, stratum: Stratum, equal: Equality, face: Range | None = None) -> None:
         self.stratum, self._equal, self._face = stratum, equal, face
@@ -49,8 +68,8 @@ class CompiledStratum:
         self.roots: list[Root] = []
         self.smooth = not stratum.switches
         self._conditions = (*stratum.sides, *stratum.constraints, *stratum.pending)
-        self._zeros = stratum.equations if self.smooth else stratum.active
-        outputs = [stratum.objective, *self._conditions, *self._zeros, *stratum.switches]
+        self._equations = stratum.equations if self.smooth else stratum.active
+        outputs = [stratum.objective, *self._conditions, *self._equations, *stratum.switches]
         self._bounds = interval_function(outputs, stratum.variables)
         if stratum.switches and not (self._conditions or stratum.active):
             self._face = self._ranges[0]
@@ -61,44 +80,53 @@ class CompiledStratum:
 
     @cached_property
     def _ranges(self) -> list[Range]:
-        return [Range(f, self.stratum.variables) for f in (self.stratum.objective, *self._zeros)]
+        return [
+            Range(f, self.stratum.variables) for f in (self.stratum.objective, *self._equations)
+        ]
 
     @cached_property
     def _systems(self) -> dict[Subsystem, System]:
         variables = self.stratum.variables
-        return {chart: System(chart.equations, variables) for chart in self.stratum.charts}
+        return {
+            subsystem: System(subsystem.equations, variables)
+            for subsystem in self.stratum.subsystems
+        }
 
     @cached_property
     def _pivots(self) -> Compiled[Interval]:
-        return interval_function([chart.pivot for chart in self._systems], self.stratum.variables)
+        return interval_function(
+            [subsystem.pivot for subsystem in self._systems], self.stratum.variables
+        )
 
     @cached_property
     def _corners(self) -> dict[Subsystem, list[Corner]]:
         return {
-            chart: [Corner(system, axis, self._equal) for axis in range(len(system.variables))]
-            for chart, system in self._systems.items()
+            subsystem: [Corner(system, axis, self._equal) for axis in range(len(system.variables))]
+            for subsystem, system in self._systems.items()
         }
 
     @cached_property
     def _edge_tests(self) -> tuple[Cones, Unrooted]:
-        return Cones(self._zeros, self.stratum.variables), Unrooted(self.stratum)
+        return Cones(self._equations, self.stratum.variables), Unrooted(self.stratum)
 
-    def _valid_charts(self, box: Box) -> list[Subsystem]:
-        """The charts whose pivots have no zero in the box, the best conditioned first."""
-        if len(self._zeros) == len(box):
+    def _valid_subsystems(self, box: Box) -> list[Subsystem]:
+        """The subsystems whose pivots have no zero in the box, the best conditioned first."""
+        if len(self._equations) == len(box):
             return list(self._systems)
         sizes = {
-            chart: math.prod((box[k][1] for k in chart.columns), start=low if low > ZERO else -high)
-            for chart, (low, high) in zip(self._systems, self._pivots(box), strict=True)
+            subsystem: math.prod(
+                (box[k][1] for k in subsystem.columns), start=low if low > ZERO else -high
+            )
+            for subsystem, (low, high) in zip(self._systems, self._pivots(box), strict=True)
             if has_sign((low, high))
         }
-        return sorted(sizes, key=lambda chart: -sizes[chart].mid())
+        return sorted(sizes, key=lambda subsystem: -sizes[subsystem].mid())
 
-    def look(self, box: Box) -> BoxBounds | None:
+    def natural_bounds(self, box: Box) -> BoxBounds | None:
         """The natural bounds on a box; None if it holds no solution in the stratum."""
         bounds = self._bounds(box)
         zeros_from = 1 + len(self._conditions)
-        switches_from = zeros_from + len(self._zeros)
+        switches_from = zeros_from + len(self._equations)
         if any(map(has_sign, bounds[zeros_from:switches_from])):
             return None
         inside = not self.stratum.active
@@ -109,10 +137,15 @@ class CompiledStratum:
         return BoxBounds(bounds[0][1], inside, [*map(has_sign, bounds[switches_from:])])
 
     def isolate(self, box: Box) -> bool:
-        """Whether every solution in the box is proved to be among `roots`, which may grow."""
-        if not all(map(_suits_newton, box)) or not (charts := self._valid_charts(box)):
+        """Whether every solution in the box is proved to be among `roots`, which may grow.
+
+        A Newton step that succeeds shows that the box holds one solution at most. If its image
+        misses the box there is none. Otherwise a root is proved nearby, and it is that solution if
+        it lies in the box, or if the step succeeds on the hull of the two.
+        """
+        if not all(map(_suits_newton, box)) or not (subsystems := self._valid_subsystems(box)):
             return False
-        system, balls = self._systems[charts[0]], as_balls(box)
+        system, balls = self._systems[subsystems[0]], as_balls(box)
         image = system.step(balls) if box else []
         if image is None:
             return False
@@ -123,8 +156,8 @@ class CompiledStratum:
             guess = [new.intersection(old) for new, old in zip(image, balls, strict=True)]
             if (root := system.root_near(guess)) is None:
                 return False
-            # A root serves every chart, so it must be shown to solve all of the equations.
-            if charts[0] not in self._valid_charts(tuple((x, x) for x in root.enclosure)):
+            # A root serves every subsystem, so it must be shown to solve all of the equations.
+            if subsystems[0] not in self._valid_subsystems(tuple((x, x) for x in root.enclosure)):
                 return False
             if not any(map(root.is_same, self.roots)):
                 self.roots.append(root)
@@ -134,25 +167,28 @@ class CompiledStratum:
         return system.step([outer.union(inner) for outer, inner in pairs]) is not None
 
     def looks_flat(self, box: Box) -> bool:
-        """A guess that the equations vanish identically; it only steers the work."""
+        """Whether the equations seem to vanish identically: a guess that only steers the work."""
         point = tuple((middle, middle) for middle in centre(box))
         return not any(has_sign(equation.natural(point)) for equation in self._ranges[1:])
 
-    def is_empty(self, box: Box, view: BoxBounds) -> bool:
-        """The costlier proofs that the box holds no solution in the stratum."""
+    def is_empty(self, box: Box, natural: BoxBounds) -> bool:
+        """True only if the box holds no solution; costlier than `natural_bounds`, and sharper."""
         equations = self._ranges[1:]
         if len(box) == 1:
             return any(has_sign(f.taylor(box, TAYLOR_ORDER)) for f in equations)
-        corners = (corner for c in self._valid_charts(box)[:1] for corner in self._corners[c])
+        corners = (corner for c in self._valid_subsystems(box)[:1] for corner in self._corners[c])
         tests: list[Corner | Cones | Unrooted] = [*corners, *self._edge_tests]
         if any(test.empties(box) for test in tests):
             return True
-        return view.inside and any(has_sign(f.centred(box)) for f in equations)
+        return natural.inside and any(has_sign(f.centred(box)) for f in equations)
 
-    def sharp_upper(self, box: Box, view: BoxBounds, order: int) -> arb:
+    def sharp_upper(self, box: Box, natural: BoxBounds, order: int) -> arb:
+        """The least of several upper bounds on the objective; nan if none is finite."""
         objective = self._ranges[0]
-        uppers = [view.upper] if self._face is None else [view.upper, self._face.natural(box)[1]]
-        if view.inside:
+        uppers = (
+            [natural.upper] if self._face is None else [natural.upper, self._face.natural(box)[1]]
+        )
+        if natural.inside:
             uppers += [objective.centred(box)[1], objective.taylor(box, order)[1]]
         return min((upper.upper() for upper in uppers if upper.is_finite()), default=NAN)
 
@@ -179,12 +215,6 @@ def _overlap(first: Sequence[arb], second: Sequence[arb]) -> bool:
     return all(one.overlaps(other) for one, other in zip(first, second, strict=True))
 
 
-# MERGED: Proofs that a box at the boundary of the orthant holds no solution off that boundary.
-# MERGED:
-# MERGED: see below
-# MERGED: see below
-
-
 class Corner:
     """A solution of a square system that lies exactly on the face v = `variables[axis]` = 0.
 
@@ -201,6 +231,7 @@ class Corner:
 
     @cached_property
     def _jacobian(self) -> Compiled[Interval]:
+        """The Jacobian in the coordinate z, up to a positive constant in its slopes along z."""
         across = [expanded(derivative(f, self._across)) for f in self._system.equations]
         terms = [t for slope in across if slope is not algebra.ZERO for t, _ in terms_of(slope)]
         order = min((dict(factors_of(term)).get(self._across, 0) for term in terms), default=0)
@@ -233,13 +264,13 @@ class Corner:
         root = System(tuple(solved), self._along).root_near(guess)
         if root is None:
             return None
-        peak = CriticalPoint(
+        point = CriticalPoint(
             Stratum(algebra.ZERO, self._along, active=tuple(solved)), root
         ).refined()
-        meets = not has_sign(peak.bounds([spare])[0]) and (
+        meets = not has_sign(point.bounds([spare])[0]) and (
             spare in solved
-            or peak.reduced(spare) is algebra.ZERO
-            or self._equal(spare, peak, algebra.ZERO, peak)
+            or point.reduced(spare) is algebra.ZERO
+            or self._equal(spare, point, algebra.ZERO, point)
         )
         return as_box(root.enclosure) if meets else None
 
@@ -294,8 +325,8 @@ class Unrooted:
     @cached_property
     def _equations(self) -> Compiled[Interval]:
         old = self._stratum
-        objective, *crests = (substitute(f, self._inverse) for f in (old.objective, *old.active))
-        new = Stratum(objective, old.variables, active=tuple(crests))
+        objective, *active = (substitute(f, self._inverse) for f in (old.objective, *old.active))
+        new = Stratum(objective, old.variables, active=tuple(active))
         return interval_function(new.equations, new.variables)
 
     def empties(self, box: Box) -> bool:

@@ -3,6 +3,8 @@
 A side is an interval with exact ends; a nan upper end makes it unbounded.
 """
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterable, Sequence
 from functools import reduce
@@ -36,7 +38,7 @@ def power_of_two(exponent: int) -> arb:
 
 
 def cut_point(side: Interval) -> arb:
-    """Halves the exponent of a side that spans many scales, else its length."""
+    """The point that halves the side's length, or its exponent if it spans many scales."""
     low, high = side
     bottom, top = log2(low), log2(high)
     if top - bottom <= 2:
@@ -51,10 +53,12 @@ def cut_point(side: Interval) -> arb:
 
 
 def centre(box: Box) -> list[arb]:
+    """The point at which each side would be cut."""
     return [side[0] if side[0] == side[1] else cut_point(side) for side in box]
 
 
 def bisect(box: Box, axis: int | None = None) -> tuple[Box, Box]:
+    """The two parts of the box, cut along `axis` or else along its widest side."""
     if axis is None:
         axis = _widest(box) if len(box) > 1 else 0
     low, high = box[axis]
@@ -109,6 +113,7 @@ def _clipped(end: arb) -> arb:
 
 
 def touch(first: Box, second: Box) -> bool:
+    """False only if the boxes are proved to be disjoint."""
     return not any(b < c or d < a for (a, b), (c, d) in zip(first, second, strict=True))
 
 

@@ -1,8 +1,9 @@
-"""Branch and bound over the strata of a problem.
+"""Interval branch and bound over the strata of a maximisation.
 
-A box is discarded only on proof that it holds no maximiser of its stratum: the objective is
-below a value attained elsewhere or rises along a feasible step, a side fails, or an
-equation has no zero. So every maximiser is one of the peaks found, or lies in a leftover box.
+A box is discarded only on proof that it holds no maximiser in its stratum: the objective is below
+a value attained elsewhere or rises along a feasible step, a condition of the stratum fails, or an
+equation has no zero. So every maximiser is one of the critical points found, or lies in a leftover
+box. The method is that of Hansen and Walster, Global Optimization Using Interval Analysis (2004).
 """
 
 from __future__ import annotations
@@ -44,7 +45,7 @@ WORK = 40_000
 # when it is this many bits deep.
 _PATIENCE, _FINE = 30, 24
 # From this many variables on, boxes multiply so fast that every one has its slopes tested, and a
-# stratum makes this many cuts before it is split at a switch, so that its pieces share them.
+# stratum makes this many cuts before it is split at a switch, so that its children share them.
 _MANY_VARIABLES, _SHARED_CUTS = 3, 100
 _FIRST_BITS = 64
 _DEEP_BITS = 32 * BASE_BITS
@@ -64,7 +65,10 @@ class Leftover(NamedTuple):
 
 @dataclass
 class SearchResult:
-    """`attained` is a proved lower bound on the maximum; nan if no feasible point was met."""
+    """The critical `points` and `leftovers` that may hold a maximiser.
+
+    `attained` is a proved lower bound on the maximum; nan if no feasible point was met.
+    """
 
     attained: arb = field(default_factory=arb.nan)
     points: list[CriticalPoint] = field(default_factory=list)
@@ -84,18 +88,17 @@ def search(
 
     def at(accuracy: int) -> SearchResult:
         with working_precision(BASE_BITS):
-            return _Search(problem, accuracy, prune).run(
-                [CompiledStratum(s, equal) for s in strata], radius
-            )
+            parts = [CompiledStratum(stratum, equal) for stratum in strata]
+            return _Search(problem, accuracy, prune).run(parts, radius)
 
-    # Peaks are refined later, so only leftover boxes need the search itself to be accurate.
-    findings = at(min(bits, _FIRST_BITS))
-    rough = any(left.level is None for left in findings.leftovers)
-    return at(bits) if rough and bits > _FIRST_BITS else findings
+    # Points are refined later, so only leftover boxes need the search itself to be accurate.
+    found = at(min(bits, _FIRST_BITS))
+    rough = any(left.level is None for left in found.leftovers)
+    return at(bits) if rough and bits > _FIRST_BITS else found
 
 
 def _allowance(bits: int, radius: arb, dimension: int) -> float:
-    """Many digits, octaves to cross or variables earn more work, up to a ceiling."""
+    """The work that a search may do: more for many digits, octaves or variables, up to a cap."""
     shares = min(bits / 200, 16), min(log2(radius) / 128, 5), min(2 ** (dimension - 2), 8)
     return WORK * max(1, *shares)
 
@@ -103,120 +106,128 @@ def _allowance(bits: int, radius: arb, dimension: int) -> float:
 class _Search:
     def __init__(self, problem: Maximization, bits: int, prune: bool) -> None:
         self._problem, self._bits, self._prune = problem, bits, prune
-        self._findings = SearchResult()
+        self._found = SearchResult()
         self._queue: list[tuple[arb, int, CompiledStratum, Box, BoxBounds]] = []
         self._ticket = count()
         self._work = 0.0
 
-    def run(self, pieces: Sequence[CompiledStratum], radius: arb) -> SearchResult:
+    def run(self, parts: Sequence[CompiledStratum], radius: arb) -> SearchResult:
         self._work = _allowance(self._bits, radius, len(self._problem.variables))
-        for piece in pieces:
-            self._offer(piece, ((ZERO, radius),) * len(piece.stratum.variables))
+        for part in parts:
+            self._enqueue(part, ((ZERO, radius),) * len(part.stratum.variables))
         # Best first, so no box is cut that the maximum, once known, would have discarded.
         while self._queue:
-            _, _, piece, box, view = heapq.heappop(self._queue)
-            if self._is_beaten(view.upper):
+            _, _, part, box, natural = heapq.heappop(self._queue)
+            if self._is_beaten(natural.upper):
                 continue
             if self._work < 0 and box:
-                self._leave(piece, box, view.upper)
+                self._leave(part, box, natural.upper)
                 continue
-            piece.visits += 1
+            part.visits += 1
             fineness = depth(box)
-            stubborn = bool(box) and (piece.visits > _PATIENCE * len(box) ** 2 or fineness > _FINE)
+            stubborn = bool(box) and (part.visits > _PATIENCE * len(box) ** 2 or fineness > _FINE)
             wanted = max(min(64 + 4 * fineness, _DEEP_BITS), stubborn * (2 * self._bits + 64))
             ctx.prec = BASE_BITS << max(math.ceil(math.log2(max(wanted, 1) / BASE_BITS)), 0)
-            if len(box) >= _MANY_VARIABLES and self._is_improvable(piece, box):
+            if len(box) >= _MANY_VARIABLES and self._is_improvable(part, box):
                 continue
-            if not piece.smooth:
-                self._cut_at_switch(piece, box, view)
-            elif self._isolate(piece, box):
+            if not part.smooth:
+                self._cut_at_switch(part, box, natural)
+            elif self._isolate(part, box):
                 continue
             elif stubborn:
-                self._try_harder(piece, box, view)
+                self._apply_costly_tests(part, box, natural)
             else:
-                self._halve(piece, box)
-        return self._findings
+                self._bisect(part, box)
+        return self._found
 
     def _is_beaten(self, upper: arb) -> bool:
-        return self._prune and upper < self._findings.attained
+        return self._prune and upper < self._found.attained
 
-    def _is_improvable(self, piece: CompiledStratum, box: Box) -> bool:
-        return self._problem.is_improvable(embed(box, piece.stratum, self._problem.variables))
+    def _is_improvable(self, part: CompiledStratum, box: Box) -> bool:
+        return self._problem.is_improvable(embed(box, part.stratum, self._problem.variables))
 
     def _spend(self, boxes: float) -> None:
         self._work -= boxes * (1 + (ctx.prec / 1000) ** 1.5)
 
-    def _offer(self, piece: CompiledStratum, box: Box, ceiling: arb = NAN) -> None:
+    def _enqueue(self, part: CompiledStratum, box: Box, ceiling: arb = NAN) -> None:
+        """Queue the box unless its natural bounds discard it; `ceiling` is its parent's bound."""
         self._spend(1)
-        view = piece.look(box)
-        if view is None or self._is_beaten(view.upper):
+        natural = part.natural_bounds(box)
+        if natural is None or self._is_beaten(natural.upper):
             return
-        if ceiling.is_finite() and not view.upper < ceiling:
-            view = view._replace(upper=ceiling)
-        promise = -view.upper.mid() if view.upper.is_finite() else -_INFINITY
-        heapq.heappush(self._queue, (promise, next(self._ticket), piece, box, view))
+        if ceiling.is_finite() and not natural.upper < ceiling:
+            natural = natural._replace(upper=ceiling)
+        promise = -natural.upper.mid() if natural.upper.is_finite() else -_INFINITY
+        heapq.heappush(self._queue, (promise, next(self._ticket), part, box, natural))
 
-    def _halve(
-        self, piece: CompiledStratum, box: Box, ceiling: arb = NAN, axis: int | None = None
+    def _bisect(
+        self, part: CompiledStratum, box: Box, ceiling: arb = NAN, axis: int | None = None
     ) -> None:
         for half in bisect(box, axis):
-            self._offer(piece, half, ceiling)
+            self._enqueue(part, half, ceiling)
 
-    def _leave(self, piece: CompiledStratum, box: Box, upper: arb) -> None:
-        whole = embed(box, piece.stratum, self._problem.variables)
-        level = None if piece.stratum.objective.symbols else piece.stratum.objective
-        self._findings.leftovers.append(Leftover(whole, upper, level))
+    def _leave(self, part: CompiledStratum, box: Box, upper: arb) -> None:
+        """Give up on a box, and keep it in the result."""
+        whole = embed(box, part.stratum, self._problem.variables)
+        level = None if part.stratum.objective.symbols else part.stratum.objective
+        self._found.leftovers.append(Leftover(whole, upper, level))
 
-    def _note(self, piece: CompiledStratum, tiny: Box) -> None:
-        whole = embed(tiny, piece.stratum, self._problem.variables)
+    def _note_attained(self, part: CompiledStratum, tiny: Box) -> None:
+        """Raise the lower bound on the maximum by a feasible point in or beside a tiny box."""
+        whole = embed(tiny, part.stratum, self._problem.variables)
         value = self._problem.attained_in(whole).lower()
-        if value.is_finite() and not value <= self._findings.attained:
-            self._findings.attained = value
+        if value.is_finite() and not value <= self._found.attained:
+            self._found.attained = value
 
-    def _cut_at_switch(self, piece: CompiledStratum, box: Box, view: BoxBounds) -> None:
-        """Many undecided kinks would make exponentially many pieces, so shrink the box first."""
-        crowded = not view.decided[0] and view.decided.count(False) > 3
-        if crowded and self._is_improvable(piece, box):
+    def _cut_at_switch(self, part: CompiledStratum, box: Box, natural: BoxBounds) -> None:
+        """Hand the box to the stratum's children, or else bisect it.
+
+        Many undecided kinks would make exponentially many strata, so such a box is shrunk first.
+        """
+        crowded = not natural.decided[0] and natural.decided.count(False) > 3
+        if crowded and self._is_improvable(part, box):
             return
-        early = len(box) >= _MANY_VARIABLES and piece.visits < _SHARED_CUTS and not view.decided[0]
+        early = (
+            len(box) >= _MANY_VARIABLES and part.visits < _SHARED_CUTS and not natural.decided[0]
+        )
         if not (crowded or early) or depth(box) > 12:
-            for child in piece.children:
-                self._offer(child, box)
+            for child in part.children:
+                self._enqueue(child, box)
         else:
-            self._note(piece, tuple((middle, middle) for middle in centre(box)))
-            self._halve(piece, box)
+            self._note_attained(part, tuple((middle, middle) for middle in centre(box)))
+            self._bisect(part, box)
 
-    def _isolate(self, piece: CompiledStratum, box: Box) -> bool:
-        known = len(piece.roots)
-        accounted = piece.isolate(box)
-        for root in piece.roots[known:]:
-            self._findings.points.append(CriticalPoint(piece.stratum, root))
-            self._note(piece, as_box(root.enclosure))
+    def _isolate(self, part: CompiledStratum, box: Box) -> bool:
+        known = len(part.roots)
+        accounted = part.isolate(box)
+        for root in part.roots[known:]:
+            self._found.points.append(CriticalPoint(part.stratum, root))
+            self._note_attained(part, as_box(root.enclosure))
         return accounted
 
-    def _try_harder(self, piece: CompiledStratum, box: Box, view: BoxBounds) -> None:
-        self._note(piece, tuple((middle, middle) for middle in centre(box)))
+    def _apply_costly_tests(self, part: CompiledStratum, box: Box, natural: BoxBounds) -> None:
+        self._note_attained(part, tuple((middle, middle) for middle in centre(box)))
         # Without kinks or constraints, the equations have already tested the slopes.
-        cornered = self._problem.objective.kinked or bool(self._problem.constraints)
-        if cornered and len(box) < _MANY_VARIABLES and self._is_improvable(piece, box):
+        has_corners = self._problem.objective.kinked or bool(self._problem.constraints)
+        if has_corners and len(box) < _MANY_VARIABLES and self._is_improvable(part, box):
             return
-        flat = piece.looks_flat(box)
-        cancels = flat and view.inside and bool(piece.stratum.objective.symbols)
+        flat = part.looks_flat(box)
+        cancels = flat and natural.inside and bool(part.stratum.objective.symbols)
         order = TAYLOR_ORDER + cancels * min(self._bits // 2, 400)
         self._spend(4 + (order / 20) ** 2)
-        if not flat and piece.is_empty(box, view):
+        if not flat and part.is_empty(box, natural):
             return
-        upper = piece.sharp_upper(box, view, order)
+        upper = part.sharp_upper(box, natural, order)
         if self._is_beaten(upper):
             return
-        if self._is_final(box, upper, flat and view.inside):
-            self._leave(piece, box, upper)
+        if self._is_final(box, upper, flat and natural.inside):
+            self._leave(part, box, upper)
         else:
-            self._halve(piece, box, upper, piece.best_axis(box) if len(box) > 1 else 0)
+            self._bisect(part, box, upper, part.best_axis(box) if len(box) > 1 else 0)
 
     def _is_final(self, box: Box, upper: arb, flat: bool) -> bool:
         """Whether cutting the box further would improve neither the maximum nor its place."""
-        attained = self._findings.attained
+        attained = self._found.attained
         negligible = power_of_two(-self._bits - 2) * abs(attained)
         size = max(high if flat else low for low, high in box)
         negligible = negligible.max(power_of_two(-2 * self._bits - 64) * size)

@@ -1,4 +1,9 @@
-"""Proved statements about an expression far from the origin."""
+"""Proved statements about an expression far from the origin, by an arithmetic of growth rates.
+
+An *envelope* encloses a value between two terms c·t^θ·(log t)^κ, for every t from some threshold
+on. Like an interval, it bounds an expression wherever that is defined. If the upper term of
+f − level has c < 0, then f < level for all large t, which is how a search is confined to a box.
+"""
 
 from __future__ import annotations
 
@@ -18,11 +23,6 @@ from ergmsym.engine.expressions.evaluate import Arithmetic, Slots, Step, evaluat
 from ergmsym.engine.expressions.rationals import to_fraction
 from ergmsym.engine.expressions.transform import postorder, substitute
 
-# MERGED: Expressions in an arithmetic of growth rates.
-# MERGED:
-# MERGED: see below
-# MERGED: Like intervals, envelopes bound an expression wherever it is defined.
-
 # (θ, κ): as tuples, scales compare the way that they grow.
 Scale: TypeAlias = tuple[Rational, Rational]
 CONSTANT: Scale = (0, 0)
@@ -31,11 +31,13 @@ LINEAR: Scale = (1, 0)
 
 
 class Term(NamedTuple):
+    """coefficient·t^θ·(log t)^κ, where `scale` is (θ, κ)."""
+
     coefficient: arb
     scale: Scale = CONSTANT
 
 
-# None is no bound.
+# None is no bound. An envelope is a lower bound and an upper one.
 Bound: TypeAlias = Term | None
 Envelope: TypeAlias = tuple[Bound, Bound]
 
@@ -51,8 +53,8 @@ def _minus(term: Bound) -> Bound:
 def _times(first: Bound, second: Bound) -> Bound:
     if first is None or second is None:
         return None
-    scale = first.scale[0] + second.scale[0], first.scale[1] + second.scale[1]
-    return Term(first.coefficient * second.coefficient, scale)
+    (power, logs), (more_power, more_logs) = first.scale, second.scale
+    return Term(first.coefficient * second.coefficient, (power + more_power, logs + more_logs))
 
 
 def _inverse(term: Bound) -> Bound:
@@ -70,7 +72,7 @@ def _is_nonnegative(x: Envelope) -> bool:
 
 
 def _eventual_size(term: Bound) -> tuple[float | Rational, ...]:
-    """Orders upper bounds by their size for large t; any choice between two would be valid."""
+    """A key that orders upper bounds by their size for large t. It steers, and proves nothing."""
     if term is None or not term.coefficient.is_finite():
         return (math.inf,)
     sign = (term.coefficient.mid() > ZERO) - (term.coefficient.mid() < ZERO)
@@ -91,11 +93,19 @@ class Envelopes(Arithmetic[Envelope]):
         if term.scale == scale or coefficient.is_zero():
             return coefficient
         if term.scale > scale:
-            return coefficient / self._peak(scale, term.scale) if coefficient < ZERO else None
-        return ZERO if coefficient < ZERO else coefficient.upper() * self._peak(term.scale, scale)
+            return (
+                coefficient / self._greatest_ratio(scale, term.scale)
+                if coefficient < ZERO
+                else None
+            )
+        return (
+            ZERO
+            if coefficient < ZERO
+            else coefficient.upper() * self._greatest_ratio(term.scale, scale)
+        )
 
-    def _peak(self, smaller: Scale, larger: Scale) -> arb:
-        """The greatest ratio of two scales past the threshold."""
+    def _greatest_ratio(self, smaller: Scale, larger: Scale) -> arb:
+        """The greatest value of smaller/larger past the threshold."""
         decay, logs = to_ball(larger[0] - smaller[0]), to_ball(smaller[1] - larger[1])
         log_t = self._log_threshold
         if logs > ZERO:
@@ -103,6 +113,7 @@ class Envelopes(Arithmetic[Envelope]):
         return (-decay * log_t).exp() * log_t**logs
 
     def _sum_above(self, terms: Iterable[Bound]) -> Bound:
+        """An upper bound on a sum: each term is bounded by a multiple of the leading scale."""
         totals: dict[Scale, arb] = {}
         for term in terms:
             if term is None or not term.coefficient.is_finite():
@@ -246,6 +257,7 @@ class Envelopes(Arithmetic[Envelope]):
 # No radius past 2 to this power is tried.
 FARTHEST = 2**32
 _FINEST_CONES = 16
+_LEVEL = Symbol("(level)", False)
 
 
 def like(power: Rational, coefficient: arb = ONE) -> Envelope:
@@ -258,9 +270,8 @@ def envelope(
     expression: Expr, inputs: Mapping[Symbol, Envelope], beyond: int = FARTHEST
 ) -> Envelope:
     """Bounds on the expression for all t ≥ 2^beyond, where beyond ≥ 2."""
-    return evaluator([without_softplus(expression)], list(inputs), _past(beyond))(
-        list(inputs.values())
-    )[0]
+    bound = evaluator([without_softplus(expression)], list(inputs), _past(beyond))
+    return bound(list(inputs.values()))[0]
 
 
 def diverges(expression: Expr, inputs: Mapping[Symbol, Envelope]) -> bool:
@@ -288,9 +299,6 @@ def stays_below(
         all(map(below, _cones(len(variables), slices)))
         for slices in ((1, _FINEST_CONES) if len(variables) == 2 else (1,))
     )
-
-
-_LEVEL = Symbol("(level)", False)
 
 
 def escape_radius(holds_beyond: Callable[[int], bool]) -> arb | None:

@@ -32,6 +32,7 @@ def interval_function(outputs: Sequence[Expr], inputs: Sequence[Symbol]) -> Comp
 
 
 def has_sign(x: Interval) -> bool:
+    """True only if the interval is proved not to hold 0."""
     return x[0] > ZERO or x[1] < ZERO
 
 
@@ -97,7 +98,7 @@ def _tanh(x: Interval) -> Interval:
 
 
 def _tanh_below(y: arb) -> arb:
-    """A lower bound under which the slope 1 − tanh² keeps its sign, and its tiny size far out."""
+    """A lower bound on tanh y, from which the slope 1 − tanh² keeps its sign and its tiny size."""
     if y > _SATURATED:
         return arb(1, 2 * _exp((NAN, -2 * y))[1].upper())
     low = y.tanh().lower()

@@ -1,4 +1,4 @@
-"""A maximisation over the non-negative orthant, and the points at which it may be solved."""
+"""A maximisation over the non-negative orthant, and the critical points that may solve it."""
 
 from __future__ import annotations
 
@@ -20,6 +20,7 @@ from ergmsym.engine.expressions.algebra import Expr, Symbol, UndefinedError
 from ergmsym.engine.expressions.transform import derivative, substitute
 from ergmsym.support.errors import LimitError
 
+# The relative length of a step that leaves a box.
 _RIM = power_of_two(-40)
 
 
@@ -59,7 +60,7 @@ class Maximization:
     def is_improvable(self, box: Box) -> bool:
         """True only if a step along one axis improves on every feasible point of the box.
 
-        A side (0, 0) is a variable pinned to zero; on any other side the variable is positive.
+        A side (0, 0) is a variable held at zero; on any other side the variable is positive.
         """
         # The step may leave the box, so the slopes are bounded a little beyond it.
         unit = min((high for _, high in box if high > ZERO), default=_RIM)
@@ -81,7 +82,7 @@ class Maximization:
 
 @dataclass(frozen=True, eq=False)
 class CriticalPoint:
-    """An isolated solution of a stratum's equations, with `rationals` if they are known to be it.
+    """An isolated solution of a stratum's equations; `rationals` are its coordinates, if exact.
 
     It may yet lie outside the stratum, or be no maximum.
     """
@@ -91,6 +92,7 @@ class CriticalPoint:
     rationals: dict[Symbol, Fraction] | None = None
 
     def refined(self) -> CriticalPoint:
+        """The same point, as sharp as the working precision allows."""
         if self.rationals is not None:
             return self
         root = self.root.refined()
@@ -98,13 +100,14 @@ class CriticalPoint:
 
     def reduced(self, expression: Expr) -> Expr:
         """The expression with the coordinates that are known exactly put in."""
-        pinned = substitute(expression, dict.fromkeys(self.stratum.at_zero, 0))
+        on_face = substitute(expression, dict.fromkeys(self.stratum.at_zero, 0))
         try:
-            return substitute(pinned, self.rationals) if self.rationals else pinned
+            return substitute(on_face, self.rationals) if self.rationals else on_face
         except (UndefinedError, LimitError):
-            return pinned
+            return on_face
 
     def bounds(self, expressions: Sequence[Expr]) -> list[Interval]:
+        """An enclosure of each expression at the point."""
         function = interval_function(list(map(self.reduced, expressions)), self.stratum.variables)
         return function([(ball, ball) if ball.is_exact() else _ends(ball) for ball in self._balls])
 
@@ -117,16 +120,17 @@ class CriticalPoint:
         return [*map(to_ball, self.rationals.values())] if self.rationals else self.root.enclosure
 
 
-# Whether an expression at one peak provably equals another at a second. False means unknown.
+# Whether an expression at one point provably equals another at a second. False means unknown.
 Equality: TypeAlias = Callable[[Expr, CriticalPoint, Expr, CriticalPoint], bool]
 
 
 def never_equal(first: Expr, one: CriticalPoint, second: Expr, other: CriticalPoint) -> bool:
+    """The `Equality` that proves nothing."""
     return False
 
 
 def embed(box: Box, stratum: Stratum, variables: Sequence[Symbol]) -> Box:
-    """A box in a stratum's own variables, with the pinned ones put back."""
+    """A box in a stratum's own variables, with those at zero put back."""
     sides = dict(zip(stratum.variables, box, strict=True))
     return tuple(sides.get(variable, (ZERO, ZERO)) for variable in variables)
 

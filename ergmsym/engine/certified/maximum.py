@@ -1,4 +1,9 @@
-"""The global maximum: the search's peaks, told apart by raising the precision."""
+"""The global maximum and the strict local maxima, from the critical points of a search.
+
+The search leaves every point that may be a maximiser. Raising the precision then drops those that
+lose or lie outside their strata. No precision proves two values equal, so a tie, or a point on a
+constraint's boundary, is accepted only on a proof by algebra.
+"""
 
 from __future__ import annotations
 
@@ -30,13 +35,17 @@ from ergmsym.support.errors import UnresolvedError
 
 # Values that still overlap at this many bits beyond those asked for are left untold.
 SEPARATION_BITS = 16_000
+# The relative sizes of the boxes that are tried around a local maximum.
+_MARGINS = [power_of_two(-bits) for bits in (16, 32, 48)]
+_LEVEL = Symbol("(level)", False)
 
 
 @dataclass(frozen=True)
 class Maximum:
-    """The maximum lies in `value`, and every maximiser is one of `peaks` or lies in `regions`.
+    """The maximum lies in `value`, and every maximiser is one of `points` or lies in `regions`.
 
-    If `isolated`, the peaks are distinct and each is a maximiser. `boxes` holds their coordinates.
+    `boxes` holds the points' coordinates. If `isolated`, the points are distinct and each is a
+    maximiser.
     """
 
     value: Interval
@@ -66,14 +75,14 @@ def maximize(
 
 
 def refine_maximum(
-    problem: Maximization, findings: SearchResult, bits: int, equal: Equality
+    problem: Maximization, searched: SearchResult, bits: int, equal: Equality
 ) -> Maximum:
-    """Refine the findings until the winners are known and sharp, or the precision runs out."""
-    contest = _Refinement(problem, findings, bits, equal)
+    """Raise the precision until the winners are known and sharp, or it runs out."""
+    refinement = _Refinement(problem, searched, bits, equal)
     precision = max(bits + 64, BASE_BITS)
     while True:
         with working_precision(precision):
-            maximum, finished = contest.round()
+            maximum, finished = refinement.round()
         precision *= 3
         if finished or precision > 3 * bits + SEPARATION_BITS:
             return maximum
@@ -83,29 +92,32 @@ def _upper(leftover: Leftover) -> arb:
     return leftover.upper if leftover.level is None else constant_ball(leftover.level)
 
 
-@dataclass
+@dataclass(eq=False)
 class _Candidate:
-    peak: CriticalPoint
+    """A critical point, the objective's `value` there, and whether it is proved `in_stratum`."""
+
+    point: CriticalPoint
     value: Interval = (NAN, NAN)
-    member: bool = False
+    in_stratum: bool = False
 
 
 class _Refinement:
+    """The candidates for the maximum, which each round at a higher precision thins out."""
+
     def __init__(
-        self, problem: Maximization, findings: SearchResult, bits: int, equal: Equality
+        self, problem: Maximization, searched: SearchResult, bits: int, equal: Equality
     ) -> None:
         self._problem, self._bits = problem, bits
-        self._attained, self._leftovers = findings.attained, findings.leftovers
-        self._candidates = [_Candidate(peak) for peak in findings.points]
+        self._attained, self._leftovers = searched.attained, searched.leftovers
+        self._candidates = [_Candidate(point) for point in searched.points]
         self._rounds = 0
 
         @cache
-        def by_algebra(first: Expr, one: int, second: Expr, other: int) -> bool:
-            peaks = [self._by_id[key].peak for key in (one, other)]
-            return equal(peaks[0].reduced(first), peaks[0], peaks[1].reduced(second), peaks[1])
+        def by_algebra(first: Expr, one: _Candidate, second: Expr, other: _Candidate) -> bool:
+            here, there = one.point, other.point
+            return equal(here.reduced(first), here, there.reduced(second), there)
 
-        self._by_id = {id(candidate): candidate for candidate in self._candidates}
-        self._by_algebra = by_algebra
+        self._equal_by_algebra = by_algebra
 
     def round(self) -> tuple[Maximum, bool]:
         """One pass at the working precision, and whether more precision would be pointless."""
@@ -113,7 +125,7 @@ class _Refinement:
         self._candidates = [
             candidate for candidate in self._candidates if self._survives(candidate)
         ]
-        self._candidates = [e for e in self._candidates if not e.value[1] < self._attained]
+        self._candidates = [c for c in self._candidates if not c.value[1] < self._attained]
         self._leftovers = [left for left in self._leftovers if not _upper(left) < self._attained]
         self._drop_repeats()
         candidates, variables = self._candidates, self._problem.variables
@@ -122,7 +134,7 @@ class _Refinement:
             raise UnresolvedError(
                 "the search could not bound the objective within its limit on work; simplify h"
             )
-        boxes = [candidate.peak.box(variables) for candidate in candidates]
+        boxes = [candidate.point.box(variables) for candidate in candidates]
         tied = self._all_tie(boxes)
         if tied and not self._leftovers and self._vanishes(candidates[0]):
             value = (ZERO, ZERO)
@@ -133,53 +145,59 @@ class _Refinement:
             regions = merged(left.box for left in self._leftovers)
             apart = [k for k, box in enumerate(boxes) if not any(touch(box, r) for r in regions)]
             regions = merged([*regions, *(box for k, box in enumerate(boxes) if k not in apart)])
-            peaks = tuple(candidates[k].peak for k in apart)
-            maximum = Maximum(value, peaks, tuple(boxes[k] for k in apart), regions, False)
+            points = tuple(candidates[k].point for k in apart)
+            maximum = Maximum(value, points, tuple(boxes[k] for k in apart), regions, False)
             return maximum, self._rounds > 1 or (sharp and self._is_sharp(value))
-        peaks = tuple(candidate.peak for candidate in candidates)
+        points = tuple(candidate.point for candidate in candidates)
         isolated = tied and sharp
-        return Maximum(value, peaks, tuple(boxes), (), isolated), isolated and self._is_sharp(value)
+        return Maximum(value, points, tuple(boxes), (), isolated), isolated and self._is_sharp(
+            value
+        )
 
     def _survives(self, candidate: _Candidate) -> bool:
-        """Refine a peak; False if it is beaten or proved to lie outside its stratum."""
-        stratum = candidate.peak.stratum
+        """Refine a candidate; False if it is beaten, or proved to lie outside its stratum."""
+        stratum = candidate.point.stratum
         strict = (*stratum.variables, *stratum.sides)
         weak = (*stratum.constraints, *stratum.pending)
-        if self._rounds == 1 and candidate.peak.bounds([stratum.objective])[0][1] < self._attained:
+        if self._rounds == 1 and candidate.point.bounds([stratum.objective])[0][1] < self._attained:
             return False
-        peak = candidate.peak = candidate.peak.refined()
-        candidate.value, *slacks = peak.bounds([stratum.objective, *strict, *weak])
-        candidate.member = True
+        point = candidate.point = candidate.point.refined()
+        candidate.value, *slacks = point.bounds([stratum.objective, *strict, *weak])
+        candidate.in_stratum = True
         for k, (condition, (low, high)) in enumerate(zip((*strict, *weak), slacks, strict=True)):
             if low > ZERO:
                 continue
-            on_edge = not high < ZERO and self._equal(condition, candidate, algebra.ZERO, candidate)
-            if high < ZERO or (on_edge and k < len(strict)):
+            on_boundary = not high < ZERO and self._equal(
+                condition, candidate, algebra.ZERO, candidate
+            )
+            if high < ZERO or (on_boundary and k < len(strict)):
                 return False
-            candidate.member &= on_edge
+            candidate.in_stratum &= on_boundary
         variables = self._problem.variables
         lower = (
             candidate.value[0]
-            if candidate.member
-            else self._problem.attained_in(peak.box(variables))
+            if candidate.in_stratum
+            else self._problem.attained_in(point.box(variables))
         )
         if lower.is_finite() and not lower.lower() <= self._attained:
             self._attained = lower.lower()
         return True
 
     def _equal(self, first: Expr, one: _Candidate, second: Expr, other: _Candidate) -> bool:
-        left, right = one.peak.reduced(first), other.peak.reduced(second)
+        """True only if `first` at one candidate is proved to equal `second` at the other."""
+        left, right = one.point.reduced(first), other.point.reduced(second)
         if left is right and not left.symbols:
             return True
         # Algebra is costly, so precision gets the first try.
-        return self._rounds > 1 and self._by_algebra(first, id(one), second, id(other))
+        return self._rounds > 1 and self._equal_by_algebra(first, one, second, other)
 
     def _drop_repeats(self) -> None:
+        """Keep one of the candidates that are proved to be the same point."""
         variables = self._problem.variables
         kept: list[_Candidate] = []
-        for candidate in sorted(self._candidates, key=lambda candidate: not candidate.member):
+        for candidate in sorted(self._candidates, key=lambda candidate: not candidate.in_stratum):
             if not any(
-                touch(candidate.peak.box(variables), other.peak.box(variables))
+                touch(candidate.point.box(variables), other.point.box(variables))
                 and all(self._equal(variable, candidate, variable, other) for variable in variables)
                 for other in kept
             ):
@@ -187,24 +205,29 @@ class _Refinement:
         self._candidates = kept
 
     def _all_tie(self, boxes: Sequence[Box]) -> bool:
+        """Whether the candidates are proved to be distinct, feasible and of equal value."""
         if len(self._candidates) < 2:
             return bool(self._candidates)
         first = self._candidates[0]
         apart = not any(touch(box, other) for k, box in enumerate(boxes) for other in boxes[:k])
         return apart and all(
-            candidate.member
+            candidate.in_stratum
             and (
                 candidate is first
                 or self._equal(
-                    first.peak.stratum.objective, first, candidate.peak.stratum.objective, candidate
+                    first.point.stratum.objective,
+                    first,
+                    candidate.point.stratum.objective,
+                    candidate,
                 )
             )
             for candidate in self._candidates
         )
 
     def _vanishes(self, candidate: _Candidate) -> bool:
+        """Whether the value is proved to be 0, which no relative accuracy could show."""
         low, high = candidate.value
-        objective = candidate.peak.stratum.objective
+        objective = candidate.point.stratum.objective
         return not (low > ZERO or high < ZERO) and self._equal(
             objective, candidate, algebra.ZERO, candidate
         )
@@ -214,54 +237,50 @@ class _Refinement:
         return high - low <= power_of_two(-self._bits) * abs(low)
 
 
-# MERGED: The strict local maxima of a problem without constraints.
-
-_LEVEL = Symbol("(level)", False)
-_MARGINS = [power_of_two(-bits) for bits in (16, 32, 48)]
-
-
 def local_maxima(
     problem: Maximization, strata: Sequence[Stratum], radius: arb, bits: int, equal: Equality
 ) -> list[Maximum]:
-    """Each isolated peak within `radius` that is proved to be a local maximum.
+    """Each isolated critical point within `radius` that is proved to be a strict local maximum.
 
-    The proof: a small box around the peak holds no other, and the objective is lower all over
-    its walls. The maximum over the box is then inside it, and so at the peak.
+    The problem has no constraints. The proof: a small box around the point holds no other, and
+    the objective is lower all over its walls. The maximum over the box is then off the walls, so
+    it is a critical point, and so this one.
     """
-    findings = search(problem, strata, radius, bits, equal=equal, prune=False)
-    settled = [found for peak in findings.points if (found := _alone(problem, peak, bits, equal))]
-    places = [found.boxes[0] for found in settled] + [left.box for left in findings.leftovers]
+    searched = search(problem, strata, radius, bits, equal=equal, prune=False)
+    alone = [found for point in searched.points if (found := _alone(problem, point, bits, equal))]
+    places = [found.boxes[0] for found in alone] + [left.box for left in searched.leftovers]
     with working_precision(BASE_BITS):
         return [
             found
-            for k, found in enumerate(settled)
+            for k, found in enumerate(alone)
             if _tops_its_walls(problem, found, places[:k] + places[k + 1 :])
         ]
 
 
 def _alone(
-    problem: Maximization, peak: CriticalPoint, bits: int, equal: Equality
+    problem: Maximization, point: CriticalPoint, bits: int, equal: Equality
 ) -> Maximum | None:
-    """The peak made sharp, unless it lies outside its stratum."""
+    """The point made sharp, unless it lies outside its stratum."""
     try:
-        return refine_maximum(problem, SearchResult(points=[peak]), bits, equal)
+        return refine_maximum(problem, SearchResult(points=[point]), bits, equal)
     except UnresolvedError:
         return None
 
 
 def _tops_its_walls(problem: Maximization, found: Maximum, others: Sequence[Box]) -> bool:
-    (here,), (peak,) = found.boxes, found.points
+    """Whether some box around the point misses the `others`, and is lower on all its walls."""
+    (here,), (point,) = found.boxes, found.points
     drop, variables = _LEVEL - problem.objective, (*problem.variables, _LEVEL)
     own = [0, *_sizes([here]), *(_size(abs(end)) for end in found.value if abs(end) > ZERO)]
     near = [box for box in others if touch(box, _around(here, _MARGINS[0], min(own)))]
-    # A side at zero has no scale of its own: it takes the peak's, or failing that a neighbour's.
+    # A side at zero has no scale of its own: it takes the point's, or failing that a neighbour's.
     scales = max(_sizes([here]), default=0), min(own), min(own + _sizes(near))
     for scale, margin in product(dict.fromkeys(scales), _MARGINS):
         with working_precision(BASE_BITS + 4 * min(max(own) - scale, 4096)):
             around = _around(here, margin, scale)
             if any(touch(around, other) for other in others):
                 continue
-            level = peak.refined().bounds([peak.stratum.objective])[0][0].lower()
+            level = point.refined().bounds([point.stratum.objective])[0][0].lower()
             walls = ((*wall, (level, level)) for wall in _walls(around))
             signs = (positive_on(drop, variables, w, strictly=True, budget=2000) for w in walls)
             failure = next((sign for sign in signs if not sign.proved), None)
@@ -272,6 +291,7 @@ def _tops_its_walls(problem: Maximization, found: Maximum, others: Sequence[Box]
 
 
 def _size(number: arb) -> int:
+    """The binary exponent of a positive number."""
     return math.floor(log2(number))
 
 
@@ -289,6 +309,7 @@ def _around(here: Box, margin: arb, scale: int) -> Box:
 
 
 def _walls(box: Box) -> Iterator[tuple[Interval, ...]]:
+    """The faces of the box, but for those on the boundary of the orthant."""
     for axis, side in enumerate(box):
         for end in side:
             if end > ZERO:

@@ -1,7 +1,8 @@
 """Isolated zeros of square systems, proved by the interval Newton method.
 
 If every matrix in the Jacobian's enclosure J(X) is invertible, the box X holds at most one zero,
-and that zero lies in N(X) = m − J(X)⁻¹ f(m). If N(X) lies in X, the zero exists.
+and that zero lies in N(X) = m − J(X)⁻¹ f(m). If N(X) lies in X, the zero exists. See Neumaier,
+Interval Methods for Systems of Equations (1990), chapter 5.
 """
 
 from __future__ import annotations
@@ -18,9 +19,9 @@ from flint import arb, arb_mat, ctx
 from ergmsym.engine.certified.balls import Compiled, ball_function, working_precision
 from ergmsym.engine.certified.boxes import as_balls, power_of_two
 from ergmsym.engine.certified.intervals import Interval, has_sign, multiply
-from ergmsym.engine.expressions.algebra import ZERO, Call, Expr, Symbol, UndefinedError
+from ergmsym.engine.expressions.algebra import ZERO, Expr, Symbol, UndefinedError
 from ergmsym.engine.expressions.rationals import short_fraction_in
-from ergmsym.engine.expressions.transform import derivative, postorder, substitute
+from ergmsym.engine.expressions.transform import derivative, selects_of, substitute
 from ergmsym.support.errors import LimitError
 
 
@@ -87,8 +88,7 @@ class System:
     @cached_property
     def _jumps(self) -> list[Expr]:
         """The expressions at whose zeros an equation may jump, unseen by its slopes."""
-        nodes = postorder(f for f in self.equations if f.kinked)
-        return [n.children[0] for n in nodes if isinstance(n, Call) and n.name == "select"]
+        return [select.children[0] for select in selects_of(self.equations)]
 
     @cached_property
     def _jacobian(self) -> Compiled[arb]:
@@ -132,6 +132,7 @@ class System:
         )
 
     def _enclose(self, image: list[arb]) -> Root | None:
+        """Prove that a zero exists, by inflating the box until it holds its own Newton image."""
         for _ in range(3):
             box = [arb(ball.mid(), 4 * ball.rad()) for ball in image]
             if (following := self.step(box)) is None:

@@ -1,4 +1,4 @@
-"""A real number known by a proved enclosure."""
+"""A real number known by a proved enclosure, and its decimal digits."""
 
 from __future__ import annotations
 
@@ -6,8 +6,9 @@ import operator
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import mpmath
 from flint import arb, ctx
@@ -18,19 +19,39 @@ from ergmsym.engine.certified.order import Signs, enclosed_signs, exact_signs, r
 from ergmsym.support.errors import UnresolvedError
 
 if TYPE_CHECKING:
+    from fractions import Fraction
+
     import sympy
+
+Comparable: TypeAlias = "Number | float | Fraction | Decimal | mpmath.mpf | sympy.Expr"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Number:
-    """The true value lies in [`lower`, `upper`].
+    """A real number that is proved to lie in [`lower`, `upper`].
 
     A Number is *sharp* if that fixes `digits` significant digits: it then has a `value`, and
     every printed digit is right up to rounding of the last. A wide one prints as an interval.
-    `derive` finds the exact form when it is first wanted; it must pickle.
 
-    A comparison is about the true value: it is True or False if that is proved, and raises
+    A comparison with a Number, an int, a float, a Fraction, a Decimal or a number of mpmath or
+    sympy is about the true value. It is True or False if that is proved, and raises
     UnresolvedError if not. No hash could agree with such an `==`, so a Number has none.
+
+    Attributes
+    ----------
+    lower, upper : mpmath.mpf
+        The proved bounds, with all their digits.
+    digits : int
+        How many significant digits were asked for.
+    derive : callable or None
+        Finds `exact` when that is first wanted. It must pickle.
+
+    Examples
+    --------
+    >>> with working_precision(128):
+    ...     root = Number.enclosing(arb(2).sqrt(), digits=10)
+    >>> root, root < 1.5, f"{root:.3f}"
+    (Number(1.414213562), True, '1.414')
     """
 
     lower: mpmath.mpf
@@ -50,30 +71,53 @@ class Number:
         digits: int,
         derive: Callable[[], sympy.Expr | None] | None = None,
     ) -> Number:
-        """The Number in the ball `low`, or between the balls `low` and `high`."""
+        """The Number in one ball, or between two.
+
+        Parameters
+        ----------
+        low
+            A ball that holds the number or, if `high` is given, a lower bound on it.
+        high
+            A ball that holds an upper bound.
+        digits
+            How many significant digits to print.
+        derive
+            A function that returns the exact form, or None if it finds none.
+
+        Returns
+        -------
+        Number
+            Its ends are those of the balls, rounded outwards.
+
+        Raises
+        ------
+        ValueError
+            If a ball is not finite.
+        """
         return cls(_end(low, -1), _end(low if high is None else high, 1), digits, derive)
 
     @property
     def ball(self) -> arb:
-        """The enclosure in Arb, at the working precision."""
+        """The enclosure as a `flint.arb`, at Arb's working precision."""
         return arb(self.lower).union(arb(self.upper))
 
     @property
     def sharp(self) -> bool:
+        """Whether the enclosure is narrow enough to fix `digits` significant digits."""
         width = mpmath.fsub(self.upper, self.lower, rounding="u")
         size = min(abs(self.lower), abs(self.upper))
         return bool(mpmath.ldexp(width, bits_for(self.digits) - 4) <= size)
 
     @property
     def value(self) -> mpmath.mpf | None:
-        """The midpoint, with all its digits; None for a wide Number."""
+        """The midpoint as an `mpmath.mpf`, with all its digits; None for a wide Number."""
         if not self.sharp:
             return None
         return mpmath.ldexp(mpmath.fadd(self.lower, self.upper, exact=True), -1)
 
     @cached_property
     def exact(self) -> sympy.Expr | None:
-        """A proved closed form, or None."""
+        """A proved closed form in sympy, or None. It is derived on first use, which may be slow."""
         _, _, exponent, bits = self.lower._mpf_
         if self.lower == self.upper and max(abs(exponent), bits) < 64:
             import sympy
@@ -83,7 +127,7 @@ class Number:
 
     @property
     def explicit(self) -> sympy.Expr | None:
-        """`exact`, unless it is known only as the root of a polynomial."""
+        """`exact`, or None if that is known only through the root of a polynomial."""
         import sympy
 
         return None if self.exact is None or self.exact.has(sympy.CRootOf) else self.exact
@@ -94,16 +138,16 @@ class Number:
     def __ne__(self, other: object) -> bool:
         return self._compare(operator.ne, "!=", other)
 
-    def __lt__(self, other: object) -> bool:
+    def __lt__(self, other: Comparable) -> bool:
         return self._compare(operator.lt, "<", other)
 
-    def __le__(self, other: object) -> bool:
+    def __le__(self, other: Comparable) -> bool:
         return self._compare(operator.le, "<=", other)
 
-    def __gt__(self, other: object) -> bool:
+    def __gt__(self, other: Comparable) -> bool:
         return self._compare(operator.gt, ">", other)
 
-    def __ge__(self, other: object) -> bool:
+    def __ge__(self, other: Comparable) -> bool:
         return self._compare(operator.ge, ">=", other)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -113,6 +157,7 @@ class Number:
         return _unpickled, (ends, self.digits, self.derive), derived
 
     def __float__(self) -> float:
+        """The nearest float. Raises ValueError if wide, and OverflowError if out of range."""
         value = self.value
         if value is None:
             raise ValueError(f"{self} is too wide to be one float; use .lower and .upper")
@@ -129,14 +174,15 @@ class Number:
         return f"Number({self})"
 
     def __format__(self, spec: str) -> str:
-        return format(str(self), spec) if not spec or spec[-1] not in "eEfFgG%" else self._as(spec)
+        is_numeric = spec.endswith(tuple("eEfFgG%"))
+        return self._formatted(spec) if is_numeric else format(str(self), spec)
 
     def latex(self) -> str:
-        """The exact form if it is known and explicit, else the digits."""
+        """LaTeX for the exact form if that is known and explicit, else for the digits."""
         return self.latex_relation()[1]
 
     def latex_relation(self) -> tuple[str, str]:
-        """`latex()`, after the sign that relates the true value to it."""
+        """The LaTeX for =, ≈ or ∈, whichever relates the true value to `latex()`; and `latex()`."""
         import sympy
 
         if (form := self.explicit) is not None:
@@ -154,6 +200,7 @@ class Number:
         return {"value": value, "lower": lower, "upper": upper, "exact": self.exact}
 
     def _compare(self, relation: Callable[[Any, Any], bool], symbol: str, other: Any) -> bool:
+        """Whether the relation holds, if every possible sign of self − other gives one answer."""
         meanings = [other] if isinstance(other, Number) else readings(other)
         if meanings is None:
             return NotImplemented  # type: ignore[no-any-return]
@@ -195,22 +242,24 @@ class Number:
         return exact_signs(self.exact, known, self._bits)
 
     @property
+    def _mantissa_bits(self) -> int:
+        return int(max(self.lower.bc, self.upper.bc))
+
+    @property
     def _bits(self) -> int:
-        return BASE_BITS + int(max(self.lower._mpf_[3], self.upper._mpf_[3]))
+        return BASE_BITS + self._mantissa_bits
 
     def _ends(self, digits: int) -> tuple[str, str]:
         return decimal_text(self.lower, digits, -1), decimal_text(self.upper, digits, 1)
 
-    def _as(self, spec: str) -> str:
-        """As a float is formatted, but never with a digit that the enclosure leaves open."""
-        from decimal import Decimal
-
+    def _formatted(self, spec: str) -> str:
+        """The text that a float would have, but never with a digit that is left open."""
         if (value := self.value) is None:
             return str(self)
         if "." not in spec:
             return format(Decimal(str(self)), spec)
         places = self.digits + int(spec[:-1].rpartition(".")[2].rstrip(",_") or 0)
-        digits = places + max(self.lower._mpf_[3], self.upper._mpf_[3])
+        digits = places + self._mantissa_bits
         low, middle, high = (
             format(Decimal(decimal_text(point, digits)), spec)
             for point in (self.lower, value, self.upper)
@@ -243,11 +292,8 @@ def _latex_decimal(text: str) -> str:
     return rf"{mantissa} \times 10^{{{int(exponent)}}}" if exponent else mantissa
 
 
-# MERGED: Binary numbers as decimal text, rounded in a stated direction, at any size.
-
-
 def decimal_text(number: mpmath.mpf, digits: int, direction: int = 0) -> str:
-    """`digits` significant digits, rounded down (−1), up (1) or to the nearest (0)."""
+    """Text with `digits` significant digits, rounded down (−1), up (1) or to the nearest (0)."""
     if not number:
         return "0"
     _, _, binary_exponent, bits = number._mpf_

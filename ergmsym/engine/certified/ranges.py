@@ -1,4 +1,10 @@
-"""The range of one expression over a box, by three methods of rising cost and sharpness."""
+"""The range of an expression over a box, and proofs of its sign there.
+
+`Range` has the three standard enclosures, in order of cost and sharpness: the natural interval
+extension, the mean value form and the Taylor form. `positive_on` bisects until they show a sign.
+"""
+
+from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -19,18 +25,23 @@ from ergmsym.engine.certified.balls import (
 from ergmsym.engine.certified.boxes import Box, as_balls, bisect, centre, depth, log2
 from ergmsym.engine.certified.growth import Envelope, Term, envelope, like
 from ergmsym.engine.certified.intervals import Interval, interval_function, multiply
-from ergmsym.engine.expressions.algebra import Call, Constant, Expr, Rational, Symbol
+from ergmsym.engine.expressions.algebra import Constant, Expr, Rational, Symbol
 from ergmsym.engine.expressions.evaluate import Arithmetic
-from ergmsym.engine.expressions.transform import derivative, postorder
+from ergmsym.engine.expressions.transform import derivative, selects_of
+
+# A constant series is exact to every order.
+_UNTRUNCATED = 2**20
+# No box is cut finer than this many bits.
+_DEEPEST = 4096
 
 
 class Range:
+    """Enclosures of one expression on any box. A nan end is no bound."""
+
     def __init__(self, expression: Expr, variables: Sequence[Symbol]) -> None:
         self._expression, self._variables = expression, variables
         self._value = interval_function([expression], variables)
-        self._jumps = expression.kinked and any(
-            isinstance(node, Call) and node.name == "select" for node in postorder([expression])
-        )
+        self._jumps = bool(selects_of([expression]))
         self._series = Compiled([expression], variables, _Series())
 
     @cached_property
@@ -39,7 +50,7 @@ class Range:
         return interval_function(slopes, self._variables)
 
     def natural(self, box: Box) -> Interval:
-        """Each operation on intervals; the excess width is proportional to the box's."""
+        """By interval arithmetic as it stands; the excess width is proportional to the box's."""
         return self._value(box)[0]
 
     def centred(self, box: Box) -> Interval:
@@ -60,6 +71,11 @@ class Range:
         ]
 
     def _extreme(self, box: Box, slopes: Sequence[Interval], end: int) -> arb:
+        """A lower bound if `end` is 0, and an upper one if it is 1.
+
+        Along a side on which the expression is monotone, its extreme is at an end. Along any
+        other, it is within slope × distance of the value at the middle.
+        """
         anchor, slack = [], ZERO
         for side, slope in zip(box, slopes, strict=True):
             if slope[0] >= ZERO or slope[1] <= ZERO:
@@ -96,6 +112,8 @@ def _tanh(y: arb_series) -> arb_series:
 
 
 class _Series(Arithmetic[arb_series]):
+    """Truncated power series with ball coefficients."""
+
     def constant(self, number: Rational) -> arb_series:
         return arb_series([to_ball(number)], prec=_UNTRUNCATED)
 
@@ -119,9 +137,6 @@ class _Series(Arithmetic[arb_series]):
         return functions[name]
 
 
-_UNTRUNCATED = 2**20
-
-
 def _whole_power(base: arb_series, exponent: int) -> arb_series:
     power = base
     for bit in f"{exponent:b}"[1:]:
@@ -129,14 +144,9 @@ def _whole_power(base: arb_series, exponent: int) -> arb_series:
     return power
 
 
-# MERGED: Proved signs of expressions: at a constant, and over a box that may be unbounded.
-
-_DEEPEST = 4096
-
-
 @dataclass(frozen=True)
 class Sign:
-    """`proved` on the whole box; or refuted at the point `witness`; or neither."""
+    """A sign is `proved` on the whole box, or refuted at the point `witness`, or neither."""
 
     proved: bool
     witness: tuple[arb, ...] | None = None
@@ -177,7 +187,7 @@ def positive_on(
     def enough(lower: arb) -> bool:
         return lower > ZERO if strictly else lower >= ZERO
 
-    def settled(part: Box) -> bool:
+    def is_proved(part: Box) -> bool:
         if enough(bounds.natural(part)[0]):
             return True
         if all(high.is_finite() for _, high in part):
@@ -186,7 +196,7 @@ def positive_on(
         return lower is not None and enough(lower.coefficient)
 
     proved = True
-    for part, abandoned in unproved_parts(tuple(box[axis] for axis in used), settled, budget):
+    for part, abandoned in unproved_parts(tuple(box[axis] for axis in used), is_proved, budget):
         proved &= not abandoned
         for point in ([low for low, _ in part], centre(part)):
             if any(there <= ZERO if strictly else there < ZERO for there in value(point)):
@@ -196,13 +206,13 @@ def positive_on(
 
 
 def unproved_parts(
-    box: Box, settled: Callable[[Box], bool], budget: int
+    box: Box, is_proved: Callable[[Box], bool], budget: int
 ) -> Iterator[tuple[Box, bool]]:
-    """Bisect breadth first, yielding each part that is not settled and whether it is given up."""
+    """Bisect breadth first, yielding each part that is not proved and whether it is given up."""
     queue = deque([box])
     while queue:
         part = queue.popleft()
-        if settled(part):
+        if is_proved(part):
             continue
         budget -= 1
         extreme = depth(part) > _DEEPEST or any(log2(low) > _DEEPEST**2 for low, _ in part)
@@ -213,7 +223,7 @@ def unproved_parts(
 
 
 def _far_lower_bound(expression: Expr, variables: Sequence[Symbol], box: Box) -> Term | None:
-    """A bound on a box that is unbounded along one axis."""
+    """A lower bound by growth rates, on a box that is unbounded along one axis."""
     far = [log2(low) for low, high in box if not high.is_finite()]
     if len(far) > 1 or far[0] < 3:
         return None

@@ -1,10 +1,12 @@
-"""A piecewise smooth problem, cut into smooth pieces.
+"""A piecewise smooth maximisation, cut into smooth strata.
 
-The orthant falls into faces, on which some variables are pinned to zero and the rest positive.
-Each min or max cuts a piece into its two sides and the crest between them, and each constraint
-into its inside and its edge. A maximiser lies in one of the final pieces, where the objective
-and the active are smooth. Their gradients are linearly dependent there (Fritz John), which is
-what the piece's `equations` say.
+The orthant falls into faces, on which some variables are zero and the rest positive. Each min or
+max cuts a stratum into its two sides and the kink between them, and each constraint cuts it into
+its inside and its boundary. On a kink or a boundary, the expression that vanishes is *active*.
+
+A maximiser lies in one of the final strata, where the objective and the active expressions are
+smooth. By Fritz John's condition their gradients are linearly dependent there, which is what the
+stratum's `equations` say. The condition needs no constraint qualification.
 """
 
 from __future__ import annotations
@@ -37,7 +39,7 @@ from ergmsym.engine.expressions.transform import (
 class Subsystem(NamedTuple):
     """As many of a stratum's equations as it has variables. Where `pivot` ≠ 0 they imply the rest.
 
-    The pivot is the minor of the active' gradients in the variables numbered `columns`.
+    The pivot is the minor of the active gradients in the variables numbered `columns`.
     """
 
     equations: tuple[Expr, ...]
@@ -47,7 +49,7 @@ class Subsystem(NamedTuple):
 
 @dataclass(frozen=True)
 class Stratum:
-    """The points with `at_zero` = 0, `variables` > 0, `active` = 0, `sides` > 0, `constraints` ≥ 0.
+    """Where `at_zero` = 0, `variables` > 0, `active` = 0, `sides` > 0, `constraints` ≥ 0.
 
     There the problem's objective equals `objective`. Other symbols are parameters.
     """
@@ -58,7 +60,7 @@ class Stratum:
     active: tuple[Expr, ...] = ()
     sides: tuple[Expr, ...] = ()
     constraints: tuple[Expr, ...] = ()
-    # The constraints whose edges have not been split off yet.
+    # The constraints whose boundaries have not been split off yet.
     pending: tuple[Expr, ...] = ()
 
     @cached_property
@@ -75,26 +77,27 @@ class Stratum:
 
     @cached_property
     def equations(self) -> tuple[Expr, ...]:
-        """The active, and the minors that vanish where the objective is stationary along them.
+        """The active expressions, and the minors that vanish where the objective is stationary.
 
-        They outnumber the variables if the active leave two or more dimensions; see `charts`.
+        They outnumber the variables if something is active and two or more dimensions are left;
+        see `subsystems`.
         """
         return (*self.active, *self._stationary.values())
 
     @cached_property
-    def charts(self) -> tuple[Subsystem, ...]:
-        """Square systems, one of which serves wherever the active' gradients are independent.
+    def subsystems(self) -> tuple[Subsystem, ...]:
+        """Square systems, one of which serves wherever the active gradients are independent.
 
         A matrix with a nonzero k × k minor has rank k if the minors that border that one vanish.
         """
         if len(self.equations) == len(self.variables):
             return (Subsystem(self.equations),)
-        charts = []
+        subsystems = []
         for columns, pivot in self._minors(self.active).items():
             bordering = (m for wider, m in self._stationary.items() if set(columns) < set(wider))
             if pivot is not ZERO:
-                charts.append(Subsystem((*self.active, *bordering), pivot, columns))
-        return tuple(charts)
+                subsystems.append(Subsystem((*self.active, *bordering), pivot, columns))
+        return tuple(subsystems)
 
     @cached_property
     def _stationary(self) -> dict[tuple[int, ...], Expr]:
@@ -119,24 +122,24 @@ class Stratum:
 
     @cached_property
     def children(self) -> tuple[Stratum, ...]:
-        """The pieces into which the first switch cuts this one."""
+        """The strata into which the first switch cuts this one."""
         switch = self.switches[0]
-        # A switch that is constant along the active so far makes no new crest.
+        # A switch that is constant on the stratum cannot become active: it is a plain condition.
         level = all(minor is ZERO for minor in self._minors([switch, *self.active]).values())
         if switch in self.pending:
             rest = replace(self, pending=tuple(g for g in self.pending if g is not switch))
-            sides, active = [(rest, switch)], [rest]
+            sides, between = [(rest, switch)], [rest]
         else:
             sides = [(part, g) for g in (switch, -switch) for part in self._on_side(g)]
-            # Either side's formula holds on the crest, where the shorter is the less singular.
-            active = sorted(
+            # Either side's formula holds on the kink, where the shorter is the less singular.
+            between = sorted(
                 (part for part, _ in sides), key=lambda p: len(postorder([p.objective, *p.pending]))
             )
         if level:
             return tuple(replace(part, constraints=(*part.constraints, g)) for part, g in sides)
         return (
             *(replace(part, sides=(*part.sides, side)) for part, side in sides),
-            *(replace(part, active=(*part.active, switch)) for part in active[:1]),
+            *(replace(part, active=(*part.active, switch)) for part in between[:1]),
         )
 
     def _on_side(self, side: Expr) -> Iterator[Stratum]:
@@ -154,7 +157,7 @@ class Stratum:
         yield replace(self, objective=objective, pending=tuple(pending))
 
     def leaves(self) -> Iterator[Stratum]:
-        """Every smooth piece under this one; they may be exponentially many in the kinks."""
+        """Every smooth stratum under this one; they may be exponentially many in the kinks."""
         if not self.switches:
             yield self
             return

@@ -1,13 +1,18 @@
-"""Expressions as quotients of FLINT's polynomials, under a bound on their size."""
+"""Expressions as quotients of FLINT's polynomials, and minimal polynomials by elimination.
+
+To find the minimal polynomial of a value at a zero of some equations, each radical gets a variable
+and an equation, and resultants then remove the variables one at a time. Every polynomial that is
+kept vanishes at the zero. After each resultant, the factors that an enclosure shows not to vanish
+are dropped, which keeps the degrees low. All of it runs under a bound on work.
+"""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from fractions import Fraction
 from functools import cache, reduce
 from operator import mul
 from typing import Any
 
-from flint import arb, fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly, fmpz_poly
+from flint import arb, fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly, fmpz_poly
 
 from ergmsym.engine.expressions.algebra import (
     ONE,
@@ -22,6 +27,7 @@ from ergmsym.engine.expressions.algebra import (
     linear,
     monomial,
 )
+from ergmsym.engine.expressions.rationals import from_fmpq, to_fmpq
 from ergmsym.engine.expressions.transform import postorder, rebuild
 from ergmsym.support.errors import LimitError, UnresolvedError
 
@@ -39,10 +45,6 @@ class TooLargeError(UnresolvedError):
 
 # What algebra may raise on a formula that it cannot handle. None of them says anything of it.
 GIVING_UP = (TooLargeError, LimitError, ArithmeticError)
-
-
-def as_rational(number: fmpq) -> Fraction:
-    return Fraction(int(number.p), int(number.q))
 
 
 def real_roots(polynomial: fmpz_poly) -> list[tuple[arb, int]]:
@@ -72,7 +74,7 @@ class Ring:
 
     def expression(self, polynomial: fmpq_mpoly) -> Expr:
         return linear(
-            (monomial(zip(self._meanings, map(int, powers), strict=False)), as_rational(weight))
+            (monomial(zip(self._meanings, map(int, powers), strict=False)), from_fmpq(weight))
             for powers, weight in polynomial.terms()
         )
 
@@ -105,7 +107,7 @@ class Ring:
         return above / shared, below / shared
 
     def _constant(self, number: Rational) -> fmpq_mpoly:
-        return self._context.constant(fmpq(number.numerator, number.denominator))
+        return self._context.constant(to_fmpq(number))
 
 
 def _times(first: fmpq_mpoly, second: fmpq_mpoly) -> fmpq_mpoly:
@@ -123,11 +125,6 @@ def _power(base: fmpq_mpoly, exponent: int) -> fmpq_mpoly:
     square = _times(half, half)
     return _times(square, base) if exponent % 2 else square
 
-
-# MERGED: Minimal polynomials by resultants, under a bound on work.
-# MERGED:
-# MERGED: see below
-# MERGED: enclosure shows not to vanish are dropped, which keeps the degrees low.
 
 _TARGET = Symbol("#value", False)
 
@@ -191,6 +188,8 @@ def _polynomial_system(equations: list[Expr]) -> tuple[dict[Expr, Expr], list[Ex
 
 
 class _Elimination:
+    """Resultants of polynomials that vanish at `point`, whose first coordinate is kept."""
+
     def __init__(self, point: list[arb], work: int) -> None:
         self._point, self._work = point, work
 

@@ -1,4 +1,4 @@
-"""Products of powers, regrouped the way that a person would write them."""
+"""Closed forms in sympy, with their powers grouped the way that a person would write them."""
 
 from collections import defaultdict
 from fractions import Fraction
@@ -105,9 +105,6 @@ def _multiple(exponent: Rational, unit: Fraction) -> int:
     nearest = round(exponent / unit)
     left = {count: exponent - count * unit for count in range(nearest - 20, nearest + 21)}
     return min(left, key=lambda count: (left[count].denominator > 1, abs(left[count])))
-
-
-# MERGED: A real root of an irreducible polynomial, as a sympy number.
 
 
 def real_root(polynomial: fmpz_poly, index: int) -> sympy.Expr:

@@ -1,7 +1,8 @@
 """A normal form for expressions: a quotient of polynomials in powers and functions.
 
-Like the constructors, a rewrite may enlarge the set where an expression is defined, and never
-changes its value on the original set.
+Exponents may hold symbols, so a product is handled as a list of bases and exponents. Like the
+constructors, a rewrite may enlarge the set where an expression is defined, and never changes its
+value on the original set.
 """
 
 from __future__ import annotations
@@ -15,7 +16,7 @@ from functools import cache, lru_cache
 from flint import arb, fmpq_mpoly, fmpz
 
 from ergmsym.engine.certified.balls import ball_function, working_precision
-from ergmsym.engine.exact.polynomials import GIVING_UP, Ring, TooLargeError, as_rational
+from ergmsym.engine.exact.polynomials import GIVING_UP, Ring, TooLargeError
 from ergmsym.engine.expressions.algebra import (
     ONE,
     ZERO,
@@ -30,13 +31,17 @@ from ergmsym.engine.expressions.algebra import (
     linear,
     monomial,
 )
-from ergmsym.engine.expressions.rationals import to_fraction
-from ergmsym.engine.expressions.transform import postorder, rebuild, substitute, terms_of
+from ergmsym.engine.expressions.rationals import from_fmpq, to_fraction
+from ergmsym.engine.expressions.transform import (
+    active_side,
+    postorder,
+    rebuild,
+    substitute,
+    terms_of,
+)
 
-# MERGED: Products of powers, whose exponents may hold symbols.
-
-# The proved sign of an expression, wherever its symbols are meant to lie; None if unknown.
-Sign = Callable[[Expr], int | None]
+# 1, 0 or −1 if an expression is proved to be > 0, = 0 or < 0 wherever its symbols are meant to lie.
+StrictSign = Callable[[Expr], int | None]
 Powers = list[tuple[Expr, Expr]]
 
 
@@ -61,7 +66,7 @@ def is_whole(exponent: Expr) -> bool:
     return isinstance(exponent, Constant) and exponent.value.denominator == 1
 
 
-def spread(base: Expr, exponent: Expr, sign: Sign) -> Powers:
+def spread(base: Expr, exponent: Expr, sign: StrictSign) -> Powers:
     """base^exponent as powers of primes and of the positive factors of the base."""
     if is_whole(exponent):
         return [(inner, power * exponent) for inner, power in powers_of(base)]
@@ -80,7 +85,7 @@ def spread(base: Expr, exponent: Expr, sign: Sign) -> Powers:
 
 
 def without_content(base: Expr, exponent: Expr) -> Powers:
-    """4s + 4 is 4 times s + 1."""
+    """A power of a sum with the coefficients' common factor apart: 4s + 4 is 4 times s + 1."""
     if not isinstance(base, Sum):
         return [(base, exponent)]
     weights = [weight for _, weight in terms_of(base)]
@@ -115,7 +120,7 @@ class Simplifier:
     handled add up to `most_work`.
     """
 
-    def __init__(self, sign: Sign, most_nodes: int = 6000, most_work: int = 400_000) -> None:
+    def __init__(self, sign: StrictSign, most_nodes: int = 6000, most_work: int = 400_000) -> None:
         self.sign = sign
         self._most_nodes, self._work_left = most_nodes, most_work
         self._size: Callable[[Expr], int] = cache(lambda e: 1 + sum(map(self._size, e.children)))
@@ -135,7 +140,7 @@ class Simplifier:
             raise TooLargeError
         return self.merged(self._charged(ring.expression(polynomial)))
 
-    def under(self, sign: Sign) -> Simplifier:
+    def under(self, sign: StrictSign) -> Simplifier:
         """One with other signs, and what is left of these limits."""
         return Simplifier(sign, self._most_nodes, self._work_left)
 
@@ -174,10 +179,8 @@ class Simplifier:
 
     def _merged(self, node: Expr) -> Expr:
         """Powers spread over their bases' factors and collected; sums are not multiplied out."""
-        if isinstance(node, Call) and node.name in ("min", "max"):
-            first, second = node.children
-            if (sign := self.sign(first - second)) is not None:
-                return self.merged(first if (sign > 0) == (node.name == "max") else second)
+        if (side := active_side(node, self.sign)) is not node:
+            return self.merged(side)
         if not isinstance(node, Product) and not (isinstance(node, Call) and node.name == "pow"):
             inner = self.merged if isinstance(node, Sum) else self.factored
             return rebuild(node, [inner(child) for child in node.children])
@@ -202,7 +205,7 @@ class Simplifier:
             if part.total_degree() > 1500:
                 raise TooLargeError
             content, irreducibles = part.factor()
-            factors.append((Constant(as_rational(content)), side))
+            factors.append((Constant(from_fmpq(content)), side))
             for polynomial, count in irreducibles:
                 factor = self._read(ring, polynomial)
                 if isinstance(factor, Sum) and self.sign(factor) == -1:
@@ -213,6 +216,7 @@ class Simplifier:
 
 
 def length(formulas: object) -> int:
+    """The number of characters in a formula, or in a list of them, as printed."""
     return len(repr(formulas))
 
 

@@ -49,13 +49,15 @@ def collected(expression: Expr, unknown: Symbol, algebra: Simplifier) -> dict[Ex
 
 
 def _awkwardness(solutions: list[Solution]) -> tuple[bool, int]:
-    """A root in a divisor reads worse than a longer formula."""
+    """A key that ranks lists of solutions: a sum in a divisor reads worse than a longer formula."""
     nodes = postorder([solution.value for solution in solutions])
     divisors = [base for node in nodes for base, power in powers_of(node) if power is -ONE]
     return any(isinstance(base, Sum) for base in divisors), length(solutions)
 
 
 class _Solver:
+    """Each method returns all the real solutions, or None if it cannot list them."""
+
     def __init__(self, unknown: Symbol, algebra: Simplifier) -> None:
         self._unknown, self._algebra, self._sign = unknown, algebra, algebra.sign
 
@@ -151,6 +153,7 @@ class _Solver:
         return any(self._unknown in part.symbols for part in parts)
 
     def _root(self, base: Expr, exponent: Expr, value: Expr) -> list[Solution] | None:
+        """The solutions of base^exponent = value."""
         rising = self._sign(exponent)
         if self._unknown in exponent.symbols or not rising:
             return None
@@ -173,6 +176,7 @@ class _Solver:
     def _joined(
         self, cases: Iterable[list[Solution] | None], need: Expr = ONE
     ) -> list[Solution] | None:
+        """The solutions of all the cases, each of which holds only where `need` is positive."""
         needs = () if self._sign(need) in (0, 1) else (need,)
         joined: list[Solution] = []
         for case in cases:

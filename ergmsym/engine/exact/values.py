@@ -1,6 +1,9 @@
-"""Exact forms of implicit values, and proofs that two of them are equal.
+"""Closed forms of implicit values, and proofs that two of them are equal.
 
-Both give up by a count of work, not of time, so the same question always has the same answer.
+An implicit value is an expression at an isolated zero of some equations. Algebra lists the forms
+that it may have, and an enclosure of the zero picks the one that it has: a form is taken only if
+no other fits. Both questions give up by a count of work, not of time, so the same question always
+has the same answer.
 """
 
 from __future__ import annotations
@@ -33,13 +36,22 @@ from ergmsym.engine.expressions.algebra import (
     linear,
 )
 from ergmsym.engine.expressions.evaluate import evaluator
-from ergmsym.engine.expressions.transform import postorder, rebuild, substitute, terms_of
+from ergmsym.engine.expressions.transform import (
+    postorder,
+    resolve_kinks,
+    substitute,
+    terms_of,
+)
 
 if TYPE_CHECKING:
     import sympy
 
 
-# MERGED: An isolated zero of a system, and what can be solved for at it.
+BITS = 320
+MOST_DEGREE = 24
+# Characters in a formula that counts as short, and in the longest that is worth returning.
+SHORT, LONGEST = 80, 1000
+FORM_WORK, PROOF_WORK = 10**7, 10**9
 
 
 class ImplicitValue(NamedTuple):
@@ -55,7 +67,46 @@ class ImplicitValue(NamedTuple):
     enclose: Callable[[int], Sequence[arb]] | None = None
 
 
-class Zero:
+def exact_value(value: ImplicitValue) -> sympy.Expr | None:
+    """A proved closed form: radicals if they are short, else a root of the minimal polynomial.
+
+    Logarithms and other functions of such numbers are covered too. None if there is no form.
+
+    >>> from ergmsym.engine.expressions.algebra import Symbol
+    >>> t = Symbol("t", True)
+    >>> exact_value(ImplicitValue(t + 1, [t**2 + 2 * t - 50], [t], lambda _: [arb(51).sqrt() - 1]))
+    sqrt(51)
+    """
+    with working_precision(BITS):
+        try:
+            return _Forms(IsolatedZero([value], FORM_WORK)).exact()
+        except GIVING_UP:
+            return None
+
+
+def proved_equal(first: ImplicitValue, second: ImplicitValue) -> bool:
+    """True if algebra shows the two values to be equal; False says nothing."""
+    with working_precision(BITS):
+        try:
+            zero = IsolatedZero([first, second], PROOF_WORK)
+            return _equal(zero, *zero.expressions)
+        except GIVING_UP:
+            return False
+
+
+def number_of(value: ImplicitValue, digits: int) -> Number:
+    """The value as a Number, whose exact form is derived when it is first wanted."""
+    function = ball_function([value.expression], value.variables)
+    for guard in (64, 512, 8192):
+        with working_precision(bits := bits_for(digits) + guard):
+            (ball,) = function(value.enclose(bits) if value.enclose else ())
+            number = Number.enclosing(ball, digits=digits, derive=partial(exact_value, value))
+        if number.sharp:
+            break
+    return number
+
+
+class IsolatedZero:
     """The zeros of some implicit values, taken together as one point. Use it at one precision.
 
     `expressions` are the values in the point's own symbols, which know their signs.
@@ -71,8 +122,11 @@ class Zero:
         for expression, equations, variables, enclose in values:
             balls = enclose(ctx.prec) if variables and enclose else ()
             renamed = {old: self.variable(ball) for old, ball in zip(variables, balls, strict=True)}
-            self.expressions.append(self._smooth(substitute(expression, renamed)))
-            self._equations += [self._smooth(substitute(eq, renamed)) for eq in equations]
+            smooth = [
+                resolve_kinks(substitute(f, renamed), self.sign) for f in (expression, *equations)
+            ]
+            self.expressions.append(smooth[0])
+            self._equations += smooth[1:]
 
     def variable(self, ball: arb) -> Symbol:
         """A new coordinate, which lies in `ball`."""
@@ -85,7 +139,11 @@ class Zero:
         return 0 if expression is ZERO else 1 if ball > 0 else -1 if ball < 0 else None
 
     def solve(self, equation: Expr, unknown: Symbol) -> Expr | None:
-        """The closed form that `equation` gives `unknown` at this point."""
+        """The closed form that `equation` gives `unknown` at this point.
+
+        The unknown is one of the listed solutions. If all but one are ruled out, because they need
+        a sign that fails or miss the enclosure, it is that one.
+        """
         possible = [
             value
             for value, needs in solve_for(equation, unknown, self.algebra) or []
@@ -128,17 +186,6 @@ class Zero:
     def _ball(self, expression: Expr) -> arb:
         return evaluator([expression], list(self._balls), Balls())(list(self._balls.values()))[0]
 
-    def _smooth(self, node: Expr) -> Expr:
-        """Each min and max replaced by the side that holds here, if one is seen to."""
-        if not node.kinked:
-            return node
-        children = [self._smooth(child) for child in node.children]
-        if isinstance(node, Call) and node.name in ("min", "max", "select"):
-            switch = children[0] if node.name == "select" else children[0] - children[1]
-            if (sign := self.sign(switch)) is not None:
-                return children[-2] if (sign > 0) != (node.name == "min") else children[-1]
-        return rebuild(node, children)
-
 
 def is_algebraic(expression: Expr) -> bool:
     return not any(isinstance(node, Call) for node in postorder([expression]))
@@ -160,49 +207,16 @@ def _linked(expression: Expr, equations: list[Expr]) -> list[Expr]:
     return [equation for equation in equations if equation.symbols & symbols]
 
 
-__all__ = ["ImplicitValue", "exact_value", "proved_equal"]
-
-BITS = 320
-MOST_DEGREE = 24
-# Characters in a formula that counts as short, and in the longest that is worth returning.
-SHORT, LONGEST = 80, 1000
-FORM_WORK, PROOF_WORK = 10**7, 10**9
-
-
-def exact_value(value: ImplicitValue) -> sympy.Expr | None:
-    """A proved closed form: radicals if they are short, else a root of the minimal polynomial.
-
-    Logarithms and other functions of such numbers are covered too. None if there is no form.
-
-    >>> from ergmsym.engine.expressions.algebra import Symbol
-    >>> t = Symbol("t", True)
-    >>> exact_value(ImplicitValue(t + 1, [t**2 + 2 * t - 50], [t], lambda _: [arb(51).sqrt() - 1]))
-    sqrt(51)
-    """
-    with working_precision(BITS):
-        try:
-            return _Forms(Zero([value], FORM_WORK)).exact()
-        except GIVING_UP:
-            return None
-
-
-def proved_equal(first: ImplicitValue, second: ImplicitValue) -> bool:
-    """True if algebra shows the two values to be equal; False says nothing."""
-    with working_precision(BITS):
-        try:
-            zero = Zero([first, second], PROOF_WORK)
-            return _equal(zero, *zero.expressions)
-        except GIVING_UP:
-            return False
-
-
 class _Forms:
-    def __init__(self, zero: Zero) -> None:
+    """The search for a short closed form of the zero's one expression."""
+
+    def __init__(self, zero: IsolatedZero) -> None:
         self._zero = zero
         self._roots: dict[Expr, tuple[fmpz_poly, int]] = {}
         self._form = cache(self._find)
 
     def exact(self) -> sympy.Expr | None:
+        """The form in sympy, unless it is too long or disagrees with the enclosure."""
         from ergmsym.engine.exact.printing import compact_sympy, real_root
         from ergmsym.engine.expressions.symbolic import to_sympy
 
@@ -259,7 +273,7 @@ class _Forms:
         return form and self._zero.algebra.shortest(form)
 
     def _root(self, polynomial: fmpz_poly, ball: arb) -> Expr | None:
-        """A symbol that stands for the polynomial's root in the ball."""
+        """A symbol that stands for the polynomial's root in the ball, if just one meets it."""
         if polynomial.degree() > MOST_DEGREE or len(str(polynomial)) > LONGEST:
             return None
         with working_precision(64):
@@ -283,7 +297,12 @@ def _by_transcendental_part(expression: Expr) -> dict[Expr, Expr]:
     return groups
 
 
-def _equal(zero: Zero, first: Expr, second: Expr) -> bool:
+def _equal(zero: IsolatedZero, first: Expr, second: Expr) -> bool:
+    """True only if the two are equal at the zero.
+
+    Either their difference cancels; or they are roots of one polynomial, which is monotone between
+    them; or each is u + log v, with equal u and equal v.
+    """
     if zero.sign(first - second):
         return False
     forms = zero.explicit(first), zero.explicit(second)
@@ -311,17 +330,3 @@ def _without_logarithms(expression: Expr) -> tuple[Expr, Expr] | None:
             case _:
                 return None
     return plain, product
-
-
-# MERGED: An implicit value as a Number, whose exact form is derived when it is first wanted.
-
-
-def number_of(value: ImplicitValue, digits: int) -> Number:
-    function = ball_function([value.expression], value.variables)
-    for guard in (64, 512, 8192):
-        with working_precision(bits := bits_for(digits) + guard):
-            (ball,) = function(value.enclose(bits) if value.enclose else ())
-            number = Number.enclosing(ball, digits=digits, derive=partial(exact_value, value))
-        if number.sharp:
-            break
-    return number

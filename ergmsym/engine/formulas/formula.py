@@ -1,4 +1,8 @@
-"""A formula: an expression, with the conditions under which it was defined as written."""
+"""A formula as the user wrote it, and the proof that it is defined wherever every x_k ≥ 1.
+
+Simplifying sqrt(x − 2)² to x − 2 would hide where it is undefined. So each logarithm, root and
+division is noted as a `Restriction` when it is read, and the formula is defined if all are met.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -17,6 +21,7 @@ from ergmsym.engine.expressions.algebra import (
     Sum,
     Symbol,
     UndefinedError,
+    is_multiple,
 )
 from ergmsym.engine.expressions.rationals import check_digits
 from ergmsym.engine.expressions.rewriting import with_moduli
@@ -27,6 +32,10 @@ from ergmsym.support.errors import InputError
 
 # How many arguments each function takes; None is two or more.
 ARITY = {"pos": 1, "min": None, "max": None, "log": 1, "exp": 1, "sqrt": 1, "tanh": 1}
+# The parts into which the proof of one sign may cut its box: at a point, and with parameters.
+_CUTS_AT_A_POINT, _CUTS_IN_A_BOX = 400, 30
+# A zero is placed only between the origin and a witness.
+_SOMEWHERE = "at or before"
 
 
 @dataclass(frozen=True)
@@ -46,13 +55,14 @@ class Restriction:
 
 @dataclass(frozen=True)
 class Formula:
-    """Simplifying sqrt(x − 2)² to x − 2 would hide where it is undefined, so that is kept too."""
+    """An `expression`, with the `restrictions` and `symbols` that it had as written."""
 
     expression: Expr
     restrictions: tuple[Restriction, ...]
     symbols: frozenset[Symbol]
 
     def at(self, values: Mapping[Symbol, Expr]) -> "Formula":
+        """The formula with values put in for some of its symbols."""
         if not values:
             return self
         builder = Builder(self.symbols - values.keys())
@@ -116,11 +126,8 @@ def _numbers_in(node: Expr) -> list[Rational]:
     return []
 
 
-# The parts into which the proof of one sign may cut its box: at a point, and with parameters.
-_CUTS_AT_A_POINT, _CUTS_IN_A_BOX = 400, 30
-
-
 def most_cuts(shape: Shape) -> int:
+    """The budget for the proof of one sign."""
     return _CUTS_IN_A_BOX if shape.chart.values else _CUTS_AT_A_POINT
 
 
@@ -153,50 +160,53 @@ def is_defined(formula: Formula, shape: Shape) -> bool:
 
 
 def _meets(restriction: Restriction, shape: Shape) -> bool:
-    variables, budget = shape.variables, most_cuts(shape)
+    """True only if the restriction is proved to hold. Raises InputError if it is refuted."""
     base, exponent = (
-        in_excess(part, variables) for part in (restriction.base, restriction.exponent)
+        in_excess(part, shape.variables) for part in (restriction.base, restriction.exponent)
     )
-    if restriction.kind == "log":
-        need, fault = "positive", "the logarithm of {}, which is not positive"
-    elif not restriction.needs_sign:
-        need, fault = "nonzero", "a division by {}, which is zero"
-    elif shape.is_positive(base):
-        return True
-    elif shape.search(exponent, strictly=True, budget=budget).proved:
-        need, fault = "nonnegative", "a root of {}, which is negative"
-    else:
-        need, fault = "positive", "a power of {}, which is not positive"
-    signs = (
-        []
-        if need == "nonzero"
-        else [shape.search(base, strictly=need == "positive", budget=budget)]
-    )
-    if need != "nonnegative" and not (signs and (signs[0].proved or signs[0].witness is not None)):
-        # A square touches zero at a point that no search would hit, but its root changes sign.
-        zeros = [_nonzero(factor, shape) for factor, _ in factors_of(_unscaled(base))]
-        signs += [zero for zero in zeros if need == "nonzero" or zero.witness is not None]
-        fault = fault if need == "nonzero" else fault.replace("not positive", "zero")
-        preposition = "at or before"
-    else:
-        preposition = "at"
-    for sign in signs:
+    budget = most_cuts(shape)
+
+    def holds(signs: Sequence[Sign], fault: str, where: str = "at", remedy: str = "") -> bool:
+        witness = next((sign.witness for sign in signs if sign.witness is not None), None)
         # In a box, the witness may lie on an open end, or break a condition.
-        if sign.witness is not None and not shape.chart.values:
-            cause = f"it holds {fault.format(restriction.base)}"
-            if not restriction.base.symbols:
-                raise InputError(f"the formula is undefined: {cause}; change it")
-            raise InputError(
-                f"h must be defined wherever every x ≥ 1, but {cause} {preposition}"
-                f" {place(sign.witness, variables)}; shift the argument"
-                + ", or wrap it in pos(…)"
-                * (need == "nonnegative")
-            )
-    return all(sign.proved for sign in signs)
+        if witness is None or shape.chart.values:
+            return all(sign.proved for sign in signs)
+        cause = f"it holds {fault.format(restriction.base)}"
+        if not restriction.base.symbols:
+            raise InputError(f"the formula is undefined: {cause}; change it")
+        raise InputError(
+            f"h must be defined wherever every x ≥ 1, but {cause} {where}"
+            f" {place(witness, shape.variables)}; shift the argument{remedy}"
+        )
+
+    if not restriction.needs_sign:
+        return holds(_factors_nonzero(base, shape), "a division by {}, which is zero", _SOMEWHERE)
+    if restriction.kind == "pow":
+        if shape.is_positive(base):
+            return True
+        if shape.search(exponent, strictly=True, budget=budget).proved:
+            sign = shape.search(base, strictly=False, budget=budget)
+            fault = "a root of {}, which is negative"
+            return holds([sign], fault, remedy=", or wrap it in pos(…)")
+    what = "the logarithm of {}" if restriction.kind == "log" else "a power of {}"
+    sign = shape.search(base, strictly=True, budget=budget)
+    if sign.proved or sign.witness is not None:
+        return holds([sign], f"{what}, which is not positive")
+    # A square touches zero at a point that no search would hit, but its root changes sign.
+    return holds([sign, *_factors_nonzero(base, shape)], f"{what}, which is zero", _SOMEWHERE)
+
+
+def _factors_nonzero(product: Expr, shape: Shape) -> list[Sign]:
+    unscaled = product.children[0] if is_multiple(product) else product
+    return [_nonzero(factor, shape) for factor, _ in factors_of(unscaled)]
 
 
 def _nonzero(shifted: Expr, shape: Shape) -> Sign:
-    """A continuous expression vanishes if it is ≤ 0 at one point and ≥ 0 at another."""
+    """Whether a continuous expression has no zero.
+
+    It has one if it is ≤ 0 at one point and ≥ 0 at another. The witness is then the far corner of
+    a box that holds both.
+    """
     if 0 not in shape.signs(shifted):
         return Sign(True)
     above = shape.search(shifted, strictly=True, budget=most_cuts(shape))
@@ -206,13 +216,6 @@ def _nonzero(shifted: Expr, shape: Shape) -> Sign:
     if below.witness is None:
         return below
     return Sign(False, tuple(map(max, above.witness, below.witness)))
-
-
-def _unscaled(expression: Expr) -> Expr:
-    is_multiple = (
-        isinstance(expression, Sum) and not expression.offset and len(expression.terms) == 1
-    )
-    return expression.children[0] if is_multiple else expression
 
 
 def _figure(excess: arb) -> str:

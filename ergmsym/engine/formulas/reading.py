@@ -1,4 +1,12 @@
-"""Formulas and exact numbers from whatever users hand over: text, Python numbers or sympy."""
+"""Formulas and exact numbers from whatever users hand over: text, Python numbers or sympy.
+
+Text is read token by token, by recursive descent, and never executed:
+
+sum     = product {("+" | "-") product}
+product = signed {("*" | "/") signed}
+signed  = ("+" | "-") signed | atom [("^" | "**") signed]
+atom    = number | name | name "(" sum {"," sum} ")" | "(" sum ")"
+"""
 
 import math
 import numbers
@@ -27,12 +35,6 @@ from ergmsym.support.limits import Limit
 if TYPE_CHECKING:
     import sympy
 
-# MERGED: The grammar of h. Text is read token by token, and never executed.
-# MERGED:
-# MERGED: sum     = product {("+" | "-") product}
-# MERGED: product = signed {("*" | "/") signed}
-# MERGED: signed  = ("+" | "-") signed | atom [("^" | "**") signed]
-# MERGED: atom    = number | name | name "(" sum {"," sum} ")" | "(" sum ")"
 
 # An exact number: text such as "16/9" or "sqrt(2)", or a number of Python, numpy, mpmath or sympy.
 NumberLike: TypeAlias = str | SupportsFloat
@@ -49,6 +51,40 @@ _TOKEN = re.compile(
 # What pasting from a paper brings.
 _TYPOGRAPHY = str.maketrans("−–·×⋅₀₁₂₃₄₅₆₇₈₉", "--***0123456789")
 _SYNONYMS = {"ln": "log", "relu": "pos", "pow": "^", "abs": "max(y, -y)", "cbrt": "^(1/3)"}
+
+_SYMPY_FUNCTIONS = {
+    "Pow": "pow",
+    "Max": "max",
+    "Min": "min",
+    "log": "log",
+    "exp": "exp",
+    "tanh": "tanh",
+}
+
+
+def read_formula(source: object) -> Formula:
+    """The formula in a string, an expression, a sympy expression or a number."""
+    if isinstance(source, str):
+        return parse_formula(source)
+    if isinstance(source, Expr):
+        return Builder(source.symbols).finish(source)
+    builder = Builder()
+    if isinstance(getattr(source, "args", None), tuple) and hasattr(source, "free_symbols"):
+        return builder.finish(_from_sympy(source, builder, 0))
+    return builder.finish(Constant(_exact(source)))
+
+
+def read_number(source: object, name: str) -> Expr:
+    """An exact constant such as 16/9+1e-40 or sqrt(2); errors call it `name`."""
+    try:
+        formula = read_formula(source)
+        if formula.symbols:
+            raise InputError(f"{_brief(source)} is not a number; write one such as 2, 0.1 or 16/9")
+        check_defined(formula, ())
+        constant_sign(formula.expression)
+    except InputError as error:
+        raise type(error)(f"{name}: {error}") from None
+    return formula.expression
 
 
 def parse_formula(text: str) -> Formula:
@@ -166,40 +202,6 @@ class _Parser:
         at = self._tokens[self._next].start() if self._peek() else len(self._text)
         marked = f"{self._text[max(at - 40, 0) : at]}▸{self._text[at : at + 40]}"
         raise InputError(f"syntax error at position {at + 1}, {marked!r}: {problem}")
-
-
-_SYMPY_FUNCTIONS = {
-    "Pow": "pow",
-    "Max": "max",
-    "Min": "min",
-    "log": "log",
-    "exp": "exp",
-    "tanh": "tanh",
-}
-
-
-def read_formula(source: object) -> Formula:
-    if isinstance(source, str):
-        return parse_formula(source)
-    if isinstance(source, Expr):
-        return Builder(source.symbols).finish(source)
-    builder = Builder()
-    if isinstance(getattr(source, "args", None), tuple) and hasattr(source, "free_symbols"):
-        return builder.finish(_from_sympy(source, builder, 0))
-    return builder.finish(Constant(_exact(source)))
-
-
-def read_number(source: object, name: str) -> Expr:
-    """An exact constant such as 16/9+1e-40 or sqrt(2); errors call it `name`."""
-    try:
-        formula = read_formula(source)
-        if formula.symbols:
-            raise InputError(f"{_brief(source)} is not a number; write one such as 2, 0.1 or 16/9")
-        check_defined(formula, ())
-        constant_sign(formula.expression)
-    except InputError as error:
-        raise type(error)(f"{name}: {error}") from None
-    return formula.expression
 
 
 def _brief(source: object) -> str:

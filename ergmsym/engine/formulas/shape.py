@@ -1,7 +1,8 @@
 """The signs that an expression can take, and whether it rises, for all parameters in a box.
 
-The variables range over the orthant. Most answers follow from the expression's form, and so
-reach to infinity in the variables and in the parameters alike.
+The variables range over the orthant. Most answers follow from the expression's form, by the rules
+of signs, and so reach to infinity in the variables and in the parameters alike. Where the form
+does not tell, `Shape.search` falls back on the bisection in `certified.ranges`.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -33,6 +34,7 @@ from ergmsym.engine.expressions.transform import (
     derivative,
     factors_of,
     postorder,
+    selects_of,
     substitute,
     terms_of,
 )
@@ -83,6 +85,7 @@ class Shape:
         return self._signs[node]
 
     def is_positive(self, node: Expr, *, strictly: bool = True) -> bool:
+        """True only if the node's form proves that it is > 0, or ≥ 0."""
         return self.signs(node) <= (ABOVE_ZERO if strictly else NOT_NEGATIVE)
 
     def search(self, node: Expr, *, strictly: bool, budget: int) -> Sign:
@@ -143,7 +146,10 @@ class Shape:
         return self._continuous[node]
 
     def suits_intervals(self, node: Expr) -> bool:
-        """Intervals take a negative base to have no power, but a varying exponent may be whole."""
+        """Whether interval bounds on the node are valid wherever it is defined.
+
+        Intervals take a negative base to have no power, but a varying exponent may be whole.
+        """
         return all(
             self.is_positive(part.children[0], strictly=False)
             for part in postorder([node])
@@ -151,7 +157,7 @@ class Shape:
         )
 
     def least(self, node: Expr) -> arb:
-        """A lower bound, or nan."""
+        """A lower bound on the node over the whole box, or nan."""
         return interval_function([node], self.inputs)(self.box)[0][0]
 
     def numerator(self, node: Expr) -> Expr:
@@ -174,6 +180,7 @@ class Shape:
         return node
 
     def _by_form(self, node: Expr) -> Signs:
+        """The signs that the rules for sums, products and functions leave possible."""
         match node:
             case _ if not node.symbols:
                 sign = constant_sign(node)
@@ -216,7 +223,7 @@ class Shape:
         yield self._by_intervals(node)
         if (cleared := self.numerator(node)) is not node:
             yield self.signs(cleared)
-        kinks = [n for n in postorder([node]) if isinstance(n, Call) and n.name == "select"]
+        kinks = selects_of([node])
         if 0 < len(kinks) <= _MOST_KINKS:
             with suppress(UndefinedError):
                 above, below = (substitute(node, {kinks[0]: to}) for to in kinks[0].children[1:])
@@ -262,6 +269,7 @@ class Shape:
         return substitute(at_origin, vanishing)
 
     def _accepts_arguments(self, node: Expr) -> bool:
+        """Whether the node's own operation is continuous at every value of its arguments."""
         match node:
             case Product(factors):
                 return all(

@@ -107,10 +107,10 @@ def test_a_box_with_a_maximiser_is_not_improvable(objective, constraints, side, 
 
 def test_a_box_is_inside_a_stratum_only_if_all_of_it_is():
     piece = CompiledStratum(Stratum(-((a - 2) ** 2), (a,), constraints=(a - 2,)), never_equal)
-    assert piece.look(box((1, 2))).inside is False
-    assert piece.look(box((1, 2))).upper >= 0
+    assert piece.natural_bounds(box((1, 2))).inside is False
+    assert piece.natural_bounds(box((1, 2))).upper >= 0
     crest = CompiledStratum(Stratum(a, (a,), active=(a - 2,)), never_equal)
-    assert crest.look(box((1, 3))).inside is False
+    assert crest.natural_bounds(box((1, 3))).inside is False
 
 
 def test_a_box_is_accounted_for_only_once_each_of_its_solutions_is_known():
@@ -143,8 +143,8 @@ def test_a_box_in_which_newton_cycles_is_not_accounted_for():
 def test_a_point_at_which_a_chart_fails_is_no_stationary_point():
     class FirstChartOnly(Stratum):
         @property
-        def charts(self):
-            return Stratum(self.objective, self.variables, active=self.active).charts[:1]
+        def subsystems(self):
+            return Stratum(self.objective, self.variables, active=self.active).subsystems[:1]
 
     # At (1, 2, 3) the pivot 2(a − 1) vanishes with the minors that border it, and no others.
     sphere = (a - 1) ** 2 + (b - 2) ** 2 + (c - 2) ** 2 - 1
@@ -163,7 +163,7 @@ def test_the_mean_value_theorem_is_not_used_where_a_formula_is_undefined():
     assert not piece.sharp_upper(across, BoxBounds(arb(9), False, []), 4) < 0.025
     active = (falling - Fraction(3, 40), b - 1)
     piece = CompiledStratum(Stratum(a, (a, b), active=active, sides=(a - 1,)), never_equal)
-    assert not piece.is_empty(across, piece.look(across))
+    assert not piece.is_empty(across, piece.natural_bounds(across))
 
 
 def corner(*equations):

@@ -19,7 +19,7 @@ from ergmsym.engine.certified.newton import Root, System
 from ergmsym.engine.exact.polynomials import GIVING_UP
 from ergmsym.engine.exact.printing import compact_sympy, gathered
 from ergmsym.engine.exact.values import BITS as FORM_BITS
-from ergmsym.engine.exact.values import FORM_WORK, ImplicitValue, Zero
+from ergmsym.engine.exact.values import FORM_WORK, ImplicitValue, IsolatedZero
 from ergmsym.engine.expressions.algebra import Call, Constant, Expr, Symbol
 from ergmsym.engine.expressions.floats import float_function
 from ergmsym.engine.expressions.rationals import to_fraction
@@ -246,7 +246,7 @@ def boundary_formula(problem: ProgramProblem, boundary: Crossings) -> sympy.Eq |
     return sympy.Eq(to_sympy(symbol), compact_sympy(form), evaluate=False)
 
 
-class _Curve(Zero):
+class _Curve(IsolatedZero):
     """A point on a curve of zeros. Its last coordinate stays free, and is never solved for."""
 
     def variable(self, ball: arb) -> Symbol:

@@ -10,7 +10,10 @@ from flint import arb
 import ergmsym as es
 from ergmsym.engine.certified.balls import working_precision
 from ergmsym.engine.certified.newton import System
-from ergmsym.engine.exact.values import ImplicitValue, Zero, exact_value, proved_equal
+from ergmsym.engine.exact import values
+from ergmsym.engine.exact.simplify import Simplifier
+from ergmsym.engine.exact.solving import Solution
+from ergmsym.engine.exact.values import ImplicitValue, IsolatedZero, exact_value, proved_equal
 from ergmsym.engine.expressions.algebra import Symbol
 from ergmsym.engine.expressions.symbolic import to_sympy
 from ergmsym.engine.expressions.transform import derivative, substitute
@@ -177,7 +180,7 @@ def test_equality_of_logarithms():
 def solved_near(equation, ball):
     """The closed form that an equation in u gives to its zero in the ball."""
     with working_precision(128):
-        zero = Zero([], 10**6)
+        zero = IsolatedZero([], 10**6)
         unknown = zero.variable(ball)
         (symbol,) = read(equation).symbols
         return zero.solve(substitute(read(equation), {symbol: unknown}), unknown)
@@ -199,3 +202,41 @@ def test_roots_that_their_enclosures_do_not_separate_are_not_equal():
     first, second = (ImplicitValue(t, [quintic], [t], lambda _, b=ball: [b]) for ball in balls)
     assert not proved_equal(first, second)
     assert exact_value(first) is None
+
+
+def test_a_root_is_named_only_if_no_other_meets_its_enclosure():
+    t = Symbol("t", True)
+
+    def root_in(ball):
+        return exact_value(ImplicitValue(t, [t**5 - 5 * t + 1], [t], lambda _: [ball]))
+
+    # The positive roots are near 0.2 and 1.44.
+    assert root_in(arb(1.44, 0.01)).index == 2
+    assert root_in(arb(0.8, 0.7)) is None
+
+
+def test_a_constant_that_is_not_real_has_no_form():
+    assert exact_value(ImplicitValue(read("log(pi - 3)"))) == sympy.log(sympy.pi - 3)
+    assert exact_value(ImplicitValue(read("log(3 - pi)"))) is None
+
+
+def test_a_form_that_misses_the_enclosure_is_withheld(monkeypatch):
+    value = ImplicitValue(read("sqrt(2)"))
+    assert exact_value(value) == sympy.sqrt(2)
+    monkeypatch.setattr(Simplifier, "_shortest", lambda self, form: read("sqrt(3)"))
+    assert exact_value(value) is None
+
+
+@pytest.mark.parametrize(("need", "taken"), [("1", True), ("-1", False)])
+def test_a_solution_counts_only_if_its_needs_may_hold(monkeypatch, need, taken):
+    # The solver drops most such solutions itself, but does not promise to.
+    monkeypatch.setattr(values, "solve_for", lambda *_: [Solution(read("3"), (read(need),))])
+    assert (solved_near("u - 3", arb(3, 0.1)) is read("3")) is taken
+
+
+@pytest.mark.parametrize(("square", "solved"), [(arb(1, 0.5), True), (arb(1, 2), False)])
+def test_a_solution_counts_only_if_it_is_proved_to_be_defined(square, solved):
+    with working_precision(128):
+        zero = IsolatedZero([], 10**6)
+        u, v = zero.variable(arb(1, 0.5)), zero.variable(square)
+        assert (zero.solve(u**2 - v, u) is not None) is solved
