@@ -6,11 +6,10 @@ import networkx as nx
 from scipy.optimize import brentq
 
 import ergmsym as es
-from ergmsym.claims.checks import check, converged, estimated, proved, settles, theorem
-from ergmsym.claims.evidence import Claim, Findings, Series, Trend
+from ergmsym.claims.checks import approaches, check, converged, estimated, proved, theorem
+from ergmsym.claims.evidence import Claim, Evidence, Series, Trend
 from ergmsym.graphs.motifs.family import as_family
 from ergmsym.sparse.tails import Tail
-from ergmsym.variational.constrained import FiniteTail
 
 # Both sides of the switch from hub to clique, and a motif that is not regular.
 TAILS = (("K3", 2), ("K3", 8), ("C4", 7), ("K4", 30), ("K2,3", 5))
@@ -22,7 +21,7 @@ def predict() -> list[float]:
 
 
 def costs(name: str, excess: float) -> list[float]:
-    """θ, where the independence polynomial of F* is 1 + s; then s^(2/v)/2, if F is regular."""
+    """The hub's cost θ, where P_F*(θ) = 1 + s; then the clique's, s^(2/v)/2, if F is regular."""
     (motif,) = as_family(name)
     graph = nx.Graph(motif.edges)
     core = graph.subgraph(v for v, degree in graph.degree if degree == motif.max_degree)
@@ -32,20 +31,19 @@ def costs(name: str, excess: float) -> list[float]:
 
 
 def measure(seed: int) -> list[tuple[Tail, list[float]]]:
-    measured = []
-    for name, excess in TAILS:
-        limit, *finite = (es.tail(name, excess=excess, p=p) for p in (None, *DENSITIES))
-        assert isinstance(limit, Tail)
-        measured.append((limit, [tail.phi for tail in finite if isinstance(tail, FiniteTail)]))
-    return measured
+    """For each tail, the answer of `tail` in the limit, and its rate at each p."""
+    return [
+        (es.tail(name, excess=s), [es.tail(name, excess=s, p=p).phi for p in DENSITIES])
+        for name, s in TAILS
+    ]
 
 
-def compare(rates: list[float], measured: list[tuple[Tail, list[float]]]) -> Findings:
+def compare(rates: list[float], measured: list[tuple[Tail, list[float]]]) -> Evidence:
     every = []
     for (name, excess), rate, (limit, finite) in zip(TAILS, rates, measured, strict=True):
         which, phi = f"{name}, s = {excess}", proved(limit.phi)
         every.append(Series(f"rate of {which}", tuple(map(estimated, finite)), theorem(rate)))
-        yield settles(every[-1], converged(finite[-1]))
+        yield approaches(every[-1], converged(finite[-1]))
         yield check(f"φ from `tail`, {which}", theorem(rate), phi, converged(phi.value))
     yield Trend("The least relative entropy, over r", "p", DENSITIES, tuple(every))
 

@@ -18,7 +18,7 @@ from ergmsym.claims.checks import (
     sampled,
     theorem,
 )
-from ergmsym.claims.evidence import Claim, Findings, Formula, Reading, Series, Trend
+from ergmsym.claims.evidence import Claim, Evidence, NamedFormula, Reading, Series, Trend
 from ergmsym.dense.free_energy import dense_free_energy
 from ergmsym.sampling.chains.diagnostics import summarise
 
@@ -31,7 +31,7 @@ PATIENCE = 20
 
 
 class Regime(NamedTuple):
-    """`power` is that of n in the mixing time, if it is fast."""
+    """Fast or slow mixing, the attracting densities, and the power of n in a fast mixing time."""
 
     mixing: str
     attractors: list[Reading]
@@ -54,12 +54,13 @@ def predict() -> list[Regime]:
 
 
 def measure(seed: int) -> list[list[list[Coupling]]]:
+    """The couplings, by β and then by size."""
     rng = np.random.default_rng(seed)
     return [[_repeated(n, beta, rng) for n in SIZES] for beta in BETAS]
 
 
 def _repeated(n: int, beta: float, rng: np.random.Generator) -> list[Coupling]:
-    """Couplings until one fails to meet."""
+    """Up to REPEATS couplings; the last is the first in which the chains fail to meet, if any."""
     runs: list[Coupling] = []
     while len(runs) < REPEATS and all(run.steps for run in runs):
         runs.append(_couple(n, ALPHA, beta, round(PATIENCE * _log_pairs(n)), rng))
@@ -104,8 +105,8 @@ def _log_pairs(n: int) -> float:
     return math.log(math.comb(n, 2))
 
 
-def compare(regimes: list[Regime], measured: list[list[list[Coupling]]]) -> Findings:
-    yield Formula(f"h of K3, with α = {ALPHA}", MODEL.h)
+def compare(regimes: list[Regime], measured: list[list[list[Coupling]]]) -> Evidence:
+    yield NamedFormula(f"h of K3, with α = {ALPHA}", MODEL.h)
     for beta, regime, by_size in zip(BETAS, regimes, measured, strict=True):
         met = {runs[-1].steps is not None for runs in by_size}
         mixing = "unclear" if len(met) > 1 else "fast" if True in met else "slow"
@@ -118,7 +119,7 @@ def compare(regimes: list[Regime], measured: list[list[list[Coupling]]]) -> Find
     )
 
 
-def _fast(beta: float, regime: Regime, by_size: list[list[Coupling]]) -> Findings:
+def _fast(beta: float, regime: Regime, by_size: list[list[Coupling]]) -> Evidence:
     times = tuple(
         averaged(np.array([run.steps for run in runs]) / (math.comb(n, 2) * _log_pairs(n)))
         for n, runs in zip(SIZES, by_size, strict=True)
@@ -133,13 +134,13 @@ def _fast(beta: float, regime: Regime, by_size: list[list[Coupling]]) -> Finding
     yield Trend(f"Fast mixing at β = {beta:g}", "n", SIZES, (series,))
 
 
-def _slow(beta: float, regime: Regime, by_size: list[list[Coupling]]) -> Findings:
+def _slow(beta: float, regime: Regime, by_size: list[list[Coupling]]) -> Evidence:
     # The first quarter is the approach to the fixed point.
     traces = [np.transpose(runs[-1].densities) for runs in by_size]
-    settled = [trace[:, trace.shape[1] // 4 :] for trace in traces]
+    stationary = [trace[:, trace.shape[1] // 4 :] for trace in traces]
     every = []
     for side, start in ((0, "empty"), (-1, "complete")):
-        readings = tuple(sampled(summarise(trace[[side]])) for trace in settled)
+        readings = tuple(sampled(summarise(trace[[side]])) for trace in stationary)
         every.append(Series(f"density from the {start} graph", readings, regime.attractors[side]))
         yield extrapolates(every[-1], [1 / n for n in SIZES], "1/n")
     yield Trend(f"Slow mixing at β = {beta:g}", "n", SIZES, tuple(every))

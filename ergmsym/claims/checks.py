@@ -1,6 +1,6 @@
 """How a measurement is compared with a prediction. Every tolerance carries its reason.
 
-`check` compares two readings, and `settles` and `extrapolates` check a limit from a few sizes.
+`check` compares two readings, and `approaches` and `extrapolates` check a limit from a few sizes.
 A theorem gives the order of an error but not its constant, so the constant is read from the
 differences between sizes. Readings that wander would earn a wide tolerance that way, so each rule
 also caps it at what convergence implies.
@@ -15,7 +15,7 @@ import mpmath
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ergmsym.claims.evidence import Basis, Check, Reading, Relation, Series, Value
+from ergmsym.claims.evidence import Basis, Check, Comparison, Reading, Series, Value
 from ergmsym.engine.certified.number import Number
 from ergmsym.sampling.chains.diagnostics import Estimate
 
@@ -90,7 +90,7 @@ def check(
     predicted: Reading,
     measured: Reading,
     *allowances: Allowance,
-    relation: Relation = "=",
+    relation: Comparison = "=",
 ) -> Check:
     """The tolerance is the sum of the `allowances` and of the readings' statistical error."""
     if (noise := math.hypot(predicted.stderr, measured.stderr)) != 0:
@@ -109,7 +109,7 @@ def check(
     )
 
 
-def settles(series: Series, *allowances: Allowance) -> Check:
+def approaches(series: Series, *allowances: Allowance) -> Check:
     """Check the limit of a series whose error at least halves at each step.
 
     What is left of the error is then at most the last step, and at most a quarter of what it was

@@ -7,13 +7,13 @@ from scipy.sparse.linalg import svds
 
 import ergmsym as es
 from ergmsym.claims.checks import check, estimated, range_caveat, theorem
-from ergmsym.claims.evidence import Claim, Findings, Series, Trend
+from ergmsym.claims.evidence import Claim, Evidence, Series, Trend
 
 P, DEGREE, EPSILON, A, B = 0.3, 2, 0.5, 1, 0.5
 SIZES = (600, 1000, 1600)
 
 
-class Sizes(NamedTuple):
+class Audit(NamedTuple):
     """The residual's B* norm over p, the number of cuts, and the sum of their B norms over n²."""
 
     residual: float
@@ -21,17 +21,17 @@ class Sizes(NamedTuple):
     budget: float
 
 
-def predict() -> Sizes:
+def predict() -> Audit:
     # The exceptional set has measure p^(cK·n²p^Δ), and the planting costs p^((a/2 + b)·n²p^Δ).
     k = A / 2 + B
-    return Sizes(EPSILON, k / EPSILON**2 / P**DEGREE, k / EPSILON**2 * P ** (DEGREE - 2))
+    return Audit(EPSILON, k / EPSILON**2 / P**DEGREE, k / EPSILON**2 * P ** (DEGREE - 2))
 
 
-def measure(seed: int) -> list[tuple[Sizes, float]]:
+def measure(seed: int) -> list[tuple[Audit, float]]:
     return [_audit(n, np.random.default_rng([seed, n])) for n in SIZES]
 
 
-def _audit(n: int, rng: np.random.Generator) -> tuple[Sizes, float]:
+def _audit(n: int, rng: np.random.Generator) -> tuple[Audit, float]:
     """The sizes, from the list of cuts alone; and the B* norm over p with no cut, from below."""
     graph = es.planted_graph(n, P, a=A, b=B, seed=rng)
     floor = n * P ** (DEGREE - 1)
@@ -42,10 +42,10 @@ def _audit(n: int, rng: np.random.Generator) -> tuple[Sizes, float]:
         residual[np.ix_(cut.rows, cut.columns)] -= cut.weight
     _, (norm,), _ = svds(residual, k=1, tol=1e-4, rng=rng)
     budget = sum(max(len(cut.rows), floor) * max(len(cut.columns), floor) for cut in cuts)
-    return Sizes(float(norm) / floor / P, len(cuts), budget / n**2), uncut / P
+    return Audit(float(norm) / floor / P, len(cuts), budget / n**2), uncut / P
 
 
-def compare(most: Sizes, measured: list[tuple[Sizes, float]]) -> Findings:
+def compare(most: Audit, measured: list[tuple[Audit, float]]) -> Evidence:
     names = "bound on the residual's B* norm, over p", "cuts", "sum of their B norms, over n²"
     columns = zip(*(sizes for sizes, _ in measured), strict=True)
     every = []

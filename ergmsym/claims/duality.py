@@ -7,10 +7,9 @@ from scipy import optimize
 
 import ergmsym as es
 from ergmsym.claims.checks import check, estimated
-from ergmsym.claims.evidence import Claim, Findings, Formula
+from ergmsym.claims.evidence import Claim, Evidence, NamedFormula
 from ergmsym.claims.float_search import Floats, Peak, search, variables, vectorised
 from ergmsym.model.models import Model
-from ergmsym.sparse.tails import Tail
 
 MODELS = {
     "K3, hub": es.Model(["K3"], "pos(x-1)^(1/3)"),
@@ -18,6 +17,7 @@ MODELS = {
     "C5": es.Model(["C5"], "2*log(x)"),
     "P3, K3": es.Model(["P3", "K3"], "pos(x1-1)^(1/2) + 6*pos(x2-1)^(1/3)"),
 }
+# The search over s starts from the best point of this grid in log s.
 _LOG_EXCESSES = range(-3, 8)
 
 
@@ -32,7 +32,6 @@ def _transform(model: Model) -> float:
     def loss(log_excess: Floats) -> float:
         excess = np.exp(log_excess)
         tail = es.tail(model.motifs, excess=excess.tolist())
-        assert isinstance(tail, Tail)
         return float(tail.phi) - float(h(*(1 + excess)))
 
     start = min(map(np.array, product(_LOG_EXCESSES, repeat=len(model.motifs))), key=loss)
@@ -50,9 +49,9 @@ def measure(seed: int) -> list[Peak]:
     return [search(model) for model in MODELS.values()]
 
 
-def compare(transforms: list[float], peaks: list[Peak]) -> Findings:
+def compare(transforms: list[float], peaks: list[Peak]) -> Evidence:
     for name, transform, peak in zip(MODELS, transforms, peaks, strict=True):
-        yield Formula(f"h of {name}", MODELS[name].h)
+        yield NamedFormula(f"h of {name}", MODELS[name].h)
         yield check(f"ψ of {name}", estimated(transform), estimated(peak.value), peak.accuracy)
 
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import sympy
 
 import ergmsym as es
-from ergmsym.claims.checks import check, digits, estimated, proved, settles, theorem
-from ergmsym.claims.evidence import Claim, Findings, Formula, Series, Trend
-from ergmsym.claims.float_search import Peak, Switch, find_switches, search, succession
+from ergmsym.claims.checks import approaches, check, digits, estimated, proved, theorem
+from ergmsym.claims.evidence import Claim, Evidence, NamedFormula, Series, Trend
+from ergmsym.claims.float_search import Change, Peak, find_changes, search, succession
 from ergmsym.engine.tracer.results import PhaseScan
 
 MODEL = es.Model(["K3"], "beta*pos(x-1)^(gamma/3)")
@@ -27,10 +27,10 @@ class Theorem(NamedTuple):
 
 
 class Measured(NamedTuple):
-    searched: list[list[Switch]]
+    searched: list[list[Change]]
     scan: PhaseScan
     sides: list[Peak]
-    finite: list[Switch]
+    finite: list[Change]
 
 
 def predict() -> Theorem:
@@ -47,10 +47,10 @@ def measure(seed: int) -> Measured:
     scan = es.phases(tamed, vary={"beta": RANGE})
     assert isinstance(scan, PhaseScan)
     return Measured(
-        [find_switches(partial(_searched_phase, gamma), RANGE, 1e-6) for gamma in GAMMAS],
+        [find_changes(partial(_searched_phase, gamma), RANGE, 1e-6) for gamma in GAMMAS],
         scan,
         [search(tamed.at(beta=beta)) for beta in SIDES],
-        [s for p in DENSITIES for s in find_switches(partial(_block_phase, p), SIDES, 1e-6)],
+        [s for p in DENSITIES for s in find_changes(partial(_block_phase, p), SIDES, 1e-6)],
     )
 
 
@@ -62,14 +62,14 @@ def _block_phase(p: float, beta: float) -> str:
     return es.meanfield(MODEL.at(beta=beta, gamma=1), p=p, blocks=2).phase
 
 
-def compare(stated: Theorem, measured: Measured) -> Findings:
-    yield Formula("h of K3", MODEL.h)
-    yield from map(Formula, ("critical β", "ψ with a hub", "ψ with a clique"), stated)
-    for gamma, switches in zip(GAMMAS, measured.searched, strict=True):
+def compare(stated: Theorem, measured: Measured) -> Evidence:
+    yield NamedFormula("h of K3", MODEL.h)
+    yield from map(NamedFormula, ("critical β", "ψ with a hub", "ψ with a clique"), stated)
+    for gamma, changes in zip(GAMMAS, measured.searched, strict=True):
         critical = theorem(stated.critical.subs(GAMMA, gamma))
-        for switch in switches:
-            yield check(f"critical β, γ = {gamma}", critical, switch.place, switch.bracket)
-        phases = estimated(succession([(s.below, s.above) for s in switches]))
+        for change in changes:
+            yield check(f"critical β, γ = {gamma}", critical, change.place, change.bracket)
+        phases = estimated(succession([(s.below, s.above) for s in changes]))
         yield check(f"phases, γ = {gamma}", theorem("hub → clique"), phases)
     for beta, formula, peak in zip(SIDES, stated[1:], measured.sides, strict=True):
         psi = theorem(formula.subs({BETA: beta, GAMMA: 1}))
@@ -86,7 +86,7 @@ def compare(stated: Theorem, measured: Measured) -> Findings:
         series = Series(
             "critical β in mean field", tuple(s.place for s in measured.finite), critical
         )
-        yield settles(series, measured.finite[-1].bracket)
+        yield approaches(series, measured.finite[-1].bracket)
         yield Trend("The transition at finite p, γ = 1", "p", DENSITIES, (series,))
 
 

@@ -18,7 +18,7 @@ from ergmsym.claims.checks import (
     sampled,
     theorem,
 )
-from ergmsym.claims.evidence import Claim, Findings, Formula, Series, Trend
+from ergmsym.claims.evidence import Claim, Evidence, NamedFormula, Series, Trend
 from ergmsym.claims.float_search import Floats, vectorised
 from ergmsym.model.models import Model
 from ergmsym.sampling.result import Sample
@@ -28,14 +28,14 @@ N, P = 100, 0.04
 _DAMPING, _STEPS, _STEADY = 0.5, 2000, 1e-10
 
 
-class Solution(NamedTuple):
+class BestMatrix(NamedTuple):
     """Ψ/r, and the matrix's entries in increasing order, which no relabelling changes."""
 
     value: float
     entries: Floats
 
 
-class Triangles:
+class TriangleEquation:
     """The equation of a model of K3 alone, written out by hand."""
 
     def __init__(self, model: Model, n: int, p: float) -> None:
@@ -48,46 +48,51 @@ class Triangles:
         force = 6 * self.r * max(float(self.slope((paths * q).sum())), 0) * paths
         return np.asarray(expit(logit(self.p) + force) * (1 - np.eye(len(q))))
 
-    def solve(self, q: Floats) -> Solution | None:
+    def solve(self, q: Floats) -> BestMatrix | None:
+        """The fixed point that damped iteration reaches from `q`, or None if it reaches none."""
         for _ in range(_STEPS):
             step = self.image(q) - q
             q = q + _DAMPING * step
             if abs(step).max() < _STEADY:
                 entries = np.sort(q[np.triu_indices(len(q), 1)])
                 cost = (rel_entr(entries, self.p) + rel_entr(1 - entries, 1 - self.p)).sum()
-                return Solution(self.h((q @ q * q).sum() / self.unit) - cost / self.r, entries)
+                return BestMatrix(self.h((q @ q * q).sum() / self.unit) - cost / self.r, entries)
         return None
 
 
-def predict() -> tuple[Solution, float]:
+def predict() -> tuple[BestMatrix, float]:
     """The optimum in a clique phase, and the density of one in a uniform phase as n → ∞."""
     best = es.meanfield(runs.CLIQUE_MODEL, n=N, p=P)
     block = np.repeat(range(len(best.sizes)), np.array(best.sizes, dtype=int))
     matrix = np.array(best.densities)[np.ix_(block, block)]
     density = es.meanfield(runs.UNIFORM_MODEL, p=runs.UNIFORM_P).densities[-1][-1]
-    return Solution(best.value, np.sort(matrix[np.triu_indices(N, 1)])), density
+    return BestMatrix(best.value, np.sort(matrix[np.triu_indices(N, 1)])), density
 
 
-def measure(seed: int) -> tuple[Solution, list[Sample]]:
-    equation, solutions = Triangles(runs.CLIQUE_MODEL, N, P), []
+def measure(seed: int) -> tuple[BestMatrix, list[Sample]]:
+    """The best solution of the equation from cliques of many sizes, and the uniform draws."""
+    equation, solutions = TriangleEquation(runs.CLIQUE_MODEL, N, P), []
     for size in range(N // 20, N // 5):
         start = np.full((N, N), P)
         start[:size, :size] = 1
         solutions.append(equation.solve(start * (1 - np.eye(N))))
     if not any(solutions):
-        raise UnresolvedError("the iteration of the Eldan–Gross equation settled from no start")
+        raise UnresolvedError("the iteration of the Eldan–Gross equation converged from no start")
     return max(filter(None, solutions), key=lambda found: found.value), runs.uniform_runs(seed)
 
 
 def _distances(run: Sample, n: int, density: float) -> list[float]:
-    equation, pairs = Triangles(runs.UNIFORM_MODEL, n, runs.UNIFORM_P), np.triu_indices(n, 1)
+    """For each graph, the mean distance of its image's entries from the constant `density`."""
+    equation, pairs = TriangleEquation(runs.UNIFORM_MODEL, n, runs.UNIFORM_P), np.triu_indices(n, 1)
     images = (equation.image(graph.to_numpy().astype(float)) for graph in run.graphs)
     return [float(abs(image[pairs] - density).mean()) for image in images]
 
 
-def compare(predicted: tuple[Solution, float], measured: tuple[Solution, list[Sample]]) -> Findings:
+def compare(
+    predicted: tuple[BestMatrix, float], measured: tuple[BestMatrix, list[Sample]]
+) -> Evidence:
     (optimum, density), (fixed, draws) = predicted, measured
-    yield Formula("h of K3", runs.TAMED_TRIANGLES.h)
+    yield NamedFormula("h of K3", runs.TAMED_TRIANGLES.h)
     where = f"β = {runs.CLIQUE_MODEL.values['beta']}, n = {N}, p = {P}"
     value = estimated(fixed.value)
     yield check(f"Ψ/r at {where}", estimated(optimum.value), value, converged(value.value))
@@ -107,6 +112,7 @@ def compare(predicted: tuple[Solution, float], measured: tuple[Solution, list[Sa
     caveat = range_caveat([(n, runs.UNIFORM_P) for n in sizes], 2)
     title = f"Draws at β = {runs.UNIFORM_MODEL.values['beta']}, p = {runs.UNIFORM_P}"
     yield Trend(title, "n", sizes, every, caveat)
+    yield from runs.unconverged(draws)
 
 
 CLAIM = Claim(

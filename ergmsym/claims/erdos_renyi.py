@@ -8,7 +8,7 @@ from scipy.stats import binom
 
 import ergmsym as es
 from ergmsym.claims.checks import check, estimated, rounding, sampled, theorem
-from ergmsym.claims.evidence import Claim, Findings
+from ergmsym.claims.evidence import Claim, Evidence
 from ergmsym.claims.runs import whole_sample
 from ergmsym.sampling.census import Census
 from ergmsym.sampling.chains.diagnostics import summarise
@@ -18,7 +18,7 @@ MODEL = es.Model(["K3"], "0")
 P, SMALL, LARGE = 0.2, 6, 40
 
 
-class Law(NamedTuple):
+class Predicted(NamedTuple):
     """The law of the edges on SMALL vertices, and moments on LARGE vertices."""
 
     edges_distribution: list[float]
@@ -27,18 +27,18 @@ class Law(NamedTuple):
     x: float
 
 
-def predict() -> Law:
+def predict() -> Predicted:
     few, many = math.comb(SMALL, 2), math.comb(LARGE, 2)
     # Only an injective map of a triangle avoids the zero diagonal.
     x = math.perm(LARGE, 3) / LARGE**3
-    return Law([*binom.pmf(np.arange(few + 1), few, P)], many * P, many * P * (1 - P), x)
+    return Predicted([*binom.pmf(np.arange(few + 1), few, P)], many * P, many * P * (1 - P), x)
 
 
 def measure(seed: int) -> tuple[Census, Sample]:
     return es.census(MODEL, n=SMALL, p=P), whole_sample(MODEL, n=LARGE, p=P, seed=seed)
 
 
-def compare(law: Law, measured: tuple[Census, Sample]) -> Findings:
+def compare(law: Predicted, measured: tuple[Census, Sample]) -> Evidence:
     census, run = measured
     yield check(f"mean edges, n = {LARGE}", theorem(law.edges), sampled(run.edges))
     squares = summarise((run.trace.edges - run.edges.mean) ** 2)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 # A float; an mpmath number if it is past the range of floats; or a word, such as a phase.
 Value: TypeAlias = Any
-Relation: TypeAlias = Literal["=", "≤", "≥"]
+Comparison: TypeAlias = Literal["=", "≤", "≥"]
 
 
 class Basis(Word):
@@ -47,7 +47,7 @@ class Check:
     predicted_by: Basis
     measured: Value
     measured_by: Basis
-    relation: Relation
+    relation: Comparison
     tolerance: Value
     reason: str
     passed: bool = field(init=False)
@@ -86,7 +86,7 @@ class Trend:
 
 
 @dataclass(frozen=True)
-class Formula:
+class NamedFormula:
     """A sympy expression that a claim rests on, or a tuple of them with signs between."""
 
     name: str
@@ -121,7 +121,7 @@ class Outcome(Statement):
     passed: bool
     checks: tuple[Check, ...]
     trends: tuple[Trend, ...]
-    formulas: tuple[Formula, ...]
+    formulas: tuple[NamedFormula, ...]
     notes: tuple[str, ...]
     error: str | None
     pictures: tuple[Result, ...] = field(metadata=PYTHON_ONLY, repr=False, compare=False)
@@ -182,9 +182,8 @@ class Catalogue(Result):
 Prediction = TypeVar("Prediction")
 Measurement = TypeVar("Measurement")
 
-# Text is a note, and a verb's result is drawn in the report.
-Finding: TypeAlias = Check | Trend | Formula | Result | str
-Findings: TypeAlias = Iterable[Finding]
+# What a comparison yields. Text is a note, and a verb's result is drawn in the report.
+Evidence: TypeAlias = Iterable[Check | Trend | NamedFormula | Result | str]
 
 
 @dataclass(frozen=True)
@@ -199,15 +198,15 @@ class Claim(Generic[Prediction, Measurement]):
     route: str
     predict: Callable[[], Prediction]
     measure: Callable[[int], Measurement]
-    compare: Callable[[Prediction, Measurement], Findings]
+    compare: Callable[[Prediction, Measurement], Evidence]
 
     def stated(self, name: str) -> Statement:
         return Statement(name, self.statement, self.route, self.source)
 
 
-def judge(statement: Statement, findings: Findings, error: str | None = None) -> Outcome:
-    """Sort the findings by kind, and give the verdict. With no check at all, the claim fails."""
-    found = list(findings)
+def judge(statement: Statement, evidence: Evidence, error: str | None = None) -> Outcome:
+    """Sort the evidence by kind, and give the verdict. With no check at all, the claim fails."""
+    found = list(evidence)
     checks = tuple(each for each in found if isinstance(each, Check))
     lead = min(checks, key=lambda check: check.passed, default=None)
     return Outcome(
@@ -218,7 +217,7 @@ def judge(statement: Statement, findings: Findings, error: str | None = None) ->
         passed=lead is not None and lead.passed,
         checks=checks,
         trends=tuple(each for each in found if isinstance(each, Trend)),
-        formulas=tuple(each for each in found if isinstance(each, Formula)),
+        formulas=tuple(each for each in found if isinstance(each, NamedFormula)),
         notes=tuple(each for each in found if isinstance(each, str)),
         error=error,
         pictures=tuple(each for each in found if isinstance(each, Result)),

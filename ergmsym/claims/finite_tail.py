@@ -1,11 +1,9 @@
 """The optimiser of the joint tail at finite p becomes a clique and a hub."""
 
 import ergmsym as es
-from ergmsym.claims.checks import check, converged, estimated, proved, settles, theorem
-from ergmsym.claims.evidence import Claim, Findings, Reading, Series, Trend
-from ergmsym.sparse.tails import Tail
+from ergmsym.claims.checks import approaches, check, converged, estimated, proved, theorem
+from ergmsym.claims.evidence import Claim, Evidence, Reading, Series, Trend
 from ergmsym.variational.blocks import BlockOptimum
-from ergmsym.variational.constrained import FiniteTail
 
 MOTIFS, EXCESS = ("P3", "K3"), (2, 24)
 DENSITIES = (1e-2, 1e-4, 1e-6, 1e-8)
@@ -13,7 +11,6 @@ DENSITIES = (1e-2, 1e-4, 1e-6, 1e-8)
 
 def predict() -> dict[str, Reading]:
     tail = es.tail(MOTIFS, excess=EXCESS)
-    assert isinstance(tail, Tail)
     (best,) = tail.optimizers
     return {
         "phase": proved(best.phase),
@@ -27,12 +24,11 @@ def predict() -> dict[str, Reading]:
 
 
 def measure(seed: int) -> list[BlockOptimum]:
-    tails = (es.tail(MOTIFS, excess=EXCESS, p=p) for p in DENSITIES)
-    return [tail.optimizers[0] for tail in tails if isinstance(tail, FiniteTail)]
+    return [es.tail(MOTIFS, excess=EXCESS, p=p).optimizers[0] for p in DENSITIES]
 
 
 def _shape(optimum: BlockOptimum) -> dict[str, float | None]:
-    """A block that is missing has density 0."""
+    """The quantities whose limits are predicted. A block that is missing has density 0."""
     roles, q = optimum.roles, optimum.densities
     clique, hub = (roles.index(role) if role in roles else None for role in ("clique", "hub"))
     return {
@@ -45,14 +41,14 @@ def _shape(optimum: BlockOptimum) -> dict[str, float | None]:
     }
 
 
-def compare(limit: dict[str, Reading], optima: list[BlockOptimum]) -> Findings:
+def compare(limit: dict[str, Reading], optima: list[BlockOptimum]) -> Evidence:
     shapes = [_shape(optimum) for optimum in optima]
     every = tuple(
         Series(name, tuple(estimated(shape[name]) for shape in shapes), limit[name])
         for name in shapes[0]
     )
     accuracy = converged(optima[-1].value)
-    yield from (settles(series, accuracy) for series in every)
+    yield from (approaches(series, accuracy) for series in every)
     yield check("phase", limit["phase"], estimated(optima[-1].phase))
     yield Trend(
         f"The best blocks for {', '.join(MOTIFS)} with excesses {EXCESS}", "p", DENSITIES, every

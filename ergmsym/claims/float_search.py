@@ -1,7 +1,7 @@
 """Plain searches in floats, which share nothing with the certified search or with the tracer.
 
 `search` finds ψ on a grid in the logarithms of a and b, which scipy polishes one size at a time.
-`find_switches` finds by bisection where a label, such as the phase, changes along a parameter.
+`find_changes` finds by bisection where a label, such as the phase, changes along a parameter.
 """
 
 from collections.abc import Callable, Sequence
@@ -11,23 +11,23 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import sympy
-from numpy.typing import NDArray
 from scipy.optimize.elementwise import find_minimum
 from scipy.special import expit
 
 import ergmsym as es
 from ergmsym.claims.checks import Allowance, converged, estimated
 from ergmsym.claims.evidence import Reading
+from ergmsym.engine.expressions.floats import Floats
 from ergmsym.engine.expressions.symbolic import to_sympy
 from ergmsym.model.models import BaseModel, DenseModel, Model
 from ergmsym.support.result import Phase
 
-Floats = NDArray[np.float64]
-
 # Sizes in this range are found. Below it, x − 1 has lost too many digits.
 SMALLEST, LARGEST = 1e-6, 1e90
 _LOG_SIZES = np.log(10) * np.concatenate([np.arange(-9, 6, 1 / 12), np.arange(6, 100, 1 / 2)])
+# This many peaks of a grid are polished.
 _PEAKS = 3
+# A relative difference below this is taken for rounding.
 _NOISE = 1e-13
 
 
@@ -64,6 +64,7 @@ def constant_objective(model: DenseModel) -> tuple[sympy.Symbol, sympy.Expr]:
 
 
 def variables(model: BaseModel) -> list[sympy.Symbol]:
+    """The sympy symbols of the model's densities x."""
     return [sympy.Symbol(variable.name) for variable in model.variables]
 
 
@@ -141,7 +142,7 @@ def highest(function: Callable[..., Floats], grid: Floats, others: Floats) -> tu
     return values[best], places[best]
 
 
-class Switch(NamedTuple):
+class Change(NamedTuple):
     """The label is `below` at `low`, and `above` at `high`."""
 
     low: float
@@ -155,25 +156,25 @@ class Switch(NamedTuple):
 
     @property
     def bracket(self) -> Allowance:
-        """Half is the bracket's own; half is for a label misread where two phases nearly tie."""
+        """Half the width covers the bracket, and half a label misread near a tie."""
         return Allowance(self.high - self.low, "the width of the bisection's last bracket")
 
 
-def find_switches(
+def find_changes(
     label: Callable[[float], str], nodes: Sequence[float], width: float
-) -> list[Switch]:
+) -> list[Change]:
     """Every change between neighbouring `nodes`, each in a bracket of at most `width`."""
     known = cache(label)
 
-    def between(low: float, high: float) -> list[Switch]:
+    def between(low: float, high: float) -> list[Change]:
         if known(low) == known(high):
             return []
         if high - low <= width:
-            return [Switch(low, high, str(known(low)), str(known(high)))]
+            return [Change(low, high, str(known(low)), str(known(high)))]
         middle = (low + high) / 2
         return between(low, middle) + between(middle, high)
 
-    return [switch for low, high in pairwise(nodes) for switch in between(low, high)]
+    return [change for low, high in pairwise(nodes) for change in between(low, high)]
 
 
 def succession(changes: Sequence[tuple[str, str]]) -> str:

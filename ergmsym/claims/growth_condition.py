@@ -4,8 +4,8 @@ import math
 from typing import NamedTuple
 
 import ergmsym as es
-from ergmsym.claims.checks import check, converged, estimated, proved, settles, theorem
-from ergmsym.claims.evidence import Claim, Findings, Formula, Reading, Series, Trend
+from ergmsym.claims.checks import approaches, check, converged, estimated, proved, theorem
+from ergmsym.claims.evidence import Claim, Evidence, NamedFormula, Reading, Series, Trend
 from ergmsym.sparse.free_energy import free_energy
 from ergmsym.variational.mean_field import MeanField
 
@@ -37,19 +37,20 @@ def predict() -> Predicted:
 
 
 def measure(seed: int) -> list[list[MeanField]]:
+    """Mean field at each p, for the tame h and then for the wild."""
     models = (MODEL.at(gamma=gamma) for gamma in (TAME, WILD))
     return [[es.meanfield(model, p=p, seed=seed) for p in DENSITIES] for model in models]
 
 
-def compare(predicted: Predicted, measured: list[list[MeanField]]) -> Findings:
-    yield Formula("h of P4", MODEL.h)
+def compare(predicted: Predicted, measured: list[list[MeanField]]) -> Evidence:
+    yield NamedFormula("h of P4", MODEL.h)
     tame, wild = (tuple(estimated(field.value) for field in fields) for fields in measured)
     powers = tuple(estimated(math.log(f.value) / -math.log(f.p)) for f in measured[1])
     every = (
         Series(f"power of 1/p in Ψ/r, γ = {WILD}", powers, theorem(predicted.exponent)),
         Series(f"Ψ/r, γ = {TAME}", tame, predicted.tame_psi),
     )
-    yield from (settles(series, converged(series.readings[-1].value)) for series in every)
+    yield from (approaches(series, converged(series.readings[-1].value)) for series in every)
     density = estimated(measured[1][-1].densities[-1][-1])
     yield check(f"density, γ = {WILD}", theorem(predicted.density), density, converged(1))
     for gamma, growth, fields in zip((TAME, WILD), predicted.growth, measured, strict=True):

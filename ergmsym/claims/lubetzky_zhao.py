@@ -9,16 +9,17 @@ from scipy.special import rel_entr
 
 import ergmsym as es
 from ergmsym.claims.checks import Allowance, check, estimated, proved, theorem
-from ergmsym.claims.evidence import Claim, Findings, Reading
-from ergmsym.claims.float_search import Switch, find_switches, succession
-from ergmsym.dense.lubetzky_zhao.tails import TailSymmetry
+from ergmsym.claims.evidence import Claim, Evidence, Reading
+from ergmsym.claims.float_search import Change, find_changes, succession
 from ergmsym.support.result import Phase
-from ergmsym.variational.constrained import FiniteTail
 
+# The densities u whose triangle counts the tails ask for.
 TARGETS = (0.2, 0.4, 0.7)
 # Near the boundary the gain from breaking is second order, and hides in the optimiser's error.
 WIDTH = 2e-3
+# A regular motif of degree 3, and the nodes of the grid on which its minorant is taken.
 CUBIC, CUBIC_P, NODES = "K4", 0.1, 100_001
+# The two γ lie on either side of Δ/e(F) = 2/3.
 MODEL = es.DenseModel(["K3"], "beta*x^gamma").at(alpha=3)
 GAMMAS, BETAS = (0.6, 0.7), (0.5, 1.0, 1.25, 1.5, 1.75, 2.0, 3.0)
 
@@ -32,14 +33,13 @@ class Predicted(NamedTuple):
 
 
 class Measured(NamedTuple):
-    switches: list[list[Switch]]
+    changes: list[list[Change]]
     contacts: list[float]
     breaks: list[bool]
 
 
 def predict() -> Predicted:
     criterion = es.tail(CUBIC, p=CUBIC_P)
-    assert isinstance(criterion, TailSymmetry)
     (triangle,) = MODEL.motifs
     return Predicted(
         [1 / (1 + (1 / u - 1) ** (1 / (1 - 2 * u))) for u in TARGETS],
@@ -53,19 +53,21 @@ def measure(seed: int) -> Measured:
         fields = (es.meanfield(MODEL.at(beta=beta, gamma=gamma), seed=seed) for beta in BETAS)
         return any(field.phase is not Phase.UNIFORM for field in fields)
 
-    switches = [find_switches(partial(_symmetry, u), (0.05, 0.15), WIDTH) for u in TARGETS]
-    return Measured(switches, _chord_ends(degree=3), list(map(ever_breaks, GAMMAS)))
+    changes = [find_changes(partial(_symmetry, u), (0.05, 0.15), WIDTH) for u in TARGETS]
+    return Measured(changes, _chord_ends(degree=3), list(map(ever_breaks, GAMMAS)))
 
 
 def _symmetry(u: float, p: float) -> str:
     """Whether the cheapest blocks that have the triangles of G(n,u) are more than one."""
     tail = es.tail("K3", excess=(u / p) ** 3 - 1, p=p)
-    assert isinstance(tail, FiniteTail)
     return _word(len(tail.optimizers[0].sizes) > 1)
 
 
 def _chord_ends(degree: int) -> list[float]:
-    """The convex minorant's slopes are the isotonic regression of the curve's own."""
+    """The ends of the chord that the convex minorant of (u^Δ, I_p(u)) takes in place of the curve.
+
+    The minorant's slopes are the isotonic regression of the curve's own.
+    """
     u = np.linspace(CUBIC_P, 1, NODES)
     rises, runs = np.diff(rel_entr(u, CUBIC_P) + rel_entr(1 - u, 1 - CUBIC_P)), np.diff(u**degree)
     touching = isotonic_regression(rises / runs, weights=runs).blocks
@@ -77,11 +79,11 @@ def _word(broken: bool) -> str:
     return "broken" if broken else "symmetric"
 
 
-def compare(predicted: Predicted, measured: Measured) -> Findings:
-    for u, boundary, switches in zip(TARGETS, predicted.boundary, measured.switches, strict=True):
-        for switch in switches:
-            yield check(f"boundary p, K3, u = {u}", theorem(boundary), switch.place, switch.bracket)
-        order = estimated(succession([(switch.below, switch.above) for switch in switches]))
+def compare(predicted: Predicted, measured: Measured) -> Evidence:
+    for u, boundary, changes in zip(TARGETS, predicted.boundary, measured.changes, strict=True):
+        for change in changes:
+            yield check(f"boundary p, K3, u = {u}", theorem(boundary), change.place, change.bracket)
+        order = estimated(succession([(change.below, change.above) for change in changes]))
         yield check(f"as p rises, K3, u = {u}", theorem("broken → symmetric"), order)
     spacing = Allowance(1 / NODES, "the spacing of the grid")
     for end, contact, found in zip(

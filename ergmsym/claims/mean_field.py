@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import ergmsym as es
 from ergmsym.claims.checks import estimated, extrapolates, range_caveat, sampled, theorem
-from ergmsym.claims.evidence import Claim, Findings, Formula, Series, Trend
+from ergmsym.claims.evidence import Claim, Evidence, NamedFormula, Series, Trend
 from ergmsym.claims.runs import (
     UNIFORM_MODEL,
     UNIFORM_P,
@@ -23,9 +23,9 @@ def predict() -> tuple[list[float], float]:
     return finite, limit
 
 
-def compare(predicted: tuple[list[float], float], runs: list[Sample]) -> Findings:
+def compare(predicted: tuple[list[float], float], runs: list[Sample]) -> Evidence:
     finite, limit = predicted
-    yield Formula("h of K3", UNIFORM_MODEL.h)
+    yield NamedFormula("h of K3", UNIFORM_MODEL.h)
     readings = tuple(sampled(run.log_partition, per=run.measure.speed) for run in runs)
     gaps = tuple(replace(r, value=r.value - psi) for r, psi in zip(readings, finite, strict=True))
     series = Series("(Λ − Ψ)/r", gaps, theorem(0)), Series("Λ/r", readings, estimated(limit))

@@ -5,7 +5,7 @@ import sympy
 
 import ergmsym as es
 from ergmsym.claims.checks import averaged, extrapolates, proved, range_caveat
-from ergmsym.claims.evidence import Claim, Findings, Formula, Reading, Series, Trend
+from ergmsym.claims.evidence import Claim, Evidence, NamedFormula, Reading, Series, Trend
 from ergmsym.graphs.graph import Graph
 
 MOTIFS = ("K3", "P3", "P4")
@@ -20,6 +20,7 @@ def predict() -> list[sympy.Expr]:
 
 
 def measure(seed: int) -> list[tuple[Reading, ...]]:
+    """For each motif, its mean x at each size."""
     rng = np.random.default_rng(seed)
     counted = np.array(
         [
@@ -39,10 +40,10 @@ def _count(graph: Graph, p: float) -> tuple[float, float, float]:
     return triangles / (n * p) ** 3, stars / (n**3 * p**2), paths / (n**4 * p**3)
 
 
-def compare(formulas: list[sympy.Expr], measured: list[tuple[Reading, ...]]) -> Findings:
+def compare(formulas: list[sympy.Expr], measured: list[tuple[Reading, ...]]) -> Evidence:
     every = []
     for motif, formula, readings in zip(MOTIFS, formulas, measured, strict=True):
-        yield Formula(f"T of {motif}", formula)
+        yield NamedFormula(f"T of {motif}", formula)
         every.append(Series(f"x of {motif}", readings, proved(formula.subs({es.a: A, es.b: B}))))
         yield extrapolates(every[-1], [p for _, p in SIZES], "p")
     title = f"Counts at a = {A}, b = {B}, with p = 1/√n"

@@ -9,8 +9,8 @@ import numpy as np
 import sympy
 
 import ergmsym as es
-from ergmsym.claims.checks import estimated, proved, rounding, settles
-from ergmsym.claims.evidence import Claim, Findings, Formula, Series, Trend
+from ergmsym.claims.checks import approaches, estimated, proved, rounding
+from ergmsym.claims.evidence import Claim, Evidence, NamedFormula, Series, Trend
 from ergmsym.graphs.motifs.family import as_family
 from ergmsym.graphs.motifs.motif import Motif
 
@@ -32,6 +32,7 @@ def measure(seed: int) -> list[list[float]]:
 
 
 def planted_densities(motif: Motif, degree: int) -> list[float]:
+    """The motif's x in the planted matrix, at each p."""
     return [_planted_x(motif, degree, A, B, p) for p in DENSITIES]
 
 
@@ -39,6 +40,7 @@ def _planted_x(motif: Motif, degree: int, a: float, b: float, p: float) -> float
     """t(F)/p^e(F), with a clique on a share √a·p^(Δ/2) of the vertices and a hub on b·p^Δ."""
     log_planted = np.log([math.sqrt(a), b]) + math.log(p) * np.array([degree / 2, degree])
     log_shares = np.append(log_planted, np.log1p(-np.exp(log_planted).sum()))
+    # The blocks are the clique, the hub and the rest. A full pair has 1/p times the usual density.
     log_ratios = -math.log(p) * np.array([[1, 1, 0], [1, 1, 1], [0, 1, 0]])
     x = 1.0
     for part in component_graphs(motif):
@@ -60,14 +62,14 @@ def compare(
     formulas: Sequence[sympy.Expr],
     measured: Sequence[Sequence[float]],
     motifs: Sequence[Motif] = MOTIFS,
-) -> Findings:
+) -> Evidence:
     every = []
     for motif, formula, values in zip(motifs, formulas, measured, strict=True):
-        yield Formula(f"T of {motif.name}", formula)
+        yield NamedFormula(f"T of {motif.name}", formula)
         limit = proved(formula.subs({es.a: A, es.b: B}))
         every.append(Series(f"x of {motif.name}", tuple(map(estimated, values)), limit))
         # Each term is the exponential of a sum of logarithms of p, which magnifies their rounding.
-        yield settles(every[-1], rounding(values[-1], terms=100 * len(motif.edges) ** 2))
+        yield approaches(every[-1], rounding(values[-1], terms=100 * len(motif.edges) ** 2))
     yield Trend(f"Planted densities at a = {A:g}, b = {B:g}", "p", DENSITIES, tuple(every))
 
 

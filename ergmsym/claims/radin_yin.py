@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 import ergmsym as es
 from ergmsym.claims.checks import check, estimated, extrapolates, observed, proved, theorem
-from ergmsym.claims.evidence import Claim, Findings, Formula, Series, Trend
+from ergmsym.claims.evidence import Claim, Evidence, NamedFormula, Series, Trend
 from ergmsym.claims.float_search import kind_of_change
 from ergmsym.claims.runs import whole_sample
 from ergmsym.dense.free_energy import dense_free_energy
 
 MODEL = es.DenseModel(["K3"], "beta*x")
+# These approach the critical α = 0.807 from above, and the last is past it.
 ALPHAS = (2.0, 0.9, 0.85, 0.82, 0.75)
 HALVINGS = 30
 # Well to each side of the curve at the first α, since a finite n moves it by about 3β/n.
@@ -41,6 +42,7 @@ def predict() -> Predicted:
 
 
 def measure(seed: int) -> tuple[list[Rise], list[float]]:
+    """The steepest rise at each α, and the sampled density at each of the BETAS."""
     models = (MODEL.at(alpha=ALPHAS[0], beta=beta) for beta in BETAS)
     edges = [whole_sample(model, n=N, chains=8, seed=seed).edges.mean for model in models]
     return list(map(_steepest, ALPHAS)), [count / math.comb(N, 2) for count in edges]
@@ -66,9 +68,9 @@ def _branch(density: float) -> str:
     return "nearly complete" if density > 1 / 2 else "thin"
 
 
-def compare(predicted: Predicted, measured: tuple[list[Rise], list[float]]) -> Findings:
+def compare(predicted: Predicted, measured: tuple[list[Rise], list[float]]) -> Evidence:
     rises, densities = measured
-    yield Formula("h of K3", MODEL.h)
+    yield NamedFormula("h of K3", MODEL.h)
     jumps = [rise for rise in rises if rise.kind == "first-order"]
     # Near a critical point the jump closes like a square root.
     squares = tuple(rise.jump**2 for rise in jumps)

@@ -41,6 +41,7 @@ def whole_sample(model: BaseModel, **options: Any) -> Sample:
 
 @lru_cache(maxsize=1)
 def uniform_runs(seed: int) -> list[Sample]:
+    """A sample of the uniform phase at each of the UNIFORM_SIZES."""
     return [
         whole_sample(UNIFORM_MODEL, n=n, p=UNIFORM_P, chains=16, seed=seed) for n in UNIFORM_SIZES
     ]
@@ -48,6 +49,7 @@ def uniform_runs(seed: int) -> list[Sample]:
 
 @lru_cache(maxsize=1)
 def clique_runs(seed: int) -> list[Sample]:
+    """A sample of the clique phase at each of the CLIQUE_SIZES."""
     run = partial(whole_sample, CLIQUE_MODEL, draws=16, chains=4, seed=seed)
     return [run(n=n, p=p, start=None if n == OPEN_SIZE else "clique") for n, p in CLIQUE_SIZES]
 
@@ -60,6 +62,7 @@ def over_graphs(run: Sample, values: Sequence[float]) -> Reading:
 
 
 def unconverged(runs: Iterable[Sample]) -> Iterator[str]:
+    """A note that names the runs which have not converged, if there are any."""
     if sizes := [str(run.measure.n) for run in runs if not run.converged]:
         yield f"The sampler's own diagnostics ask for longer chains at n = {', '.join(sizes)}."
 

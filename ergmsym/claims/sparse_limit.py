@@ -1,8 +1,8 @@
 """Ψ/r → ψ as p → 0."""
 
 import ergmsym as es
-from ergmsym.claims.checks import check, converged, estimated, proved, settles
-from ergmsym.claims.evidence import Claim, Findings, Formula, Reading, Series, Trend
+from ergmsym.claims.checks import approaches, check, converged, estimated, proved
+from ergmsym.claims.evidence import Claim, Evidence, NamedFormula, Reading, Series, Trend
 from ergmsym.sparse.free_energy import free_energy
 from ergmsym.variational.mean_field import MeanField
 
@@ -25,12 +25,12 @@ def measure(seed: int) -> list[list[MeanField]]:
     return [[es.meanfield(model, p=p, seed=seed) for p in DENSITIES] for model in MODELS.values()]
 
 
-def compare(predicted: list[tuple[Reading, Reading]], measured: list[list[MeanField]]) -> Findings:
+def compare(predicted: list[tuple[Reading, Reading]], measured: list[list[MeanField]]) -> Evidence:
     every = []
     for name, (psi, phase), fields in zip(MODELS, predicted, measured, strict=True):
-        yield Formula(f"h of {name}", MODELS[name].h)
+        yield NamedFormula(f"h of {name}", MODELS[name].h)
         every.append(Series(f"Ψ/r of {name}", tuple(estimated(f.value) for f in fields), psi))
-        yield settles(every[-1], converged(fields[-1].value))
+        yield approaches(every[-1], converged(fields[-1].value))
         yield check(f"phase of {name}", phase, estimated(fields[-1].phase))
     yield Trend("Mean field as p falls, with n = ∞", "p", DENSITIES, tuple(every))
 

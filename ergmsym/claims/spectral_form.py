@@ -1,9 +1,10 @@
 """A typical graph is near its clique–hub matrix in the spectral norm."""
 
+import math
 from collections.abc import Iterator
 
 from ergmsym.claims.checks import extrapolates, proved, range_caveat, theorem
-from ergmsym.claims.evidence import Claim, Findings, Formula, Reading, Series, Trend
+from ergmsym.claims.evidence import Claim, Evidence, NamedFormula, Reading, Series, Trend
 from ergmsym.claims.runs import (
     CLIQUE_MODEL,
     CLIQUE_ROUTE,
@@ -13,13 +14,21 @@ from ergmsym.claims.runs import (
     ranked_clique,
     top_eigenpair,
 )
-from ergmsym.claims.typical_structure import predict
 from ergmsym.sampling.result import Sample
+from ergmsym.sparse.free_energy import free_energy
 
+# Wigner's law: the noise of G(n,p) has this norm, in units of √(n·p).
 SEMICIRCLE_EDGE = 2
 
 
+def predict() -> float:
+    """√a, the norm of the optimiser's clique in units of n·p."""
+    (optimizer,) = free_energy(CLIQUE_MODEL).optimizers
+    return math.sqrt(float(optimizer.a))
+
+
 def measure(seed: int) -> list[tuple[Reading, ...]]:
+    """At each size, the means of the two norms over the graphs drawn."""
     return [
         tuple(over_graphs(run, norms) for norms in zip(*_norms(run), strict=True))
         for run in clique_runs(seed)
@@ -36,8 +45,8 @@ def _norms(run: Sample) -> Iterator[tuple[float, float]]:
         yield whole / degree, rest / degree**0.5
 
 
-def compare(root_a: float, measured: list[tuple[Reading, ...]]) -> Findings:
-    yield Formula("h of K3", CLIQUE_MODEL.h)
+def compare(root_a: float, measured: list[tuple[Reading, ...]]) -> Evidence:
+    yield NamedFormula("h of K3", CLIQUE_MODEL.h)
     whole, rest = zip(*measured, strict=True)
     every = (
         Series("‖A − p‖/(n·p)", whole, proved(root_a)),

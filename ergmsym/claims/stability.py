@@ -7,8 +7,8 @@ import numpy as np
 from scipy.special import rel_entr
 
 import ergmsym as es
-from ergmsym.claims.checks import Allowance, check, settles, theorem
-from ergmsym.claims.evidence import Basis, Claim, Findings, Formula, Reading, Series, Trend
+from ergmsym.claims.checks import Allowance, approaches, check, theorem
+from ergmsym.claims.evidence import Basis, Claim, Evidence, NamedFormula, Reading, Series, Trend
 from ergmsym.claims.float_search import Floats
 from ergmsym.sparse.free_energy import free_energy
 
@@ -36,10 +36,12 @@ class Shapes(NamedTuple):
 
 
 def predict() -> list[tuple[float, float]]:
+    """The (a, b) of each optimiser."""
     return [(float(each.a), float(each.b)) for each in free_energy(MODEL).optimizers]
 
 
 def measure(seed: int) -> list[Shapes]:
+    """For each deficit, the matrices that walks reach while staying that near the best value."""
     rng = np.random.default_rng(seed)
     starts = rng.random((WALKERS, len(_CEILINGS))) ** 0.25
     starts[:, : len(_UNITS)] *= rng.random((WALKERS, len(_UNITS))) < 0.5
@@ -69,6 +71,7 @@ def _walk(
 
 
 def _blocks(states: Floats) -> tuple[Floats, Floats]:
+    """The shares of the six blocks, and their matrix of densities, for each state."""
     shares = states[:, : len(_UNITS)] * _UNITS
     q = np.full((len(states), 6, 6), P)
     q[:, _ROWS, _COLUMNS] = q[:, _COLUMNS, _ROWS] = np.maximum(states[:, len(_UNITS) :], P)
@@ -97,8 +100,8 @@ def _rounded(states: Floats) -> Shapes:
     return Shapes(a, b, misfits.min(axis=1))
 
 
-def compare(optimizers: list[tuple[float, float]], measured: list[Shapes]) -> Findings:
-    yield Formula("h of K3", MODEL.h)
+def compare(optimizers: list[tuple[float, float]], measured: list[Shapes]) -> Evidence:
+    yield NamedFormula("h of K3", MODEL.h)
     # Squared Frobenius distances over n²p², by deficit, then optimiser, then matrix.
     distances = [
         np.array([shapes.misfit + abs(shapes.a - a) + 2 * abs(shapes.b - b) for a, b in optimizers])
@@ -106,7 +109,7 @@ def compare(optimizers: list[tuple[float, float]], measured: list[Shapes]) -> Fi
     ]
     farthest = tuple(Reading(float(each.min(axis=0).max()), Basis.SAMPLED) for each in distances)
     series = Series("greatest distance² from the optimisers", farthest, theorem(0))
-    yield settles(series)
+    yield approaches(series)
     spread = Allowance(DEFICITS[-1] ** 0.5, "the root of the deficit, which is a peak's width")
     for (a, b), reached in zip(optimizers, distances[-1], strict=True):
         nearest = Reading(float(reached.min()), Basis.SAMPLED)

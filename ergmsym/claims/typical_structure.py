@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ergmsym.claims.checks import check, extrapolates, observed, proved, range_caveat, theorem
-from ergmsym.claims.evidence import Claim, Findings, Formula, Series, Trend
+from ergmsym.claims.evidence import Claim, Evidence, NamedFormula, Series, Trend
 from ergmsym.claims.runs import (
     CLIQUE_MODEL,
     CLIQUE_ROUTE,
     CLIQUE_SIZES,
+    OPEN_SIZE,
     clique_runs,
     over_graphs,
     ranked_clique,
@@ -20,7 +21,6 @@ from ergmsym.claims.runs import (
 from ergmsym.graphs.graph import Graph
 from ergmsym.sampling.result import Sample
 from ergmsym.sparse.free_energy import free_energy
-from ergmsym.support.result import Phase
 
 
 class Core(NamedTuple):
@@ -30,10 +30,14 @@ class Core(NamedTuple):
     edges: NDArray[np.int64]
 
 
-def predict() -> float:
-    """√a."""
+class Predicted(NamedTuple):
+    root_a: float
+    phase: str
+
+
+def predict() -> Predicted:
     (optimizer,) = free_energy(CLIQUE_MODEL).optimizers
-    return math.sqrt(float(optimizer.a))
+    return Predicted(math.sqrt(float(optimizer.a)), optimizer.phase)
 
 
 def measure(seed: int) -> list[tuple[Sample, list[Core]]]:
@@ -46,9 +50,9 @@ def _core(graph: Graph, p: float) -> Core:
     return Core(size, np.bincount(joins_at, minlength=graph.vertices + 1).cumsum())
 
 
-def compare(root_a: float, measured: list[tuple[Sample, list[Core]]]) -> Findings:
-    yield Formula("h of K3", CLIQUE_MODEL.h)
-    sizes, shortfalls = [], []
+def compare(predicted: Predicted, measured: list[tuple[Sample, list[Core]]]) -> Evidence:
+    yield NamedFormula("h of K3", CLIQUE_MODEL.h)
+    root_a, sizes, shortfalls = predicted.root_a, [], []
     for (n, p), (run, cores) in zip(CLIQUE_SIZES, measured, strict=True):
         # A size that is whole must not be rounded down by one.
         k = math.floor(root_a * n * p * (1 + 1e-12))
@@ -60,10 +64,8 @@ def compare(root_a: float, measured: list[tuple[Sample, list[Core]]]) -> Finding
     )
     for series in every:
         yield extrapolates(series, [1 / (n * p) for n, p in CLIQUE_SIZES], "1/(n·p)")
-    phase = proved(Phase.of(clique=root_a > 0, hub=False))
-    for run, _ in measured:
-        if run.start is None:
-            yield check(f"heaviest basin, n = {run.measure.n}", phase, observed(run.phase))
+    (free,) = (run for run, _ in measured if run.measure.n == OPEN_SIZE)
+    yield check(f"heaviest basin, n = {OPEN_SIZE}", proved(predicted.phase), observed(free.phase))
     caveat = range_caveat(CLIQUE_SIZES, CLIQUE_MODEL.degree)
     yield Trend("Draws with p = 0.4/√n", "n", tuple(n for n, _ in CLIQUE_SIZES), every, caveat)
     yield from unconverged(run for run, _ in measured)

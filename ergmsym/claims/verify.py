@@ -178,12 +178,13 @@ def select(wanted: object) -> tuple[str, ...]:
 
 
 def load(name: str) -> Claim[Any, Any]:
+    """The claim of that name. Its module is imported only now, with the libraries it needs."""
     claim: Claim[Any, Any] = import_module(f"ergmsym.claims.{name.replace('-', '_')}").CLAIM
     return claim
 
 
 def try_claim(name: str, seed: int) -> Outcome:
-    """A verb that gives no answer fails the claim, and leaves the other claims to run."""
+    """Try one claim. If a verb gives no answer, this claim fails and the others still run."""
     claim = load(name)
     try:
         return judge(claim.stated(name), claim.compare(claim.predict(), claim.measure(seed)))

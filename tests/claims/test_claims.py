@@ -77,8 +77,9 @@ MISTAKES = {
         (lambda optimizers: [*optimizers, (1.58, 0.395)], "least distance² from a = 1.58"),
     ],
     "typical-structure": [
-        (lambda root_a: root_a * math.sqrt(2), "ε of"),
-        (lambda root_a: root_a * 0.9, "size"),
+        (lambda stated: stated._replace(root_a=stated.root_a * math.sqrt(2)), "ε of"),
+        (lambda stated: stated._replace(root_a=stated.root_a * 0.9), "size"),
+        (lambda stated: stated._replace(phase="mixed"), "heaviest basin"),
     ],
     "spectral-form": [(lambda root_a: root_a * 0.9, "‖A − p‖"), (lambda _: 0, "‖A − p‖")],
     "growth-condition": [
@@ -149,3 +150,10 @@ def test_the_claim_holds_and_can_fail(name):
     assert failures(predicted) == []
     for mistake, caught_by in MISTAKES[name]:
         assert any(caught_by in quantity for quantity in failures(mistake(predicted))), caught_by
+
+
+def test_two_routes_that_agree_on_no_mixed_phase_refute_that_claim():
+    scans = [es.phases(model, vary={"beta": (1, 2)}) for model in edge_k3_p3.MODELS.values()]
+    outcome = judge(edge_k3_p3.CLAIM.stated(""), edge_k3_p3.compare(scans, [[], []]))
+    failed = [check.quantity for check in outcome.checks if not check.passed]
+    assert failed == ["a mixed phase, logs", "a mixed phase, roots"]

@@ -29,7 +29,6 @@ def verdicts(subject, names):
         es.Model(["K3"], "min(x, c)").at(c=30),
         es.Model(["C5"], "beta*log(x)").at(beta=3),
         es.Model(["K3"], "beta*log(x)").at(beta=0.2),
-        es.Model(["P3"], "min(x-1, 5)"),
         es.Model(["K3"], "2*pos(x-1)^0.65"),
         TRIANGLES.at(beta="16/9"),
     ],
@@ -39,6 +38,19 @@ def test_every_rung_of_the_limit_passes(model):
     result = es.verify(model)
     assert [(rung.name, rung.passed) for rung in result.claims] == [(n, True) for n in LIMIT_RUNGS]
     assert "--n and --p" in skipped(result)["sampler"]
+
+
+def test_a_point_enclosure_is_not_checked_against_itself():
+    flat = es.verify(es.Model(["P3"], "min(x-1, 5)"))
+    assert flat.passed
+    assert list(skipped(flat)) == ["closed-form", "sampler"]
+
+    subject = prepare(es.Model(["K3"], "2*pos(x-1)^(1/3)"), None, None, False, 0, None)
+    psi = subject.answer.psi
+    moved = replace(psi, lower=psi.lower + 1, upper=psi.upper + 1)
+    wrong = replace(subject, answer=replace(subject.answer, psi=moved))
+    assert verdicts(subject, ["closed-form"]) == {"closed-form": True}
+    assert verdicts(wrong, ["closed-form"]) == {"closed-form": False}
 
 
 def test_a_formula_whose_root_is_picked_by_an_inequality():

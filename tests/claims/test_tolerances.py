@@ -7,12 +7,12 @@ import pytest
 
 from ergmsym.claims.checks import (
     Allowance,
+    approaches,
     check,
     estimated,
     extrapolates,
     proved,
     range_caveat,
-    settles,
     theorem,
 )
 from ergmsym.claims.evidence import Basis, Reading, Series, Statement, judge
@@ -60,15 +60,15 @@ def test_numbers_past_floats_are_compared():
     assert not check("y", proved(huge), proved(huge * 2), slack).passed
 
 
-def test_a_sequence_settles_only_at_its_limit():
+def test_a_sequence_approaches_only_its_limit():
     values = [2 + 10.0**-k for k in (1, 2, 3)]
-    assert settles(series(values, 2)).passed
-    assert not settles(series(values, 1.99)).passed
+    assert approaches(series(values, 2)).passed
+    assert not approaches(series(values, 1.99)).passed
 
 
 @pytest.mark.parametrize("values", [(8, 90, 34), (1, 10, 100), (3, 2.5, 2.2), (5, 5, 5)])
 def test_readings_that_do_not_converge_earn_no_tolerance(values):
-    assert not settles(series(values, 0)).passed
+    assert not approaches(series(values, 0)).passed
     assert not extrapolates(series(values, 0), [1 / 6, 1 / 10, 1 / 16], "1/n").passed
 
 

@@ -17,6 +17,7 @@ import ergmsym as es
 from ergmsym.claims.checks import (
     OBJECTIVE_TERMS,
     Allowance,
+    approaches,
     averaged,
     check,
     converged,
@@ -27,10 +28,9 @@ from ergmsym.claims.checks import (
     range_caveat,
     rounding,
     sampled,
-    settles,
     theorem,
 )
-from ergmsym.claims.evidence import Findings, Reading, Series, Trend
+from ergmsym.claims.evidence import Evidence, Reading, Series, Trend
 from ergmsym.claims.float_search import Floats, variables, vectorised
 from ergmsym.claims.ladder.rung import Inapplicable, Rung, Subject
 from ergmsym.claims.runs import whole_sample
@@ -61,7 +61,7 @@ TRIAL_PAIRS, TRIAL_GRAPHS = 10**7, (32, 400)
 LONGER = 4
 
 
-def _try_mean_field(subject: Subject) -> Findings:
+def _try_mean_field(subject: Subject) -> Evidence:
     solution = subject.solved()
     try:
         if isinstance(solution, DenseSolution):
@@ -72,7 +72,7 @@ def _try_mean_field(subject: Subject) -> Findings:
         raise Inapplicable(f"`meanfield` says: {error}.") from None
 
 
-def _as_p_falls(subject: Subject) -> Findings:
+def _as_p_falls(subject: Subject) -> Evidence:
     solution, psi = subject.sparse("")
     model = solution.model
     shrink = min(1, SPARSITY.most / model.degree / (DECIMALS[-1] + 1))
@@ -90,7 +90,7 @@ def _as_p_falls(subject: Subject) -> Findings:
         reason = f"The limit has not arrived by p = {densities[-1]:.0e}, so nothing can be judged."
         raise Inapplicable(reason, trend)
     cost = (fields[-1].a or 0) / 2 + (fields[-1].b or 0)
-    yield settles(series, _accuracy(fields[-1], abs(last) + cost), floor, enclosure(psi))
+    yield approaches(series, _accuracy(fields[-1], abs(last) + cost), floor, enclosure(psi))
     yield trend
     yield f"Phases as p falls: {', '.join(field.phase for field in fields)}."
 
@@ -113,11 +113,13 @@ def _fits(solution: Solution, p: float) -> bool:
     return bool(min(shares) <= ARRIVED)
 
 
-def _as_n_grows(solution: DenseSolution, seed: int) -> Findings:
+def _as_n_grows(solution: DenseSolution, seed: int) -> Evidence:
     """Unless the model is symmetric, ψ is a bracket, and the check is that it holds the limit."""
     fields = [es.meanfield(solution.model, n=n, seed=seed) for n in SIZES]
     series = Series("free energy", _values(fields), proved(solution.psi))
-    yield settles(series, _accuracy(fields[-1], 1 + abs(fields[-1].value)), enclosure(solution.psi))
+    yield approaches(
+        series, _accuracy(fields[-1], 1 + abs(fields[-1].value)), enclosure(solution.psi)
+    )
     yield Trend("Mean field as n grows", "n", SIZES, (series,))
 
 
@@ -144,7 +146,7 @@ MEAN_FIELD = Rung(
 )
 
 
-def _try_sampler(subject: Subject) -> Findings:
+def _try_sampler(subject: Subject) -> Evidence:
     measure, model = subject.measure, subject.model
     if measure is None or measure.n is None:
         options = "--n and --p" if model.scaling.takes_p else "--n"
@@ -215,7 +217,7 @@ def _relative_entropy(q: Floats, measure: Measure) -> Floats:
     return np.asarray(rel_entr(q, measure.p) + rel_entr(1 - q, expit(-measure.logit)))
 
 
-def _against_mean_field(run: Sample, field: MeanField, n: int) -> Findings:
+def _against_mean_field(run: Sample, field: MeanField, n: int) -> Evidence:
     measure, scaling = run.measure, run.measure.scaling
     reading = sampled(run.log_partition, per=measure.speed)
     yield (

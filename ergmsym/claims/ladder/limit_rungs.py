@@ -25,7 +25,7 @@ from ergmsym.claims.checks import (
     proved,
     rounding,
 )
-from ergmsym.claims.evidence import Check, Findings, Formula
+from ergmsym.claims.evidence import Check, Evidence, NamedFormula
 from ergmsym.claims.float_search import (
     LARGEST,
     SMALLEST,
@@ -52,7 +52,7 @@ _DIGITS = 60
 Values = dict[sympy.Symbol, sympy.Expr]
 
 
-def _try_densities(subject: Subject) -> Findings:
+def _try_densities(subject: Subject) -> Evidence:
     model = subject.model
     if not isinstance(model, Model):
         raise Inapplicable("A dense model has no T_F: at a constant density u, x is u^e(F).")
@@ -77,25 +77,32 @@ DENSITIES = Rung(
 )
 
 
-def _try_closed_form(subject: Subject) -> Findings:
+def _try_closed_form(subject: Subject) -> Evidence:
     solution, psi = subject.sparse("Closed forms are derived for sparse models only.")
     model, certified = solution.model, proved(psi)
     accuracy = digits(certified.value), enclosure(psi)
     values = {sympy.Symbol(name): to_sympy(value) for name, value in model.values.items()}
-    form = _general_form(solution, values)
+    form, exact = _general_form(solution, values), _derived(psi)
     if isinstance(form, ClosedForm):
         # Where conditions stay open, the piece with the largest ψ is the one that is meant.
         found = max(_evaluated(form, values, model), key=lambda pair: pair[1], default=None)
         value = proved(found[1] if found else "no piece holds")
         yield check("ψ from the formula", value, certified, *accuracy)
         yield from _formulas(found[0]) if found else ()
-    elif psi.exact is None:
-        raise Inapplicable(f"No exact form of ψ is known. {form}")
+    elif exact is None:
+        raise Inapplicable(f"Algebra gives no exact form of ψ. {form}")
     elif model.values:
         yield form
-    if psi.exact is not None:
-        yield Formula("ψ at these values" if model.values else "ψ", psi.exact)
-        yield check("ψ from its exact form", proved(_number(psi.exact)), certified, *accuracy)
+    if exact is not None:
+        yield NamedFormula("ψ at these values" if model.values else "ψ", exact)
+        yield check("ψ from its exact form", proved(_number(exact)), certified, *accuracy)
+
+
+def _derived(psi: Number) -> sympy.Expr | None:
+    """The exact form from algebra. Of a point enclosure, `exact` would only repeat that point."""
+    if psi.lower == psi.upper:
+        return psi.derive() if psi.derive else None
+    return psi.exact
 
 
 def _general_form(solution: Solution, values: Values) -> ClosedForm | str:
@@ -159,11 +166,11 @@ def _number(constant: sympy.Expr) -> mpmath.mpf:
     return mpmath.mpf(sympy.re(constant.evalf(_DIGITS)))
 
 
-def _formulas(piece: Piece) -> Iterator[Formula]:
+def _formulas(piece: Piece) -> Iterator[NamedFormula]:
     stated = Statement.of(piece)
-    yield Formula(f"ψ, {piece.phase}", stated.value)
-    yield from (Formula(name, size) for name, size in stated.sizes.items())
-    yield from (Formula("where", equation) for equation in stated.equations)
+    yield NamedFormula(f"ψ, {piece.phase}", stated.value)
+    yield from (NamedFormula(name, size) for name, size in stated.sizes.items())
+    yield from (NamedFormula("where", equation) for equation in stated.equations)
 
 
 CLOSED_FORM = Rung(
@@ -174,7 +181,7 @@ CLOSED_FORM = Rung(
 )
 
 
-def _try_certified(subject: Subject) -> Findings:
+def _try_certified(subject: Subject) -> Evidence:
     if isinstance(subject.answer, UnresolvedError):
         raise subject.answer
     if isinstance(subject.answer, DenseSolution):
@@ -182,10 +189,10 @@ def _try_certified(subject: Subject) -> Findings:
     return _attained_sparse(subject)
 
 
-def _attained_sparse(subject: Subject) -> Findings:
+def _attained_sparse(subject: Subject) -> Evidence:
     solution, psi = subject.sparse("")
     gain = objective(solution.model)
-    yield Formula("objective", gain)
+    yield NamedFormula("objective", gain)
     for best in solution.optimizers:
         yield _attained(
             f"value at the {best.phase} optimiser", psi, gain, {es.a: best.a, es.b: best.b}
@@ -197,9 +204,9 @@ def _attained_sparse(subject: Subject) -> Findings:
     yield solution
 
 
-def _attained_dense(solution: DenseSolution) -> Findings:
+def _attained_dense(solution: DenseSolution) -> Evidence:
     u, gain = constant_objective(solution.model)
-    yield Formula("objective of a constant u", gain)
+    yield NamedFormula("objective of a constant u", gain)
     for best in solution.optimizers:
         # Near 1, only the complement has the digits.
         low = best.density.upper < best.complement.upper
@@ -243,7 +250,7 @@ CERTIFIED = Rung(
 )
 
 
-def _try_scipy(subject: Subject) -> Findings:
+def _try_scipy(subject: Subject) -> Evidence:
     solution = subject.solved()
     if isinstance(solution, DenseSolution):
         certified, value = solution.best_constant, best_constant(solution.model)
@@ -279,7 +286,7 @@ SCIPY = Rung(
 )
 
 
-def _try_cvxpy(subject: Subject) -> Findings:
+def _try_cvxpy(subject: Subject) -> Evidence:
     solution, psi = subject.sparse("Convex bounds are computed for sparse models only.")
     try:
         bounds = es.bounds(solution.model, outside_theorem=True)

@@ -5,7 +5,7 @@ from concurrent.futures import Executor
 from dataclasses import dataclass
 
 import ergmsym as es
-from ergmsym.claims.evidence import Findings, Outcome, Skipped, Statement, Trend, judge
+from ergmsym.claims.evidence import Evidence, Outcome, Skipped, Statement, Trend, judge
 from ergmsym.dense.free_energy import DenseSolution
 from ergmsym.engine.certified.number import Number
 from ergmsym.model.measure import Measure
@@ -54,12 +54,12 @@ class Rung:
     name: str
     statement: str
     route: str
-    findings: Callable[[Subject], Findings]
+    evidence: Callable[[Subject], Evidence]
 
     def attempt(self, subject: Subject) -> Outcome | Skipped:
         stated = Statement(self.name, self.statement, self.route, source="")
         try:
-            return judge(stated, self.findings(subject))
+            return judge(stated, self.evidence(subject))
         except Inapplicable as reason:
             return Skipped(self.name, str(reason), reason.trends)
         except LimitError as error:
