@@ -14,7 +14,7 @@ The block optimiser, which serves the first two:
     starts          where they begin
     newton_ascent   one ascent: a damped Newton method
     gain            h as a function of log x, with its derivatives and its kinks smoothed
-    monomials       the cost and the motif densities of a block model
+    monomials       the cost, the motif densities and the value of a block model
     blocks          block models themselves
 
 `concave` puts h in a form that cvxpy accepts. The upper bound that goes with `meanfield` is

@@ -38,9 +38,8 @@ from ergmsym.engine.expressions.evaluate import Arithmetic, evaluator
 from ergmsym.engine.expressions.transform import (
     active_side,
     kinks_of,
-    postorder,
     powers_of,
-    rebuild,
+    rewritten,
     substitute,
     terms_of,
 )
@@ -72,19 +71,17 @@ class Concave:
 def concave_form(h: Expr, variables: Sequence[Symbol], floor: int) -> Concave:
     """h on x ≥ `floor`, with each variable now standing for x − `floor`."""
     shifted = substitute(h, {x: x + floor for x in variables})
-    done: dict[Expr, Expr] = {}
     try:
-        for node in postorder([shifted]):
-            done[node] = _conventional(rebuild(node, [done[child] for child in node.children]))
-        if shape(done[shifted]) == FALLING:
-            raise NotConcaveError(done[shifted])
+        form = rewritten(shifted, _conventional)
+        if shape(form) == FALLING:
+            raise NotConcaveError(form)
     except NotConcaveError as error:
         part = substitute(error.args[0], {x: x - floor for x in variables})
         raise NotConcaveError(
             f"h does not fit cvxpy's rules for a concave, non-decreasing function on x ≥ {floor},"
             f" at {part}"
         ) from None
-    return Concave(done[shifted], tuple(variables))
+    return Concave(form, tuple(variables))
 
 
 @lru_cache(maxsize=1024)

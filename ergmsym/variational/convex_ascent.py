@@ -10,6 +10,7 @@ maximum, but neither whether the objective is right nor whether a distant optimu
 """
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import cvxpy as cp
@@ -36,8 +37,7 @@ from ergmsym.variational.concave import (
     octaves,
     propose,
 )
-from ergmsym.variational.mean_field import MeanFieldObjective
-from ergmsym.variational.monomials import BlockSums
+from ergmsym.variational.monomials import BlockSums, mean_field_values
 
 _STARTS = 3
 _MOST_SWEEPS = 300
@@ -129,7 +129,7 @@ class _Ascent:
 
     def __init__(self, measure: Measure, h: Concave, floor: int) -> None:
         self._measure, self._h, self._floor = measure, h, floor
-        self._values = MeanFieldObjective(measure).values
+        self._values = partial(mean_field_values, measure)
         self._steps: dict[tuple[tuple[int, ...], int], _Step] = {}
 
     def run(self, blocks: BlockModels) -> AscentEnd:

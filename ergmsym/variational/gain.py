@@ -14,7 +14,7 @@ import numpy as np
 
 from ergmsym.engine.expressions.algebra import Call, Expr, Sum, Symbol, call, linear
 from ergmsym.engine.expressions.floats import float_function
-from ergmsym.engine.expressions.transform import derivative, kinks_of, postorder, rebuild
+from ergmsym.engine.expressions.transform import derivative, kinks_of, rewritten
 from ergmsym.model.measure import Measure
 from ergmsym.support.errors import LimitError
 from ergmsym.variational.blocks import Array, Rows
@@ -131,7 +131,7 @@ def _compiled(
 
     states = [kink.theta for kink in kinks] + [kink.value for kink in kinks]
     settings = [kink.weight for kink in kinks] + [kink.width for kink in kinks]
-    outputs = _rewritten([h, *slopes, *curvatures, *states], near_one)
+    outputs = [rewritten(output, near_one) for output in (h, *slopes, *curvatures, *states)]
     inputs = [*variables, *excess.values(), *logs.values(), *settings]
     return float_function(outputs, inputs, dtype=precision)
 
@@ -146,6 +146,7 @@ class _Kink(NamedTuple):
 
 
 def _smoothed(h: Expr) -> tuple[Expr, list[_Kink]]:
+    """h with its kinks smoothed as `Smoothing` says, and those kinks, inner ones first."""
     kinks: list[_Kink] = []
 
     def smooth(node: Expr) -> Expr:
@@ -157,14 +158,4 @@ def _smoothed(h: Expr) -> tuple[Expr, list[_Kink]]:
         kinks.append(_Kink(weight, width, theta, node))
         return theta * u + (1 - theta) * v + signed * (theta - weight) ** 2 / 2
 
-    (smoothed,) = _rewritten([h], smooth)
-    return smoothed, kinks
-
-
-def _rewritten(outputs: Sequence[Expr], rule: Callable[[Expr], Expr]) -> list[Expr]:
-    """Apply a rule to every node, from the leaves up."""
-    done: dict[Expr, Expr] = {}
-    for node in postorder(outputs):
-        children = tuple(done[child] for child in node.children)
-        done[node] = rule(node if children == node.children else rebuild(node, children))
-    return [done[output] for output in outputs]
+    return rewritten(h, smooth), kinks

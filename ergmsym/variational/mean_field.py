@@ -18,7 +18,6 @@ from dataclasses import dataclass, field
 from typing import ClassVar
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from ergmsym.model.hypotheses.checker import Finding, Hypotheses, Verdict, check_hypotheses
 from ergmsym.model.measure import Ensemble, Measure
@@ -36,7 +35,7 @@ from ergmsym.variational.blocks import (
 )
 from ergmsym.variational.full_matrix import FullOptimum, check_full, full_optimum
 from ergmsym.variational.gain import Smoothing, h_gain
-from ergmsym.variational.monomials import BlockSums
+from ergmsym.variational.monomials import mean_field_values
 from ergmsym.variational.multistart import ascend_and_merge, multistart
 from ergmsym.variational.newton_ascent import BlockCoordinates, newton_ascent
 
@@ -146,16 +145,12 @@ def local_optima(measure: Measure, *, blocks: int = 3, seed: int = 0) -> list[Bl
     return [_optimum(measure, point) for point in points]
 
 
-def ascend(measure: Measure, start: BlockOptimum | tuple[ArrayLike, ArrayLike]) -> BlockOptimum:
-    """The local optimum above one start: sizes and densities, or an optimum of a nearby measure.
+def ascend(measure: Measure, start: BlockOptimum) -> BlockOptimum:
+    """The local optimum above one start, which is an optimum of a nearby measure.
 
     Blocks that become idle are merged, so a branch that ends comes back with fewer.
     """
-    if isinstance(start, BlockOptimum):
-        begin = _carried(measure, start)
-    else:
-        sizes, densities = (np.asarray(part, dtype=np.float64) for part in start)
-        begin = BlockModels.of(sizes[None] / sizes.sum(), tilt_of(measure.logit, densities)[None])
+    begin = _carried(measure, start)
     ends = ascend_and_merge(
         MeanFieldObjective(measure), begin.rounded(measure.n) if measure.n else begin
     )
@@ -190,9 +185,7 @@ class MeanFieldObjective:
         return self.measure
 
     def values(self, blocks: BlockModels) -> Array:
-        cost, log_x = BlockSums(self.measure, blocks).terms()
-        values = h_gain(self.measure)(slice(None), log_x).value - cost
-        return np.where(np.isnan(values), -np.inf, values)
+        return mean_field_values(self.measure, blocks)
 
     def ascend(self, blocks: BlockModels, held: float = 0.0) -> list[AscentEnd]:
         coordinates = BlockCoordinates(self.measure, blocks, held)

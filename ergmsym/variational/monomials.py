@@ -20,7 +20,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ergmsym.graphs.motifs.motif import Motif
-from ergmsym.model.measure import Ensemble
+from ergmsym.model.measure import Ensemble, Measure
 from ergmsym.support.limits import Limit
 from ergmsym.variational.blocks import (
     Array,
@@ -31,7 +31,7 @@ from ergmsym.variational.blocks import (
     block_pairs,
     tilted,
 )
-from ergmsym.variational.gain import Jet
+from ergmsym.variational.gain import Jet, h_gain
 
 PLACEMENTS = Limit(
     "ways to place a motif's vertices in the blocks", 3**15, "use fewer blocks or a smaller motif"
@@ -122,6 +122,13 @@ class BlockSums:
         assert n is not None
         fixed = in_counts(part, blocks.order)
         return _Factor(owner, fixed, fixed.log_coefficients(blocks.sizes, n), fixed.log_share(n))
+
+
+def mean_field_values(measure: Measure, blocks: BlockModels) -> Array:
+    """h(x) minus the cost, for each model; −∞ where h is undefined."""
+    cost, log_x = BlockSums(measure, blocks).terms()
+    values = h_gain(measure)(slice(None), log_x).value - cost
+    return np.where(np.isnan(values), -np.inf, values)
 
 
 def _log_sum(log_weights: Array, log_ratios: Array, log_total: float) -> tuple[Array, Array]:

@@ -56,10 +56,10 @@ def finner_bound(measure: Measure) -> float:
     """A bound on Ψ/r, or on the free energy if dense; UnresolvedError says why if there is none."""
     logit = Constant(Fraction(measure.logit))
     with working_precision(bits_for_finner(measure.motifs, measure.logit)):
-        problem = FinnerBound(measure.model, logit, measure.n)
-        if not all(problem.rising):
+        relaxed = FinnerBound(measure.model, logit, measure.n)
+        if not all(relaxed.rising):
             raise UnresolvedError("Finner's inequality needs h to be provably non-decreasing")
-        bound = float(problem.supremum(arb(_TOLERANCE)))
+        bound = float(relaxed.supremum(arb(_TOLERANCE)))
     if not math.isfinite(bound):
         raise UnresolvedError("Finner's inequality gives no finite bound for this h")
     return bound + _MARGIN * abs(bound)
