@@ -11,16 +11,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import sympy
+from numpy.typing import NDArray
 from scipy.optimize.elementwise import find_minimum
 from scipy.special import expit
 
 import ergmsym as es
 from ergmsym.claims.checks import Allowance, converged, estimated
 from ergmsym.claims.evidence import Reading
-from ergmsym.engine.expressions.floats import Floats
 from ergmsym.engine.expressions.symbolic import to_sympy
 from ergmsym.model.models import BaseModel, DenseModel, Model
 from ergmsym.support.result import Phase
+
+Floats = NDArray[np.float64]
 
 # Sizes in this range are found. Below it, x − 1 has lost too many digits.
 SMALLEST, LARGEST = 1e-6, 1e90
