@@ -138,7 +138,7 @@ def draw(result: MeanField, ax: Axes | None) -> Figure:
         figure, (matrix,) = panels(ax, size=(4.6, 4.4))
     best = result.candidates[0]
     draw_blocks(matrix, best)
-    label = result.measure.scaling.mean_field_name
+    label = result.measure.scaling.mean_field_name.replace("Ψ/r", r"$\Psi/r$")
     matrix.set_title(f"{best.phase}, {label} = {best.value:.6g}")
     return figure
 

@@ -1,4 +1,17 @@
-"""A table of motifs in LaTeX: booktabs rules on a longtable, which breaks across pages."""
+"""A table of motifs in LaTeX: booktabs rules on a longtable, which breaks across pages.
+
+The table comes first, then the widths of its columns, and then the drawings of its motifs.
+
+The widths are estimated here because LaTeX's own ways do worse. Of seven tables (five with solved
+columns) set by pdfLaTeX from TeX Live 2022, the number that had an overfull box was:
+
+    these estimates, in one run               0
+    longtable's natural widths, three runs    6, by up to 1,072 pt
+    xltabular's equal widths, three runs      3, by up to 82 pt
+    tabularray's X[-1], one run               2, by up to 50 pt; 141 rows took 7 s, not 0.2 s
+
+None of those shrinks the type to fit the line, and the last two need a further package.
+"""
 
 from __future__ import annotations
 
@@ -30,7 +43,8 @@ _WIDEST_NAME, _DRAWING = 9, 3.4
 
 # In em: a digit, and the space between two columns.
 _GLYPH, _GAP = 0.53, 0.9
-_SIZES = ("footnotesize", "scriptsize", "tiny")
+_TYPE_SIZES = ("footnotesize", "scriptsize", "tiny")
+# In digits' widths: no column asks for more room than this.
 _LONGEST_LINE = 60
 
 # These turn a formula into one letter for each digit's width, and a space where it can break.
@@ -48,16 +62,16 @@ _SCRIPT = re.compile(r"[\^_]\{([^{}]*)\}")
 _GROUP = re.compile(r"(?<!\\frac)(?<![}^_])\{([^{}]*)\}|\\left(.[^\\]*)\\right")
 
 # A larger motif is a blot at this size, and is left undrawn.
-MOST_DRAWN = 24
-# The least distance from a vertex to an edge that does not end at it, in a picture of radius 1.
+_MOST_DRAWN = 24
+# A vertex should be this far from other edges, in a picture of radius 1.
 _CLEARANCE = 0.17
-_STYLE = "baseline=-0.5ex,x=1.5em,y=1.5em,line width=0.35pt"
+_TIKZ_STYLE = "baseline=-0.5ex,x=1.5em,y=1.5em,line width=0.35pt"
 
 
 def latex_lines(
     rows: Iterable[Row], sample: Sequence[Row], analysis: Analysis, layout: Layout
 ) -> Iterator[str]:
-    """The columns get the widths that suit the `sample` of rows."""
+    """The lines of the table, whose columns get the widths that suit the `sample` of rows."""
     packages = "amsmath,booktabs,longtable" + ",tikz" * layout.drawings
     if layout.standalone:
         landscape = ",landscape" * bool(analysis.keys)
@@ -70,7 +84,7 @@ def latex_lines(
     columns = columns_after_name(analysis.keys)
     headings = (_cell(column, column.math, column.heading) for column in columns)
     head = ["motif", *[""] * layout.drawings, *headings]
-    yield from table_opening(_extents(columns, sample, layout.drawings))
+    yield from _table_opening(_extents(columns, sample, layout.drawings))
     if entries := ", ".join(_inline(math) for _, math in legend(analysis)):
         yield rf"\multicolumn{{{len(head)}}}{{@{{}}l}}{{{entries}}} \\[4pt]"
     yield rf"\toprule {' & '.join(head)} \tabularnewline\midrule \endhead"
@@ -79,7 +93,7 @@ def latex_lines(
         name = name_math(row)
         cells = [rf"\raggedright {_inline(name) if name else _name_words(row)}"]
         if layout.drawings:
-            cells.append(rf"\centering {drawing(row.graph)}" if row.graph else "")
+            cells.append(rf"\centering {_drawing(row.graph)}" if row.graph else "")
         for column in columns:
             value = column.value(row)
             cells.append(_cell(column, as_math(value), as_text(value)))
@@ -89,11 +103,17 @@ def latex_lines(
         yield r"\end{document}"
 
 
+def _cell(column: Column, math: str | None, text: str) -> str:
+    alignment = r"\raggedright" if column.wraps else r"\centering"
+    return f"{alignment} {_inline(math) if math else escaped(text)}"
+
+
 def _inline(math: str) -> str:
     return f"${typeset(math)}$"
 
 
 def _name_words(row: Row) -> str:
+    """A row's name as words, with a graph6 code in typewriter type."""
     name = name_text(row)
     if name.startswith(PREFIX) and name.isascii():
         # The typewriter font has every sign of graph6 but ` at its ASCII position.
@@ -105,22 +125,6 @@ def _name_words(row: Row) -> str:
     return escaped(name)
 
 
-def _extents(columns: list[Column], sample: Sequence[Row], drawings: bool) -> list[Extent]:
-    names = extent([(None, "motif"), *((name_math(row), name_text(row)) for row in sample)])
-    extents = [Extent(min(names.most, _WIDEST_NAME), names.most)]
-    extents += [Extent(_DRAWING, _DRAWING)] * drawings
-    for column in columns:
-        cells = ((as_math(value), as_text(value)) for value in map(column.value, sample))
-        least, most = extent([(column.math, column.heading), *cells])
-        extents.append(Extent(least if column.wraps else most, most))
-    return extents
-
-
-def _cell(column: Column, math: str | None, text: str) -> str:
-    alignment = r"\raggedright" if column.wraps else r"\centering"
-    return f"{alignment} {_inline(math) if math else escaped(text)}"
-
-
 class Extent(NamedTuple):
     """In em: the longest part that cannot be broken, and the width on one line."""
 
@@ -128,14 +132,27 @@ class Extent(NamedTuple):
     most: float
 
 
-def extent(cells: Iterable[tuple[str | None, str]]) -> Extent:
-    """Of a column, whose cells are each given as mathematics, or else as words."""
+def _extents(columns: list[Column], sample: Sequence[Row], drawings: bool) -> list[Extent]:
+    """The extent of each column, from that of the names on."""
+    names = _column_extent([(None, "motif"), *((name_math(row), name_text(row)) for row in sample)])
+    extents = [Extent(min(names.most, _WIDEST_NAME), names.most)]
+    extents += [Extent(_DRAWING, _DRAWING)] * drawings
+    for column in columns:
+        cells = ((as_math(value), as_text(value)) for value in map(column.value, sample))
+        least, most = _column_extent([(column.math, column.heading), *cells])
+        extents.append(Extent(least if column.wraps else most, most))
+    return extents
+
+
+def _column_extent(cells: Iterable[tuple[str | None, str]]) -> Extent:
+    """The extent of a column whose cells are each given as mathematics, or else as words."""
     lines = [_outline(math) if math else text for math, text in set(cells)]
     least = max(len(word) for line in lines for word in line.split() or [""])
     return Extent(_GLYPH * least + 0.35, _GLYPH * min(max(map(len, lines)), _LONGEST_LINE) + 0.35)
 
 
 def _outline(math: str) -> str:
+    """A formula as plain words that are about as wide, with a space wherever it can break."""
     for pattern, letters in _SIGNS:
         math = re.sub(pattern, letters, math)
 
@@ -151,11 +168,11 @@ def _outline(math: str) -> str:
     return math.replace("~", " ")
 
 
-def table_opening(extents: Sequence[Extent]) -> Iterator[str]:
+def _table_opening(extents: Sequence[Extent]) -> Iterator[str]:
     """The type shrinks until the columns fit the line; what is spare goes to those that wrap."""
     needed = f"{sum(least for least, _ in extents) + _GAP * (len(extents) - 1):.1f}em"
     wanted = sum(most - least for least, most in extents)
-    yield r"\begingroup\small" + "".join(rf"\ifdim\linewidth<{needed}\{s}\fi" for s in _SIZES)
+    yield r"\begingroup\small" + "".join(rf"\ifdim\linewidth<{needed}\{s}\fi" for s in _TYPE_SIZES)
     yield rf"\setlength{{\tabcolsep}}{{{_GAP / 2}em}}"
     yield rf"\edef\spare{{\the\dimexpr\linewidth-{needed}}}\ifdim\spare<0pt \def\spare{{0pt}}\fi"
     # A later row may be longer than those that were measured, so every column gets a little.
@@ -169,21 +186,22 @@ def table_opening(extents: Sequence[Extent]) -> Iterator[str]:
     yield rf"\begin{{longtable}}{{@{{}}{''.join(widths)}@{{}}}}"
 
 
-def drawing(motif: Motif) -> str:
-    if motif.vertices > MOST_DRAWN:
+def _drawing(motif: Motif) -> str:
+    """A small TikZ picture of a motif, in which the vertices of the top degree are filled."""
+    if motif.vertices > _MOST_DRAWN:
         return ""
-    places = [f"({point.real:.2f},{point.imag:.2f})" for point in _layout(motif)]
+    places = [f"({point.real:.2f},{point.imag:.2f})" for point in _positions(motif)]
     strokes = [rf"\draw {''.join(f'{places[u]}--{places[v]}' for u, v in motif.edges)};"]
     for fill, top in (("black", True), ("white", False)):
         dots = (
             p for p, d in zip(places, motif.degrees, strict=True) if top == (d == motif.max_degree)
         )
         strokes.append(rf"\draw[fill={fill}] {''.join(f'{dot}circle(1.2pt)' for dot in dots)};")
-    return rf"\tikz[{_STYLE}]{{{''.join(strokes)}}}"
+    return rf"\tikz[{_TIKZ_STYLE}]{{{''.join(strokes)}}}"
 
 
-def _layout(motif: Motif) -> list[complex]:
-    """Springs show the shape best, but a circle never puts a vertex on an edge."""
+def _positions(motif: Motif) -> list[complex]:
+    """Where the vertices go: as springs put them, unless a circle keeps them clearer of edges."""
     import networkx as nx
 
     circle = _on_circle(motif)
@@ -223,6 +241,8 @@ def _levelled(points: list[complex]) -> list[complex]:
 
 
 def _clearance(points: list[complex], edges: tuple[Edge, ...]) -> float:
+    """The least distance from a vertex to an edge that does not end at it."""
+
     def distance(point: complex, start: complex, end: complex) -> float:
         along = min(max(((point - start) / (end - start)).real, 0), 1)
         return abs(start + along * (end - start) - point)
