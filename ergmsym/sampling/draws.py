@@ -1,4 +1,4 @@
-"""The draws from each stratum that matters, spaced more widely until they pass their checks."""
+"""The draws from each mode that matters, spaced more widely until they pass their checks."""
 
 from __future__ import annotations
 
@@ -9,13 +9,15 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from ergmsym.graphs.graph import Floats
+from ergmsym.sampling.chains import bit_rows as bits
+from ergmsym.sampling.chains.adaptation import labels_hold
 from ergmsym.sampling.chains.diagnostics import summarise
-from ergmsym.sampling.chains.labelling import labels_hold
-from ergmsym.sampling.chains.runs import Run
-from ergmsym.sampling.exponent import Floats
+from ergmsym.sampling.chains.runs import Run, batch_size
+from ergmsym.sampling.chains.state import Chains, ordered_pairs
+from ergmsym.sampling.chains.target import edges_in
 from ergmsym.sampling.result import Snapshot
-from ergmsym.sampling.weights import effort
-from ergmsym.sampling.weights.strata import Stratum
+from ergmsym.sampling.weights.modes import Mode
 from ergmsym.support.parallel import parallel_map, progress
 
 _SEGMENT_SECONDS, _PATIENCE_SECONDS = 0.5, 240
@@ -23,6 +25,9 @@ _FEWEST_ATTEMPTS = 3
 # Chains that have not met cannot show how long they need, so no larger shortfall is believed.
 _LARGEST_SHORTFALL = 16
 _RHAT, _ESS = 1.05, 100
+
+# Perfect draws may well all be the same if fewer than this many are expected to differ.
+_UNSEEN = 5
 
 
 @dataclass(eq=False)
@@ -49,17 +54,15 @@ class Draws:
     matter: bool
 
     @classmethod
-    def plan(
-        cls, stratum: Stratum, chains: int, wanted: int, stride: int, *, matter: bool
-    ) -> Draws:
-        source, size = stratum.run, effort.batch_size(stratum.run.law.target.n)
+    def plan(cls, mode: Mode, chains: int, wanted: int, stride: int, *, matter: bool) -> Draws:
+        source, size = mode.run, batch_size(mode.run.law.target.n)
         source.revive()
         every = np.arange(chains) % len(source.chains)
         parts = np.array_split(every, math.ceil(chains / size))
         batches = [Batch(source.branch(source.chains[part])) for part in parts]
         # Copies of one chain must drift apart first.
-        burn_in = stratum.stage if chains > len(source.chains) else 0
-        return cls(batches, wanted, stratum.spacing, stride, burn_in, matter)
+        burn_in = mode.stage if chains > len(source.chains) else 0
+        return cls(batches, wanted, mode.spacing, stride, burn_in, matter)
 
     def respaced(self) -> Draws:
         """A fresh start from where the chains are, with twice the spacing."""
@@ -102,11 +105,6 @@ class Draws:
     @property
     def worth_respacing(self) -> bool:
         return min(max(self.shortfall, 2), _LARGEST_SHORTFALL) * self.seconds < _PATIENCE_SECONDS
-
-
-def frozen(counts: Floats) -> bool:
-    """Whether no chain ever changed its number of edges."""
-    return counts.shape[1] > 1 and not np.ptp(counts[..., 0], axis=1).any()
 
 
 def draw(plans: list[Draws], executor: Executor | None) -> None:
@@ -152,3 +150,36 @@ def _advance(task: tuple[Run, range, int, int, int]) -> Batch:
         if number % stride == 0:
             batch.snapshots.append((run.chains.rows.copy(), run.chains.labels.astype(np.uint8)))
     return batch
+
+
+def frozen(counts: Floats) -> bool:
+    """Whether no chain ever changed its number of edges."""
+    return counts.shape[1] > 1 and not np.ptp(edges_in(counts), axis=1).any()
+
+
+def on_one_graph(run: Run, counts: Floats) -> bool:
+    """Whether draws that never changed are what the exact law predicts, and not merely stuck.
+
+    All must be one graph, whose blocks are complete or empty, as mean field would find it. The
+    graphs one flip away are then weighed exactly, a pair of blocks at a time.
+    """
+    law, chain = run.law, run.chains[:1]
+    pairs, edges = ordered_pairs(chain.sizes(law.blocks))[0], chain.block_edges(law.blocks)[0]
+    if (counts != chain.counts).any() or ((edges > 0) & (edges < pairs)).any():
+        return False
+    members = [np.flatnonzero(each) for each in chain.members(law.blocks)[0]]
+    logs = [
+        np.log(pairs[a, b] / 2) + _flip_gain(run, chain, members[a][0], members[b][-1])
+        for a, b in np.argwhere(pairs)
+    ]
+    return bool(np.logaddexp.reduce(logs) <= np.log(_UNSEEN / edges_in(counts).size))
+
+
+def _flip_gain(run: Run, chain: Chains, u: int, v: int) -> float:
+    """The change in log weight when one pair flips."""
+    target, rows, ends = run.law.target, chain.rows.copy(), np.array([u, v])
+    words, masks = bits.locate(rows, ends, ends)
+    rows.reshape(-1)[words] ^= masks
+    counts = np.vstack([chain.counts, target.count(rows)])
+    before, after = target.exponent(counts) + target.measure.logit * edges_in(counts)
+    return float(after - before)

@@ -9,12 +9,11 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from ergmsym.graphs.graph import Columns, Graph
+from ergmsym.graphs.graph import Columns, Floats, Graph
 from ergmsym.model.measure import Measure
-from ergmsym.sampling.chains import rows as bits
+from ergmsym.sampling.chains import bit_rows as bits
+from ergmsym.sampling.chains.bit_rows import Indices, Rows
 from ergmsym.sampling.chains.diagnostics import Estimate, Summary
-from ergmsym.sampling.chains.rows import Indices, Rows
-from ergmsym.sampling.exponent import Floats
 from ergmsym.support.result import PYTHON_ONLY, Phase, Result
 
 # The rows of a batch of graphs, and the blocks of their vertices.
@@ -89,8 +88,8 @@ class Graphs(Sequence[Graph]):
         return self._snapshot(index)[1][np.argsort(self._names(index))]
 
     def _snapshot(self, index: int) -> Snapshot:
-        stratum, turn = self._sources[index]
-        snapshots, place = self._stores[stratum][self.positions[index, 0]]
+        mode, turn = self._sources[index]
+        snapshots, place = self._stores[mode][self.positions[index, 0]]
         rows, blocks = snapshots[turn]
         return rows[place], blocks[place]
 

@@ -8,7 +8,7 @@ from scipy.special import log_softmax, softmax
 import ergmsym as es
 from ergmsym.graphs.motifs.homomorphisms import density
 from ergmsym.model.measure import Measure
-from ergmsym.sampling.chains import rows as bits
+from ergmsym.sampling.chains import bit_rows as bits
 from ergmsym.sampling.chains.state import Chains, Law
 from ergmsym.sampling.chains.target import Target
 
@@ -21,7 +21,7 @@ MODELS = [
     ("P4", "sqrt(x)"),
     (["P3", "K3"], "x1^(1/4) * x2^(1/4)"),
 ]
-PINS = log_softmax([[2.0, 1, 0, -1], [0, 0, 0, 0]], axis=0)
+LABEL_LOGPROBS = log_softmax([[2.0, 1, 0, -1], [0, 0, 0, 0]], axis=0)
 DENSITIES = np.array([[0.25, 0.6], [0.6, 0.8]])
 
 
@@ -36,18 +36,20 @@ class Enumeration:
         edges, labels = states[:, : len(u)], states[:, len(u) :]
         graphs = np.zeros((len(states), n, n))
         graphs[:, u, v] = graphs[:, v, u] = edges
-        pins = PINS if blocks > 1 else np.zeros((1, n))
+        label_logprobs = LABEL_LOGPROBS if blocks > 1 else np.zeros((1, n))
         self.densities = densities = DENSITIES[:blocks, :blocks]
 
         x = [density(m, graphs) / 0.3 ** len(m.edges) for m in measure.motifs]
         own = measure.speed * measure.h(np.column_stack(x)) + measure.logit * edges.sum(axis=1)
-        own += pins[labels, graphs.sum(axis=1).astype(int)].sum(axis=1)
+        own += label_logprobs[labels, graphs.sum(axis=1).astype(int)].sum(axis=1)
         chances = densities[labels[:, u], labels[:, v]]
         reference = np.log(np.where(edges, chances, 1 - chances)).sum(axis=1)
         self.exact = softmax(power * own + (1 - power) * reference)
 
         target = Target.of(measure)
-        self.law = Law(target, pins, np.zeros(blocks, bool), densities if power < 1 else None)
+        self.law = Law(
+            target, label_logprobs, np.zeros(blocks, bool), densities if power < 1 else None
+        )
         self.states = Chains.of(target, bits.pack(graphs > 0), labels)
         self.states.power[:] = power
 

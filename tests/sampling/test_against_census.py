@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import ergmsym as es
-from ergmsym.sampling.chains import edge_moves
+from ergmsym.sampling.chains import kernels
 
 TAMED = es.Model("K3", "pos(x-1)^(1/3)")
 CASES = {
@@ -56,6 +56,6 @@ def test_the_trace_holds_both_basins_in_proportion():
 @pytest.mark.parametrize("case", ["triangles", "4-cycles", "K4"])
 def test_without_metropolis_hastings_the_means_are_wrong(case, monkeypatch):
     model, n, p = CASES[case]
-    monkeypatch.setattr(edge_moves, "metropolis", lambda before, *_: np.ones(len(before), bool))
+    monkeypatch.setattr(kernels, "metropolis", lambda before, *_: np.ones(len(before), bool))
     (x,) = es.sample(model, n=n, p=p, start="uniform").x
     assert abs(x.mean - es.census(model, n=n, p=p).x[0]) > 4.5 * x.stderr

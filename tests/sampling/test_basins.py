@@ -12,11 +12,12 @@ from scipy.special import comb, logsumexp
 import ergmsym as es
 from ergmsym.model.measure import Measure
 from ergmsym.sampling import sampler
-from ergmsym.sampling.chains import rows as bits
-from ergmsym.sampling.chains.labelling import fit_law, hidden_phase
+from ergmsym.sampling.chains import bit_rows as bits
+from ergmsym.sampling.chains.adaptation import fit_law
+from ergmsym.sampling.chains.state import BlockStart
 from ergmsym.sampling.chains.target import Target
-from ergmsym.sampling.starts import BlockStart
 from ergmsym.sampling.weights import weighing
+from ergmsym.sampling.weights.modes import hidden_phase
 
 TAMED = es.Model("K3", "beta*pos(x-1)^(1/3)")
 
@@ -54,7 +55,7 @@ def test_bipartite_graphs_are_counted_once_each():
     assert abs(result.log_partition.mean - bipartite) < 4.5 * result.log_partition.stderr < 0.5
 
 
-def test_a_fence_with_no_weight_behind_it_cuts_off_no_tail(monkeypatch):
+def test_a_cutoff_with_no_weight_behind_it_cuts_off_no_tail(monkeypatch):
     monkeypatch.setattr(sampler, "draw", Mock(wraps=sampler.draw))
     result = es.sample(es.DenseModel("K3", "0.95*x").at(alpha=2), n=40, chains=8)
     (plan,), _ = sampler.draw.call_args.args

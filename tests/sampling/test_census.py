@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 import ergmsym as es
 from ergmsym.cli.main import main
-from ergmsym.sampling.classes import weighted_graphs
+from ergmsym.sampling.census import weighted_graphs
 
 
 def labelled_graphs(n):

@@ -13,8 +13,8 @@ import numpy as np
 import pytest
 from sampling.laws import MODELS, Enumeration
 
-from ergmsym.sampling.chains import edge_moves, marks, vertex_moves
-from ergmsym.sampling.chains import rows as bits
+from ergmsym.sampling.chains import bit_rows as bits
+from ergmsym.sampling.chains import kernels
 from ergmsym.sampling.chains.state import Tuning
 
 N, PAIRS = 4, 6
@@ -63,40 +63,43 @@ def imbalance(space, before, after, chances):
 
 
 def sweep_imbalance(space, densities, monkeypatch):
-    """Each pair is an edge or not; and unmarked, marked and kept, or marked and flipped."""
+    """Each pair is an edge or not; and unselected, selected and kept, or selected and flipped."""
     (u, v), tuning = space.pairs, tuning_for(space, densities)
     labels = np.arange(N) * space.law.blocks // N
     present, fate = np.divmod(grid(*[6] * PAIRS), 3)
-    marked, flipped = fate > 0, fate == 2
+    selected, flipped = fate > 0, fate == 2
     before = np.ravel_multi_index([*present.T, *labels], space.radices)
-    rates = np.array(marks.marking_rates(tuning))[present, labels[u], labels[v]]
-    marking = np.where(marked, rates, 1 - rates).prod(axis=1)
-    before, marked, flipped, marking = (a[marking > 0] for a in (before, marked, flipped, marking))
+    rates = np.array(kernels.selection_rates(tuning))[present, labels[u], labels[v]]
+    selection = np.where(selected, rates, 1 - rates).prod(axis=1)
+    before, selected, flipped, selection = (
+        a[selection > 0] for a in (before, selected, flipped, selection)
+    )
     number = np.zeros((N, N), int)
     number[u, v] = number[v, u] = range(PAIRS)
 
     def named(ends):
         return ends[0] // N, number[*ends % N]
 
-    chain, pair = np.nonzero(marked)
-    darts = [each.astype(np.uint32) for each in (chain, u[pair], v[pair])]
-    monkeypatch.setattr(marks, "_darts", lambda *_: [darts])
-    monkeypatch.setattr(marks, "between_blocks", lambda *arguments: marked[named(arguments[-1])])
+    chain, pair = np.nonzero(selected)
+    hits = [each.astype(np.uint32) for each in (chain, u[pair], v[pair])]
+    monkeypatch.setattr(kernels, "_poisson_hits", lambda *_: [hits])
+    monkeypatch.setattr(
+        kernels, "_selected_edges", lambda rates, labels, ends, random: selected[named(ends)]
+    )
 
     branches = []
     for shuffle in range(N):
         chains = space.states[before]
         random = SimpleNamespace(
             integers=lambda _, size, dtype, shuffle=shuffle: np.full(size, shuffle, dtype),
-            random=lambda size: np.full(size, 0.5),
         )
-        (pairs,) = marks.rounds(chains, tuning, random)
+        (pairs,) = kernels.rounds(chains, tuning, random)
         random.standard_exponential = coins = Coins(iter([flipped[named(pairs.ends)], True]))
-        edge_moves.sweep_edges(space.law, tuning, chains, random)
+        kernels.sweep_edges(space.law, tuning, chains, random)
         # A pair that is not visited is sure to be kept.
         each_pair = 1.0 - flipped
         each_pair[named(pairs.ends)] = coins.chances(0)
-        chances = marking * each_pair.prod(axis=1) * coins.chances(1) / N
+        chances = selection * each_pair.prod(axis=1) * coins.chances(1) / N
         branches.append((before, space.numbers(chains), chances))
     return imbalance(space, *map(np.concatenate, zip(*branches, strict=True)))
 
@@ -119,7 +122,7 @@ def vertex_imbalance(space):
         random=lambda _: next(uniforms),
         standard_exponential=(coins := Coins(iter([True]))),
     )
-    vertex_moves.move_vertex(space.law, tuning_for(space, space.densities), chains, random)
+    kernels.move_vertex(space.law, tuning_for(space, space.densities), chains, random)
     accepted = coins.chances(0)
     assert (bits.unpack(chains.rows[chosen], N) == joined)[accepted > 0].all()
     return imbalance(space, before, space.numbers(chains), proposal * accepted)
@@ -148,13 +151,12 @@ def test_vertex_move(motifs, h):
 
 
 def test_a_ratio_that_is_wrong_by_a_millionth_is_caught(monkeypatch):
-    exact = edge_moves.metropolis
+    exact = kernels.metropolis
 
     def skewed(before, after, power, rest, random):
         return exact(before, after, power, rest * (1 + 1e-6), random)
 
-    monkeypatch.setattr(edge_moves, "metropolis", skewed)
-    monkeypatch.setattr(vertex_moves, "metropolis", skewed)
+    monkeypatch.setattr(kernels, "metropolis", skewed)
     space = Enumeration("K3", "sqrt(x)", N)
     assert sweep_imbalance(space, space.densities, monkeypatch) > 100 * ROUNDING
     assert vertex_imbalance(Enumeration("K3", "sqrt(x)", N, blocks=2)) > 100 * ROUNDING

@@ -12,7 +12,7 @@ import ergmsym as es
 from ergmsym.cli.main import main
 from ergmsym.sampling import draws, sampler
 from ergmsym.sampling.chains import runs
-from ergmsym.sampling.starts import BlockStart
+from ergmsym.sampling.chains.state import BlockStart
 
 TAMED = es.Model("K3", "pos(x-1)^(1/3)")
 TWO_BASINS = es.DenseModel("K3", "2*x").at(alpha=2.95)

@@ -1,4 +1,8 @@
-"""The one driver: chains, their law, their tuning and their random numbers."""
+"""The one driver, which applies the kernels to chains, and what a run will cost.
+
+Costs are in nominal seconds, from a formula and not from a clock, so that the decisions which they
+steer are the same for a given seed on any machine.
+"""
 
 from __future__ import annotations
 
@@ -8,22 +12,39 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ergmsym.sampling.chains.edge_moves import sweep_edges
-from ergmsym.sampling.chains.marks import layout
-from ergmsym.sampling.chains.rows import Indices
+from ergmsym.graphs.graph import Floats
+from ergmsym.sampling.chains.bit_rows import Indices
+from ergmsym.sampling.chains.kernels import (
+    colour_bits,
+    force_vertex,
+    move_vertex,
+    relabel,
+    sweep_edges,
+)
 from ergmsym.sampling.chains.state import Chains, Law, Tuning
-from ergmsym.sampling.chains.vertex_moves import force_vertex, move_vertex, relabel
-from ergmsym.sampling.exponent import Floats
-from ergmsym.sampling.weights import effort
+from ergmsym.sampling.chains.target import EDGE, Target
+from ergmsym.support.limits import Limit
 
-# Where a test is cheap, longer rounds than this only fall out of the cache.
-_LONGEST_CHEAP_ROUND = 5
+# Below this pace, half of the sweeps try other slopes than the mean.
 _SHORT_ROUND = 2
 _CHEAP_SWEEPS, _CHEAP_SECONDS = 32, 0.4
+
+VERTICES = Limit("vertices in a sample", 2**15, "use `meanfield` for larger graphs")
+MEMORY = Limit("estimated megabytes", 8_000, "use a smaller n or p, or fewer chains or draws")
+WORK = Limit("estimated CPU seconds", 50_000, "use a smaller n or motif, or fewer chains or draws")
+# Past this many bytes of graphs, only every k-th draw keeps its graph.
+GRAPH_BYTES = 2**28
+
+_ROWS_IN_A_BATCH = 2**13
+_CHAINS_ON_A_PATH = 9
+_TYPICAL_TESTS = 16
+_SEARCH_SWEEPS = 200
 
 
 @dataclass(eq=False)
 class Run:
+    """A batch of chains, with their law, their tuning and their random numbers."""
+
     law: Law
     tuning: Tuning
     chains: Chains
@@ -54,13 +75,12 @@ class Run:
 
     @property
     def density(self) -> float:
-        return float(self.chains.counts[:, 0].mean()) / self.law.target.n**2
+        return float(self.chains.counts[:, EDGE].mean()) / self.law.target.n**2
 
     def seconds(self, chains: int | None = None) -> float:
         """The nominal cost of a sweep, of these chains or of that many."""
-        width, _, span = layout(self.tuning, self.law.target.n)
-        number, tests = chains or len(self.chains), 2 ** (width - span)
-        return effort.sweep_seconds(self.law.target, self.density, number, tests)
+        tests = colour_bits(self.tuning, self.law.target.n).rounds
+        return sweep_seconds(self.law.target, self.density, chains or len(self.chains), tests)
 
     @property
     def cheap_sweeps(self) -> int:
@@ -68,9 +88,9 @@ class Run:
         return min(int(_CHEAP_SECONDS / self.seconds()), _CHEAP_SWEEPS)
 
     def sweep(self) -> float:
-        """Apply every kind of move; return the share of the edge rounds that were accepted."""
+        """Apply every kernel; return the share of the edge rounds that were accepted."""
         law, number = self.law, len(self.chains)
-        size = math.ceil(number / math.ceil(number / effort.batch_size(law.target.n)))
+        size = math.ceil(number / math.ceil(number / batch_size(law.target.n)))
         vertex_moves = min(1 + law.target.n // 64, 32 if law.target.additive else 8)
         slopes, accepted = self.tuning.slopes, []
         if self.tuning.pace < _SHORT_ROUND and self.random.random() < 0.5:
@@ -88,29 +108,6 @@ class Run:
                     move_vertex(law, tuning, batch, self.random)
         # On a path, the chains at high powers are those that stick.
         return float(np.average(np.concatenate(accepted), weights=self.chains.power**2))
-
-    def adapt(self, sweeps: int) -> None:
-        """Sweep while retuning. This does not keep the law exactly, so nothing is recorded."""
-        target = self.law.target
-        width = (target.n - 1).bit_length()
-        longest = _LONGEST_CHEAP_ROUND if target.additive else width
-        slopes = []
-        for _ in range(sweeps):
-            accepted, pace = self.sweep(), self.tuning.pace
-            # A refused round wastes its flips, which matters where they cost more than its test.
-            # Below one matching the test is nearly all the cost, so bolder rounds pay.
-            wanted = 0.25 if pace < 0 else 0.7 if target.additive and pace > 1 else 0.4
-            pace += (accepted - wanted) * (3 if accepted < wanted else 1.5 / (1 - wanted))
-            self.tuning = Tuning.of(self.law, self.chains, np.clip(pace, -width, longest))
-            slopes.append(self.tuning.seen_slopes)
-        seen = np.vstack(slopes[sweeps // 2 :])
-        self.tuning = replace(self.tuning, slopes=seen.mean(axis=0), seen_slopes=seen)
-
-    def settle(self, sweeps: int) -> None:
-        """Retune, then sweep without retuning, so that the chains regain their exact law."""
-        self.adapt(sweeps - sweeps // 2)
-        for _ in range(sweeps // 2):
-            self.sweep()
 
     def revive(self) -> bool:
         """Replace chains of weight zero by copies of the others; False if there are no others."""
@@ -130,3 +127,44 @@ class Run:
                 self.sweep()
             seen.append(np.array(observe(self)))
         return np.stack(seen, axis=1)
+
+
+def batch_size(n: int) -> int:
+    """The chains that one array operation serves; more would fall out of the cache."""
+    return min(max(_ROWS_IN_A_BATCH >> (n - 1).bit_length(), 1), 256)
+
+
+def _chain_seconds(target: Target, density: float, tests: int = _TYPICAL_TESTS) -> float:
+    """One chain's share of a sweep."""
+    n = target.n
+    costs = [each.work(n, n * density) for each in target.counters]
+    per_pair, per_test = map(sum, zip(*costs, strict=True))
+    per_entry = 0.1 + 15 * density + min(density, 1 - density) * (80 + per_pair)
+    return 1e-9 * (n * n * per_entry + tests * per_test)
+
+
+def sweep_seconds(
+    target: Target, density: float, chains: int, tests: int = _TYPICAL_TESTS
+) -> float:
+    overhead = (4e-4 * (1 + tests) + 1.5e-5 * target.n) * math.ceil(chains / batch_size(target.n))
+    return overhead + chains * _chain_seconds(target, density, tests)
+
+
+def cheap_chains(target: Target, density: float) -> int:
+    """As many chains as add little to the cost of running any, and at least four."""
+    affordable = 2 ** math.floor(math.log2(0.03 / _chain_seconds(target, density)))
+    return int(max(min(batch_size(target.n), affordable), 4))
+
+
+def check_cost(target: Target, densities: list[float], chains: int, draws: int) -> float:
+    """A run's seconds, if it is within the limits; its starts have `densities`, likeliest first."""
+    n = target.n
+    matrices = max(each.matrices for each in target.counters)
+    working = batch_size(n) * n * n * (0.5 + 45 * max(densities) + 8 * matrices)
+    states = (2 * chains + 2 * _CHAINS_ON_A_PATH + 4 * len(densities)) * n * (n / 8 + 16)
+    traces = 200 * chains * draws * len(target.counters)
+    MEMORY.check((working + states + traces + GRAPH_BYTES) / 1e6)
+    search = sum(sweep_seconds(target, density, 2) for density in densities) * _SEARCH_SWEEPS / 2
+    seconds = search + draws * sweep_seconds(target, densities[0], chains)
+    WORK.check(seconds)
+    return seconds

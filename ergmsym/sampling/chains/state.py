@@ -1,24 +1,27 @@
-"""The state of a batch of chains, the law that they follow, and the settings of their moves."""
+"""The named records of a run: the chains' state, their law, their tuning, and their start."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, fields
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import uniform_filter1d
 
-from ergmsym.sampling.chains import rows as bits
-from ergmsym.sampling.chains.rows import Indices, Rows
+from ergmsym.graphs.graph import Floats, Graph
+from ergmsym.sampling.chains import bit_rows as bits
+from ergmsym.sampling.chains.bit_rows import Indices, Rows
 from ergmsym.sampling.chains.target import Target
-from ergmsym.sampling.exponent import Floats
+from ergmsym.variational.blocks import BlockOptimum
 
 
 @dataclass(frozen=True, eq=False)
 class Chains:
     """A graph for each chain, its counts, and the block of each of its vertices.
 
-    Moves change the arrays in place. `power` is 1, but on the path to a reference law.
+    Kernels change the arrays in place. `power` is 1, except on the path to a block model (see
+    `Law`).
     """
 
     rows: Rows
@@ -38,6 +41,7 @@ class Chains:
         return Chains(*(getattr(self, each.name)[which] for each in fields(self)))
 
     def cycled(self, number: int) -> Chains:
+        """That many copies, taken from the chains in turn."""
         return self[np.arange(number) % len(self)]
 
     def sort_vertices(self) -> None:
@@ -48,7 +52,7 @@ class Chains:
                 labels.sort()
 
     def members(self, blocks: int) -> NDArray[np.bool_]:
-        """Of shape (chains, blocks, n)."""
+        """Whether each vertex is in each block, in an array of shape (chains, blocks, n)."""
         return self.labels[:, None] == np.arange(blocks)[:, None]  # type: ignore[no-any-return]
 
     def sizes(self, blocks: int) -> Indices:
@@ -74,35 +78,27 @@ class Chains:
         return densities
 
 
-def ordered_pairs(sizes: Indices) -> Floats:
-    return sizes[..., None] * (sizes[..., None, :] - np.eye(sizes.shape[-1]))
-
-
-def logit(chance: Floats) -> Floats:
-    return np.log(chance) - np.log1p(-chance)
-
-
 @dataclass(frozen=True, eq=False)
 class Law:
-    """The joint law of a graph G and labels z: ν(G) · Π_v exp(`pins`[z_v, degree of v]).
+    """The joint law of a graph G and the blocks z of its vertices: ν(G) · Π_v P(z_v | degree of v).
 
-    The pins of one degree sum to 1 as probabilities, so G alone follows ν. Vertices neither enter
-    nor leave a block that is `held`. At a power t < 1, this law is raised to t, and multiplied by
-    the block model with densities `reference`, raised to 1 − t.
+    `label_logprobs[block, degree]` is log P. Each P sums to 1 over the blocks, so G alone follows
+    ν. Vertices neither enter nor leave a block that is `held`. At a power t < 1, this law is raised
+    to t, and multiplied by the block model with densities `reference`, raised to 1 − t.
     """
 
     target: Target
-    pins: Floats
+    label_logprobs: Floats
     held: NDArray[np.bool_]
     reference: Floats | None = None
 
     @property
     def blocks(self) -> int:
-        return len(self.pins)
+        return len(self.label_logprobs)
 
     @property
-    def pinned(self) -> bool:
-        return self.blocks > 1 and bool(self.pins.any())
+    def labelled_by_degree(self) -> bool:
+        return self.blocks > 1 and bool(self.label_logprobs.any())
 
     @property
     def open_blocks(self) -> Indices:
@@ -113,8 +109,8 @@ class Law:
     def energy(self, chains: Chains) -> Floats:
         """The part of the log weight, at power 1, that is not a sum over edges."""
         energy = self.target.exponent(chains.counts)
-        if self.pinned:
-            energy += self.pins[chains.labels, bits.degrees(chains.rows)].sum(axis=1)
+        if self.labelled_by_degree:
+            energy += self.label_logprobs[chains.labels, bits.degrees(chains.rows)].sum(axis=1)
         return energy
 
     def fields(self, power: Floats) -> Floats:
@@ -159,14 +155,51 @@ def _smoothed(slopes: Floats, power: Floats) -> Floats:
     return means[order.argsort()]
 
 
-def metropolis(
-    before: Floats, after: Floats, power: Floats, rest: Floats, random: np.random.Generator
-) -> NDArray[np.bool_]:
-    """Which moves pass, given their energies and the `rest` of their log acceptance ratios.
+class BlockStart(NamedTuple):
+    """Chains begin at independent draws from a block model."""
 
-    A chain of weight zero takes any move, and so wanders until it finds the law's support.
-    """
-    margin = random.standard_exponential(len(before))
-    with np.errstate(invalid="ignore"):
-        margin += power * (after - before) + rest
-    return np.where(before == -np.inf, True, margin > 0)
+    sizes: Indices
+    densities: Floats
+
+    @classmethod
+    def constant(cls, n: int, density: float) -> BlockStart:
+        return cls(np.array([n]), np.array([[density]]))
+
+    @classmethod
+    def at(cls, optimum: BlockOptimum) -> BlockStart:
+        return cls(np.array(optimum.sizes, dtype=np.intp), np.array(optimum.densities))
+
+    @property
+    def density(self) -> float:
+        return float(np.average(self.densities, weights=ordered_pairs(self.sizes)))
+
+    def chains(self, target: Target, number: int, random: np.random.Generator) -> Chains:
+        labels = np.tile(np.repeat(np.arange(len(self.sizes)), self.sizes), (number, 1))
+        return Chains.of(target, bits.block_graphs(labels, self.densities, random), labels)
+
+
+@dataclass(frozen=True)
+class GraphStart:
+    """Chains all begin at one graph."""
+
+    graph: Graph
+
+    @property
+    def density(self) -> float:
+        return 2 * self.graph.edges / self.graph.vertices**2
+
+    def chains(self, target: Target, number: int, random: np.random.Generator) -> Chains:
+        rows = bits.from_edges(target.n, self.graph.pairs)
+        return Chains.of(target, rows, np.zeros((1, target.n), np.intp)).cycled(number)
+
+
+Start = BlockStart | GraphStart
+
+
+def ordered_pairs(sizes: Indices) -> Floats:
+    """The ordered pairs of distinct vertices between each two blocks of these sizes."""
+    return sizes[..., None] * (sizes[..., None, :] - np.eye(sizes.shape[-1]))
+
+
+def logit(chance: Floats) -> Floats:
+    return np.log(chance) - np.log1p(-chance)

@@ -1,34 +1,63 @@
-"""Blocks, as the graphs themselves show them.
+"""Adaptation during burn-in: of the kernels' tuning, and of the blocks, to the graphs that occur.
+
+Nothing here keeps the law exactly, so no draw is recorded meanwhile.
 
 Blocks are told apart by degree where they can be, which gives every graph a law for its labels,
 and so counts it once. Blocks of like degree, such as the sides of a bipartite graph, are kept only
 while every vertex plainly belongs to its own.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
-from ergmsym.graphs.graph import Graph
-from ergmsym.graphs.observed.clique_and_hub import find_blocks
-from ergmsym.sampling.chains import rows as bits
-from ergmsym.sampling.chains.rows import Indices, Rows
-from ergmsym.sampling.chains.state import Chains, Law, logit
+from ergmsym.graphs.graph import Floats
+from ergmsym.sampling.chains import bit_rows as bits
+from ergmsym.sampling.chains.bit_rows import Indices
+from ergmsym.sampling.chains.runs import Run
+from ergmsym.sampling.chains.state import Chains, Law, Tuning, logit
 from ergmsym.sampling.chains.target import Target
-from ergmsym.sampling.exponent import Floats
-from ergmsym.support.result import Phase
 
 # In standard deviations of degree: a gap that splits a block, and a distance that keeps two apart.
 _GAP, _APART = 5.0, 3.0
-# The same, between the two modes of a block that is split though it has no gap.
-_MODES = 4.0
+# The same, between the two peaks of a block that is split though it has no gap.
+_PEAKS = 4.0
 _MOST_BLOCKS = 4
-_GRAPHS_SEARCHED = 3
+
+# Where a test is cheap, a higher pace than this only falls out of the cache.
+_LONGEST_CHEAP_ROUND = 5
+
+
+def tune(run: Run, sweeps: int) -> None:
+    """Sweep, while steering the pace to a good acceptance rate and the slopes to their mean."""
+    target = run.law.target
+    width = (target.n - 1).bit_length()
+    longest = _LONGEST_CHEAP_ROUND if target.additive else width
+    slopes = []
+    for _ in range(sweeps):
+        accepted, pace = run.sweep(), run.tuning.pace
+        # A refused round wastes its flips, which matters where they cost more than its test.
+        # Below one matching the test is nearly all the cost, so bolder rounds pay.
+        wanted = 0.25 if pace < 0 else 0.7 if target.additive and pace > 1 else 0.4
+        pace += (accepted - wanted) * (3 if accepted < wanted else 1.5 / (1 - wanted))
+        run.tuning = Tuning.of(run.law, run.chains, np.clip(pace, -width, longest))
+        slopes.append(run.tuning.seen_slopes)
+    seen = np.vstack(slopes[sweeps // 2 :])
+    run.tuning = replace(run.tuning, slopes=seen.mean(axis=0), seen_slopes=seen)
+
+
+def warm_up(run: Run, sweeps: int) -> None:
+    """Tune, and then sweep without tuning, so that the chains regain their exact law."""
+    tune(run, sweeps - sweeps // 2)
+    for _ in range(sweeps // 2):
+        run.sweep()
 
 
 def fit_law(target: Target, chains: Chains) -> Law:
     """Split and merge the chains' blocks in place, and return the law that goes with them."""
     degrees, labels = bits.degrees(chains.rows), chains.labels
     _split_at_gaps(labels, degrees)
-    _split_between_modes(labels, degrees)
+    _split_between_peaks(labels, degrees)
     while True:
         sizes, means, variance = _renumber_by_degree(labels, degrees)
         blocks, distances = len(sizes), np.diff(means) / np.sqrt(variance)
@@ -50,21 +79,9 @@ def outgrown(law: Law, chains: Chains) -> bool:
     return any(len(each) > 1 for each in pieces)
 
 
-def hidden_phase(graphs: Rows) -> Phase:
-    """The phase of graphs that degrees leave in one block, where a loose clique can still show."""
-    seen: list[Phase] = []
-    for rows in graphs[:_GRAPHS_SEARCHED]:
-        graph = Graph.of(*bits.edge_list(rows[None]), range(len(rows)))
-        blocks = find_blocks(graph.to_sparse(), None)
-        seen.append(Phase.of(clique=bool(blocks.clique.any()), hub=bool(blocks.hub.any())))
-        if 2 * seen.count(seen[-1]) > min(len(graphs), _GRAPHS_SEARCHED):
-            return seen[-1]
-    return Phase.UNIFORM
-
-
 def labels_hold(law: Law, chains: Chains) -> bool:
-    """False if blocks that have no pins have lost their members."""
-    return law.blocks == 1 or law.pinned or _plainly_labelled(chains, law.blocks)
+    """Whether the labels still fit the graphs, which can fail unless they follow the degrees."""
+    return law.blocks == 1 or law.labelled_by_degree or _plainly_labelled(chains, law.blocks)
 
 
 def _plainly_labelled(chains: Chains, blocks: int) -> bool:
@@ -77,6 +94,7 @@ def _plainly_labelled(chains: Chains, blocks: int) -> bool:
 
 
 def _split_at_gaps(labels: Indices, degrees: Indices) -> None:
+    """Split each block where its sorted degrees leave a gap that chance does not explain."""
     for block in np.unique(labels):
         inside = labels == block
         values = np.sort(degrees[inside])
@@ -87,7 +105,7 @@ def _split_at_gaps(labels: Indices, degrees: Indices) -> None:
                 labels[(labels == block) & (degrees > values[at])] = labels.max() + 1
 
 
-def _split_between_modes(labels: Indices, degrees: Indices) -> None:
+def _split_between_peaks(labels: Indices, degrees: Indices) -> None:
     """Otsu's threshold, for a block whose gap is filled by a few vertices on their way across."""
     for block in np.unique(labels):
         inside = labels == block
@@ -102,13 +120,13 @@ def _split_between_modes(labels: Indices, degrees: Indices) -> None:
         high = inside & (degrees > values[cuts[best]])
         # The few degrees of a hub often fall into two tight groups by chance.
         least = _binomial_variance(values, cuts[best], labels.shape[1])
-        apart = distances[best] ** 2 >= _MODES**2 * max(values.var() - between[best], least, 1)
+        apart = distances[best] ** 2 >= _PEAKS**2 * max(values.var() - between[best], least, 1)
         if apart and high.any(axis=1).all() and (inside & ~high).any(axis=1).all():
             labels[high] = labels.max() + 1
 
 
 def _binomial_variance(degrees: Indices, cut: int, n: int) -> float:
-    """That of independent edges, on the larger side of a cut just after one of sorted degrees."""
+    """The variance of a degree under independent edges, on the larger side of `cut`."""
     median = float(np.median(max(degrees[: cut + 1], degrees[cut + 1 :], key=len)))
     return median * (1 - median / n)
 

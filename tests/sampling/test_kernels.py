@@ -9,10 +9,10 @@ from scipy.stats import chi2
 
 from ergmsym.graphs.motifs.family import as_motif
 from ergmsym.graphs.motifs.homomorphisms import density
-from ergmsym.sampling.chains import edge_moves, vertex_moves
-from ergmsym.sampling.chains import rows as bits
-from ergmsym.sampling.chains.counts import counter
+from ergmsym.sampling.chains import bit_rows as bits
+from ergmsym.sampling.chains import kernels
 from ergmsym.sampling.chains.state import Tuning
+from ergmsym.sampling.chains.target import counter
 
 CHAINS = 20_000
 LEVEL = 1e-6
@@ -47,42 +47,40 @@ class Experiment(Enumeration):
 
 
 def relabel(law, tuning, chains, random):
-    vertex_moves.relabel(law, chains, random)
+    kernels.relabel(law, chains, random)
 
 
 @pytest.mark.parametrize(("motifs", "h"), MODELS)
 @pytest.mark.parametrize("pace", [-1, 0, 3])
 def test_edge_sweep(motifs, h, pace):
-    assert Experiment(motifs, h, 5, pace=pace).p_value(edge_moves.sweep_edges) > LEVEL
+    assert Experiment(motifs, h, 5, pace=pace).p_value(kernels.sweep_edges) > LEVEL
 
 
 def test_edge_sweep_with_colours_merged():
     experiment = Experiment("K3", "sqrt(x)", 5)
     experiment.tuning = replace(experiment.tuning, densities=np.array([[0.05]]))
-    assert experiment.p_value(edge_moves.sweep_edges) > LEVEL
+    assert experiment.p_value(kernels.sweep_edges) > LEVEL
 
 
 @pytest.mark.parametrize("power", [1, 0.4])
 def test_edge_sweep_with_blocks_and_on_the_path_to_a_block_model(power):
     experiment = Experiment("K3", "sqrt(x)", 4, blocks=2, power=power)
-    assert experiment.p_value(edge_moves.sweep_edges) > LEVEL
+    assert experiment.p_value(kernels.sweep_edges) > LEVEL
 
 
 @pytest.mark.parametrize(("motifs", "h"), MODELS)
 def test_vertex_move(motifs, h):
-    assert Experiment(motifs, h, 4, blocks=2).p_value(vertex_moves.move_vertex) > LEVEL
+    assert Experiment(motifs, h, 4, blocks=2).p_value(kernels.move_vertex) > LEVEL
 
 
 def test_relabelling():
     assert Experiment("K3", "sqrt(x)", 4, blocks=2).p_value(relabel) > LEVEL
 
 
-@pytest.mark.parametrize(
-    ("module", "move"), [(edge_moves, "sweep_edges"), (vertex_moves, "move_vertex")]
-)
-def test_a_move_without_its_metropolis_test_is_caught(module, move, monkeypatch):
-    monkeypatch.setattr(module, "metropolis", lambda before, *_: np.ones(len(before), bool))
-    assert Experiment("K3", "sqrt(x)", 4, blocks=2).p_value(getattr(module, move)) < LEVEL
+@pytest.mark.parametrize("move", [kernels.sweep_edges, kernels.move_vertex])
+def test_a_move_without_its_metropolis_test_is_caught(move, monkeypatch):
+    monkeypatch.setattr(kernels, "metropolis", lambda before, *_: np.ones(len(before), bool))
+    assert Experiment("K3", "sqrt(x)", 4, blocks=2).p_value(move) < LEVEL
 
 
 @pytest.mark.parametrize("name", ["K2", "P3", "K1,4", "K3", "C4", "K4", "P4", "C5"])
