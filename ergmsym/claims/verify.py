@@ -11,7 +11,7 @@ from importlib import import_module
 from importlib.metadata import version
 from typing import Any, Literal, overload
 
-from ergmsym.claims.evidence import Catalogue, Claim, Outcome, Skipped, Verification, judge
+from ergmsym.claims.evidence import Catalogue, Claim, Outcome, Verification, judge
 from ergmsym.engine.formulas.reading import NumberLike
 from ergmsym.model.models import BaseModel
 from ergmsym.support.errors import ErgmsymError, InputError
@@ -134,11 +134,15 @@ def verify(
     (True, ['sampler'])
     """
     seed = whole_number("seed", seed, least=0)
+    if not isinstance(model, BaseModel | None):
+        raise InputError(
+            'verify takes a model, as in Model(["K3"], "log(x)"); name claims as in claims="bglz"'
+        )
     if model is None and (n is not None or p is not None or outside_theorem):
         raise InputError("--n, --p and --outside-theorem apply to a model; give motifs and -H")
     if model is not None and (claims or list):
         raise InputError("--claim and --list apply to the theory's claims; leave out the model")
-    names = select(claims)
+    names = _selected(claims)
     if list:
         if report is not None:
             raise InputError("a list of claims has no report; leave out --list or --report")
@@ -147,7 +151,7 @@ def verify(
         check_writable(report, [motif.name for motif in model.motifs] if model else [])
     with workers(jobs, executor) as pool:
         if model is None:
-            outcomes = parallel_map(partial(try_claim, seed=seed), names, pool)
+            outcomes = parallel_map(partial(_try_claim, seed=seed), names, pool)
             result = Verification(_gathered(outcomes, len(names)), seed, _versions())
         else:
             from ergmsym.claims.ladder import RUNGS
@@ -165,7 +169,7 @@ def verify(
     return result
 
 
-def select(wanted: object) -> tuple[str, ...]:
+def _selected(wanted: str | Sequence[str] | None) -> tuple[str, ...]:
     """The names that were asked for, once each, or all of them."""
     if wanted is None:
         return NAMES
@@ -183,7 +187,7 @@ def load(name: str) -> Claim[Any, Any]:
     return claim
 
 
-def try_claim(name: str, seed: int) -> Outcome:
+def _try_claim(name: str, seed: int) -> Outcome:
     """Try one claim. If a verb gives no answer, this claim fails and the others still run."""
     claim = load(name)
     try:
@@ -192,7 +196,8 @@ def try_claim(name: str, seed: int) -> Outcome:
         return judge(claim.stated(name), [], str(error))
 
 
-def _gathered(outcomes: Iterable[Outcome], count: int) -> tuple[Outcome | Skipped, ...]:
+def _gathered(outcomes: Iterable[Outcome], count: int) -> tuple[Outcome, ...]:
+    """The outcomes as they arrive, under a progress bar."""
     gathered = []
     with progress("Checking claims", count) as advance:
         for outcome in outcomes:

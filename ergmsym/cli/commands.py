@@ -152,7 +152,8 @@ def bounds(motifs: Sequence[str], h: str | None, settings: dict[str, str], **giv
     """
     if (h is None) == (given["excess"] is None) or (h is None and settings):
         raise InputError("give either -H EXPR (with any --set) for ψ, or --excess S1,S2,… for φ")
-    return ergmsym.bounds(motifs if h is None else _model(motifs, h, settings), **given)
+    subject = motifs if h is None else ergmsym.Model(motifs, h).at(settings)
+    return ergmsym.bounds(subject, **given)
 
 
 @click.command(cls=Verb)

@@ -5,8 +5,9 @@ from dataclasses import replace
 import pytest
 
 import ergmsym as es
+from ergmsym.claims.checks import check, theorem
 from ergmsym.claims.ladder import RUNGS
-from ergmsym.claims.ladder.rung import Subject, prepare
+from ergmsym.claims.ladder.rung import Rung, Subject, prepare
 
 LIMIT_RUNGS = ["densities", "closed-form", "certified", "scipy", "cvxpy", "mean-field"]
 TRIANGLES = es.Model(["K3"], "beta*pos(x-1)^(1/3)")
@@ -95,6 +96,18 @@ def test_no_answer_from_solve_is_a_failure():
     outcomes = {rung.name: rung.attempt(subject) for rung in RUNGS}
     assert (outcomes["certified"].passed, outcomes["certified"].error) == (False, "no bound")
     assert "no value" in outcomes["scipy"].reason
+
+
+def test_a_failed_check_stands_if_its_rung_then_meets_a_limit():
+    def attempt(measured):
+        def evidence(subject):
+            yield check("y", theorem(1), theorem(measured))
+            raise es.LimitError("too large")
+
+        return Rung("name", "statement", "route", evidence).attempt(None)
+
+    assert attempt(1).reason == "Past a limit. too large."
+    assert attempt(2).passed is False
 
 
 @pytest.mark.parametrize(

@@ -73,7 +73,7 @@ def _try_mean_field(subject: Subject) -> Evidence:
 
 
 def _as_p_falls(subject: Subject) -> Evidence:
-    solution, psi = subject.sparse("")
+    solution, psi = subject.sparse()
     model = solution.model
     shrink = min(1, SPARSITY.most / model.degree / (DECIMALS[-1] + 1))
     densities = tuple(10.0 ** -max(round(places * shrink), 1) for places in DECIMALS)
@@ -96,7 +96,7 @@ def _as_p_falls(subject: Subject) -> Evidence:
 
 
 def _mean_field(solution: Solution, p: float, seed: int) -> MeanField:
-    """A motif too large for three blocks gets two, which is enough unless the phase is mixed."""
+    """Mean field at p. A motif too large for three blocks gets two, unless the phase is mixed."""
     try:
         return es.meanfield(solution.model, p=f"{p:.0e}", seed=seed)
     except LimitError:
@@ -106,6 +106,7 @@ def _mean_field(solution: Solution, p: float, seed: int) -> MeanField:
 
 
 def _fits(solution: Solution, p: float) -> bool:
+    """Whether the planted sets of some optimiser take only a small share of the vertices at p."""
     unit = p**solution.model.degree
     shares = (
         max((best.a.upper * unit) ** 0.5, best.b.upper * unit) for best in solution.optimizers
@@ -114,7 +115,7 @@ def _fits(solution: Solution, p: float) -> bool:
 
 
 def _as_n_grows(solution: DenseSolution, seed: int) -> Evidence:
-    """Unless the model is symmetric, ψ is a bracket, and the check is that it holds the limit."""
+    """Follow a dense model's mean field in n. If ψ is only a bracket, it must hold the limit."""
     fields = [es.meanfield(solution.model, n=n, seed=seed) for n in SIZES]
     series = Series("free energy", _values(fields), proved(solution.psi))
     yield approaches(
@@ -124,7 +125,7 @@ def _as_n_grows(solution: DenseSolution, seed: int) -> Evidence:
 
 
 def _accuracy(field: MeanField, size: float) -> Allowance:
-    """On a kink of h, a misplaced optimum costs value at first order, where it was second."""
+    """The optimiser's accuracy: less on a kink of h, where a misplacement costs at first order."""
     model = field.measure.model
     point = dict(zip(variables(model), field.x, strict=True))
     for kink in model.h.atoms(sympy.Min, sympy.Max):
@@ -182,7 +183,7 @@ def _try_sampler(subject: Subject) -> Evidence:
 def _gibbs_bound(
     measure: Measure, field: MeanField, h: Callable[..., Floats], rng: np.random.Generator
 ) -> Reading | None:
-    """r·E h(x(G)) − Σ I_p(Q_ij), for graphs G with independent edges of probabilities Q."""
+    """Gibbs's lower bound on Λ: r·E h(x(G)) − Σ I_p(Q_ij), where G has independent edges Q."""
     block = np.repeat(range(len(field.sizes)), np.array(field.sizes, dtype=int))
     rows, columns = np.triu_indices(len(block), 1)
     q = np.array(field.densities)[block[rows], block[columns]]
@@ -199,8 +200,9 @@ def _gibbs_bound(
 
 
 def _entropy_bound(run: Sample, n: int, h: Callable[..., Floats]) -> Reading:
-    """Λ is r·E h less the model's relative entropy, and no law of its density has less than G(n,q).
+    """An upper bound on Λ, from the sampler's own draws.
 
+    Λ is r·E h less the model's relative entropy, and no law of density q has less than G(n,q).
     The entropy is replaced by its tangent, which lies below it, to make the bound a plain mean.
     """
     measure, pairs = run.measure, math.comb(n, 2)

@@ -144,7 +144,7 @@ def _evaluated(form: ClosedForm, values: Values, model: Model) -> Iterator[tuple
 
 
 def _solves(point: Values, equation: sympy.Basic) -> bool:
-    """Among a piece's equations are the inequalities that pick out its root."""
+    """Whether the point meets one of a piece's equations, or an inequality that picks its root."""
     if not isinstance(equation, sympy.Eq):
         return not _refuted(equation, point)
     left, right = (side.subs(point).evalf(_DIGITS) for side in equation.args)
@@ -152,7 +152,7 @@ def _solves(point: Values, equation: sympy.Basic) -> bool:
 
 
 def _refuted(condition: sympy.Basic, values: Values) -> bool:
-    """A condition that compares with another piece's unknown size stays open."""
+    """Whether the values make the condition false. One with another piece's unknown stays open."""
     if isinstance(condition, sympy.And | sympy.Or):
         combine = any if isinstance(condition, sympy.And) else all
         return combine(_refuted(part, values) for part in condition.args)
@@ -190,7 +190,7 @@ def _try_certified(subject: Subject) -> Evidence:
 
 
 def _attained_sparse(subject: Subject) -> Evidence:
-    solution, psi = subject.sparse("")
+    solution, psi = subject.sparse()
     gain = objective(solution.model)
     yield NamedFormula("objective", gain)
     for best in solution.optimizers:
@@ -217,7 +217,10 @@ def _attained_dense(solution: DenseSolution) -> Evidence:
 
 
 def _attained(name: str, value: Number, gain: sympy.Expr, box: dict[sympy.Symbol, Number]) -> Check:
-    """A wide box holds an optimiser somewhere, so its corners need only not beat the value."""
+    """Check that the objective takes the `value` on the optimiser's `box`.
+
+    A wide box holds an optimiser only somewhere, so its corners need only not beat the value.
+    """
     heights = _at_corners(gain, box)
     with mpmath.workdps(_precision(list(box.values()))):
         spread = Allowance(
@@ -256,7 +259,7 @@ def _try_scipy(subject: Subject) -> Evidence:
         certified, value = solution.best_constant, best_constant(solution.model)
         name, accuracy = "the best constant's value", converged(value)
     else:
-        solution, certified = subject.sparse("")
+        solution, certified = subject.sparse()
         _require_floats(solution)
         peak = search(solution.model)
         name, value, accuracy = "ψ", peak.value, peak.accuracy
@@ -266,6 +269,7 @@ def _try_scipy(subject: Subject) -> Evidence:
 
 
 def _require_floats(solution: Solution) -> None:
+    """Skip the rung unless some optimiser lies where a search in floats can find it."""
     gain = vectorised([es.a, es.b], objective(solution.model))
     for best in solution.optimizers:
         sizes = best.a.upper, best.b.upper

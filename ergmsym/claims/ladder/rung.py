@@ -8,8 +8,9 @@ import ergmsym as es
 from ergmsym.claims.evidence import Evidence, Outcome, Skipped, Statement, Trend, judge
 from ergmsym.dense.free_energy import DenseSolution
 from ergmsym.engine.certified.number import Number
+from ergmsym.engine.formulas.reading import NumberLike
 from ergmsym.model.measure import Measure
-from ergmsym.model.models import BaseModel, DenseModel, Model
+from ergmsym.model.models import BaseModel
 from ergmsym.sparse.free_energy import Solution
 from ergmsym.support.errors import InputError, LimitError, UnresolvedError
 
@@ -24,7 +25,10 @@ class Inapplicable(Exception):
 
 @dataclass(frozen=True)
 class Subject:
-    """`answer` is what `solve` gave, or why it gave nothing. `measure` is None without n."""
+    """The model under test.
+
+    `answer` is what `solve` gave, or why it gave nothing. `measure` is None without n.
+    """
 
     model: BaseModel
     answer: Solution | DenseSolution | UnresolvedError
@@ -37,8 +41,8 @@ class Subject:
             raise Inapplicable("`solve` established no value to compare with.")
         return self.answer
 
-    def sparse(self, if_dense: str) -> tuple[Solution, Number]:
-        """The sparse model's solution, and its finite supremum."""
+    def sparse(self, if_dense: str = "The model is not sparse.") -> tuple[Solution, Number]:
+        """The sparse model's solution and finite supremum; without them, the rung does not apply."""
         solution = self.solved()
         if isinstance(solution, DenseSolution):
             raise Inapplicable(if_dense)
@@ -57,30 +61,32 @@ class Rung:
     evidence: Callable[[Subject], Evidence]
 
     def attempt(self, subject: Subject) -> Outcome | Skipped:
-        stated = Statement(self.name, self.statement, self.route, source="")
+        """The rung's verdict. A check that has failed stands, even if the rung cannot finish."""
+        stated, found = Statement(self.name, self.statement, self.route, source=""), []
         try:
-            return judge(stated, self.evidence(subject))
+            for each in self.evidence(subject):
+                found.append(each)
         except Inapplicable as reason:
-            return Skipped(self.name, str(reason), reason.trends)
+            skipped = Skipped(self.name, str(reason), reason.trends)
         except LimitError as error:
-            return Skipped(self.name, f"Past a limit. {error}.")
+            skipped = Skipped(self.name, f"Past a limit. {error}.")
         except UnresolvedError as error:
             return judge(stated, [], str(error))
+        else:
+            return judge(stated, found)
+        partial = judge(stated, [*found, skipped.reason])
+        return partial if partial.checks and not partial.passed else skipped
 
 
 def prepare(
-    model: object,
+    model: BaseModel,
     n: int | None,
-    p: object,
+    p: NumberLike | None,
     outside_theorem: bool,
     seed: int,
     executor: Executor | None,
 ) -> Subject:
     """Solve the model for the rungs. Bad input or a failed hypothesis is refused here."""
-    if not isinstance(model, Model | DenseModel):
-        raise InputError(
-            'verify takes a model, as in Model(["K3"], "log(x)"); name claims as in claims="bglz"'
-        )
     model.require_values()
     if n is None and p is not None:
         raise InputError("p is for the sampler, which needs n as well; give --n, or leave out --p")
