@@ -78,6 +78,12 @@ def describe(result: PhaseDiagram) -> Iterator[Block]:
             yield Note("That no other branch wins at this point is checked, not proved.")
     yield from describe_grid(result)
     yield from describe_doubts(result)
+    if result.unchecked and result.problem.exhaustive:
+        boxes = "; ".join(
+            ", ".join(f"{name} from {low:.6g} to {high:.6g}" for name, (low, high) in box.items())
+            for box in result.unchecked
+        )
+        yield Note(f"What to leave out was decided at points only, in parts of: {boxes}.")
     cell = " × ".join(_spacing(axis, result.mesh.axes[axis.name]) for axis in result.problem.axes)
     yield Note(f"The curves and the grid are floats. A phase inside one {cell} cell may be missed.")
 
@@ -97,7 +103,7 @@ def _point(problem: BranchFamily, point: Floats) -> str:
     shown = []
     for axis, value in zip(problem.axes, point, strict=True):
         side = round(fraction := axis.fraction(value))
-        on_frame = side in (0, 1) and abs(fraction - side) < 2 * problem.inset
+        on_frame = side in (0, 1) and abs(fraction - side) < 2 * problem.tuning.inset
         shown.append(axis.ends[side] if on_frame else value)
     return "({:.6g}, {:.6g})".format(*shown)
 

@@ -11,6 +11,8 @@ from ergmsym.engine.certified.number import Number
 from ergmsym.engine.tracer.axes import Axis
 from ergmsym.engine.tracer.family import BranchFamily
 from ergmsym.engine.tracer.results import Exclusion, Kind, PhaseDiagram, PhaseScan
+from ergmsym.model.constraint import Event
+from ergmsym.model.models import BaseModel
 from ergmsym.render.document import Cell, Facts, Note, with_exact
 from ergmsym.render.style import PHASE_COLOURS, math_label
 from ergmsym.render.subject import describe_model, describe_motifs
@@ -48,10 +50,12 @@ _BLANKS = {
 def describe_problem(problem: BranchFamily) -> Facts:
     """The model or the tail, with the range of each parameter that is varied."""
     ranges = [(axis.name, (axis.low, " to ", axis.high)) for axis in problem.axes]
-    if problem.model:
-        return describe_model(problem.model, *problem.settings, *ranges)
-    names = [("motifs", ", ".join(motif.name for motif in problem.motifs))]
-    return describe_motifs(problem.motifs, names, "Upper tail", *problem.settings, *ranges)
+    if isinstance(problem.subject, BaseModel):
+        return describe_model(problem.subject, *problem.settings, *ranges)
+    assert isinstance(problem.subject, Event)
+    motifs = problem.subject.motifs
+    names = [("motifs", ", ".join(motif.name for motif in motifs))]
+    return describe_motifs(motifs, names, "Upper tail", *problem.settings, *ranges)
 
 
 def describe_grid(result: PhaseScan | PhaseDiagram) -> Iterator[Note]:

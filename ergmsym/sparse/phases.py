@@ -1,112 +1,122 @@
-"""The limit's two problems for the tracer: the free energy ψ, and the tail's rate φ."""
+"""The phases of the sparse limit: one planted problem, whose optimum is ψ or a tail's rate φ.
+
+Nothing here knows the planted variables by name, so any `Planting` is mapped the same way.
+"""
 
 from __future__ import annotations
 
+from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from itertools import product
-from typing import TYPE_CHECKING
+from functools import cache, partial
 
 from ergmsym.engine.certified.balls import BASE_BITS, working_precision
+from ergmsym.engine.certified.number import Number
 from ergmsym.engine.expressions.algebra import Expr, UndefinedError
 from ergmsym.engine.expressions.rewriting import is_affine
 from ergmsym.engine.expressions.transform import substitute
 from ergmsym.engine.formulas.parameter_box import ParameterBox, Side
-from ergmsym.engine.tracer.axes import Axis, read_axes
-from ergmsym.engine.tracer.family import ModelProblem, PhasePiece
-from ergmsym.engine.tracer.programs.active_sets import Program, Sheet
-from ergmsym.engine.tracer.programs.program_family import Optimum, ProgramProblem
+from ergmsym.engine.tracer import PhaseProblem
+from ergmsym.engine.tracer.axes import Axis, named, read_axes, spans_between
+from ergmsym.engine.tracer.exclusions import Domain
+from ergmsym.engine.tracer.family import PhasePiece
+from ergmsym.engine.tracer.programs.active_sets import ActiveSet, Program
+from ergmsym.engine.tracer.programs.program_family import ProgramFamily, ProvedOptimum
+from ergmsym.engine.tracer.programs.transitions import ProgramProver
 from ergmsym.engine.tracer.results import Exclusion
 from ergmsym.graphs.motifs.motif import Motif
 from ergmsym.model.constraint import Event
 from ergmsym.model.hypotheses.checker import Checker, Verdict, check_hypotheses
 from ergmsym.model.models import Model
 from ergmsym.sparse.free_energy import Solution, escape_path, free_energy
-from ergmsym.sparse.planted_problem import PlantedProblem
+from ergmsym.sparse.planted_problem import PlantedProblem, Status
 from ergmsym.sparse.tails import Tail, joint_tail, tail_problem
 from ergmsym.support.errors import InputError, UnresolvedError
 from ergmsym.support.limits import as_list
 
-if TYPE_CHECKING:
-    from ergmsym.engine.certified.number import Number
-
 _FLOAT_DIGITS = 17
 
 
-class FreeEnergyProblem(ProgramProblem, ModelProblem[Model]):
-    def __init__(self, model: Model, axes: tuple[Axis, ...], *, outside_theorem: bool) -> None:
-        self.model, self.outside_theorem = model, outside_theorem
-        planted = PlantedProblem.of_model(model)
-        self.planting, faces = planted.planting, [face.variables for face in planted.strata]
-        super().__init__(_program(planted, axes), axes, faces)
+def free_energy_phases(
+    model: Model, axes: tuple[Axis, ...], *, outside_theorem: bool
+) -> PhaseProblem[FreeEnergyFamily]:
+    """ψ, as some of the model's parameters vary."""
+    domain = partial(TheoremDomain, outside_theorem=outside_theorem)
+    return PhaseProblem(FreeEnergyFamily(model, axes), domain, ProgramProver)
 
-    def describe(self, sheet: Sheet) -> PhasePiece:
-        return PhasePiece(self.planting.phase(sheet.stratum.variables))
 
-    def solve(self, values: Sequence[Expr]) -> Optimum | None:
-        with suppress(InputError, UnresolvedError):
-            found = free_energy(self.at(values), digits=_FLOAT_DIGITS, outside_theorem=True)
-            return None if found.psi is None else _optimum(found.psi, found)
-        return None
+def tail_phases(motifs: Sequence[Motif], excess: object, vary: object) -> PhaseProblem[TailFamily]:
+    """φ, as the excesses in `vary` do; `excess` gives the others."""
+    family = TailFamily(motifs, *_read_varied_excess(motifs, excess, vary))
+    return PhaseProblem(family, prover=ProgramProver)
 
-    def excluded(self, point: Sequence[float]) -> Exclusion | None:
+
+class PlantedFamily(ProgramFamily):
+    """The local maxima of a planted problem, whose constraints may have `names`."""
+
+    def __init__(
+        self, planted: PlantedProblem, axes: tuple[Axis, ...], names: Sequence[str] = ()
+    ) -> None:
+        self.planting, self._names = planted.planting, names
+        parameters = tuple(axis.symbol for axis in axes)
+        program = Program(planted.objective, planted.variables, parameters, planted.slacks)
+        super().__init__(program, axes, [stratum.variables for stratum in planted.strata])
+
+    @abstractmethod
+    def certify(self, values: Sequence[Expr]) -> tuple[Number | None, Solution | Tail]:
+        """The optimum at exact values of the parameters, and the result that holds it."""
+
+    def describe(self, active_set: ActiveSet) -> PhasePiece:
+        """The planting's phase, and the named constraints that bind."""
+        stratum = active_set.stratum
+        on_face = dict.fromkeys(stratum.at_zero, 0)
+        binding = [
+            name
+            for name, slack in zip(self._names, self.program.constraints, strict=False)
+            if substitute(slack, on_face) in stratum.active
+        ]
+        return PhasePiece(self.planting.phase(stratum.variables), ", ".join(binding))
+
+    def solve(self, values: Sequence[Expr]) -> ProvedOptimum | None:
         try:
-            model = self.at(point)
-            hypotheses = check_hypotheses(model)
-        except InputError:
-            return Exclusion.UNDEFINED
-        with working_precision(BASE_BITS):
-            if hypotheses.growth is not Verdict.HOLDS and escape_path(
-                PlantedProblem.of_model(model)
-            ):
-                return Exclusion.UNBOUNDED
-        fails = hypotheses.named(Verdict.FAILS) and not self.outside_theorem
-        return Exclusion.OUTSIDE if fails else None
-
-    def clears(self, low: Sequence[float], high: Sequence[float]) -> bool | None:
-        if self._proves(low, high):
-            return True
-        # A proof that fails at a single point, such as this corner, fails on any box.
-        return False if self._proves(high, high) or self._proves(low, low) else None
-
-    def _proves(self, low: Sequence[float], high: Sequence[float]) -> bool:
-        # The hypotheses survive mixing two functions h, so then the corners speak for the box.
-        mixes = is_affine(self.model.expression, self.program.parameters)
-        with suppress(InputError, UndefinedError):
-            checker = self._checker(self.spans(low, high))
-            return checker.is_defined and (mixes or checker.doubt() is None)
-        return False
-
-    def _checker(self, spans: Sequence[Axis]) -> Checker:
-        box = ParameterBox({span.symbol: Side(span.low, span.high) for span in spans})
-        return Checker(self.model, box.chart())
-
-    def caveat(self) -> str | None:
-        if self.outside_theorem:
-            return "Wherever a hypothesis fails, this supremum is NOT the free energy of the model."
-        undecided: set[str] = set()
-        for point in product(*(axis.nodes(3).tolist() for axis in self.axes)):
-            with suppress(InputError):
-                hypotheses = check_hypotheses(self.at(point))
-                if not hypotheses.named(Verdict.FAILS):
-                    undecided.update(hypotheses.named(Verdict.UNDECIDED))
-        names = " and ".join(sorted(undecided))
-        return (
-            f"This is the free energy only where the hypothesis {names} holds." if names else None
-        )
-
-    def check(self, values: Sequence[object]) -> None:
-        hypotheses = check_hypotheses(self.at(values))
-        if not self.outside_theorem:
-            hypotheses.refuse_failure()
+            value, found = self.certify(values)
+        except (InputError, UnresolvedError):
+            return None
+        if value is None:
+            return None
+        best, *others = found.optimizers
+        unique = found.status == Status.CERTIFIED and not others
+        return ProvedOptimum(value, tuple(best.sizes.values()), best.phase, unique)
 
     def floors(self, spans: Sequence[Axis]) -> Sequence[int]:
-        monotone = self._checker(spans).monotone.verdict is Verdict.HOLDS
-        return self.planting.floors if monotone else super().floors(spans)
+        """The planting's floors, which hold wherever larger densities do no harm."""
+        return self.planting.floors if self.is_monotone(spans) else super().floors(spans)
+
+    @abstractmethod
+    def is_monotone(self, spans: Sequence[Axis]) -> bool:
+        """True only if larger densities do no harm, throughout these ranges."""
 
 
-class TailProblem(ProgramProblem):
-    """Each of `excess` is a constant, or the symbol of an axis."""
+class FreeEnergyFamily(PlantedFamily):
+    """The local maxima of h(T) − cost."""
+
+    def __init__(self, model: Model, axes: tuple[Axis, ...]) -> None:
+        self.subject = self.model = model
+        super().__init__(PlantedProblem.of_model(model), axes)
+
+    def at(self, values: Sequence[object]) -> Model:
+        return self.model.at(named(self.axes, values))
+
+    def certify(self, values: Sequence[Expr]) -> tuple[Number | None, Solution]:
+        found = free_energy(self.at(values), digits=_FLOAT_DIGITS, outside_theorem=True)
+        return found.psi, found
+
+    def is_monotone(self, spans: Sequence[Axis]) -> bool:
+        return _checker(self.model, spans).monotone.verdict is Verdict.HOLDS
+
+
+class TailFamily(PlantedFamily):
+    """The local minima of the cost. Each of `excess` is a constant, or the symbol of an axis."""
 
     optimum = "phi"
     sign = -1
@@ -114,53 +124,83 @@ class TailProblem(ProgramProblem):
     def __init__(
         self, motifs: Sequence[Motif], excess: dict[str, Expr], axes: tuple[Axis, ...]
     ) -> None:
-        self.motifs, self.excess = motifs, list(excess.values())
+        self.subject = self._event = Event.upper_tail(motifs, list(excess.values()))
         self.settings = [(name, value) for name, value in excess.items() if not value.symbols]
-        planted = tail_problem(Event.upper_tail(motifs, self.excess))
-        self.planting = planted.planting
-        super().__init__(_program(planted, axes), axes)
+        # With several motifs, a phase has a region for each set of those that bind.
+        names = [motif.name for motif in motifs] if len(motifs) > 1 else []
+        super().__init__(tail_problem(self._event), axes, names)
 
-    def describe(self, sheet: Sheet) -> PhasePiece:
-        """With several motifs, a phase has a region for each set of those that bind."""
-        on_face = dict.fromkeys(sheet.stratum.at_zero, 0)
-        binding = [
-            motif.name
-            for motif, slack in zip(self.motifs, self.program.constraints, strict=True)
-            if substitute(slack, on_face) in sheet.stratum.active
-        ]
-        return PhasePiece(
-            self.planting.phase(sheet.stratum.variables),
-            ", ".join(binding) if len(self.motifs) > 1 else "",
-        )
-
-    def solve(self, values: Sequence[Expr]) -> Optimum | None:
+    def certify(self, values: Sequence[Expr]) -> tuple[Number, Tail]:
         point = dict(zip(self.program.parameters, values, strict=True))
-        with suppress(UnresolvedError):
-            excess = [substitute(s, point) for s in self.excess]
-            found = joint_tail(Event.upper_tail(self.motifs, excess), digits=_FLOAT_DIGITS)
-            return _optimum(found.phi, found)
-        return None
+        excess = [substitute(s, point) for s in self._event.excess]
+        found = joint_tail(Event.upper_tail(self._event.motifs, excess), digits=_FLOAT_DIGITS)
+        return found.phi, found
 
-    def clears(self, low: Sequence[float], high: Sequence[float]) -> bool:
+    def is_monotone(self, spans: Sequence[Axis]) -> bool:
         return True
 
-    def floors(self, spans: Sequence[Axis]) -> Sequence[int]:
-        return self.planting.floors
+
+class TheoremDomain(Domain[FreeEnergyFamily]):
+    """Where the supremum is finite and, unless `outside_theorem`, no hypothesis fails."""
+
+    def __init__(self, family: FreeEnergyFamily, *, outside_theorem: bool) -> None:
+        super().__init__(family)
+        self._outside_theorem = outside_theorem
+        # The hypotheses that were left undecided at some point that has an answer.
+        self._undecided: set[str] = set()
+        # The hypotheses survive mixing two functions h, so then the corners speak for a box.
+        self._mixes = is_affine(family.model.expression, family.program.parameters)
+        self._proves = cache(self._box_proof)
+
+    def excluded(self, point: Sequence[float]) -> Exclusion | None:
+        try:
+            model = self.family.at(point)
+            hypotheses = check_hypotheses(model)
+        except InputError:
+            return Exclusion.UNDEFINED
+        if hypotheses.growth is not Verdict.HOLDS:
+            with working_precision(BASE_BITS):
+                if escape_path(PlantedProblem.of_model(model)):
+                    return Exclusion.UNBOUNDED
+        if hypotheses.named(Verdict.FAILS) and not self._outside_theorem:
+            return Exclusion.OUTSIDE
+        self._undecided.update(hypotheses.named(Verdict.UNDECIDED))
+        return None
+
+    def clears(self, low: Sequence[float], high: Sequence[float]) -> bool | None:
+        first, last = tuple(low), tuple(high)
+        if self._proves(first, last):
+            return True
+        # A proof that fails at a single point, such as these corners, fails on any box.
+        return False if self._proves(last, last) or self._proves(first, first) else None
+
+    def refuse(self, values: Sequence[Expr]) -> None:
+        hypotheses = check_hypotheses(self.family.at(values))
+        if not self._outside_theorem:
+            hypotheses.refuse_failure()
+
+    def caveat(self) -> str | None:
+        """Any other point lies in a box that `clears` proved, or in one listed as unchecked."""
+        if self._outside_theorem:
+            return "Wherever a hypothesis fails, this supremum is NOT the free energy of the model."
+        if names := " and ".join(sorted(self._undecided)):
+            return f"This is the free energy only where the hypothesis {names} holds."
+        return None
+
+    def _box_proof(self, low: tuple[float, ...], high: tuple[float, ...]) -> bool:
+        with suppress(InputError, UndefinedError):
+            checker = _checker(self.family.model, spans_between(self.family.axes, low, high))
+            return checker.is_defined and (self._mixes or checker.doubt() is None)
+        return False
 
 
-def _program(planted: PlantedProblem, axes: Sequence[Axis]) -> Program:
-    parameters = tuple(axis.symbol for axis in axes)
-    return Program(planted.objective, planted.variables, parameters, planted.slacks)
+def _checker(model: Model, spans: Sequence[Axis]) -> Checker:
+    """The proofs of the hypotheses throughout these ranges."""
+    box = ParameterBox({span.symbol: Side(span.low, span.high) for span in spans})
+    return Checker(model, box.chart())
 
 
-def _optimum(value: Number, found: Solution | Tail) -> Optimum:
-    best, *others = found.optimizers
-    return Optimum(
-        value, tuple(best.sizes.values()), best.phase, found.status == "certified" and not others
-    )
-
-
-def read_varied_excess(
+def _read_varied_excess(
     motifs: Sequence[Motif], excess: object, vary: object
 ) -> tuple[dict[str, Expr], tuple[Axis, ...]]:
     """Each excess by name, as a constant or as the symbol of one of the axes.

@@ -1,21 +1,25 @@
-"""Mean field at finite p as a problem for the tracer. Nothing here is proved."""
+"""The phases of mean field at finite p, from its locally best blocks. Nothing here is proved."""
+
+from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
 from ergmsym.engine.expressions.algebra import ZERO
 from ergmsym.engine.formulas.reading import read_number
-from ergmsym.engine.tracer.axes import Axis, Floats
+from ergmsym.engine.tracer import PhaseProblem
+from ergmsym.engine.tracer.axes import Axis, Floats, named
+from ergmsym.engine.tracer.exclusions import Domain
 from ergmsym.engine.tracer.family import (
     MOST_RIVALS,
     Branches,
-    ModelProblem,
+    BranchFamily,
     PhasePiece,
-    as_branches,
+    Tuning,
     exists,
-    no_branches,
 )
 from ergmsym.engine.tracer.results import Exclusion
 from ergmsym.model.measure import Measure, read_vertex_count
@@ -27,49 +31,62 @@ from ergmsym.variational.mean_field import ascend, local_optima
 
 BLOCKS = 3
 _PHASES = (Phase.UNIFORM, Phase.HUB, Phase.CLIQUE, Phase.MIXED, Phase.BLOCKS)
+# Every point is a costly search, whose result is only roughly right.
+_PLANE = Tuning(
+    default_grid=13,
+    least_mesh=5,
+    stride=1,
+    batch=8,
+    tolerance=2.0**-14,
+    inset=2.0**-10,
+    noise=1e-8,
+    same_branch=1e-3,
+    closing=0.6,
+)
+_LINE = replace(_PLANE, default_grid=41, tolerance=2.0**-22)
 
 
-class FiniteProblem(ModelProblem[BaseModel]):
-    """A branch's state is its coordinates, its shape, and then p and its blocks.
+def finite_phases(
+    model: BaseModel, axes: tuple[Axis, ...], n: int | None, p: object
+) -> PhaseProblem[FiniteFamily]:
+    """The mean-field free energy, as some of the model's parameters, or p, vary."""
+    return PhaseProblem(FiniteFamily(model, axes, n, p), FiniteDomain)
 
-    The *shape* is what `gap` compares: the densities of edges, of Δ-stars and of the motifs.
+
+class FiniteFamily(BranchFamily):
+    """A branch's state is its `shape`, the `logit` of p, and its blocks' `sizes` and `tilts`.
+
+    The shape is what `gap` compares: the densities of edges, of Δ-stars and of the motifs.
     Unlike a and b, it does not jump when a block merely changes its name.
     """
 
     pieces = tuple(map(PhasePiece, _PHASES))
     exhaustive = False
-    default_grid = 13
-    least_mesh = 5
-    stride = 1
-    batch = 8
-    tolerance = 2.0**-14
-    inset = 2.0**-10
-    noise = 1e-8
-    closing = 0.6
-    same_branch = 1e-3
 
     def __init__(self, model: BaseModel, axes: tuple[Axis, ...], n: int | None, p: object) -> None:
-        super().__init__(model, axes)
-        self.n, self.p = n, p
+        self.subject = self.model = model
+        self.axes, self.n, self.p = axes, n, p
         # Bad settings are refused at once, whatever h does in the ranges.
         read_vertex_count(model.motifs, n)
         for value in next(((a.low, a.high) for a in axes if a.name == "p"), [p]):
             law = model.scaling.edge_law(value, dict.fromkeys(model.scaling.parameters, ZERO))
         self.coordinates = ("a", "b", "density") if model.scaling.scales(law.p) else ("density",)
         self.settings = [("n", n or "∞"), *([] if p is None else [("p", read_number(p, "p"))])]
-        self._shape = slice(len(self.coordinates), len(self.coordinates) + len(model.motifs) + 2)
-        self._width = self._shape.stop + 1 + BLOCKS + BLOCKS**2
-        if len(axes) == 1:
-            self.default_grid = 41
-            self.tolerance = 2.0**-22
+        self.tuning = _LINE if len(axes) == 1 else _PLANE
+        self.state = (
+            ("shape", (float, (2 + len(model.motifs),))),
+            ("logit", float),
+            ("sizes", (float, (BLOCKS,))),
+            ("tilts", (float, (BLOCKS, BLOCKS))),
+        )
 
     def measure(self, point: Sequence[object]) -> Measure:
-        values = {axis.name: value for axis, value in zip(self.axes, point, strict=True)}
+        values = named(self.axes, point)
         p = values.pop("p", self.p)
         return Measure.of(self.model.at(values), n=self.n, p=p)
 
     def branches(self, points: Floats) -> Branches:
-        table = no_branches((len(points), MOST_RIVALS), self._width)
+        table = self.no_branches(len(points), MOST_RIVALS)
         for row, point in enumerate(points.tolist()):
             with suppress(InputError, UnresolvedError):
                 measure = self.measure(point)
@@ -78,27 +95,15 @@ class FiniteProblem(ModelProblem[BaseModel]):
         return table
 
     def follow(self, starts: Branches, points: Floats) -> Branches:
-        reached = no_branches(starts.shape, self._width)
+        reached = self.no_branches(len(starts))
         for row in np.flatnonzero(exists(starts)):
             with suppress(InputError, UnresolvedError):
                 measure = self.measure(points[row].tolist())
                 reached[row] = self._branch(measure, ascend(measure, self._optimum(starts[row])))
         return reached
 
-    def excluded(self, point: Sequence[float]) -> Exclusion | None:
-        try:
-            self.measure(point)
-        except LimitError:
-            raise
-        except InputError:
-            return Exclusion.UNDEFINED
-        return None
-
-    def check(self, values: Sequence[object]) -> None:
-        local_optima(self.measure(values), blocks=BLOCKS)
-
     def gap(self, first: Branches, second: Branches) -> Floats:
-        gaps = abs(first["state"][..., self._shape] - second["state"][..., self._shape]).max(-1)
+        gaps = abs(first["shape"] - second["shape"]).max(axis=-1)
         # With n, a hub or a clique grows a vertex at a time, and those steps are no transitions.
         steps = (first["piece"] == second["piece"]) & (first["piece"] > 0) & bool(self.n)
         return np.where(steps, 0, gaps)
@@ -110,20 +115,20 @@ class FiniteProblem(ModelProblem[BaseModel]):
         stars = shares @ (degrees / measure.p) ** centre
         shape = np.log1p(np.minimum([density / measure.p, stars, *optimum.x], 1e300))
         spare = BLOCKS - len(shares)
-        state = [
-            *[optimum.a, optimum.b, density][-len(self.coordinates) :],
-            *shape,
-            measure.logit,
-            *np.pad(shares, (0, spare)),
-            *np.pad(optimum.tilts, (0, spare)).flat,
-        ]
-        return as_branches(optimum.value, _PHASES.index(optimum.phase), np.array(state))
+        return self.as_branches(
+            np.array([optimum.a, optimum.b, density][-len(self.coordinates) :]),
+            value=optimum.value,
+            piece=_PHASES.index(optimum.phase),
+            shape=shape,
+            logit=measure.logit,
+            sizes=np.pad(shares, (0, spare)),
+            tilts=np.pad(optimum.tilts, (0, spare)),
+        )
 
     def _optimum(self, branch: Branches) -> BlockOptimum:
         """As much of the optimum as an ascent needs to start from."""
-        (logit,), sizes, tilts = np.split(branch["state"][self._shape.stop :], [1, 1 + BLOCKS])
-        used = sizes > 0
-        sizes, tilts = sizes[used], tilts.reshape(BLOCKS, BLOCKS)[used][:, used]
+        logit, used = float(branch["logit"]), branch["sizes"] > 0
+        sizes, tilts = branch["sizes"][used], branch["tilts"][used][:, used]
         densities, p = tilted(logit, tilts).density, float(1 / (1 + np.exp(-logit)))
         return BlockOptimum(
             phase=_PHASES[int(branch["piece"])],
@@ -138,3 +143,19 @@ class FiniteProblem(ModelProblem[BaseModel]):
             p=p,
             tilts=tuple(map(tuple, tilts)),
         )
+
+
+class FiniteDomain(Domain[FiniteFamily]):
+    """Where the model is a measure: h is defined at every density that a graph can have."""
+
+    def excluded(self, point: Sequence[float]) -> Exclusion | None:
+        try:
+            self.family.measure(point)
+        except LimitError:
+            raise
+        except InputError:
+            return Exclusion.UNDEFINED
+        return None
+
+    def refuse(self, values: Sequence[object]) -> None:
+        local_optima(self.family.measure(values), blocks=BLOCKS)

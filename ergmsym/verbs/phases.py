@@ -6,12 +6,11 @@ from concurrent.futures import Executor
 from typing import Any
 
 from ergmsym.engine.formulas.reading import NumberLike
+from ergmsym.engine.tracer import PhaseProblem, trace
 from ergmsym.engine.tracer.axes import Axis, Ranges, read_axes
-from ergmsym.engine.tracer.family import ModelProblem
 from ergmsym.engine.tracer.results import PhaseDiagram, PhaseScan
-from ergmsym.engine.tracer.tracer import trace
 from ergmsym.model.models import BaseModel, DenseModel, Model
-from ergmsym.sparse.phases import FreeEnergyProblem
+from ergmsym.sparse.phases import free_energy_phases
 from ergmsym.support.errors import InputError
 
 
@@ -99,26 +98,22 @@ def phases(
     )
     _check_roles(model, [axis.name for axis in axes], p)
     problem = _problem(model, axes, n, p, outside_theorem=outside_theorem)
-    result = trace(problem, grid=grid, digits=digits, jobs=jobs, executor=executor)
-    # A model is often degenerate on the frame, as at beta = 0, so only the inside counts.
-    if (result.grid.piece[(slice(1, -1),) * len(axes)] < 0).all():
-        problem.check([(axis.low + axis.high) / 2 for axis in axes])
-    return result
+    return trace(problem, grid=grid, digits=digits, jobs=jobs, executor=executor)
 
 
 def _problem(
     model: BaseModel, axes: tuple[Axis, ...], n: int | None, p: object, *, outside_theorem: bool
-) -> ModelProblem[Any]:
+) -> PhaseProblem[Any]:
     if n is not None or p is not None or any(axis.name == "p" for axis in axes):
-        from ergmsym.variational.phases import FiniteProblem
+        from ergmsym.variational.phases import finite_phases
 
-        return FiniteProblem(model, axes, n, p)
+        return finite_phases(model, axes, n, p)
     if isinstance(model, Model):
-        return FreeEnergyProblem(model, axes, outside_theorem=outside_theorem)
-    from ergmsym.dense.phases.problem import DenseProblem
+        return free_energy_phases(model, axes, outside_theorem=outside_theorem)
+    from ergmsym.dense.phases import dense_phases
 
     assert isinstance(model, DenseModel)
-    return DenseProblem(model, axes)
+    return dense_phases(model, axes)
 
 
 def _check_roles(model: BaseModel, varied: list[str], p: object) -> None:

@@ -135,10 +135,10 @@ def tail(
 
         return tail_at_finite_p(family, excess, p=p, n=n, digits=digits)
     if vary:
-        from ergmsym.engine.tracer.tracer import trace
-        from ergmsym.sparse.phases import TailProblem, read_varied_excess
+        from ergmsym.engine.tracer import trace
+        from ergmsym.sparse.phases import tail_phases
 
-        problem = TailProblem(family, *read_varied_excess(family, excess, vary))
+        problem = tail_phases(family, excess, vary)
         return trace(problem, grid=grid, digits=digits, jobs=jobs, executor=executor)
     if excess is not None:
         return joint_tail(Event.read_tail(family, excess), digits=digits)

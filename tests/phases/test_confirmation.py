@@ -5,10 +5,10 @@ import pytest
 
 import ergmsym as es
 from ergmsym.engine.expressions.algebra import Symbol, call
-from ergmsym.engine.tracer.programs.active_sets import Program, sheets_of
-from ergmsym.engine.tracer.programs.local_maxima import Estimator, Mesh
-from ergmsym.engine.tracer.programs.log_newton import Newton
-from ergmsym.engine.tracer.programs.program_family import ProgramProblem
+from ergmsym.engine.tracer.programs.active_sets import Program, active_sets_of
+from ergmsym.engine.tracer.programs.local_maxima import Estimator, StartMesh
+from ergmsym.engine.tracer.programs.log_newton import LogNewton
+from ergmsym.engine.tracer.programs.program_family import ProgramFamily
 
 X, Y, Z = (Symbol(name, True) for name in "xyz")
 T = Symbol("t", False)
@@ -59,7 +59,7 @@ def test_a_peak_nearer_to_a_kink_than_floats_can_tell_makes_no_boundary(power):
 
 
 def test_a_kink_within_rounding_of_the_origin_is_found_by_floats():
-    newton = Newton([call("log", 1 + 2 * X) - T], [X], [T], np.float64)
+    newton = LogNewton([call("log", 1 + 2 * X) - T], [X], [T], np.float64)
     t = np.geomspace(1e-10, 1e-6, 20)
     assert newton.solve(np.ones((20, 1)), t[:, None])[:, 0] == pytest.approx(
         np.expm1(t) / 2, abs=1e-15
@@ -83,8 +83,8 @@ def test_a_steep_step_is_followed_as_it_moves(step):
 def blind(monkeypatch):
     """The mesh sees nothing past b = 5."""
     monkeypatch.setattr(
-        "ergmsym.engine.tracer.programs.local_maxima.Mesh.scan",
-        lambda mesh, points, scan=Mesh.scan: scan(near(mesh), points),
+        "ergmsym.engine.tracer.programs.local_maxima.StartMesh.scan",
+        lambda mesh, points, scan=StartMesh.scan: scan(near(mesh), points),
     )
     monkeypatch.setattr(
         "ergmsym.engine.tracer.programs.program_family.estimator",
@@ -112,13 +112,13 @@ def test_a_scans_grid_is_repaired_too(blind):
 
 
 def test_a_diagram_that_cannot_be_repaired_is_refused(blind, monkeypatch):
-    monkeypatch.setattr(ProgramProblem, "knowing", lambda problem, winners: problem)
+    monkeypatch.setattr(ProgramFamily, "knowing", lambda family, winners: family)
     with pytest.raises(es.UnresolvedError, match=r"could not follow the optimiser .* b1 = "):
         diagram(*TWO_PEAKS)
 
 
 def test_what_the_search_cannot_confirm_is_said(monkeypatch):
-    monkeypatch.setattr(ProgramProblem, "certified", lambda problem, point: None)
+    monkeypatch.setattr(ProgramFamily, "certified", lambda family, point: None)
     result = diagram(*TWO_PEAKS)
     assert [boundary.confirmed for boundary in result.boundaries] == [False]
     assert len(result.unconfirmed) == 3
@@ -128,20 +128,20 @@ def test_what_the_search_cannot_confirm_is_said(monkeypatch):
 
 
 def test_newtons_method_works_in_three_dimensions_at_any_scale():
-    newton = Newton([X * Y - T, Y * Z - 4 * T**2, Z * X - 9 * T], [X, Y, Z], [T], np.float64)
+    newton = LogNewton([X * Y - T, Y * Z - 4 * T**2, Z * X - 9 * T], [X, Y, Z], [T], np.float64)
     t = np.array([1e-40, 1, 1e60])
     found = newton.solve(np.ones((3, 3)), t[:, None])
     assert found == pytest.approx(np.column_stack([0 * t + 1.5, t / 1.5, 6 * t]), rel=1e-12, abs=0)
 
 
 def test_a_residual_that_is_small_only_by_cancellation_is_no_solution():
-    newton = Newton([X - X * call("tanh", X) - T], [X], [T], np.float64)
+    newton = LogNewton([X - X * call("tanh", X) - T], [X], [T], np.float64)
     assert np.isnan(newton.solve(np.array([[1e20]]), np.array([[1.0]]))).all()
 
 
 def test_the_estimator_finds_a_maximum_in_three_dimensions():
     gain = T * call("log", 1 + X * Y * Z) - X - 2 * Y - 4 * Z
-    inside = sheets_of(Program(gain, (X, Y, Z), (T,)))[-1]
+    inside = active_sets_of(Program(gain, (X, Y, Z), (T,)))[-1]
     _, found, _ = Estimator(inside, np.float64).search(np.array([[12.0]]), [])
     x = max(np.roots([1, -12, 0, 8]))
     assert found.places[found.values.argmax()] == pytest.approx([x, x / 2, x / 4], rel=1e-12)

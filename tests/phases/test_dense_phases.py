@@ -5,7 +5,8 @@ import pytest
 import sympy
 
 import ergmsym as es
-from ergmsym.dense.phases.problem import DenseProblem
+from ergmsym.dense.constant_branches import DenseFamily
+from ergmsym.dense.phases import DecidedSymmetry
 from ergmsym.engine.tracer.axes import read_axes
 from ergmsym.engine.tracer.exclusions import excluded_nodes
 
@@ -105,10 +106,10 @@ def test_the_picture_shows_the_spinodals(vary, tmp_path):
 
 def test_no_cell_of_a_thin_wedge_where_blocks_win_is_called_uniform():
     model = es.DenseModel(["K3"], "beta*tanh(4*x)")
-    problem = DenseProblem(model, read_axes({"alpha": (-1, 2.96), "beta": (0, 2.97)}, str))
-    nodes = [axis.nodes(100) for axis in problem.axes]
+    family = DenseFamily(model, read_axes({"alpha": (-1, 2.96), "beta": (0, 2.97)}, str))
+    nodes = [axis.nodes(100) for axis in family.axes]
     assert es.solve(model.at(alpha=nodes[0][85], beta=nodes[1][20])).symmetry == "broken"
-    assert excluded_nodes(problem, nodes)[85, 20] == "undecided"
+    assert excluded_nodes(DecidedSymmetry(family), nodes)[0][85, 20] == "undecided"
 
 
 def test_symmetry_is_not_said_to_last_until_the_best_constant_jumps():

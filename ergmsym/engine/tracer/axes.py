@@ -1,9 +1,10 @@
-"""The ranges that are mapped."""
+"""The ranges of the parameters that are mapped, and how they are read from the user."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,7 @@ from ergmsym.engine.formulas.reading import NumberLike, read_number
 from ergmsym.support.errors import InputError, LimitError
 
 Floats = NDArray[np.float64]
+_Value = TypeVar("_Value")
 
 # What the user varies: for each name, the two ends of its range.
 Ranges = Mapping[str, tuple[NumberLike, NumberLike]]
@@ -67,8 +69,18 @@ class Axis:
         return np.array([float(low + (high - low) * k / (count - 1)) for k in range(count)])
 
 
+def named(axes: Sequence[Axis], values: Iterable[_Value]) -> dict[str, _Value]:
+    """A point of the parameters, by name."""
+    return {axis.name: value for axis, value in zip(axes, values, strict=True)}
+
+
+def spans_between(axes: Sequence[Axis], low: Sequence[float], high: Sequence[float]) -> list[Axis]:
+    """The sides of the box that has these two corners."""
+    return [axis.part(*ends) for axis, *ends in zip(axes, low, high, strict=True)]
+
+
 def points_at(axes: Sequence[Axis], fractions: Floats) -> Floats:
-    """Values of the parameters, which run along the last dimension."""
+    """The parameters at these fractions of their ranges; both run along the last dimension."""
     return np.stack([axis.at(fractions[..., k]) for k, axis in enumerate(axes)], axis=-1)
 
 

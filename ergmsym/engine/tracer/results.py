@@ -6,13 +6,13 @@ import csv
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ergmsym.engine.certified.number import Number
-from ergmsym.engine.tracer.axes import Floats
+from ergmsym.engine.tracer.axes import Floats, named
 from ergmsym.engine.tracer.family import Branches, BranchFamily
 from ergmsym.support.files import whole_file
 from ergmsym.support.result import PYTHON_ONLY, Phase, Result, Word
@@ -54,8 +54,9 @@ class Exclusion(Word):
 
 @dataclass(frozen=True)
 class Transition:
-    """`before` and `after` are the optimiser's limits from below and above; `jump` is the step.
+    """A change of the optimiser along one parameter.
 
+    `before` and `after` are the optimiser's limits from below and above, and `jump` is the step.
     Unless it is `proved`, its `kind` is an estimate, even if its place is a Number.
     """
 
@@ -69,25 +70,10 @@ class Transition:
     proved: bool
 
 
-class Enclosure(NamedTuple):
-    """Between these `ends` of a line, the one optimiser is in this piece, and in this box."""
-
-    ends: tuple[float, float]
-    piece: int
-    box: Floats
-
-
-@dataclass(frozen=True)
-class Findings:
-    """The transitions in a span, and the parts of it that are not proved to hold no other."""
-
-    transitions: list[Transition]
-    unproved: list[tuple[float, float]]
-    enclosures: Sequence[Enclosure] = ()
-
-
 @dataclass(frozen=True)
 class ExcludedRange:
+    """A part of a scan's range that is left out."""
+
     low: float
     high: float
     reason: Exclusion
@@ -110,9 +96,10 @@ class Boundary:
 
 @dataclass(frozen=True)
 class Junction:
-    """Numbers enclose a root of its equations; if `proved`, its branches provably win there.
+    """A point at which boundaries end.
 
-    Floats place it only to within a cell of the mesh.
+    Numbers enclose a root of its equations; if `proved`, its branches provably win there. Floats
+    place it only to within a cell of the mesh.
     """
 
     at: Location
@@ -129,12 +116,23 @@ class Junction:
 class Grid:
     """`phase`, the optimum and the optimiser's coordinates, as attributes and by name.
 
-    Each array is indexed in the order of `axes`. `piece` indexes the problem's pieces.
+    Each array is indexed in the order of `axes`. `piece` indexes the family's pieces.
     """
 
     axes: dict[str, Floats]
     arrays: dict[str, NDArray[Any]]
     piece: NDArray[Any]
+
+    @classmethod
+    def of(
+        cls, family: BranchFamily, nodes: Sequence[Floats], marks: NDArray[np.str_], best: Branches
+    ) -> Grid:
+        """The `best` branch at each node, or the `Exclusion` that `marks` holds there."""
+        names = np.array([*(piece.phase for piece in family.pieces), Exclusion.UNRESOLVED])
+        arrays = family.quantities(best)
+        arrays[family.optimum][marks == Exclusion.UNBOUNDED] = np.inf
+        phase = np.where(marks == "", names[best["piece"]], marks)
+        return cls(named(family.axes, nodes), {"phase": phase, **arrays}, best["piece"])
 
     def __getattr__(self, name: str) -> NDArray[Any]:
         if name not in vars(self).get("arrays", ()):
@@ -194,7 +192,8 @@ class PhaseDiagram(Result):
     """The phases in a plane; one that fits in a cell of size `resolution` may be missed.
 
     Each boundary and each region is checked against the certified search, and `unconfirmed` holds
-    the points at which that did not confirm the floats.
+    the points at which that did not confirm the floats. In each box in `unchecked`, which has a
+    range for each parameter, whether to exclude a part was decided at some points only.
     In a dense model, the `spinodals` are the curves between which mixing is slow.
     """
 
@@ -204,6 +203,7 @@ class PhaseDiagram(Result):
     junctions: list[Junction]
     spinodals: list[Floats] = field(repr=False)
     resolution: dict[str, float]
+    unchecked: list[dict[str, tuple[float, float]]]
     grid: Grid
     # The nodes between which the boundaries were traced, for the picture.
     mesh: Grid = field(metadata=PYTHON_ONLY, repr=False)
@@ -226,16 +226,3 @@ class PhaseDiagram(Result):
 def _write_csv(file: str | os.PathLike[str], rows: Iterable[Sequence[object]]) -> None:
     with whole_file(file) as draft, draft.open("w", encoding="utf-8", newline="") as stream:
         csv.writer(stream, lineterminator="\n").writerows(rows)
-
-
-def as_grid(
-    problem: BranchFamily, nodes: Sequence[Floats], marks: NDArray[np.str_], winners: Branches
-) -> Grid:
-    names = np.array([*(piece.phase for piece in problem.pieces), Exclusion.UNRESOLVED])
-    arrays = problem.quantities(winners)
-    arrays[problem.optimum][marks == Exclusion.UNBOUNDED] = np.inf
-    return Grid(
-        {axis.name: line for axis, line in zip(problem.axes, nodes, strict=True)},
-        {"phase": np.where(marks == "", names[winners["piece"]], marks), **arrays},
-        winners["piece"],
-    )

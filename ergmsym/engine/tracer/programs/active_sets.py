@@ -1,22 +1,30 @@
-"""A maximisation with parameters, and the smooth sheets on which its branches lie."""
+"""A maximisation with parameters, and the active sets on which its branches lie.
 
-from collections.abc import Iterator, Sequence
+An *active set* says which variables are zero, which constraints and kinks hold with equality, and
+which side of each other kink is taken. Its points form a stratum, on which the objective is
+smooth. A local maximiser there solves the stratum's equations, gains nothing by leaving the
+stratum, and has no direction of positive curvature along it. These are the first- and second-order
+necessary conditions (Nocedal and Wright, Numerical Optimization, chapter 12), written with
+Jacobian determinants so that no multiplier is needed.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
-from itertools import islice
+from functools import cached_property, lru_cache, partial
+from itertools import combinations, islice
 
-from ergmsym.engine.certified.strata import Stratum, faces
+from ergmsym.engine.certified.strata import Stratum, Subsystem, faces
 from ergmsym.engine.expressions.algebra import Expr, Symbol, UndefinedError, linear
 from ergmsym.engine.expressions.rewriting import led_by, with_plain_powers, with_plain_ratios
 from ergmsym.engine.expressions.transform import derivative, substitute
 from ergmsym.support.limits import Limit
 
-SHEETS = Limit("smooth pieces of a phase problem", 600, "use fewer motifs, or fewer min and max")
+STRATA = Limit("smooth pieces of a phase problem", 600, "use fewer motifs, or fewer min and max")
 
 
 @dataclass(frozen=True)
 class Program:
-    """Maximise `objective` over one or two `variables` ≥ 0, subject to `constraints` ≥ 0."""
+    """Maximise `objective` over `variables` ≥ 0, subject to `constraints` ≥ 0."""
 
     objective: Expr
     variables: tuple[Symbol, ...]
@@ -29,11 +37,12 @@ class Program:
 
 
 @dataclass(frozen=True, eq=False)
-class Sheet:
+class ActiveSet:
     """A smooth stratum, with what must hold at a local maximum on it besides its equations.
 
-    `exits` maps each sheet that it borders to the expression that is zero here and positive
-    there. Each of the `conditions` lists alternatives, one of which must be ≥ 0.
+    `exits` maps the index of each active set that it borders to their *wall*: the expression that
+    is zero here and positive there. Each of the `conditions` lists alternatives, one of which must
+    be ≥ 0; the stratum's own bounds come first.
     """
 
     program: Program
@@ -52,21 +61,21 @@ class Sheet:
 
     @cached_property
     def free(self) -> list[int]:
-        """The places of the stratum's variables among the program's."""
+        """The indices of the stratum's variables among the program's."""
         return [self.program.variables.index(variable) for variable in self.stratum.variables]
 
 
 @lru_cache(maxsize=16)
-def sheets_of(program: Program) -> tuple[Sheet, ...]:
-    """All the sheets, those with the least freedom first."""
+def active_sets_of(program: Program) -> tuple[ActiveSet, ...]:
+    """All the active sets, those with the least freedom first."""
     on_faces = (
         replace(face, objective=with_plain_ratios(with_plain_powers(face.objective)))
         for face in faces(program.objective, program.variables, program.constraints)
     )
-    strata = list(islice((leaf for face in on_faces for leaf in face.leaves()), SHEETS.most + 1))
-    SHEETS.check(len(strata))
+    strata = list(islice((leaf for face in on_faces for leaf in face.leaves()), STRATA.most + 1))
+    STRATA.check(len(strata))
     strata.sort(key=lambda stratum: (len(stratum.variables), -len(stratum.active)))
-    sheets = []
+    active_sets = []
     for index, stratum in enumerate(strata):
         exits = {k: wall for k, other in enumerate(strata) if (wall := _wall(stratum, other))}
         conditions = (
@@ -74,8 +83,8 @@ def sheets_of(program: Program) -> tuple[Sheet, ...]:
             *(_no_gain(strata[k], wall) for k, wall in exits.items()),
             *((curvature,) for curvature in _curvatures(stratum)),
         )
-        sheets.append(Sheet(program, index, stratum, exits, conditions))
-    return tuple(sheets)
+        active_sets.append(ActiveSet(program, index, stratum, exits, conditions))
+    return tuple(active_sets)
 
 
 def bounds_of(stratum: Stratum) -> tuple[Expr, ...]:
@@ -83,20 +92,61 @@ def bounds_of(stratum: Stratum) -> tuple[Expr, ...]:
     return (*stratum.sides, *stratum.constraints, *stratum.pending)
 
 
-def slope_along(function: Expr, direction: Sequence[Expr], variables: Sequence[Symbol]) -> Expr:
-    steps = zip(variables, direction, strict=True)
-    return linear((derivative(function, variable) * step, 1) for variable, step in steps)
+def equations_of(stratum: Stratum) -> tuple[Expr, ...]:
+    """As many equations as the stratum has variables, which every maximiser on it solves.
+
+    Where the subsystem's pivot vanishes they may have other solutions too. That costs no proof
+    its truth: those are still points of the stratum, and so cannot beat a maximiser.
+    """
+    return _subsystem(stratum).equations
 
 
-def tangent(level: Expr, variables: Sequence[Symbol]) -> tuple[Expr, Expr]:
-    """The direction, in a plane, in which `level` stays constant."""
-    return derivative(level, variables[1]), -derivative(level, variables[0])
+def slope_along(function: Expr, levels: Sequence[Expr], variables: Sequence[Symbol]) -> Expr:
+    """The function's slope on the curve along which the `levels`, one fewer, stay constant.
+
+    By Cramer's rule this is a Jacobian determinant. The curve's speed depends on the levels alone.
+    """
+    return determinant([[derivative(f, x) for x in variables] for f in (function, *levels)])
+
+
+def determinant(rows: Sequence[Sequence[Expr]]) -> Expr:
+    """The determinant of a small matrix, expanded along its first row."""
+    first, *rest = rows
+    if not rest:
+        return first[0]
+    return linear(
+        (entry * determinant([[*row[:k], *row[k + 1 :]] for row in rest]), (-1) ** k)
+        for k, entry in enumerate(first)
+    )
+
+
+def _subsystem(stratum: Stratum) -> Subsystem:
+    """The square subsystem whose pivot is least likely to vanish: of one sign, and then simple."""
+
+    def risk(subsystem: Subsystem) -> tuple[bool, int]:
+        pivot = subsystem.pivot
+        return not (pivot.nonnegative or (-pivot).nonnegative), len(pivot.symbols)
+
+    return min(stratum.charts, key=risk)
+
+
+def _tangents(stratum: Stratum) -> list[Callable[[Expr], Expr]]:
+    """A basis of the directions along the stratum, each as the map from a function to its slope.
+
+    Each direction moves the variables of the pivot, and one more.
+    """
+    pivotal = {stratum.variables[column] for column in _subsystem(stratum).columns}
+    return [
+        partial(slope_along, levels=stratum.active, variables=moving)
+        for moving in combinations(stratum.variables, len(stratum.active) + 1)
+        if pivotal <= set(moving)
+    ]
 
 
 def _wall(stratum: Stratum, other: Stratum) -> Expr | None:
-    """The one pin or crest of `stratum` whose release leads into `other`, if there is one."""
+    """The one variable or constraint whose release leads from `stratum` into `other`, if any."""
     if other.variables == stratum.variables:
-        released = [crest for crest in stratum.active if crest not in other.active]
+        released = [g for g in stratum.active if g not in other.active]
         if len(released) != 1 or len(other.active) != len(stratum.active) - 1:
             return None
         return next((side for side in other.sides if released[0] in (side, -side)), None)
@@ -104,32 +154,33 @@ def _wall(stratum: Stratum, other: Stratum) -> Expr | None:
     if len(freed) != 1 or len(other.variables) != len(stratum.variables) + 1:
         return None
     try:
-        crests = tuple(substitute(crest, {freed[0]: 0}) for crest in other.active)
+        active = tuple(substitute(g, {freed[0]: 0}) for g in other.active)
     except UndefinedError:
         return None
-    return freed[0] if crests == stratum.active else None
+    return freed[0] if active == stratum.active else None
 
 
 def _no_gain(other: Stratum, wall: Expr) -> tuple[Expr, ...]:
-    """A step through the wall does not raise the objective, or it does not land in `other`."""
-    variables = other.variables
-    if other.active:
-        along = tangent(other.active[0], variables)
-        gain = slope_along(other.objective, along, variables) * slope_along(wall, along, variables)
-    else:
-        gain = slope_along(other.objective, [derivative(wall, v) for v in variables], variables)
+    """Alternatives: a step through the wall does not raise the objective, or it misses `other`.
+
+    The step adds up the tangents of `other`, each times the wall's slope along it. So it stays
+    on `other`, and the wall rises along it, unless the gain is zero.
+    """
+    gain = linear((slope(other.objective) * slope(wall), 1) for slope in _tangents(other))
     return (-gain, *(-bound for bound in bounds_of(other) if bound is not wall))
 
 
 def _curvatures(stratum: Stratum) -> Iterator[Expr]:
-    """What is ≥ 0 where a stationary point is a maximum along the stratum."""
-    variables, objective = stratum.variables, stratum.objective
-    if not stratum.active:
-        bends = [derivative(derivative(objective, variable), variable) for variable in variables]
-        yield from (-bend for bend in bends)
-        if len(variables) == 2:
-            twist = derivative(derivative(objective, variables[0]), variables[1])
-            yield bends[0] * bends[1] - twist**2
-    elif len(stratum.active) < len(variables):
-        along = tangent(stratum.active[0], variables)
-        yield -slope_along(slope_along(objective, along, variables), along, variables)
+    """What is ≥ 0 where a stationary point is a maximum along the stratum.
+
+    At a stationary point, the second slopes along the tangents form the Hessian on the stratum.
+    That is negative semidefinite just if each principal minor of order k has the sign of (−1)^k.
+    """
+    tangents = _tangents(stratum)
+
+    def bend(i: int, j: int) -> Expr:
+        return tangents[max(i, j)](tangents[min(i, j)](stratum.objective))
+
+    for order in range(1, len(tangents) + 1):
+        for chosen in combinations(range(len(tangents)), order):
+            yield (-1) ** order * determinant([[bend(i, j) for j in chosen] for i in chosen])

@@ -1,4 +1,10 @@
-"""Boxes that hold every global maximiser, for all values of one parameter in an interval."""
+"""Boxes that hold every global maximiser, for all values of one parameter in an interval.
+
+This is interval branch and bound (Hansen and Walster, Global Optimization Using Interval Analysis),
+with the parameter's interval in every bound. A *cell*, a box on one stratum, is discarded if an
+equation or a necessary condition fails throughout it, or if it loses to the incumbent at every
+value of the parameter. What is left is contracted by an interval Newton step, and bisected.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +14,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache, reduce
 from itertools import islice
 
-from flint import arb, arb_mat
+from flint import arb
 
 from ergmsym.engine.certified.balls import ONE, ZERO, Compiled
 from ergmsym.engine.certified.boxes import (
@@ -24,31 +30,35 @@ from ergmsym.engine.certified.boxes import (
 )
 from ergmsym.engine.certified.growth import Term, escape_radius, stays_below
 from ergmsym.engine.certified.intervals import Interval, interval_function, multiply
+from ergmsym.engine.certified.newton import is_invertible, newton_image
 from ergmsym.engine.expressions.algebra import Expr, Symbol
 from ergmsym.engine.expressions.transform import derivative
-from ergmsym.engine.tracer.programs.active_sets import Program, Sheet
+from ergmsym.engine.tracer.programs.active_sets import ActiveSet, Program, equations_of
 
-# A pinned variable's side. It has some width, so that an infinite slope off the face shows.
-PINNED = (ZERO, power_of_two(-(2**24)))
+# For one interval: how often a cell is cut, and how many cells are kept before cutting stops.
+DEEPEST_CUT = 10
+MOST_CELLS = 200
+# The side of a variable that is zero. It has some width, so that an infinite slope shows.
+AT_ZERO = (ZERO, power_of_two(-(2**24)))
 
 
 @dataclass(frozen=True)
 class Cell:
-    """Part of a sheet; the `box` has a side for each of the program's variables."""
+    """Part of a stratum; the `box` has a side for each of the program's variables."""
 
-    sheet: Sheet
+    active_set: ActiveSet
     box: Box
 
     @property
     def free(self) -> Box:
-        return tuple(self.box[k] for k in self.sheet.free)
+        return tuple(self.box[k] for k in self.active_set.free)
 
     @property
     def is_far(self) -> bool:
         return all(low >= ONE for low, _ in self.free)
 
     def with_free(self, sides: Sequence[Interval]) -> Cell:
-        moved = dict(zip(self.sheet.free, sides, strict=True))
+        moved = dict(zip(self.active_set.free, sides, strict=True))
         return replace(self, box=tuple(moved.get(k, side) for k, side in enumerate(self.box)))
 
     def grown(self, place: Sequence[arb]) -> Cell:
@@ -58,32 +68,36 @@ class Cell:
         return self.with_free([middle(side) for side in self.free])
 
     def samples(self) -> list[list[arb]]:
-        """Its middle and its far corner, which is feasible if the constraints are monotone."""
-        origin = Cell(self.sheet, ((ZERO, ZERO),) * len(self.box))
+        """The cell's middle, and its far corner, which is feasible under monotone constraints."""
+        origin = Cell(self.active_set, ((ZERO, ZERO),) * len(self.box))
         return [[high for _, high in origin.with_free(c.free).box] for c in (self.midpoint(), self)]
 
-    def holds_one_point(self, slab: Interval) -> bool:
-        """True only if it has at most one stationary point for each value in the slab."""
-        stratum = self.sheet.far if self.is_far else self.sheet.stratum
-        box = (*self.box, slab)
-        return is_regular(stratum.equations, stratum.variables, self.sheet.program.inputs, box)
+    def holds_one_point(self, interval: Interval) -> bool:
+        """True only if the cell has at most one stationary point at each value in the interval."""
+        stratum = self.active_set.far if self.is_far else self.active_set.stratum
+        box = (*self.box, interval)
+        return is_regular(
+            equations_of(stratum), stratum.variables, self.active_set.program.inputs, box
+        )
 
 
-def first_cells(sheets: Sequence[Sheet], floors: Sequence[int], radius: arb) -> list[Cell]:
-    """A cell on each sheet, in which each positive variable runs from its floor to the radius."""
-    pinned = (PINNED,) * len(floors)
+def first_cells(active_sets: Sequence[ActiveSet], floors: Sequence[int], radius: arb) -> list[Cell]:
+    """A cell on each stratum, in which each positive variable runs from its floor to the radius."""
+    origin = (AT_ZERO,) * len(floors)
     return [
-        Cell(sheet, pinned).with_free([(arb(floors[k]), radius) for k in sheet.free])
-        for sheet in sheets
+        Cell(active_set, origin).with_free([(arb(floors[k]), radius) for k in active_set.free])
+        for active_set in active_sets
     ]
 
 
 def clusters(cells: Sequence[Cell]) -> list[list[Cell]]:
-    """The cells in groups, on one sheet each, whose hulls do not touch."""
-    on_sheets = ([c for c in cells if c.sheet is s] for s in dict.fromkeys(c.sheet for c in cells))
+    """The cells in groups, on one stratum each, whose hulls do not touch."""
+    groups = (
+        [c for c in cells if c.active_set is s] for s in dict.fromkeys(c.active_set for c in cells)
+    )
     return [
         [cell for cell in members if touch(cell.box, outline)]
-        for members in on_sheets
+        for members in groups
         for outline in merged(cell.box for cell in members)
     ]
 
@@ -108,15 +122,11 @@ bounds_on = lru_cache(maxsize=2048)(interval_function)
 def is_regular(
     equations: tuple[Expr, ...], unknowns: tuple[Symbol, ...], inputs: tuple[Symbol, ...], box: Box
 ) -> bool:
-    """True only if every matrix in the Jacobian's enclosure is invertible."""
-    size = len(unknowns)
-    if not size:
-        return True
-    entries = jacobian_on(equations, unknowns, inputs)(box)
-    if size == 1:
-        return entries[0][0] > ZERO or entries[0][1] < ZERO
-    slopes = arb_mat(size, size, as_balls(tuple(entries)))
-    return bool(abs((slopes.mid().inv(nonstop=True).mid() * slopes).det()) > ZERO)
+    """True only if the equations have at most one zero in the box, at each value of the others.
+
+    By the mean value theorem, two zeros would put a singular matrix in the Jacobian's enclosure.
+    """
+    return is_invertible(jacobian_on(equations, unknowns, inputs)(box))
 
 
 @lru_cache(maxsize=256)
@@ -126,35 +136,33 @@ def jacobian_on(
     return interval_function([derivative(f, x) for f in equations for x in unknowns], inputs)
 
 
-# For one slab: how often a cell is cut, and how many cells are kept before cutting stops.
-DEEPEST_CUT = 10
-MOST_CELLS = 200
-
-
 @dataclass(frozen=True)
-class Rival:
-    """A point that is feasible throughout a slab, by bounds on its value and that value's slope."""
+class Incumbent:
+    """A point that is feasible throughout an interval, so that no maximiser is below it.
+
+    The fields bound its value `throughout`, its value `at_middle`, and that value's `slope`.
+    """
 
     throughout: Interval
     at_middle: Interval
     slope: Interval
 
     @classmethod
-    def at(cls, program: Program, place: Sequence[arb], slab: Interval) -> Rival | None:
+    def at(cls, program: Program, place: Sequence[arb], interval: Interval) -> Incumbent | None:
         (parameter,) = program.parameters
         outputs = program.objective, derivative(program.objective, parameter), *program.constraints
         bounds, point = bounds_on(outputs, program.inputs), [(x, x) for x in place]
-        value, slope, *constraints = bounds([*point, slab])
+        value, slope, *constraints = bounds([*point, interval])
         if not value[0].is_finite() or not all(low >= ZERO for low, _ in constraints):
             return None
-        return cls(value, bounds([*point, middle(slab)])[0], slope)
+        return cls(value, bounds([*point, middle(interval)])[0], slope)
 
 
-def radius_of(program: Program, values: Sequence[Interval], rival: Rival) -> arb | None:
+def radius_of(program: Program, values: Sequence[Interval], incumbent: Incumbent) -> arb | None:
     """A bound on the variables past which the rival wins, for these values of the parameters."""
     pairs = zip(program.parameters, values, strict=True)
     fixed = {parameter: (Term(low), Term(high)) for parameter, (low, high) in pairs}
-    level = rival.throughout[0]
+    level = incumbent.throughout[0]
     return escape_radius(
         lambda beyond: stays_below(program.objective, program.variables, level, beyond, fixed)
     )
@@ -166,18 +174,23 @@ class Pruner:
     def __init__(self, budget: int) -> None:
         self.budget = budget
 
-    def prune(self, cells: Sequence[Cell], slab: Interval, rival: Rival | None) -> list[Cell]:
-        """Cut the cells for as long as their size, not the slab's, is what blurs the equations."""
+    def prune(
+        self, cells: Sequence[Cell], interval: Interval, incumbent: Incumbent | None
+    ) -> list[Cell]:
+        """The parts of the cells that may hold a maximiser.
+
+        A cell is bisected for as long as its own size, not the interval's, blurs the equations.
+        """
         kept: list[Cell] = []
         pending = deque((cell, 0) for cell in cells)
         while pending:
             cell, cuts = pending.popleft()
             self.budget -= 1
-            tests = _tests(cell.sheet, cell.is_far)
-            if (narrowed := tests.narrowed(cell, slab, rival)) is None:
+            tests = _tests(cell.active_set, cell.is_far)
+            if (narrowed := tests.narrowed(cell, interval, incumbent)) is None:
                 continue
             has_room = cuts < DEEPEST_CUT and len(kept) + len(pending) < MOST_CELLS
-            if has_room and tests.is_coarse(narrowed, slab):
+            if has_room and tests.is_coarse(narrowed, interval):
                 pending += [(narrowed.with_free(half), cuts + 1) for half in bisect(narrowed.free)]
             else:
                 kept.append(narrowed)
@@ -185,92 +198,94 @@ class Pruner:
 
 
 class _Tests:
-    def __init__(self, sheet: Sheet, far: bool) -> None:
-        stratum, program = sheet.far if far else sheet.stratum, sheet.program
-        functions = (stratum.objective, *stratum.equations)
+    """The bounds on one stratum, compiled once."""
+
+    def __init__(self, active_set: ActiveSet, far: bool) -> None:
+        stratum, program = active_set.far if far else active_set.stratum, active_set.program
+        functions = (stratum.objective, *equations_of(stratum))
         self._values = interval_function(functions, program.inputs)
         self._slopes = jacobian_on(
             functions, stratum.variables + program.parameters, program.inputs
         )
-        self._sizes = [len(alternatives) for alternatives in sheet.conditions]
-        self._conditions = interval_function(sum(sheet.conditions, ()), program.inputs)
+        self._sizes = [len(alternatives) for alternatives in active_set.conditions]
+        self._conditions = interval_function(sum(active_set.conditions, ()), program.inputs)
 
-    def narrowed(self, cell: Cell, slab: Interval, rival: Rival | None) -> Cell | None:
+    def narrowed(self, cell: Cell, interval: Interval, incumbent: Incumbent | None) -> Cell | None:
         """The part of the cell that may hold a maximiser, if any does."""
-        whole = (*cell.box, slab)
+        whole = (*cell.box, interval)
         value, *equations = self._values(whole)
         if any(low > ZERO or high < ZERO for low, high in equations):
             return None
-        if rival and value[1] < rival.throughout[0]:
+        if incumbent and value[1] < incumbent.throughout[0]:
             return None
         conditions = iter(self._conditions(whole))
         if any(all([high < ZERO for _, high in islice(conditions, k)]) for k in self._sizes):  # noqa: C419 (each group must be used up)
             return None
 
         start = cell.midpoint()
-        anchor, sides = (*start.free, middle(slab)), (*cell.free, slab)
+        anchor, sides = (*start.free, middle(interval)), (*cell.free, interval)
         offsets = [(low - x, high - x) for (low, high), (x, _) in zip(sides, anchor, strict=True)]
         value, *residuals = self._values((*start.box, anchor[-1]))
         slopes = self._slopes(whole)
-        if rival and _loses(value, slopes[: len(sides)], offsets, rival):
+        if incumbent and _loses(value, slopes[: len(sides)], offsets, incumbent):
             return None
-        return _newton(cell, start, residuals, slopes[len(sides) :], offsets[-1])
+        return _contracted(cell, start, residuals, slopes[len(sides) :], offsets[-1])
 
-    def is_coarse(self, cell: Cell, slab: Interval) -> bool:
+    def is_coarse(self, cell: Cell, interval: Interval) -> bool:
+        """Whether bisecting the cell promises to sharpen the bounds on its equations."""
         if all(is_narrow(side, 30) for side in cell.free):
             return False
-        if any(low.is_zero() for low, _ in cell.free) and self._crowds_face(cell, slab):
+        if any(low.is_zero() for low, _ in cell.free) and self._crowds_face(cell, interval):
             return False
-        over, at_centre = (self._values((*c.box, slab))[1:] for c in (cell, cell.midpoint()))
+        over, at_centre = (self._values((*c.box, interval))[1:] for c in (cell, cell.midpoint()))
         return not any(
             3 * (inner[1] - inner[0]) > outer[1] - outer[0]
             for outer, inner in zip(over, at_centre, strict=True)
         )
 
-    def _crowds_face(self, cell: Cell, slab: Interval) -> bool:
-        """Whether zeros seem to lie at every scale towards a face; only a thinner slab helps."""
+    def _crowds_face(self, cell: Cell, interval: Interval) -> bool:
+        """Whether zeros seem to lie at every scale near a face, so that no bisection helps."""
         cut = centre(cell.free)
         nearer = [
             x / 2**20 if low.is_zero() else x for x, (low, _) in zip(cut, cell.free, strict=True)
         ]
         probes = (cell.with_free([(x, x) for x in point]).box for point in (cut, nearer))
         return all(
-            low <= ZERO <= high for box in probes for low, high in self._values((*box, slab))[1:]
+            low <= ZERO <= high
+            for box in probes
+            for low, high in self._values((*box, interval))[1:]
         )
 
 
 _tests = lru_cache(maxsize=2048)(_Tests)
 
 
-def _loses(value: Interval, slopes: list[Interval], offsets: list[Interval], rival: Rival) -> bool:
-    """The mean value theorem on the lead over the rival.
+def _loses(
+    value: Interval, slopes: list[Interval], offsets: list[Interval], incumbent: Incumbent
+) -> bool:
+    """True only if the cell is below the incumbent, by the mean value theorem on their difference.
 
-    If the objective is affine in the parameter, the last term is exact: the rival is a tangent
-    under the convex optimum, and one comparison serves the whole slab.
+    If the objective is affine in the parameter, the last term is exact: the incumbent is a tangent
+    under the convex optimum, and one comparison serves the whole interval.
     """
     low, high = slopes[-1]
-    relative = [*slopes[:-1], (low - rival.slope[1], high - rival.slope[0])]
+    relative = [*slopes[:-1], (low - incumbent.slope[1], high - incumbent.slope[0])]
     most = sum((multiply(*pair)[1] for pair in zip(relative, offsets, strict=True)), value[1])
-    return bool(most < rival.at_middle[0])
+    return bool(most < incumbent.at_middle[0])
 
 
-def _newton(
+def _contracted(
     cell: Cell, start: Cell, residuals: list[Interval], slopes: list[Interval], offset: Interval
 ) -> Cell | None:
-    """The cell cut down by one interval Newton step; `slopes` end each row with the parameter's."""
-    size = len(residuals)
-    entries = as_balls((*slopes, *residuals))
-    if not size or not all(entry.is_finite() for entry in entries):
+    """The part of the cell that lies in its interval Newton image, which holds all its zeros."""
+    if not residuals:
         return cell
-    rows = [entries[k * (size + 1) : (k + 1) * (size + 1)] for k in range(size)]
-    jacobian = arb_mat([row[:-1] for row in rows])
-    inverse = jacobian.mid().inv(nonstop=True).mid()
-    drift = inverse * arb_mat([row[-1:] for row in rows]) * offset[0].union(offset[1])
-    target = inverse * arb_mat(size, 1, entries[-size:]) + drift
-    moves = (inverse * jacobian).solve(target, nonstop=True, algorithm="lu").entries()
+    anchor = [x for x, _ in start.free]
+    image = newton_image(anchor, as_balls((*residuals,)), as_balls((*slopes,)), as_balls((offset,)))
+    if image is None:
+        return cell
     sides = []
-    for (low, high), (x, _), move in zip(cell.free, start.free, moves, strict=True):
-        least, most = (x - move).lower(), (x - move).upper()
+    for (low, high), (least, most) in zip(cell.free, around(image), strict=True):
         if least > high or most < low:
             return None
         sides.append((least if least > low else low, most if most < high else high))

@@ -1,4 +1,7 @@
-"""The local maxima on one sheet, in floats, at many values of the parameters at once.
+"""The local maxima on one stratum, in floats, at many values of the parameters at once.
+
+Newton's method starts from the peaks of a logarithmic mesh, and from the cells of that mesh in
+which every equation changes sign. Two kinds of peak need more.
 
 Under a root, as in pos(x − 10)^(1/2), a peak can lie nearer to the kink than floats can tell
 apart. So each such distance is an unknown of its own, a slack variable, which may be of any size.
@@ -23,8 +26,8 @@ from ergmsym.engine.expressions.algebra import ZERO, Call, Expr, Product, Symbol
 from ergmsym.engine.expressions.floats import float_function
 from ergmsym.engine.expressions.transform import postorder, substitute, terms_of
 from ergmsym.engine.tracer.axes import Floats
-from ergmsym.engine.tracer.programs.active_sets import Sheet, bounds_of
-from ergmsym.engine.tracer.programs.log_newton import Newton
+from ergmsym.engine.tracer.programs.active_sets import ActiveSet, bounds_of, equations_of
+from ergmsym.engine.tracer.programs.log_newton import LogNewton
 
 # The relative size of rounding errors in a sum.
 ROUNDING = Fraction(1, 10**13)
@@ -38,8 +41,27 @@ SHOULDER = 2
 _BESIDE = Symbol("(beside)", True)
 
 
+# The mesh's nodes are exp(0.5 + 2.5·sinh t) for these t.
+# They lie close together near 1, and reach 1e±300 on a line. Long doubles go on to 1e±2700.
+_LINE = np.linspace(-6.31, 6.31, 500)
+_PLANE = np.array([-5.5, -4, -3, -2.4, *np.arange(-2, 3, 0.16), 3.3, 3.8, 4.4, 5])
+_FAR = np.linspace(-8.52, 8.52, 60)
+# In more dimensions the mesh is thinned to about this many nodes.
+MOST_NODES = 10_000
+# A node is a peak of the mesh if it is above its neighbours by this share of its value.
+PROMINENCE = 1e-12
+PATTERN_STEPS = 30
+
+
+class Starts(NamedTuple):
+    """Rows of all the program's variables, each with the index of its point of the parameters."""
+
+    owners: NDArray[np.intp]
+    places: Floats
+
+
 class Stationary(NamedTuple):
-    """Points that solve a sheet's equations. A value is −∞ where there is none on the sheet."""
+    """Points that solve a stratum's equations. A value is −∞ where there is none on the stratum."""
 
     places: Floats
     values: Floats
@@ -47,31 +69,36 @@ class Stationary(NamedTuple):
 
 
 class Estimator:
-    """`places` are rows of all the program's variables, and `points` rows of its parameters."""
+    """The search of one stratum.
 
-    def __init__(self, sheet: Sheet, dtype: type, *, steps: bool = True) -> None:
-        stratum, program = sheet.stratum, sheet.program
-        self._shoulders = [Estimator(s, dtype, steps=False) for s in _shoulders(sheet) if steps]
-        self._free, self._dtype, self._mesh = sheet.free, dtype, Mesh(sheet, dtype)
-        self._on_crest = bool(stratum.active)
+    `places` are rows of all the program's variables, and `points` rows of its parameters.
+    """
+
+    def __init__(self, active_set: ActiveSet, dtype: type, *, steps: bool = True) -> None:
+        stratum, program = active_set.stratum, active_set.program
+        self._shoulders = [
+            Estimator(s, dtype, steps=False) for s in _shoulders(active_set) if steps
+        ]
+        self._free, self._dtype, self._mesh = active_set.free, dtype, StartMesh(active_set, dtype)
+        self._constrained = bool(stratum.active)
         slacks: dict[Expr, Symbol] = {}
         lifted: dict[Expr, Expr] = {}
         for side in stratum.sides:
             if multiples := _under_roots(stratum.objective, side):
                 slacks[side] = Symbol(f"(slack {len(slacks)})", True)
                 lifted |= {node: ratio * slacks[side] for node, ratio in multiples.items()}
-        equations = [substitute(f, lifted) for f in stratum.equations]
+        equations = [substitute(f, lifted) for f in equations_of(stratum)]
         equations += [side - slack for side, slack in slacks.items()]
         unknowns = (*stratum.variables, *slacks.values())
-        self._newton = Newton(equations, unknowns, program.parameters, dtype)
+        self._newton = LogNewton(equations, unknowns, program.parameters, dtype)
         self._distances = float_function(list(slacks), program.inputs, dtype)
 
         inputs = (*program.variables, *slacks.values(), *program.parameters, _BESIDE)
         compiled = partial(float_function, inputs=inputs, dtype=dtype)
         self._value = compiled([substitute(stratum.objective, lifted)])
-        self._groups = [len(alternatives) for alternatives in sheet.conditions]
+        self._groups = [len(alternatives) for alternatives in active_set.conditions]
         self._bounds = len(bounds_of(stratum))
-        conditions = (_beside(c, stratum.active) for group in sheet.conditions for c in group)
+        conditions = (_beside(c, stratum.active) for group in active_set.conditions for c in group)
         self._conditions = compiled([_generously(substitute(c, lifted)) for c in conditions])
 
     def search(
@@ -101,7 +128,7 @@ class Estimator:
     def continued(self, starts: Floats, points: Floats) -> Stationary:
         """As `stationary`; but a maximum that is lower than its start belongs to another branch."""
         found = self.stationary(starts, points)
-        if self._on_crest:
+        if self._constrained:
             return found
         heights = self._mesh.heights(starts, points)
         with np.errstate(invalid="ignore"):
@@ -123,12 +150,12 @@ class Estimator:
         inside = np.isfinite(solved).all(axis=1) & np.isfinite(values)
         holds = np.zeros((len(self._groups), len(starts)), bool)
         holds[:, inside] = self._holds(lifted[inside], points[inside])
-        # A sheet lists its bounds first among its conditions.
+        # An active set lists its bounds first among its conditions.
         inside &= holds[: self._bounds].all(axis=0)
         return Stationary(places, np.where(inside, values, -np.inf), inside & holds.all(axis=0))
 
     def _holds(self, places: Floats, points: Floats) -> NDArray[np.bool_]:
-        """A row for each of the sheet's conditions."""
+        """Whether each of the active set's conditions holds: a row for each."""
         tiny = np.finfo(places.dtype).tiny ** 0.9
 
         def options(at: Floats, rows: Floats) -> Floats:
@@ -148,18 +175,20 @@ class Estimator:
 estimator = lru_cache(maxsize=2048)(Estimator)
 
 
-def _shoulders(sheet: Sheet) -> Iterator[Sheet]:
+def _shoulders(active_set: ActiveSet) -> Iterator[ActiveSet]:
     """The level sets on each side of the place where the argument of a tanh or an exp is zero."""
-    stratum = sheet.stratum
+    stratum = active_set.stratum
     if len(stratum.active) == len(stratum.variables):
         return
+    bounds = tuple(zip(bounds_of(stratum)))
     calls = (node for node in postorder([stratum.objective]) if isinstance(node, Call))
     for argument in dict.fromkeys(c.children[0] for c in calls if c.name in ("tanh", "exp")):
         signed = argument.nonnegative or (-argument).nonnegative
         if not signed and argument.symbols.intersection(stratum.variables):
             for level in (-SHOULDER, SHOULDER):
                 along = replace(stratum, active=(*stratum.active, argument - level))
-                yield replace(sheet, stratum=along, conditions=tuple(zip(bounds_of(stratum))))
+                if along.charts:
+                    yield replace(active_set, stratum=along, conditions=bounds)
 
 
 def _under_roots(expression: Expr, distance: Expr) -> dict[Expr, Fraction]:
@@ -180,9 +209,9 @@ def _under_roots(expression: Expr, distance: Expr) -> dict[Expr, Fraction]:
     }
 
 
-def _beside(condition: Expr, crests: Sequence[Expr]) -> Expr:
-    """The condition just off the crests, on which a radicand is zero only up to rounding."""
-    zeros = (node for crest in crests for node in _under_roots(condition, crest))
+def _beside(condition: Expr, active: Sequence[Expr]) -> Expr:
+    """The condition just off the active kinks, where a radicand is zero only up to rounding."""
+    zeros = (node for g in active for node in _under_roots(condition, g))
     return substitute(condition, dict.fromkeys(zeros, _BESIDE))
 
 
@@ -195,33 +224,16 @@ def _generously(condition: Expr) -> Expr:
     )
 
 
-# The nodes are exp(0.5 + 2.5·sinh t) for these t. They lie close together near 1, and reach
-# 1e±300 on a line. Long doubles go on to 1e±2700.
-_LINE = np.linspace(-6.31, 6.31, 500)
-_PLANE = np.array([-5.5, -4, -3, -2.4, *np.arange(-2, 3, 0.16), 3.3, 3.8, 4.4, 5])
-_FAR = np.linspace(-8.52, 8.52, 60)
-# In more dimensions the mesh is thinned to about this many nodes.
-MOST_NODES = 10_000
-# A node is a peak of the mesh if it is above its neighbours by this share of its value.
-PROMINENCE = 1e-12
-PATTERN_STEPS = 30
+class StartMesh:
+    """A logarithmic mesh in a stratum's variables, which shows where to start Newton's method."""
 
-
-class Starts(NamedTuple):
-    """Rows of all the program's variables, each with the index of its point of the parameters."""
-
-    owners: NDArray[np.intp]
-    places: Floats
-
-
-class Mesh:
-    def __init__(self, sheet: Sheet, dtype: type) -> None:
-        stratum, inputs = sheet.stratum, sheet.program.inputs
-        self._free, self._width = sheet.free, len(sheet.program.variables)
-        self._on_crest, self._nodes = bool(stratum.active), _nodes(len(sheet.free), dtype)
+    def __init__(self, active_set: ActiveSet, dtype: type) -> None:
+        stratum, inputs = active_set.stratum, active_set.program.inputs
+        self._free, self._width = active_set.free, len(active_set.program.variables)
+        self._constrained, self._nodes = bool(stratum.active), _nodes(len(active_set.free), dtype)
         heights = [stratum.objective, *bounds_of(stratum)]
         self._heights = float_function(heights, inputs, dtype)
-        self._scanned = float_function([*stratum.equations, *heights], inputs, dtype)
+        self._scanned = float_function([*equations_of(stratum), *heights], inputs, dtype)
 
     def scan(self, points: Floats) -> tuple[Starts, Starts, Floats]:
         """The cells in which every equation changes sign, the mesh's peaks, and its best value."""
@@ -237,17 +249,17 @@ class Mesh:
         outputs = [np.broadcast_to(y, shape) for y in self._scanned([*mesh, *columns])]
         owners, *cells = _indices(reduce(np.logical_and, map(_changes_sign, outputs[:dimension])))
         zeros = self._starts(owners, [np.sqrt(nodes[k]) * np.sqrt(nodes[k + 1]) for k in cells])
-        if self._on_crest:
+        if self._constrained:
             return zeros, nowhere, unseen
-        values = _on_sheet(*outputs[dimension:])
+        values = _on_stratum(*outputs[dimension:])
         owners, *tops = _peaks(values)
         seen = values.max(axis=tuple(range(1, dimension + 1)))
         return zeros, self._starts(owners, [nodes[k] for k in tops]), seen
 
     def heights(self, places: Floats, points: Floats) -> Floats:
-        """The objective; −∞ off the sheet. Variables and parameters run along the last axis."""
+        """The objective; −∞ off the stratum. Variables and parameters run along the last axis."""
         columns = [*np.moveaxis(places, -1, 0), *np.moveaxis(points, -1, 0)]
-        return np.broadcast_to(_on_sheet(*self._heights(columns)), places.shape[:-1])
+        return np.broadcast_to(_on_stratum(*self._heights(columns)), places.shape[:-1])
 
     def climbed(self, places: Floats, points: Floats) -> Floats:
         """Pattern search, which reaches a peak too narrow for Newton's method to see from afar."""
@@ -276,13 +288,13 @@ def _nodes(dimension: int, dtype: type) -> Floats:
     return nodes
 
 
-def _on_sheet(value: Floats, *bounds: Floats) -> Floats:
+def _on_stratum(value: Floats, *bounds: Floats) -> Floats:
     inside = reduce(np.logical_and, (bound > 0 for bound in bounds), value < np.inf)
     return np.where(inside, value, -np.inf)
 
 
 def _changes_sign(values: Floats) -> NDArray[np.bool_]:
-    """For each cell of the mesh in the dimensions after the first."""
+    """Whether the values change sign in each cell of a mesh in the dimensions after the first."""
     above, below = values > 0, values <= 0
     for axis in range(1, values.ndim):
         left, right = ((*[slice(None)] * axis, part) for part in (slice(-1), slice(1, None)))
@@ -291,7 +303,7 @@ def _changes_sign(values: Floats) -> NDArray[np.bool_]:
 
 
 def _peaks(values: Floats) -> NDArray[np.intp]:
-    """The indices of the nodes that are above their neighbours, all of which are on the sheet."""
+    """The indices of the nodes that are above their neighbours, all of which are on the stratum."""
     inner = values[:, *[slice(1, -1)] * (values.ndim - 1)]
     last = values[:, *[slice(1, -1)] * (values.ndim - 2)]
     found = np.array(_indices((inner > last[..., :-2]) & (inner > last[..., 2:])))

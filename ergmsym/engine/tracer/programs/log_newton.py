@@ -25,7 +25,7 @@ STALLED = 1e-3
 FORWARD_ERROR = 1e-6
 
 
-class Newton:
+class LogNewton:
     """Solves as many `equations` as `unknowns`; the `known` symbols have a value in each row."""
 
     def __init__(
@@ -87,14 +87,17 @@ class Newton:
 
 
 def _is_well_conditioned(x: Floats, jacobian: Floats) -> NDArray[np.bool_]:
-    """Where large terms cancel, the residual is small at any point. The forward error is not."""
+    """Whether rounding leaves each solution in place.
+
+    Where large terms cancel, the residual is small at any point. The forward error is not.
+    """
     identity = np.broadcast_to(np.eye(len(x))[..., None], jacobian.shape)
     errors = abs(_solve_linear(jacobian, identity)).sum(axis=1) * np.finfo(x.dtype).eps
     return np.asarray((errors * np.minimum(x, 1) < FORWARD_ERROR).all(axis=0))
 
 
 def _solve_linear(matrices: Floats, sides: Floats) -> Floats:
-    """Small systems, stacked along the last dimension, by Givens rotations.
+    """The solutions of small systems, stacked along the last dimension, by Givens rotations.
 
     LAPACK has no long doubles, and refuses a whole stack for one singular matrix.
     """
@@ -120,7 +123,7 @@ def _damped(steps: Floats, x: Floats) -> Floats:
 
 
 def _signed_terms(expression: Expr) -> list[Expr]:
-    """Its terms, with each factor that is a difference multiplied out, so that none vanishes."""
+    """The terms of an expression, with differences multiplied out so that no term vanishes."""
     terms = []
     for term, weight in terms_of(expression):
         factors = (base for base, power in factors_of(term) if power == 1)
@@ -133,7 +136,10 @@ def _signed_terms(expression: Expr) -> list[Expr]:
 
 
 def _is_difference(factor: Expr) -> bool:
-    """1 − tanh² does not count: multiplied out, it would leave large terms that cancel."""
+    """Whether a factor is a sum that may vanish.
+
+    1 − tanh² does not count: multiplied out, it would leave large terms that cancel.
+    """
     parts = (base for term, _ in terms_of(factor) for base, _ in factors_of(term))
     saturates = any(isinstance(part, Call) and part.name == "tanh" for part in parts)
     return isinstance(factor, Sum) and not factor.nonnegative and not saturates

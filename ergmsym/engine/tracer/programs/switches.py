@@ -1,9 +1,17 @@
-"""A slab in which two branches compete: the proof that they change places at most once."""
+"""An interval in which two branches compete: the proof that they change places at most once.
+
+Each branch is the only stationary point of its cell, so the winner can change only where the
+equations of their meeting hold. If those have a regular Jacobian, they hold at most once.
+
+A branch may also leave a face at the very end of a range, as a hub does at β = 0 if h′(1) = ∞.
+No box separates it from the face, however short the interval; `is_one_branch` treats that case.
+"""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from typing import NamedTuple
 
 from flint import arb, ctx
 
@@ -16,7 +24,13 @@ from ergmsym.engine.expressions.algebra import Expr, Symbol
 from ergmsym.engine.expressions.rationals import to_fraction
 from ergmsym.engine.expressions.rewriting import is_affine
 from ergmsym.engine.expressions.transform import derivative, substitute
-from ergmsym.engine.tracer.programs.active_sets import Sheet, bounds_of
+from ergmsym.engine.tracer.axes import Axis
+from ergmsym.engine.tracer.programs.active_sets import (
+    ActiveSet,
+    bounds_of,
+    determinant,
+    equations_of,
+)
 from ergmsym.engine.tracer.programs.cells import (
     Cell,
     around,
@@ -25,18 +39,20 @@ from ergmsym.engine.tracer.programs.cells import (
     is_regular,
     middle,
 )
-from ergmsym.engine.tracer.programs.meetings import Meeting, contact, meeting_of
+from ergmsym.engine.tracer.programs.meetings import Meeting, contact, meeting_of, side_of
 
 BITS = 128
-# The sides of a switch are read this fraction of the slab away from it.
+# The sides of a switch are read this fraction of the interval away from it.
 STEP = Fraction(1, 2**48)
+# A slope is zero at a stationary point, so this multiple of it may be added to a curvature.
+SLOPE_SHARE = Fraction(1, 64)
 
 
 @dataclass(frozen=True)
 class Switch:
-    """The two `sheets` meet at `root`, and the one numbered `lower` wins just below it."""
+    """Two `active_sets` meet at `root`, and the one numbered `lower` wins just below it."""
 
-    sheets: tuple[Sheet, Sheet]
+    active_sets: tuple[ActiveSet, ActiveSet]
     meeting: Meeting
     root: Root
     lower: int
@@ -45,63 +61,83 @@ class Switch:
     def at(self) -> arb:
         return self.root.enclosure[-1]
 
-    def winner(self, value: arb) -> Sheet:
-        return self.sheets[self.lower if value < self.at else 1 - self.lower]
+    @property
+    def places(self) -> tuple[tuple[Expr, ...], tuple[Expr, ...]]:
+        """The optimiser's limits from below and from above, in the unknowns of the root."""
+        return self.meeting.places[self.lower], self.meeting.places[1 - self.lower]
+
+    def depth_in(self, span: Axis) -> int:
+        """1 if the switch is inside the span, −1 if it is outside, and 0 if it is at an end."""
+        distances = span.symbol - span.low, span.high - span.symbol
+        return min(side_of(distance, self.root) for distance in distances)
+
+    def winner(self, value: arb) -> ActiveSet:
+        return self.active_sets[self.lower if value < self.at else 1 - self.lower]
 
 
-def only_switch(first: Cell, second: Cell, slab: Interval) -> Switch | None:
-    """The one point at which the winner can pass between the cells; it may be outside the slab.
+def only_switch(first: Cell, second: Cell, interval: Interval) -> Switch | None:
+    """The one point at which the winner can pass between the cells; it may be outside the interval.
 
-    The winner can change only where the equations of a meeting hold, and a regular Jacobian
-    leaves them one solution. None if that cannot be shown.
+    None unless there is proved to be no other, and each branch is proved to win on one side of it.
     """
-    joined = touch(first.box, second.box) and contact(first.sheet, second.sheet) is not None
-    meeting, cells = meeting_of(first.sheet, second.sheet, jump=not joined), [first, second]
-    if not _meets_once(meeting, cells, slab, joined=joined):
+    joined = (
+        touch(first.box, second.box) and contact(first.active_set, second.active_set) is not None
+    )
+    meeting, cells = (
+        meeting_of(first.active_set, second.active_set, jump=not joined),
+        [first, second],
+    )
+    if not _meets_once(meeting, cells, interval, joined=joined):
         return None
     with working_precision(BITS + ctx.prec):
-        system = System(meeting.equations, meeting.unknowns + first.sheet.program.parameters)
-        root = system.root_near([middle(side)[0] for side in (*_unknowns(meeting, cells), slab)])
+        system = System(meeting.equations, meeting.unknowns + first.active_set.program.parameters)
+        root = system.root_near(
+            [middle(side)[0] for side in (*_unknowns(meeting, cells), interval)]
+        )
         if root is None:
             return None
         root = root.refined()
         places = [ball_function(p, system.variables)(root.enclosure) for p in meeting.places]
         at, step = (
             to_fraction(root.enclosure[-1].mid()),
-            to_fraction((slab[1] - slab[0]).mid()) * STEP,
+            to_fraction((interval[1] - interval[0]).mid()) * STEP,
         )
         winners = []
         for value in (at - step, at + step):
-            rivals = [_rival(c.sheet, place, value) for c, place in zip(cells, places, strict=True)]
-            if rivals[0] is None or rivals[1] is None:
+            pairs = zip(cells, places, strict=True)
+            one, other = (_stationary_point(c.active_set, place, value) for c, place in pairs)
+            if one is None or other is None:
                 return None
-            winners.append(_winner(rivals[0][1], rivals[1][1]))
-            cells = [c.grown(place) for c, (place, _) in zip(cells, rivals, strict=True)]  # type: ignore[misc]
-            (slab,) = hull((slab,), around([to_ball(value)]))
+            winners.append(_winner(one.height, other.height))
+            cells = [cells[0].grown(one.place), cells[1].grown(other.place)]
+            (interval,) = hull((interval,), around([to_ball(value)]))
         cells = [cell.grown(place) for cell, place in zip(cells, places, strict=True)]
-    if set(winners) != {0, 1} or not _meets_once(meeting, cells, slab, joined=joined):
+    if set(winners) != {0, 1} or not _meets_once(meeting, cells, interval, joined=joined):
         return None
-    return Switch((first.sheet, second.sheet), meeting, root, int(winners[0] == 1))
+    return Switch((first.active_set, second.active_set), meeting, root, int(winners[0] == 1))
 
 
-def reaches_inside(inner: Sheet, outer: Cell, slab: Interval) -> bool:
-    """Whether the wall of `inner` is the only edge of the sheet in the `outer` cell."""
-    wall = inner.exits.get(outer.sheet.index)
-    others = tuple(bound for bound in bounds_of(outer.sheet.stratum) if bound is not wall)
-    bounds = bounds_on(others, inner.program.inputs)((*outer.box, slab))
-    return bool(wall) and not outer.sheet.stratum.active and all(low > ZERO for low, _ in bounds)
+def reaches_inside(inner: ActiveSet, outer: Cell, interval: Interval) -> bool:
+    """Whether the wall of `inner` is the only edge of the stratum in the `outer` cell."""
+    wall = inner.exits.get(outer.active_set.index)
+    others = tuple(bound for bound in bounds_of(outer.active_set.stratum) if bound is not wall)
+    bounds = bounds_on(others, inner.program.inputs)((*outer.box, interval))
+    return (
+        bool(wall) and not outer.active_set.stratum.active and all(low > ZERO for low, _ in bounds)
+    )
 
 
-def _meets_once(meeting: Meeting, cells: list[Cell], slab: Interval, *, joined: bool) -> bool:
+def _meets_once(meeting: Meeting, cells: list[Cell], interval: Interval, *, joined: bool) -> bool:
+    """True only if each cell has one branch, and their meeting's equations at most one zero."""
     if joined:
         # The objective is then strictly concave across the wall, so the cells cannot tie apart.
         cells = [replace(cell, box=hull_of(cells).box) for cell in cells]
-        inner, outer = sorted(cells, key=lambda cell: cell.sheet.index)
-        if not reaches_inside(inner.sheet, outer, slab):
+        inner, outer = sorted(cells, key=lambda cell: cell.active_set.index)
+        if not reaches_inside(inner.active_set, outer, interval):
             return False
-    unknowns = meeting.unknowns + cells[0].sheet.program.parameters
-    return all(cell.holds_one_point(slab) for cell in cells) and is_regular(
-        meeting.equations, unknowns, unknowns, (*_unknowns(meeting, cells), slab)
+    unknowns = meeting.unknowns + cells[0].active_set.program.parameters
+    return all(cell.holds_one_point(interval) for cell in cells) and is_regular(
+        meeting.equations, unknowns, unknowns, (*_unknowns(meeting, cells), interval)
     )
 
 
@@ -109,47 +145,60 @@ def _unknowns(meeting: Meeting, cells: list[Cell]) -> Box:
     return tuple(cells[side].box[k] for side, k in meeting.sources)
 
 
-def _rival(sheet: Sheet, near: list[arb], value: Fraction) -> tuple[list[arb], arb | None] | None:
-    """The sheet's stationary point, and its value unless it is off the sheet; None if unsure."""
-    stratum, program = sheet.stratum, sheet.program
-    equations = tuple(substitute(f, {program.parameters[0]: value}) for f in stratum.equations)
-    root = System(equations, stratum.variables).root_near([near[k] for k in sheet.free])
+class _StationaryPoint(NamedTuple):
+    """A solution of a stratum's equations. It has no `height` if it is off the stratum."""
+
+    place: list[arb]
+    height: arb | None
+
+
+def _stationary_point(
+    active_set: ActiveSet, near: list[arb], value: Fraction
+) -> _StationaryPoint | None:
+    """The stationary point near a place, at one value of the parameter; None if it is in doubt."""
+    stratum, program = active_set.stratum, active_set.program
+    equations = tuple(substitute(f, {program.parameters[0]: value}) for f in equations_of(stratum))
+    root = System(equations, stratum.variables).root_near([near[k] for k in active_set.free])
     if root is None:
         return None
-    moved = dict(zip(sheet.free, root.refined().enclosure, strict=True))
+    moved = dict(zip(active_set.free, root.refined().enclosure, strict=True))
     place = [moved.get(k, ZERO) for k in range(len(near))]
     outputs = [stratum.objective, *stratum.variables, *bounds_of(stratum)]
     height, *bounds = ball_function(outputs, program.inputs)([*place, to_ball(value)])
     if any(bound < ZERO for bound in bounds):
-        return place, None
-    return (place, height) if all(bound > ZERO for bound in bounds) else None
+        return _StationaryPoint(place, None)
+    return _StationaryPoint(place, height) if all(bound > ZERO for bound in bounds) else None
 
 
 def _winner(first: arb | None, second: arb | None) -> int | None:
+    """The index of the greater height, or of the only one; None if that is not proved."""
     if first is None or second is None:
         return None if first is second else int(first is None)
     return 0 if first > second else 1 if second > first else None
 
 
-# A slope is zero at a stationary point, so this multiple of it may be added to a curvature.
-SLOPE_SHARE = Fraction(1, 64)
-
-
-def is_one_branch(cells: Sequence[Cell], slab: Interval, end: Expr, inside: Expr) -> bool:
+def is_one_branch(cells: Sequence[Cell], interval: Interval, end: Expr, inside: Expr) -> bool:
     """True only if, past `end` and up to `inside`, the maximiser is unique and off the face.
 
-    That holds if the slope off the face is infinite, and every stationary point is a peak.
+    That holds if the slope off the face is infinite, and every stationary point is a peak. The
+    objective must be affine in the parameter. It is then a mixture of the objectives at the two
+    ends of the interval, and both properties survive mixing, so only the ends are tested.
     """
-    sheets = sorted({cell.sheet for cell in cells}, key=lambda sheet: sheet.index)
-    if len(sheets) != 2 or sheets[0].exits.get(sheets[1].index) not in sheets[0].stratum.at_zero:
+    active_sets = sorted(
+        {cell.active_set for cell in cells}, key=lambda active_set: active_set.index
+    )
+    if (
+        len(active_sets) != 2
+        or active_sets[0].exits.get(active_sets[1].index) not in active_sets[0].stratum.at_zero
+    ):
         return False
-    face, outer = sheets[0], Cell(sheets[1], hull_of(cells).box)
-    (parameter,), objective = face.program.parameters, outer.sheet.stratum.objective
-    sides = dict(zip(outer.sheet.stratum.variables, outer.free, strict=True))
+    face, outer = active_sets[0], Cell(active_sets[1], hull_of(cells).box)
+    (parameter,), objective = face.program.parameters, outer.active_set.stratum.objective
+    sides = dict(zip(outer.active_set.stratum.variables, outer.free, strict=True))
     (small,) = set(sides) - set(face.stratum.variables)
     beyond = math.floor(-log2(sides[small][1]) - 1e-9)
     affine = is_affine(objective, [parameter])
-    if beyond < 2 or not affine or not reaches_inside(face, outer, slab):
+    if beyond < 2 or not affine or not reaches_inside(face, outer, interval):
         return False
     inputs: dict[Symbol, Envelope] = {
         v: (Term(low), Term(high)) for v, (low, high) in sides.items()
@@ -171,11 +220,13 @@ def is_one_branch(cells: Sequence[Cell], slab: Interval, end: Expr, inside: Expr
 
 
 def _peak_minors(function: Expr, small: Symbol, others: Sequence[Symbol]) -> list[Expr]:
-    """What is positive where a matrix, the Hessian at stationary points, is negative definite."""
-    slope = derivative(function, small)
-    bend = derivative(slope, small) + SLOPE_SHARE * slope / small
-    if not others:
-        return [-bend]
-    (other,) = others
-    own = derivative(derivative(function, other), other)
-    return [-own, own * bend - derivative(slope, other) ** 2]
+    """What is positive where a matrix, the Hessian at stationary points, is negative definite.
+
+    These are its leading principal minors, with the signs of Sylvester's criterion.
+    """
+    variables = [*others, small]
+    slopes, indices = [derivative(function, x) for x in variables], range(len(variables))
+    rows = [[derivative(slopes[max(i, j)], variables[min(i, j)]) for j in indices] for i in indices]
+    rows[-1][-1] += SLOPE_SHARE * slopes[-1] / small
+    orders = range(1, len(variables) + 1)
+    return [(-1) ** k * determinant([row[:k] for row in rows[:k]]) for k in orders]

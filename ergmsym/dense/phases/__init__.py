@@ -1,1 +1,0 @@
-"""The dense model as a problem for the tracer."""
