@@ -42,7 +42,7 @@ class Subject:
         return self.answer
 
     def sparse(self, if_dense: str = "The model is not sparse.") -> tuple[Solution, Number]:
-        """The sparse model's solution and finite supremum; without them, the rung does not apply."""
+        """The sparse model's solution and finite supremum, without which the rung is skipped."""
         solution = self.solved()
         if isinstance(solution, DenseSolution):
             raise Inapplicable(if_dense)
