@@ -127,7 +127,7 @@ def _subsystem(stratum: Stratum) -> Subsystem:
         pivot = subsystem.pivot
         return not (pivot.nonnegative or (-pivot).nonnegative), len(pivot.symbols)
 
-    return min(stratum.charts, key=risk)
+    return min(stratum.subsystems, key=risk)
 
 
 def _tangents(stratum: Stratum) -> list[Callable[[Expr], Expr]]:

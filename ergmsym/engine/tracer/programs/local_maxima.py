@@ -187,7 +187,7 @@ def _shoulders(active_set: ActiveSet) -> Iterator[ActiveSet]:
         if not signed and argument.symbols.intersection(stratum.variables):
             for level in (-SHOULDER, SHOULDER):
                 along = replace(stratum, active=(*stratum.active, argument - level))
-                if along.charts:
+                if along.subsystems:
                     yield replace(active_set, stratum=along, conditions=bounds)
 
 
