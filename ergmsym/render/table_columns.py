@@ -9,7 +9,7 @@ from typing import Any
 from ergmsym.render.document import cell_text
 from ergmsym.sparse.limit_density import Factor, LimitDensity
 from ergmsym.sparse.tables.motif_table import Analysis
-from ergmsym.sparse.tables.notation import LATEX, density_text
+from ergmsym.sparse.tables.notation import LATEX, TEXT, density_text
 from ergmsym.sparse.tables.rows import Row
 
 _STANDARD_NAME = re.compile(r"([0-9]*)([KCPQ])([0-9]+(?:,[0-9]+)*)")
@@ -95,9 +95,13 @@ def name_math(row: Row) -> str | None:
 
 
 def as_text(value: Any) -> str:
-    """A value of one of a row's fields, as plain text."""
+    """A value of one of a row's fields, as plain text. The commonest kinds come first."""
     if isinstance(value, bool):
         return "yes" if value else "no"
+    if isinstance(value, int):
+        return str(value)
+    if isinstance(value, LimitDensity):
+        return density_text(value, TEXT)
     if isinstance(value, tuple):
         return ", ".join(map(as_text, value)) or "none"
     if (exact := _short_form(value)) is not None:
