@@ -3,7 +3,7 @@
 import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, ProcessPoolExecutor
+from concurrent.futures import Executor
 from contextlib import contextmanager
 from multiprocessing import parent_process
 from typing import TypeVar
@@ -23,6 +23,8 @@ def workers(jobs: int = 1, executor: Executor | None = None) -> Iterator[Executo
     if executor is not None or jobs == 1:
         yield executor
         return
+    from concurrent.futures import ProcessPoolExecutor
+
     pool = ProcessPoolExecutor(jobs, initializer=_prepare_worker)
     try:
         yield pool

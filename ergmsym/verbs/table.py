@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING
 
-from ergmsym.engine.formulas.reading import FormulaLike, NumberLike
 from ergmsym.graphs.motifs.family import MotifLike, Motifs
 from ergmsym.sparse.tables.motif_table import Analysis, Layout, MotifTable
 from ergmsym.sparse.tables.rows import Row
 from ergmsym.sparse.tables.selection import Source, select
+
+if TYPE_CHECKING:
+    from ergmsym.engine.formulas.reading import FormulaLike, NumberLike
 
 
 def table(
