@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from concurrent.futures import Executor
 from typing import Any
 
@@ -10,7 +11,7 @@ from ergmsym.engine.tracer import PhaseProblem, trace
 from ergmsym.engine.tracer.axes import Axis, Ranges, read_axes
 from ergmsym.engine.tracer.results import PhaseDiagram, PhaseScan
 from ergmsym.model.models import BaseModel, DenseModel, Model
-from ergmsym.sparse.phases import free_energy_phases
+from ergmsym.model.scaling import Dense, Scaling, Sparse
 from ergmsym.support.errors import InputError
 
 
@@ -97,26 +98,39 @@ def phases(
         vary, lambda name: "p" if name == "p" else model.parameter(name).name, logarithmic=["p"]
     )
     _check_roles(model, [axis.name for axis in axes], p)
-    problem = _problem(model, axes, n, p, outside_theorem=outside_theorem)
+    if n is not None or p is not None or any(axis.name == "p" for axis in axes):
+        problem = _finite(model, axes, n, p)
+    else:
+        problem = _ROUTES[type(model.scaling)](model, axes, outside_theorem)
     return trace(problem, grid=grid, digits=digits, jobs=jobs, executor=executor)
 
 
-def _problem(
-    model: BaseModel, axes: tuple[Axis, ...], n: int | None, p: object, *, outside_theorem: bool
+def _finite(
+    model: BaseModel, axes: tuple[Axis, ...], n: int | None, p: NumberLike | None
 ) -> PhaseProblem[Any]:
-    if n is not None or p is not None or any(axis.name == "p" for axis in axes):
-        from ergmsym.variational.phases import finite_phases
+    from ergmsym.variational.phases import finite_phases
 
-        return finite_phases(model, axes, n, p)
-    if isinstance(model, Model):
-        return free_energy_phases(model, axes, outside_theorem=outside_theorem)
+    return finite_phases(model, axes, n, p)
+
+
+def _sparse(model: Model, axes: tuple[Axis, ...], outside_theorem: bool) -> PhaseProblem[Any]:
+    from ergmsym.sparse.phases import free_energy_phases
+
+    return free_energy_phases(model, axes, outside_theorem=outside_theorem)
+
+
+def _dense(model: DenseModel, axes: tuple[Axis, ...], outside_theorem: bool) -> PhaseProblem[Any]:
     from ergmsym.dense.phases import dense_phases
 
-    assert isinstance(model, DenseModel)
     return dense_phases(model, axes)
 
 
-def _check_roles(model: BaseModel, varied: list[str], p: object) -> None:
+# The limit problem of each scaling. Mean field, at finite p or n, serves them all.
+_ROUTES: dict[type[Scaling], Callable[..., PhaseProblem[Any]]] = {Sparse: _sparse, Dense: _dense}
+
+
+def _check_roles(model: BaseModel, varied: list[str], p: NumberLike | None) -> None:
+    """Every parameter must be set or varied, and not both."""
     for name in varied:
         if name in model.values or (name == "p" and p is not None):
             raise InputError(f"{name} is both set and varied; do only one")
