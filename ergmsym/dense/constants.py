@@ -49,16 +49,11 @@ _TIE_BITS = 4096
 _END = power_of_two(-(2**32))
 
 
-def alpha_of(model: DenseModel) -> Expr:
-    """The value of alpha, or its symbol if it has none. Other parameters stay symbols too."""
-    return model.values.get("alpha", Symbol("alpha", False))
-
-
 def energy(model: DenseModel, u: Expr) -> Expr:
     """h(u^e(F_1), …) − αu/2."""
     pairs = zip(model.variables, model.motifs, strict=True)
     h = substitute(model.expression, {x: u ** len(motif.edges) for x, motif in pairs})
-    return h - alpha_of(model) * u / 2
+    return h - model.alpha * u / 2
 
 
 def entropy(u: Expr) -> Expr:

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from flint import arb
 
-from ergmsym.dense.constants import BestConstants, Density, alpha_of, best_constants, search_halves
+from ergmsym.dense.constants import BestConstants, Density, best_constants, search_halves
 from ergmsym.dense.mixing import FixedPoint, Mixing, fixed_points, regime
 from ergmsym.dense.symmetry import Symmetry, ferromagnetic, symmetry_theorem
 from ergmsym.engine.certified.balls import ONE, bits_for, constant_ball, working_precision
@@ -113,9 +113,9 @@ def _by_bounds(model: DenseModel, constants: BestConstants, digits: int) -> _Ver
     with working_precision(
         bits_for(digits) + bits_for_finner(model.motifs, Measure.of(model).logit)
     ):
-        finner = FinnerBound(model, -alpha_of(model))
+        finner = FinnerBound(model, -model.alpha)
         # At a large alpha, the gap is below the last digit of `low`. W = p is known more sharply.
-        at_p = block_free_energy(model, [ONE], [[-constant_ball(alpha_of(model))]]).lower()
+        at_p = block_free_energy(model, [ONE], [[-constant_ball(model.alpha)]]).lower()
         low = at_p if at_p > low else low
         upper = finner.supremum(arb(_BRACKET_TOLERANCE), constants=low)
         if upper < low:

@@ -25,6 +25,7 @@ from ergmsym.dense.constants import (
 )
 from ergmsym.dense.free_energy import dense_free_energy
 from ergmsym.dense.lubetzky_zhao.finner import Chord
+from ergmsym.dense.lubetzky_zhao.minorant import common_tangent
 from ergmsym.dense.symmetry import Symmetry, symmetry_theorem
 from ergmsym.engine.certified.balls import (
     BASE_BITS,
@@ -253,7 +254,7 @@ def _breaking(family: DenseFamily, crossing: Crossings, digits: int) -> Transiti
         return estimate
     point, logit = places(family, crossing), crossing["sides"]["logit"][0]
     far_end = max(family.chord.contacts(point[None])[:, 0], key=lambda end: abs(end - logit))
-    mismatch = (f - substitute(f, {LOGIT: _FAR_END}) for f in _tangent(family))
+    mismatch = common_tangent((LOGIT, _FAR_END), family.chord.logit_p, family.chord.degree)
     system = System((family.pull, *mismatch), (LOGIT, _FAR_END, axis.symbol))
     with working_precision(BITS):
         root = system.root_near([arb(float(x)) for x in (logit, far_end, *point)], iterations=30)
@@ -267,10 +268,3 @@ def _breaking(family: DenseFamily, crossing: Crossings, digits: int) -> Transiti
     at, density, step = (number_at(f, root, digits) for f in (axis.symbol, DENSITY, algebra.ZERO))
     sides: Location = {"density": density}
     return replace(estimate, at={axis.name: at}, before=sides, after=sides, jump={"density": step})
-
-
-def _tangent(family: DenseFamily) -> tuple[Expr, Expr]:
-    """The slope and the intercept of a tangent to y ↦ I_p(y^(1/Δ)), up to constants."""
-    tilt, degree = LOGIT + family.chord.alpha, family.chord.degree
-    intercept = degree * call("log", 1 + call("exp", LOGIT)) - (degree - 1) * tilt * DENSITY
-    return tilt / DENSITY ** (degree - 1), intercept

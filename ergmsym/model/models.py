@@ -138,6 +138,11 @@ class DenseModel(BaseModel):
     def __init__(self, motifs: object, h: object) -> None:
         super().__init__(as_family(motifs), h, Dense())
 
+    @property
+    def alpha(self) -> Expr:
+        """The value of alpha, or its symbol while it has none."""
+        return self.values.get("alpha", Symbol("alpha", False))
+
 
 def density_variables(count: int) -> tuple[Symbol, ...]:
     """The names of the densities of that many motifs: x alone, or else x1, x2, …"""

@@ -21,7 +21,6 @@ import numpy as np
 from flint import arb
 from numpy.typing import NDArray
 
-from ergmsym.dense.constants import alpha_of
 from ergmsym.dense.lubetzky_zhao.minorant import (
     Floats,
     contact_logits,
@@ -122,6 +121,7 @@ class FinnerBound(FinnerRelaxation):
         self._logit = constant_ball(self.logit_p)
         # The share of the entries of Q that lie off its zero diagonal.
         self._filled = to_ball(Fraction(n - 1, n)) if n else ONE
+        # `_weight` and `_offset` turn a mean of I_p into the cost that the scaling reports.
         scaling, p = model.scaling, logistic_ball(self._logit)
         self._weight = self._filled / (2 * scaling.rate(p, p.log()))
         self._offset = self._weight * scaling.log_pair_weight(-self._logit.exp().log1p())
@@ -253,10 +253,9 @@ class Chord(FinnerRelaxation):
     """
 
     def __init__(self, model: DenseModel, parameters: Sequence[Symbol]) -> None:
-        super().__init__(model, -alpha_of(model))
-        self.alpha = -self.logit_p
+        super().__init__(model, -model.alpha)
         self._regular = all(m.regular and m.max_degree == self.degree for m in self.motifs)
-        self._alpha = float_function([self.alpha], parameters)
+        self._alpha = float_function([-self.logit_p], parameters)
         self._h = float_function([self.h, *self.slopes], [*self.variables, *parameters])
 
     def contacts(self, points: Floats) -> Floats:

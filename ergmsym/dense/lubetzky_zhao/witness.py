@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from flint import arb
 
-from ergmsym.dense.constants import BestConstants, alpha_of
+from ergmsym.dense.constants import BestConstants
 from ergmsym.dense.lubetzky_zhao.minorant import logistic_ball
 from ergmsym.engine.certified.balls import ONE, ball_function, constant_ball
 from ergmsym.engine.certified.number import Number
@@ -88,5 +88,5 @@ def block_free_energy(
     softplus = np.frompyfunc(lambda logit: logit.exp().log1p(), 1, 1)(z)
     x = [block_density(motif, shares, q) for motif in model.motifs]
     (h,) = ball_function([model.expression], model.variables)(x)
-    per_pair = softplus - (z + constant_ball(alpha_of(model))) * q
+    per_pair = softplus - (z + constant_ball(model.alpha)) * q
     return h + arb(shares @ per_pair @ shares) / 2
