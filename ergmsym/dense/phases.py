@@ -1,8 +1,9 @@
 """The phases of a dense model: where its best constant density is the answer, and how that moves.
 
 The best constant jumps where two peaks tie, which the sweep proves, and a curve of jumps ends at a
-critical point. It solves the model wherever a theorem or Finner's bound gives symmetry. Symmetry
-breaks where it passes an end of Lubetzky and Zhao's chord (arXiv:1210.7013).
+critical point (Radin and Yin, arXiv:1108.0649). The best constant solves the model wherever a
+theorem or Finner's bound gives symmetry. Symmetry breaks where it passes an end of Lubetzky and
+Zhao's chord (arXiv:1210.7013).
 """
 
 import heapq
