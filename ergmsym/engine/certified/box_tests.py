@@ -80,23 +80,18 @@ class CompiledStratum:
 
     @cached_property
     def _ranges(self) -> list[Range]:
-        return [
-            Range(f, self.stratum.variables) for f in (self.stratum.objective, *self._equations)
-        ]
+        """The objective's, and then each equation's."""
+        functions = self.stratum.objective, *self._equations
+        return [Range(f, self.stratum.variables) for f in functions]
 
     @cached_property
     def _systems(self) -> dict[Subsystem, System]:
         variables = self.stratum.variables
-        return {
-            subsystem: System(subsystem.equations, variables)
-            for subsystem in self.stratum.subsystems
-        }
+        return {each: System(each.equations, variables) for each in self.stratum.subsystems}
 
     @cached_property
     def _pivots(self) -> Compiled[Interval]:
-        return interval_function(
-            [subsystem.pivot for subsystem in self._systems], self.stratum.variables
-        )
+        return interval_function([each.pivot for each in self._systems], self.stratum.variables)
 
     @cached_property
     def _corners(self) -> dict[Subsystem, list[Corner]]:
@@ -114,10 +109,8 @@ class CompiledStratum:
         if len(self._equations) == len(box):
             return list(self._systems)
         sizes = {
-            subsystem: math.prod(
-                (box[k][1] for k in subsystem.columns), start=low if low > ZERO else -high
-            )
-            for subsystem, (low, high) in zip(self._systems, self._pivots(box), strict=True)
+            each: math.prod((box[k][1] for k in each.columns), start=low if low > ZERO else -high)
+            for each, (low, high) in zip(self._systems, self._pivots(box), strict=True)
             if has_sign((low, high))
         }
         return sorted(sizes, key=lambda subsystem: -sizes[subsystem].mid())
@@ -185,9 +178,9 @@ class CompiledStratum:
     def sharp_upper(self, box: Box, natural: BoxBounds, order: int) -> arb:
         """The least of several upper bounds on the objective; nan if none is finite."""
         objective = self._ranges[0]
-        uppers = (
-            [natural.upper] if self._face is None else [natural.upper, self._face.natural(box)[1]]
-        )
+        uppers = [natural.upper]
+        if self._face is not None:
+            uppers.append(self._face.natural(box)[1])
         if natural.inside:
             uppers += [objective.centred(box)[1], objective.taylor(box, order)[1]]
         return min((upper.upper() for upper in uppers if upper.is_finite()), default=NAN)

@@ -92,17 +92,10 @@ class Envelopes(Arithmetic[Envelope]):
         coefficient = term.coefficient
         if term.scale == scale or coefficient.is_zero():
             return coefficient
+        ratio = self._greatest_ratio
         if term.scale > scale:
-            return (
-                coefficient / self._greatest_ratio(scale, term.scale)
-                if coefficient < ZERO
-                else None
-            )
-        return (
-            ZERO
-            if coefficient < ZERO
-            else coefficient.upper() * self._greatest_ratio(term.scale, scale)
-        )
+            return coefficient / ratio(scale, term.scale) if coefficient < ZERO else None
+        return ZERO if coefficient < ZERO else coefficient.upper() * ratio(term.scale, scale)
 
     def _greatest_ratio(self, smaller: Scale, larger: Scale) -> arb:
         """The greatest value of smaller/larger past the threshold."""

@@ -100,6 +100,10 @@ class _Candidate:
     value: Interval = (NAN, NAN)
     in_stratum: bool = False
 
+    @property
+    def objective(self) -> Expr:
+        return self.point.stratum.objective
+
 
 class _Refinement:
     """The candidates for the maximum, which each round at a higher precision thins out."""
@@ -122,9 +126,7 @@ class _Refinement:
     def round(self) -> tuple[Maximum, bool]:
         """One pass at the working precision, and whether more precision would be pointless."""
         self._rounds += 1
-        self._candidates = [
-            candidate for candidate in self._candidates if self._survives(candidate)
-        ]
+        self._candidates = list(filter(self._survives, self._candidates))
         self._candidates = [c for c in self._candidates if not c.value[1] < self._attained]
         self._leftovers = [left for left in self._leftovers if not _upper(left) < self._attained]
         self._drop_repeats()
@@ -150,9 +152,8 @@ class _Refinement:
             return maximum, self._rounds > 1 or (sharp and self._is_sharp(value))
         points = tuple(candidate.point for candidate in candidates)
         isolated = tied and sharp
-        return Maximum(value, points, tuple(boxes), (), isolated), isolated and self._is_sharp(
-            value
-        )
+        maximum = Maximum(value, points, tuple(boxes), (), isolated)
+        return maximum, isolated and self._is_sharp(value)
 
     def _survives(self, candidate: _Candidate) -> bool:
         """Refine a candidate; False if it is beaten, or proved to lie outside its stratum."""
@@ -167,18 +168,12 @@ class _Refinement:
         for k, (condition, (low, high)) in enumerate(zip((*strict, *weak), slacks, strict=True)):
             if low > ZERO:
                 continue
-            on_boundary = not high < ZERO and self._equal(
-                condition, candidate, algebra.ZERO, candidate
-            )
+            on_boundary = not high < ZERO and self._is_zero(condition, candidate)
             if high < ZERO or (on_boundary and k < len(strict)):
                 return False
             candidate.in_stratum &= on_boundary
-        variables = self._problem.variables
-        lower = (
-            candidate.value[0]
-            if candidate.in_stratum
-            else self._problem.attained_in(point.box(variables))
-        )
+        box = point.box(self._problem.variables)
+        lower = candidate.value[0] if candidate.in_stratum else self._problem.attained_in(box)
         if lower.is_finite() and not lower.lower() <= self._attained:
             self._attained = lower.lower()
         return True
@@ -190,6 +185,9 @@ class _Refinement:
             return True
         # Algebra is costly, so precision gets the first try.
         return self._rounds > 1 and self._equal_by_algebra(first, one, second, other)
+
+    def _is_zero(self, expression: Expr, candidate: _Candidate) -> bool:
+        return self._equal(expression, candidate, algebra.ZERO, candidate)
 
     def _drop_repeats(self) -> None:
         """Keep one of the candidates that are proved to be the same point."""
@@ -209,28 +207,18 @@ class _Refinement:
         if len(self._candidates) < 2:
             return bool(self._candidates)
         first = self._candidates[0]
+        height = first.objective
         apart = not any(touch(box, other) for k, box in enumerate(boxes) for other in boxes[:k])
         return apart and all(
             candidate.in_stratum
-            and (
-                candidate is first
-                or self._equal(
-                    first.point.stratum.objective,
-                    first,
-                    candidate.point.stratum.objective,
-                    candidate,
-                )
-            )
+            and (candidate is first or self._equal(height, first, candidate.objective, candidate))
             for candidate in self._candidates
         )
 
     def _vanishes(self, candidate: _Candidate) -> bool:
         """Whether the value is proved to be 0, which no relative accuracy could show."""
         low, high = candidate.value
-        objective = candidate.point.stratum.objective
-        return not (low > ZERO or high < ZERO) and self._equal(
-            objective, candidate, algebra.ZERO, candidate
-        )
+        return not (low > ZERO or high < ZERO) and self._is_zero(candidate.objective, candidate)
 
     def _is_sharp(self, interval: Interval) -> bool:
         low, high = interval
