@@ -211,7 +211,8 @@ def constant_jumps(family: DenseFamily, span: Axis, digits: int) -> SpanProof:
     active_set = ActiveSet(program, 0, _Line(value, (_SHIFTED,), pull=pull), {}, falling)
 
     def shifted(points: Floats) -> Floats:
-        return family.branches(points)["logit"][:, :1] + shift
+        logits: Floats = family.branches(points)["logit"][:, :1]
+        return logits + shift
 
     sweep = Sweep(program, [active_set], span, shifted, [0], radius=arb(2 * shift))
     events = sweep.run(digits)

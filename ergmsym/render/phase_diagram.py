@@ -17,8 +17,8 @@ from ergmsym.render.phase_parts import (
     SPINODAL,
     blank_style,
     describe_doubts,
+    describe_family,
     describe_grid,
-    describe_problem,
     lay_out,
     tint,
     with_basis,
@@ -42,7 +42,7 @@ _PIXELS = 700
 
 
 def describe(result: PhaseDiagram) -> Iterator[Block]:
-    yield describe_problem(result.problem)
+    yield describe_family(result.family)
     names, counts = np.unique(result.grid.phase, return_counts=True)
     shares = [
         (str(n), f"{100 * c / counts.sum():.3g}%") for n, c in zip(names, counts, strict=True)
@@ -55,7 +55,7 @@ def describe(result: PhaseDiagram) -> Iterator[Block]:
             [
                 *b.regions,
                 _kind(result, b),
-                *(_point(result.problem, end) for end in b.points[[0, -1]]),
+                *(_point(result.family, end) for end in b.points[[0, -1]]),
             ]
             for b in result.boundaries
         ]
@@ -78,13 +78,13 @@ def describe(result: PhaseDiagram) -> Iterator[Block]:
             yield Note("That no other branch wins at this point is checked, not proved.")
     yield from describe_grid(result)
     yield from describe_doubts(result)
-    if result.unchecked and result.problem.exhaustive:
+    if result.unchecked and result.family.exhaustive:
         boxes = "; ".join(
             ", ".join(f"{name} from {low:.6g} to {high:.6g}" for name, (low, high) in box.items())
             for box in result.unchecked
         )
         yield Note(f"What to leave out was decided at points only, in parts of: {boxes}.")
-    cell = " × ".join(_spacing(axis, result.mesh.axes[axis.name]) for axis in result.problem.axes)
+    cell = " × ".join(_spacing(axis, result.mesh.axes[axis.name]) for axis in result.family.axes)
     yield Note(f"The curves and the grid are floats. A phase inside one {cell} cell may be missed.")
 
 
@@ -94,16 +94,16 @@ def _spacing(axis: Axis, nodes: Floats) -> str:
 
 
 def _kind(result: PhaseDiagram, boundary: Boundary) -> str:
-    doubtful = result.problem.exhaustive and not boundary.confirmed
+    doubtful = result.family.exhaustive and not boundary.confirmed
     return boundary.kind + " (unconfirmed)" * doubtful
 
 
-def _point(problem: BranchFamily, point: Floats) -> str:
+def _point(family: BranchFamily, point: Floats) -> str:
     """The end of a curve. Curves are traced from just inside the frame, which is shown as on it."""
     shown = []
-    for axis, value in zip(problem.axes, point, strict=True):
+    for axis, value in zip(family.axes, point, strict=True):
         side = round(fraction := axis.fraction(value))
-        on_frame = side in (0, 1) and abs(fraction - side) < 2 * problem.tuning.inset
+        on_frame = side in (0, 1) and abs(fraction - side) < 2 * family.tuning.inset
         shown.append(axis.ends[side] if on_frame else value)
     return "({:.6g}, {:.6g})".format(*shown)
 
@@ -114,7 +114,7 @@ def draw(result: PhaseDiagram, ax: Axes | None) -> Figure:
     owners = _nodes_of_pixels(result)
     legend = [*_fill_phases(result, owners, panel), *_hatch_blanks(result, panel)]
     _name_regions(result, owners, panel)
-    doubtful = [b for b in result.boundaries if result.problem.exhaustive and not b.confirmed]
+    doubtful = [b for b in result.boundaries if result.family.exhaustive and not b.confirmed]
     for kind in Kind:
         curves = [b.points for b in result.boundaries if b.kind == kind and b not in doubtful]
         legend += _draw_curves(curves, panel, color="black", lw=1.3, ls=LINES[kind], label=kind)
@@ -125,7 +125,7 @@ def draw(result: PhaseDiagram, ax: Axes | None) -> Figure:
         kinds = {junction.kind for junction in result.junctions}
         label = kinds.pop().replace(" point", "\npoint") if len(kinds) == 1 else "junction"
         legend += panel.plot(*points.T, linestyle="none", label=label, **_JUNCTION)
-    for axis, direction in zip(result.problem.axes, "xy", strict=True):
+    for axis, direction in zip(result.family.axes, "xy", strict=True):
         lay_out(panel, axis, direction)
     beside: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "borderaxespad": 0}
     panel.legend(handles=legend, fontsize="small", **(beside if ax is None else {"frameon": True}))
@@ -183,7 +183,7 @@ def _hatch_blanks(result: PhaseDiagram, ax: Axes) -> list[Artist]:
 
 def _name_regions(result: PhaseDiagram, owners: NDArray[np.intp], ax: Axes) -> None:
     mesh, clear = result.mesh, ~_boundary_pixels(result)
-    regions = [(str(piece), mesh.piece == k) for k, piece in enumerate(result.problem.pieces)]
+    regions = [(str(piece), mesh.piece == k) for k, piece in enumerate(result.family.pieces)]
     if "mixing" in mesh.arrays and (mesh.mixing == "slow").any():
         regions = [(f"{speed} mixing", mesh.mixing == speed) for speed in ("fast", "slow")]
     for name, inside in regions:
@@ -242,7 +242,7 @@ def _boundary_pixels(result: PhaseDiagram) -> NDArray[np.bool_]:
         fine = np.arange(0, steps[-1], len(result.mesh.piece) / (3 * _PIXELS))
         pixels = (
             np.interp(fine, steps, [axis.fraction(value) * (_PIXELS - 1) for value in values])
-            for axis, values in zip(result.problem.axes, boundary.points.T, strict=True)
+            for axis, values in zip(result.family.axes, boundary.points.T, strict=True)
         )
         walls[tuple(np.rint(line).clip(0, _PIXELS - 1).astype(int) for line in pixels)] = True
     return ndimage.binary_dilation(walls, np.ones((3, 3), bool))

@@ -47,28 +47,28 @@ _BLANKS = {
 }
 
 
-def describe_problem(problem: BranchFamily) -> Facts:
+def describe_family(family: BranchFamily) -> Facts:
     """The model or the tail, with the range of each parameter that is varied."""
-    ranges = [(axis.name, (axis.low, " to ", axis.high)) for axis in problem.axes]
-    if isinstance(problem.subject, BaseModel):
-        return describe_model(problem.subject, *problem.settings, *ranges)
-    assert isinstance(problem.subject, Event)
-    motifs = problem.subject.motifs
+    ranges = [(axis.name, (axis.low, " to ", axis.high)) for axis in family.axes]
+    if isinstance(family.subject, BaseModel):
+        return describe_model(family.subject, *family.settings, *ranges)
+    assert isinstance(family.subject, Event)
+    motifs = family.subject.motifs
     names = [("motifs", ", ".join(motif.name for motif in motifs))]
-    return describe_motifs(motifs, names, "Upper tail", *problem.settings, *ranges)
+    return describe_motifs(motifs, names, "Upper tail", *family.settings, *ranges)
 
 
 def describe_grid(result: PhaseScan | PhaseDiagram) -> Iterator[Note]:
     """Notes on what the grid's values are, and on the nodes that have none."""
-    problem, grid = result.problem, result.grid
+    family, grid = result.family, result.grid
     if result.caveat:
         yield Note(result.caveat)
-    if not problem.exhaustive:
+    if not family.exhaustive:
         yield Note("These are mean-field estimates, from a search over three blocks.")
     for reason, meaning in _MEANINGS.items():
         if (grid.phase == reason).any():
             yield Note(f"Where it says {reason}, {meaning}.")
-    sizes = np.array([grid.arrays[name] for name in (problem.optimum, *problem.coordinates)])
+    sizes = np.array([grid.arrays[name] for name in (family.optimum, *family.coordinates)])
     if count := (np.isinf(sizes).any(axis=0) & (grid.piece >= 0)).sum():
         yield Note(
             f"At {count} of the nodes a finite value is past the range of floats, and the grid"
@@ -80,7 +80,7 @@ def describe_doubts(result: PhaseScan | PhaseDiagram) -> Iterator[Note]:
     """A note on the points at which the certified search and the floats disagree."""
     if not result.unconfirmed:
         return
-    names = ", ".join(axis.name for axis in result.problem.axes)
+    names = ", ".join(axis.name for axis in result.family.axes)
     points = [", ".join(f"{x:.6g}" for x in point) for point in result.unconfirmed]
     more = f" and {len(points) - _MOST_POINTS} more" if len(points) > _MOST_POINTS else ""
     yield Note(

@@ -17,8 +17,8 @@ from ergmsym.render.phase_parts import (
     SPINODAL,
     blank_style,
     describe_doubts,
+    describe_family,
     describe_grid,
-    describe_problem,
     lay_out,
     tint,
     with_basis,
@@ -36,9 +36,9 @@ _HIGHEST = 1e8
 
 
 def describe(result: PhaseScan) -> Iterator[Block]:
-    problem = result.problem
-    name = problem.axes[0].name
-    yield describe_problem(problem)
+    family = result.family
+    name = family.axes[0].name
+    yield describe_family(family)
     if result.transitions:
         yield Table(
             [name, "kind", "below", "above"],
@@ -119,8 +119,8 @@ def draw(result: PhaseScan, ax: Axes | None) -> Figure:
     """The optimum and the optimiser along the parameter, with the losing branches dashed."""
     from matplotlib.lines import Line2D
 
-    problem = result.problem
-    names = (problem.optimum, *problem.coordinates)
+    family = result.family
+    names = (family.optimum, *family.coordinates)
     figure, axes = panels(ax, len(names), size=(5.5, 0.9 + 1.75 * len(names)))
     for panel, name in zip(axes, names, strict=False):
         _draw_quantity(result, name, panel)
@@ -140,7 +140,7 @@ def draw(result: PhaseScan, ax: Axes | None) -> Figure:
 
 
 def _draw_quantity(result: PhaseScan, name: str, ax: Axes) -> None:
-    (axis,) = result.problem.axes
+    (axis,) = result.family.axes
     for track in result.tracks:
         colour = PHASE_COLOURS[track.phase]
         if not track.wins:
@@ -162,10 +162,10 @@ def _draw_quantity(result: PhaseScan, name: str, ax: Axes) -> None:
         ax.set_yscale("symlog", linthresh=1)
         ax.set_ylim(min(np.nanmin(values), 0) - 0.2, min(2 * sizes.max(), _HIGHEST))
     lay_out(ax, axis, "x")
-    ax.set_ylabel(_quantity_label(name, result.problem))
+    ax.set_ylabel(_quantity_label(name, result.family))
 
 
-def _quantity_label(name: str, problem: BranchFamily) -> str:
-    if name == "psi" and "a" in problem.coordinates and not problem.exhaustive:
+def _quantity_label(name: str, family: BranchFamily) -> str:
+    if name == "psi" and "a" in family.coordinates and not family.exhaustive:
         return r"$\Psi/r$"
     return {"phi": r"$\varphi$", "density": "density"}.get(name) or math_label(name)

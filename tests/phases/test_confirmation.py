@@ -26,7 +26,7 @@ def assert_solve_agrees(result, nodes):
     grid = result.grid
     for node in nodes:
         point = {name: line[k] for (name, line), k in zip(grid.axes.items(), node, strict=True)}
-        psi = es.solve(result.problem.model.at(**point)).psi
+        psi = es.solve(result.family.model.at(**point)).psi
         assert grid.psi[node] == pytest.approx(float(psi), rel=1e-10)
 
 

@@ -20,7 +20,7 @@ def logs():
 def test_three_phases_meet_at_the_known_point(logs):
     (junction,) = logs.junctions
     assert (junction.kind, junction.phases) == ("critical end point", ["hub", "clique", "mixed"])
-    assert junction.proved
+    assert (junction.proved, logs.unchecked) == (True, [])
     known = "0.57971897617854272503", "2.02721221812756474801"
     for found, text in zip(junction.at.values(), known, strict=True):
         assert abs(sympy.Rational(str(found)) - sympy.Rational(text)) < 1e-20
@@ -52,14 +52,14 @@ def test_the_grid_agrees_with_solve(logs):
         assert found == pytest.approx([float(solved.psi), float(best.a), float(best.b)], rel=1e-9)
 
 
-def test_no_point_on_the_crest_of_a_cap_beats_any_cell():
+def test_no_point_on_the_kink_of_a_cap_beats_any_cell():
     model = es.Model(["P3", "K3", "C4"], "s*log(x1) + t*log(x2) + min(x3, 30)/10")
     result = es.phases(model, vary={"s": (0, 2), "t": (0, 4)})
     b = np.linspace(0, 2.93, 300)
     a = np.sqrt(29 - 4 * b - 2 * b**2)
     s, t = (line[..., None] for line in np.ix_(*result.grid.axes.values()))
-    crest = s * np.log(1 + b) + t * np.log(1 + 3 * b + a**1.5) + 3 - a / 2 - b
-    assert (result.grid.psi >= crest.max(axis=-1) - 1e-12).all()
+    kink = s * np.log(1 + b) + t * np.log(1 + 3 * b + a**1.5) + 3 - a / 2 - b
+    assert (result.grid.psi >= kink.max(axis=-1) - 1e-12).all()
     assert len(result.junctions) == 4
     assert all(isinstance(j.at["s"], es.Number) for j in result.junctions)
 
@@ -144,3 +144,10 @@ def test_a_junction_is_not_proved_where_another_branch_is_slightly_better():
     # Floats cannot see this lead, and may pick the three branches that meet at t = 2 + 1e-16.
     unseen = junction("-1e-16")
     assert unseen.proved == (unseen.at["t"].exact == 2)
+
+
+def test_hypotheses_that_are_checked_only_at_points_are_said_to_be():
+    model = es.Model(["P3"], "s^2*log(x) - t*x^(1/3)")
+    result = es.phases(model, vary={"s": (2, 3), "t": (1, 2)}, grid=100, outside_theorem=True)
+    assert result.to_dict()["unchecked"] == [{"s": [2, 3], "t": [1, 2]}]
+    assert "decided at points only" in " ".join(str(result).split())

@@ -80,7 +80,7 @@ def active_set_at(program, *inputs):
 
 
 def cell(program, *sides, on=None):
-    """A cell on the stratum of its own middle, or of the point `on`. None pins a variable."""
+    """A cell on the stratum of its own middle, or of the point `on`. None stands for zero."""
     middle = [sum(side) / 2 if side else 0 for side in sides]
     box = tuple(between(*side) if side else AT_ZERO for side in sides)
     return Cell(active_set_at(program, *(on or middle), 1), box)

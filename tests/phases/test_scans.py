@@ -27,6 +27,11 @@ def test_a_supremum_that_may_not_be_the_free_energy_says_so():
     assert "hypothesis growth" in doubtful.to_dict()["caveat"]
 
 
+def test_a_hypothesis_that_is_undecided_on_a_short_range_alone_is_named():
+    h = "log(x)/4 + pos(1e-4 - (beta-0.3)^2)*exp(2/3*log(x))"
+    assert "hypothesis growth" in scan("P4", h, 0, 1, grid=2).caveat
+
+
 @pytest.mark.parametrize(
     ("motifs", "h", "expected"),
     [

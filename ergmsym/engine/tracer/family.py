@@ -188,7 +188,7 @@ class Work:
     def map(
         self, description: str, task: Callable[..., NDArray[Any]], *arrays: NDArray[Any]
     ) -> NDArray[Any]:
-        """`task(problem, *batch)` over batches of the arrays' rows, joined."""
+        """`task(family, *batch)` over batches of the arrays' rows, joined."""
         size = self.family.tuning.batch
         starts = range(0, max(len(arrays[0]), 1), size)
         batches = [[array[start : start + size] for array in arrays] for start in starts]

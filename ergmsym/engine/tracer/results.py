@@ -177,7 +177,7 @@ class PhaseScan(Result):
     spinodals: list[Floats]
     grid: Grid
     tracks: list[Track] = field(metadata=PYTHON_ONLY, repr=False)
-    problem: BranchFamily = field(metadata=PYTHON_ONLY, repr=False)
+    family: BranchFamily = field(metadata=PYTHON_ONLY, repr=False)
     unconfirmed: list[tuple[float, ...]]
     caveat: str | None = None
 
@@ -207,7 +207,7 @@ class PhaseDiagram(Result):
     grid: Grid
     # The nodes between which the boundaries were traced, for the picture.
     mesh: Grid = field(metadata=PYTHON_ONLY, repr=False)
-    problem: BranchFamily = field(metadata=PYTHON_ONLY, repr=False)
+    family: BranchFamily = field(metadata=PYTHON_ONLY, repr=False)
     unconfirmed: list[tuple[float, ...]]
     caveat: str | None = None
 
