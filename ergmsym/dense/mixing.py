@@ -1,6 +1,6 @@
 """How fast Glauber dynamics mixes in a dense model.
 
-Theorem (Bhamidi, Bressler and Sly, arXiv:0812.2265). Let h = Σ β_k x_k with every β_k ≥ 0, and let
+Theorem (Bhamidi, Bresler and Sly, arXiv:0812.2265). Let h = Σ β_k x_k with every β_k ≥ 0, and let
 
     f(u) = logistic(−α + 2 Σ β_k e(F_k) u^(e(F_k) − 1))
 
