@@ -5,8 +5,8 @@ formats     the formats with a fixed grammar: GraphML, GML, graph6, Matrix Marke
 
 Any other file is text that a person or a spreadsheet wrote, and its meaning must be inferred:
 
-table       from text to a table of cells
+table       from text to a table of cells, and its header
 matrices    whether the table is an adjacency matrix, and its graph
 edge_lists  otherwise, the graph of its rows
-columns     an edge list's header, and the columns that hold the ends and the weight
+columns     which columns of an edge list hold the ends and the weight
 """

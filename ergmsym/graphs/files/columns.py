@@ -1,160 +1,40 @@
 """Which columns of an edge list hold the two ends and the weight.
 
-The header, or else custom, proposes the ends. The data must bear that out: the two ends of an
-edge list share their values from row to row, and seldom within a row.
+The header, or else custom, proposes the ends, and the data may only refuse them. The principle is
+that the ends of an edge list share their values from row to row, and seldom within a row. It is a
+heuristic, and the shares below are empirical; so the columns that were read are always reported.
 """
+
+from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from itertools import combinations, permutations
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ergmsym.graphs.files.table import BLANK, Table
+from ergmsym.graphs.files.table import (
+    BLANK,
+    PREAMBLE,
+    Table,
+    named_ends,
+    plain,
+)
+from ergmsym.graphs.graph import Floats
 from ergmsym.support.errors import InputError
 
-_WORD_PAIRS = re.findall(
-    r"(\w+)-(\w+)",
-    """source-target from-to src-dst src-dest src-tgt source-destination source-dest ego-alter
-    origin-destination sender-receiver sender-recipient follower-followee start-end head-tail
-    row-col row-column parent-child""",
-)
-_LETTER_PAIRS = [("u", "v"), ("i", "j"), ("1", "2"), ("a", "b")]
-_NOUNS = re.compile(
-    r"(person|friend|name|node|vertex|user|actor|author|coauthor|contact|partner|neighbou?r|"
-    r"first|second|left|right|other|member|student|source|target)(id|name)?|id"
-)
-# A title or export details above the header take at most this many rows.
-PREAMBLE = 30
-
-
-def split_header(table: Table, header: bool | None) -> tuple[list[str], Table]:
-    """The names of the columns, if the file has them, and the rows of edges."""
-    if header is False:
-        return [], table
-    for row in range(min(len(table), PREAMBLE)):
-        if (header and not row and named_ends(table.row(0))) or _is_named_header(table, row):
-            repeated = (table.cells == table.cells[row]).all(axis=1)
-            return _names(table, row), table.take(~repeated & (np.arange(len(table)) > row))
-    for comment in [] if header else reversed(table.comments[:PREAMBLE]):
-        names = comment.lstrip("#%/ ").split(table.separator.strip() or None)
-        if len(names) == table.width and named_ends(names):
-            return [name.strip() for name in names], table
-    if header or _is_unnamed_header(table):
-        return _names(table, 0), table.take(slice(1, None))
-    return [], table
-
-
-def plain(name: str) -> str:
-    """A column's name without its case, punctuation and units."""
-    return re.sub(r"\([^()]*\)|\[[^\[\]]*\]|[\W_]", "", name.casefold())
-
-
-def named_ends(names: Sequence[str], *, in_words: bool = False) -> tuple[int, int] | None:
-    """The columns whose names make a pair: from_id and to_id, or gene1 and gene2."""
-    keys = [plain(name) for name in names[:PREAMBLE]]
-    for first, second in _WORD_PAIRS if in_words else _WORD_PAIRS + _LETTER_PAIRS:
-        pairs = [
-            (len(keys[i]), i, j)
-            for i, j in permutations(range(len(keys)), 2)
-            if _differ_by(keys[i], keys[j], first, second)
-        ]
-        if pairs:
-            return min(pairs)[1:]
-    return None
-
-
-def _differ_by(left: str, right: str, first: str, second: str) -> bool:
-    if left.endswith(first) and right == left.removesuffix(first) + second:
-        return not right.isdigit()
-    return len(first) > 1 and left.startswith(first) and right == second + left.removeprefix(first)
-
-
-def _names(table: Table, row: int) -> list[str]:
-    names = table.row(row)[: table.widths[row]]
-    numbers = table.values[table.cells[row + 1 :, 0]]
-    if len(names) == table.width - 1 and np.array_equal(numbers, np.arange(len(numbers)) + 1):
-        return ["", *names]  # R leaves the column of row numbers out of the header.
-    return names
-
-
-def _is_named_header(table: Table, row: int) -> bool:
-    """A row that names a pair of ends, unless it or a row above it could be an edge."""
-    names, above = table.row(row), table.cells[:row, :2]
-    pair = named_ends(names)
-    if pair is None or np.isfinite(table.values[table.cells[row]]).any():
-        return False
-    ends = list(pair)
-    below = table.cells[row + 1 :]
-    below = below[(below != table.cells[row]).any(axis=1)]
-    if np.isin(above[above != BLANK], below[:, ends]).any():
-        return False
-    if np.isfinite(table.values[above]).all(axis=1).any():
-        return False
-    recurs = np.isin(table.cells[row, ends], below[:, ends]).any()
-    if not named_ends(names, in_words=True):
-        return not recurs and not _resembles_rest(table, row, ends)
-    if recurs and not _heads_numbers(table, row):
-        raise _header_or_edge(table, row)
-    return True
-
-
-def _is_unnamed_header(table: Table) -> bool:
-    first, rest = table.cells[0], table.cells[1:]
-    names = table.row(0)
-    numeric = np.isfinite(table.values[table.cells])
-    if first[0] == BLANK:  # pandas and R give no name to their column of row numbers.
-        counted = names[1:] == [str(k) for k in range(table.width - 1)]
-        return table.width > 2 and (counted or not numeric[0].any()) and bool(numeric[1:, 0].all())
-    recurs = np.isin(first[:2], rest[:, :2])
-    if names[:2] == ["0", "1"] and len(rest) and not recurs[0]:  # So pandas names bare columns.
-        is_path = (np.diff(table.values[table.cells[:, :2]], axis=0) == 1).all()
-        if not recurs[1] or (table.separator != " " and not is_path):
-            raise _header_or_edge(table, 0)
-    if first[1] == BLANK or recurs.any() or numeric[0].any():
-        return False
-    if _heads_numbers(table, 0) or all(_NOUNS.fullmatch(plain(name)) for name in names[:2]):
-        return True
-    if table.cells.size == 2 or _resembles_rest(table, 0, [0, 1]):
-        return False
-    raise _header_or_edge(table, 0)
-
-
-def _heads_numbers(table: Table, row: int) -> bool:
-    """Whether the row has a word over a column that is otherwise all numbers."""
-    numeric = np.isfinite(table.values[table.cells[row + 1 :]])
-    words = np.array([name.upper() not in ("", "NA", "N/A", "NAN") for name in table.row(row)])
-    return bool(len(numeric) and (numeric.all(axis=0) & words).any())
-
-
-def _resembles_rest(table: Table, row: int, ends: list[int]) -> bool:
-    """Whether a row's names follow the pattern of others', as v1 does v17, and TeamA TeamZ."""
-    others = table.cells[:1000, ends]
-    others = others[(others != table.cells[row, ends]).any(axis=1)]
-    names = [table.words[code] for code in table.cells[row, ends]]
-    stem = re.escape(names[0][:-1])
-
-    def pattern(name: str) -> str:
-        return re.sub(r"\d+", "0", re.sub(rf"^{stem}[^\W\d]$", "_", name))
-
-    return set(map(pattern, names)) <= {pattern(table.words[code]) for code in others.ravel()}
-
-
-def _header_or_edge(table: Table, row: int) -> InputError:
-    first, second = (name[:60] for name in table.row(row)[:2])
-    return table.error(
-        row,
-        f"{first!r} and {second!r} may be a header or an edge; "
-        "say which with --header or --no-header",
-    )
-
-
 Pair = tuple[int, int]
-Floats = NDArray[np.float64]
 
 # Two unrelated columns of numbers may well have this share of their values in common.
 _BY_CHANCE = 0.1
+# Row numbers share more than that with vertices, and so do numbers that make loops with them.
+_WITH_ROW_NUMBERS, _WITH_LOOPS = 0.5, 0.8
+# Two columns that agree in more than this share of the rows are flags or constants.
+_MOST_LOOPS = 0.25
+# A pair of columns with more loops than the ends must share this much more, to rival them.
+_LEAD_DESPITE_LOOPS = 0.4
 # Seconds since 1970, give or take half, cover the years 1993 to 2041.
 _UNIX_TIME = 1.5e9
 _WEIGHT = re.compile(r"(edge)?weights?|w|wt|value|strength")
@@ -169,6 +49,7 @@ _ADJACENCY = (
 
 
 def given_columns(chosen: Sequence[str], names: list[str], rows: Table) -> list[int]:
+    """The positions of the columns that the user chose, by name or by number from 1."""
     width = rows.width
     keys = [name.strip().casefold() for name in chosen]
     known, numbers = [name.casefold() for name in names], [str(k + 1) for k in range(width)]
@@ -200,7 +81,7 @@ def find_columns(names: list[str], rows: Table) -> list[int]:
     ends = proposed[0], proposed[1]
     others = [k for k in free[:PREAMBLE] if k not in ends]
     if others and widths.min() > 1:
-        _check_ends(names, rows, ends, others)
+        _Proposal.of(names, rows, ends, others).check()
     if weights := [k for k in weights if k not in ends]:
         return [*ends, min(weights, key=lambda k: "weight" not in keys[k])]
     for k in (k for k in others if not names or not _NEVER_WEIGHT.fullmatch(keys[k])):
@@ -215,6 +96,7 @@ def find_columns(names: list[str], rows: Table) -> list[int]:
 
 
 def option(*positions: int) -> str:
+    """The command-line option that chooses these columns."""
     return f"--columns {','.join(str(k + 1) for k in positions)}"
 
 
@@ -231,70 +113,137 @@ def _check_unnamed_fields(rows: Table) -> None:
         raise rows.error(0, f"the third field is a word too; {_ADJACENCY}")
 
 
-def _check_ends(names: list[str], rows: Table, ends: Pair, others: list[int]) -> None:
-    """Refuse the proposed ends if the data point elsewhere, or leave a choice."""
-    columns, own = sorted([*ends, *others]), (min(ends), max(ends))
-    shared, loops = _overlaps(rows, columns)
-    keys = [plain(name) for name in names] or [""] * rows.width
-    values: Floats = rows.values[rows.cells]
-    times = {k for k in columns if _TIME.search(keys[k])}
-    named, reserved = named_ends(names), [keys[k] for k in ends] == ["source", "target"]
-    rated = columns == [*ends, 2] and not times and _is_rating(*values[:, :3].T)
-    if rated or (reserved and shared[own]):
-        return
+@dataclass(frozen=True)
+class _Proposal:
+    """Two columns proposed as the `ends`, the `others` that might be, and what the data show.
 
-    # In an adjacency list, the vertex that begins a row shares values with each later column.
-    head, *later = columns
-    once = np.bincount(rows.cells[:, head]).max() == 1 or (named and head not in ends)
-    least = max(shared[head, k] for k in later) / 3
-    near = {k for k in later if shared[head, k] > least and not loops[head, k]}
-    if once and len(near) > 1 and {head, *near} >= {*ends} and not named_ends(names, in_words=True):
-        raise InputError(f"a row may name more than two vertices; {_ADJACENCY}")
+    For each pair of these columns, `shared` is the share of their values that they have in common,
+    and `loops` the share of the rows in which they agree. `times` are named as times.
+    """
 
-    def is_rival(pair: Pair) -> bool:
-        """A weight or a time may share values with a vertex by chance, but then it makes loops."""
-        apart = not set(pair) & set(ends)
-        if pair == own or times & set(pair) or loops[pair] > 1 / 4 or (named and not apart):
+    names: list[str]
+    rows: Table
+    ends: Pair
+    others: list[int]
+    values: Floats
+    times: set[int]
+    shared: dict[Pair, float]
+    loops: dict[Pair, float]
+
+    @classmethod
+    def of(cls, names: list[str], rows: Table, ends: Pair, others: list[int]) -> _Proposal:
+        columns = sorted([*ends, *others])
+        times = {k for k in columns if names and _TIME.search(plain(names[k]))}
+        values = rows.values[rows.cells]
+        return cls(names, rows, ends, others, values, times, *_overlaps(rows, columns))
+
+    def check(self) -> None:
+        """Refuse the ends if the data point elsewhere, or leave a choice."""
+        if self._is_rated_list() or (self.conventional and self.shared[self.own]):
+            return
+        in_words = named_ends(self.names, in_words=True)
+        if not in_words and self._lists_neighbours():
+            raise InputError(f"a row may name more than two vertices; {_ADJACENCY}")
+        if rivals := list(filter(self._is_rival, self.shared)):
+            raise self._rival_error(max(rivals, key=lambda k: (not self.loops[k], self.shared[k])))
+        further = self.rows.cells[:, self.others]
+        words = further[np.isnan(self.values[:, self.others]) & (further != BLANK)]
+        if not in_words and np.isin(words, self.rows.cells[:, self.ends]).any():
+            raise InputError(f"a further field names a vertex too; {_ADJACENCY}")
+        if self._leaves_a_choice():
+            raise InputError(
+                f"the data do not show which columns are the ends of an edge; {_CHOOSE}"
+            )
+
+    @property
+    def own(self) -> Pair:
+        """The ends as a key of `shared` and `loops`."""
+        return min(self.ends), max(self.ends)
+
+    @property
+    def conventional(self) -> bool:
+        """Whether the ends are called source and target, which graph tools use for nothing else."""
+        return self.named and [plain(self.names[k]) for k in self.ends] == ["source", "target"]
+
+    @cached_property
+    def named(self) -> bool:
+        """Whether the header, and not custom, proposed the ends."""
+        return named_ends(self.names) is not None
+
+    @cached_property
+    def keyed(self) -> bool:
+        """Whether the first column may identify the rows, as a number or a vertex."""
+        first = min(*self.ends, *self.others)
+        distinct = np.bincount(self.rows.cells[:, first]).max() == 1
+        return bool(distinct or (self.named and first not in self.ends))
+
+    def _is_rated_list(self) -> bool:
+        """Whether a third and last column holds a few small values, beside many vertices."""
+        if self.times or sorted([*self.ends, *self.others]) != [*self.ends, 2]:
+            return False
+        source, target, rating = self.values[:, :3].T
+        few = 2 * len(np.unique(rating)) < len(np.unique(target))
+        return bool(few and rating.max() <= 10 < target.max() and source.min() <= target.max())
+
+    def _lists_neighbours(self) -> bool:
+        """Whether the first column shares values with several, as in an adjacency list."""
+        first, *later = sorted([*self.ends, *self.others])
+        least = max(self.shared[first, k] for k in later) / 3
+        near = {k for k in later if self.shared[first, k] > least and not self.loops[first, k]}
+        return self.keyed and len(near) > 1 and {first, *near} >= {*self.ends}
+
+    def _is_rival(self, pair: Pair) -> bool:
+        """Whether another pair of columns looks as much like the ends.
+
+        A weight or a time may share values with a vertex by chance, but then it makes loops.
+        """
+        shared, loops, own = self.shared, self.loops, self.own
+        apart = not set(pair) & set(own)
+        if pair == own or self.times & set(pair) or loops[pair] > _MOST_LOOPS:
+            return False
+        if self.named and not apart:
             return False
         if loops[pair] > loops[own]:
-            return shared[pair] > shared[own] + 0.4
-        level = apart or once or loops[pair] < loops[own]
-        return shared[pair] > max(shared[own] / (2 if level else 1), _BY_CHANCE)
+            return shared[pair] > shared[own] + _LEAD_DESPITE_LOOPS
+        doubtful = apart or self.keyed or loops[pair] < loops[own]
+        return shared[pair] > max(shared[own] / (2 if doubtful else 1), _BY_CHANCE)
 
-    if rivals := list(filter(is_rival, shared)):
-        rival = max(rivals, key=lambda pair: (not loops[pair], shared[pair]))
-        alone = rival == (1, 2) and not names and shared[rival] > 2 * max(shared[own], shared[0, 2])
-        raise InputError(
-            f"{_title(names, rival[0])} and {_title(names, rival[1])} share their values, as the "
-            f"ends of edges do; {_CHOOSE}"
-            + alone
-            * f": {option(*rival)} if column 1 is a time, and there is no weight"
-        )
-    words = rows.cells[:, others][np.isnan(values[:, others]) & (rows.cells[:, others] != BLANK)]
-    if not named_ends(names, in_words=True) and np.isin(words, rows.cells[:, ends]).any():
-        raise InputError(f"a further field names a vertex too; {_ADJACENCY}")
+    def _rival_error(self, rival: Pair) -> InputError:
+        first, second = (_title(self.names, k) for k in rival)
+        message = f"{first} and {second} share their values, as the ends of edges do; {_CHOOSE}"
+        shared = self.shared
+        if (
+            rival == (1, 2)
+            and not self.names
+            and shared[rival] > 2 * max(shared[0, 1], shared[0, 2])
+        ):
+            message += f": {option(*rival)} if column 1 is a time, and there is no weight"
+        return InputError(message)
 
-    # The ends of a star or a bipartite graph share nothing, and those of a span of time share
-    # much, always in order. Then only a lack of other candidates is evidence.
-    fractional, unix = values % 1 > 0, abs(values / _UNIX_TIME - 1) < 1 / 2
-    is_word = np.isnan(values[0]).tolist()
-    whole = [k for k in others if not fractional[:, k].any() and not unix[:, k].all()]
-    kinds = [is_word[k] for k in whole if k not in times]
-    alike = len(kinds) > len(set(kinds))
-    choice = alike or (not named and any(is_word[k] in kinds for k in ends))
-    ordered = (values[:, ends[0]] <= values[:, ends[1]]).all()
-    span = ordered and alike and (not named or keys[ends[0]] in ("from", "start"))
-    # Loops, or a first column that may number the rows, call for more in common.
-    needed = _BY_CHANCE if named else 0.8 if loops[own] else 0.5 if once else _BY_CHANCE
-    loose = shared[own] < needed and not reserved and choice
-    if span or loose or times & set(ends) or fractional[:, ends].any():
-        raise InputError(f"the data do not show which columns are the ends of an edge; {_CHOOSE}")
+    def _leaves_a_choice(self) -> bool:
+        """Whether the ends may be times, or share too little while other columns could serve.
 
-
-def _is_rating(first: Floats, second: Floats, third: Floats) -> bool:
-    """Whether the third column holds a few small values, beside many vertices and no time."""
-    few = 2 * len(np.unique(third)) < len(np.unique(second))
-    return bool(few and third.max() <= 10 < second.max() and first.min() <= second.max())
+        The ends of a star or a bipartite graph share nothing, and those of a span of time share
+        much, always in order. Then only a lack of other candidates is evidence.
+        """
+        values, (source, target) = self.values, self.ends
+        fractional = (values % 1 > 0).any(axis=0)
+        if self.times & {source, target} or fractional[source] or fractional[target]:
+            return True
+        unix = (abs(values / _UNIX_TIME - 1) < 1 / 2).all(axis=0)
+        is_word = np.isnan(values[0]).tolist()
+        kinds = [
+            is_word[k] for k in self.others if not (fractional[k] or unix[k] or k in self.times)
+        ]
+        spare_pair = len(kinds) > len(set(kinds))
+        may_begin = not self.named or plain(self.names[source]) in ("from", "start")
+        if spare_pair and may_begin and (values[:, source] <= values[:, target]).all():
+            return True
+        if self.named:
+            return spare_pair and not self.conventional and self.shared[self.own] < _BY_CHANCE
+        spare = spare_pair or is_word[source] in kinds or is_word[target] in kinds
+        needed = _WITH_ROW_NUMBERS if self.keyed else _BY_CHANCE
+        return spare and self.shared[self.own] < (_WITH_LOOPS if self.loops[self.own] else needed)
 
 
 def _overlaps(rows: Table, columns: list[int]) -> tuple[dict[Pair, float], dict[Pair, float]]:

@@ -8,8 +8,8 @@ from decimal import Decimal
 import numpy as np
 from numpy.typing import NDArray
 
-from ergmsym.graphs.files.columns import find_columns, given_columns, option, split_header
-from ergmsym.graphs.files.table import BLANK, Table
+from ergmsym.graphs.files.columns import find_columns, given_columns, option
+from ergmsym.graphs.files.table import BLANK, Table, split_header
 from ergmsym.graphs.graph import Columns, Floats, Graph, Indices
 from ergmsym.support.errors import InputError
 

@@ -6,9 +6,8 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from ergmsym.graphs.files.columns import PREAMBLE, named_ends
 from ergmsym.graphs.files.edge_lists import label_ends
-from ergmsym.graphs.files.table import BLANK, Table
+from ergmsym.graphs.files.table import BLANK, PREAMBLE, Table, named_ends
 from ergmsym.graphs.graph import Graph, from_array
 from ergmsym.support.errors import InputError
 

@@ -127,3 +127,37 @@ def test_columns_that_leave_a_choice_are_refused(file, header, columns, cause):
     write(file, header, [(*edge, 1) for edge in KITE])
     with pytest.raises(es.InputError, match=cause):
         es.read_graph(file, header=True, columns=columns)
+
+
+COMPLETE = [(u, v) for u in range(5) for v in range(u + 1, 6)]
+
+
+@pytest.mark.parametrize(
+    "edges",
+    [
+        COMPLETE,
+        COMPLETE[:0:-1],
+        [(v, u) for u, v in COMPLETE],
+        [(k + 1, 2 * k) for k in range(9) if k != 1],
+    ],
+    ids=["repeated", "descending", "larger end first", "sorted by target"],
+)
+def test_the_header_of_pandas_is_not_an_edge_if_it_is_the_odd_row_out(file, edges):
+    write(file, "0 1", edges)
+    with pytest.raises(es.InputError, match="--header"):
+        es.read_graph(file)
+    assert edges_read(file, header=True) == edge_set(edges)
+
+
+@pytest.mark.parametrize(
+    "edges",
+    [
+        COMPLETE,
+        COMPLETE + COMPLETE,
+        COMPLETE + [(v, u) for u, v in COMPLETE],
+        [(0, 1), *((1, v) for v in range(2, 20))],
+    ],
+    ids=["sorted", "all repeated", "both directions", "star"],
+)
+def test_a_first_edge_0_1_that_is_like_the_others_is_read(file, edges):
+    assert edges_read(write(file, "", edges)) == edge_set(edges)
