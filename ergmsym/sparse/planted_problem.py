@@ -31,7 +31,10 @@ from ergmsym.support.result import Phase, Word
 
 
 class Status(Word):
-    """`certified`: each optimiser is listed and isolated. `enclosed`: each is in a listed box."""
+    """How well the optimisers are known.
+
+    If `certified`, each is listed and isolated. If `enclosed`, each lies in a listed box.
+    """
 
     CERTIFIED = "certified"
     ENCLOSED = "enclosed"
@@ -75,6 +78,11 @@ class PlantedProblem:
     def variables(self) -> tuple[Symbol, ...]:
         return self.planting.variables
 
+    @property
+    def seen(self) -> list[int]:
+        """The motifs on whose densities the gain depends."""
+        return [k for k, x in enumerate(self._densities) if x in self.gain.symbols]
+
     @cached_property
     def objective(self) -> Expr:
         """gain(T(w)) − cost(w)."""
@@ -96,8 +104,7 @@ class PlantedProblem:
         """The parts of the orthant on which the planting allows an optimiser."""
         every = faces(self.objective, self.variables, self.slacks)
         if not self.constraints:
-            seen = [k for k, x in enumerate(self._densities) if x in self.gain.symbols]
-            kept = self.planting.faces_for_gain(every, seen)
+            kept = self.planting.faces_for_gain(every, self.seen)
             return [
                 replace(face, objective=with_plain_ratios(simplified(face.objective)))
                 for face in kept
@@ -113,6 +120,7 @@ class PlantedProblem:
         return maximize(self.maximization, radius, bits, strata=self.strata, equal=equal_at_peaks)
 
     def optimizers(self, maximum: Maximum, digits: int) -> list[Optimizer]:
+        """Every optimiser of a maximum, isolated or only enclosed, the smallest first."""
         places = zip(maximum.boxes, maximum.points, strict=True)
         found = [self.optimizer(box, digits, peak) for box, peak in places]
         found += [self.optimizer(region, digits) for region in maximum.regions]
@@ -139,6 +147,7 @@ class PlantedProblem:
         return substitute(function, self._densities)
 
     def _sign_on_orthant(self, function: Expr) -> int | None:
+        """1 if the function is proved ≥ 0 for all sizes, −1 if ≤ 0, and otherwise None."""
         if not function.symbols <= {*self.variables}:
             return None
         orthant = [(ZERO, NAN)] * len(self.variables)
@@ -179,6 +188,7 @@ def _exact_at(expression: Expr, peak: CriticalPoint) -> object:
 
 
 def _implicit(expression: Expr, peak: CriticalPoint) -> ImplicitValue:
+    """The value of an expression at a critical point, as given by the equations of that point."""
     reduced = peak.reduced(expression)
     if not reduced.symbols:
         return ImplicitValue(reduced)

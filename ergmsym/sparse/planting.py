@@ -9,11 +9,12 @@ hub (Cook and Dembo, arXiv:2208.06397).
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import cached_property
 from itertools import combinations
 
 from ergmsym.engine.certified.strata import Stratum
-from ergmsym.engine.expressions.algebra import Expr, Rational, Symbol
+from ergmsym.engine.expressions.algebra import Expr, Product, Rational, Sum, Symbol
 from ergmsym.engine.expressions.rewriting import expanded
 from ergmsym.engine.expressions.transform import terms_of
 from ergmsym.graphs.motifs.family import sparse_degree
@@ -25,9 +26,9 @@ from ergmsym.support.result import Phase
 class Planting(ABC):
     """The planted `variables` w ≥ 0, their cost, each motif's T_F(w), and the name of a phase.
 
-    Every T_F is 1 at w = 0 and non-decreasing, and T_F ≥ 1 + b for some variable b unless the
-    motif gains nothing. The last three methods say where an optimiser cannot lie; they only save
-    work, and by default rule nothing out.
+    Every T_F is a sum of monomials with positive coefficients. It is 1 at w = 0, and at least
+    1 + b for some variable b unless the motif gains nothing. The last three methods say where an
+    optimiser cannot lie; they only save work, and by default rule nothing out.
     """
 
     variables: tuple[Symbol, ...]
@@ -44,9 +45,28 @@ class Planting(ABC):
         """The phase in which just these variables are positive."""
 
     @property
+    def factored(self) -> tuple[Expr, ...]:
+        """T_F for each motif as a product, if it is one: the form in which to solve equations."""
+        return self.densities
+
+    @property
+    def growth_exponents(self) -> list[Fraction]:
+        """For each motif, the least θ for which T_F = O(t^θ) while no size is above t."""
+
+        def exponent(function: Expr) -> Fraction:
+            if isinstance(function, Sum):
+                return max(exponent(term) for term, _ in function.terms)
+            if isinstance(function, Product):
+                return sum((exponent(base) * power for base, power in function.factors), Fraction())
+            return Fraction(function in self.variables)
+
+        return list(map(exponent, self.factored))
+
+    @property
     def prices(self) -> list[Rational]:
         """What one unit of each variable costs."""
-        return [price for _, price in terms_of(self.cost)]
+        prices = dict(terms_of(self.cost))
+        return [prices[w] for w in self.variables]
 
     @property
     def floors(self) -> tuple[int, ...]:
@@ -76,14 +96,18 @@ class CliqueHub(Planting):
         return sparse_degree(self.motifs)
 
     @cached_property
-    def factored(self) -> tuple[LimitDensity, ...]:
+    def limits(self) -> tuple[LimitDensity, ...]:
         """T_F for each motif, with a factor for each of its components."""
         return tuple(limit_density(motif, self.degree) for motif in self.motifs)
+
+    @property
+    def factored(self) -> tuple[Expr, ...]:
+        return tuple(T.expression for T in self.limits)
 
     @cached_property
     def densities(self) -> tuple[Expr, ...]:
         return tuple(
-            expanded(T.expression) if len(T.factors) > 1 else T.expression for T in self.factored
+            expanded(T.expression) if len(T.factors) > 1 else T.expression for T in self.limits
         )
 
     def phase(self, planted: Collection[Symbol]) -> Phase:
@@ -94,13 +118,19 @@ class CliqueHub(Planting):
         # A clique with a ≤ 1 raises no T_F more than the cheaper hub with b = 3a/8 does.
         return (1, 0)
 
-    def faces_for_gain(self, faces: Sequence[Stratum], seen: Collection[int]) -> list[Stratum]:
-        """A clique that raises no T_F is waste, and one connected motif never needs both sets.
+    def factors(self, seen: Collection[int]) -> set[Factor]:
+        """The distinct factors of these motifs' densities."""
+        return {factor for k in seen for factor in self.limits[k].factors}
 
-        Its T_F is convex, and strictly so in a. Along a level curve of T_F, on which h is
-        constant, the cost therefore has no local minimum but on an axis (BGLZ, arXiv:1507.04074).
+    def faces_for_gain(self, faces: Sequence[Stratum], seen: Collection[int]) -> list[Stratum]:
+        """The optimiser for one connected motif is a pure hub or a pure clique.
+
+        This is the theorem of Bhattacharya, Ganguly, Lubetzky and Zhao (arXiv:1507.04074). T_F is
+        convex, and strictly so in a. Along a level curve of T_F, on which h is constant, the cost
+        therefore has no local minimum but on an axis. `closed_forms.hub_or_clique` finds which.
+        A clique that raises no T_F is waste, for any number of motifs.
         """
-        factors = {factor for k in seen for factor in self.factored[k].factors}
+        factors = self.factors(seen)
         if not any(factor.clique for factor in factors):
             return [face for face in faces if A in face.at_zero]
         return [face for face in faces if face.at_zero or len(factors) > 1]
@@ -113,7 +143,7 @@ class CliqueHub(Planting):
         """
         shapes = {
             slack: frozenset(T.factors if any(factor.clique for factor in T.factors) else ())
-            for slack, T in zip(slacks, self.factored, strict=True)
+            for slack, T in zip(slacks, self.limits, strict=True)
         }
         return [stratum for face in faces for stratum in _on_level_curves(face, shapes)]
 
@@ -124,6 +154,7 @@ def planting_of(motifs: Sequence[Motif]) -> CliqueHub:
 
 
 def _on_level_curves(face: Stratum, shapes: dict[Expr, frozenset[Factor]]) -> Iterator[Stratum]:
+    """The parts of a face on which enough constraints are active for the cost to be least."""
     actives = list(combinations(face.pending, len(face.variables)))
     if not face.at_zero:
         actives = [(g, h) for g, h in actives if shapes[g] != shapes[h] or len(shapes[g]) > 1]

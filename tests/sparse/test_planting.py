@@ -4,17 +4,20 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 import pytest
+import sympy
 from flint import arb
 
 import ergmsym as es
 from ergmsym.engine.expressions.algebra import Constant, Symbol
 from ergmsym.graphs.motifs.family import as_family
 from ergmsym.model.constraint import Constraint, Relation
+from ergmsym.sparse import planted_problem
 from ergmsym.sparse.planted_problem import PlantedProblem, maximum_value
 from ergmsym.sparse.planting import Planting, planting_of
 from ergmsym.support.result import Phase
 
 A, B, D, X = (Symbol(name, True) for name in "abdx")
+beta, s = sympy.symbols("beta s")
 
 
 @dataclass(frozen=True)
@@ -50,3 +53,62 @@ def test_a_gain_under_a_cap():
     problem = PlantedProblem(planting_of(as_family("K3")), gain, (cap,))
     (best,) = problem.optimizers(problem.maximize(arb(256), 12), 12)
     assert (best.phase, float(best.b)) == ("hub", pytest.approx(1 / 3, rel=1e-11))
+
+
+@dataclass(frozen=True)
+class Tetrahedron(Planting):
+    """The planted structures of the complete 3-uniform hypergraph on four vertices."""
+
+    variables = (A, B)
+    cost = A / 6 + B / 2
+    densities = (1 + 4 * B + A ** Fraction(4, 3),)
+
+    def phase(self, planted):
+        return Phase.of(clique=A in planted, hub=B in planted)
+
+
+@pytest.fixture
+def plant(monkeypatch):
+    """Make a planting govern every motif. The motif itself then serves only the hypotheses."""
+    return lambda planting: monkeypatch.setattr(planted_problem, "planting_of", lambda _: planting)
+
+
+def test_a_closed_form_for_the_tetrahedron(plant):
+    plant(Tetrahedron())
+    form = es.solve(es.Model("K3", "beta*pos(x-1)^(1/2)"))
+    (boundary,) = form.boundaries
+    assert (boundary.below, boundary.above, boundary.at.exact) == ("hub", "clique", Fraction(3, 8))
+    hub, clique = form.pieces
+    assert (hub.psi, hub.a, hub.b) == (2 * beta**2, 0, 4 * beta**2)
+    assert (clique.psi, clique.a, clique.b) == (16 * beta**3 / 3, 64 * beta**3, 0)
+
+
+def test_a_closed_form_in_three_variables(plant):
+    """A hub gives (14·cost)^(1/3) and a clique (6·cost)^(7/9), so their peaks are powers of β."""
+    plant(Fano())
+    form = es.solve(es.Model("K3", "beta*pos(x-1)^(1/3)"))
+    assert all(list(piece.sizes) == ["a", "b", "d"] for piece in form.pieces)
+    for value in (0.1, 0.3, 0.5, 2):
+        hub = 2 * (value * 14 ** (1 / 3) / 3) ** 1.5
+        clique = 2 / 7 * (value * 6 ** (7 / 9) * 7 / 9) ** 4.5
+        explicit = [piece for piece in form.pieces if not piece.equations]
+        best = max(p.psi.subs(beta, value) for p in explicit if p.occurs.subs(beta, value))
+        assert float(best) == pytest.approx(max(hub, clique), rel=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("planting", "hub", "clique"),
+    [
+        (Tetrahedron(), s / 8, s ** Fraction(3, 4) / 6),
+        (Fano(), s / 14, s ** Fraction(3, 7) / 6),
+    ],
+)
+def test_a_tail_rate_for_another_planting(plant, planting, hub, clique):
+    plant(planting)
+    assert {("hub", hub), ("clique", clique)} <= {(p.phase, p.phi) for p in es.tail("K3").pieces}
+
+
+def test_a_parameter_cannot_have_the_name_of_a_size(plant):
+    plant(Fano())
+    with pytest.raises(es.InputError, match="planted size"):
+        es.solve(es.Model("K3", "d*log(x)"))

@@ -12,15 +12,14 @@ from ergmsym.engine.expressions.transform import substitute
 from ergmsym.sparse.closed_forms.branches import Branch, initial_slope, is_concave, sides_of
 from ergmsym.sparse.closed_forms.inequalities import Clause, Inequality, clause, exceeds, simplified
 from ergmsym.sparse.closed_forms.region import Region
-from ergmsym.sparse.limit_density import A, B
-from ergmsym.support.result import Phase
+from ergmsym.sparse.planting import Planting
 
 # Among more branches than this, comparisons are stated and not solved.
 MOST_SOLVED = 12
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Winners:
     """Each branch that can win, with its condition.
 
     A condition may hold the unknowns of any branch, under the `names` that tell them apart, and
@@ -57,14 +56,12 @@ class Outcome:
         return [*((need,) for need in branch.needs), *plain]
 
 
-def phase_of(branch: Branch) -> Phase:
-    variables = branch.stratum.variables
-    return Phase.of(clique=A in variables, hub=B in variables)
+def compare(branches: Sequence[Branch], region: Region, planting: Planting) -> Winners:
+    """The condition under which each branch wins: it exists, and none that exists is better.
 
-
-def compare(branches: Sequence[Branch], region: Region) -> Outcome:
-    """A branch wins where it exists and no other that exists is better."""
-    names = _names(branches)
+    A branch whose condition is proved never to hold is dropped, and the rest compared afresh.
+    """
+    names = _names(branches, planting)
     values = {branch: substitute(branch.value, names[branch]) for branch in branches}
     crowded = len(branches) > MOST_SOLVED
     conditions = {}
@@ -78,12 +75,12 @@ def compare(branches: Sequence[Branch], region: Region) -> Outcome:
                 clauses += clause([*absent, wins])
         condition = clauses if crowded else simplified(clauses, region)
         if condition is None:
-            return compare([other for other in branches if other is not branch], region)
+            return compare([other for other in branches if other is not branch], region, planting)
         conditions[branch] = condition
     cases = [case for condition in conditions.values() for cases in condition for case in cases]
     used = frozenset().union(*(case.subject.symbols | case.limit.symbols for case in cases))
     named = any(name in used for renaming in names.values() for name in renaming.values())
-    return Outcome(conditions, names if named else {})
+    return Winners(conditions, names if named else {})
 
 
 def _no_worse(
@@ -118,14 +115,14 @@ def _is_peak_over(peak: Branch, end: Branch, region: Region) -> bool:
     return all(region.sign(side) in (0, 1) for side in others)
 
 
-def _names(branches: Sequence[Branch]) -> dict[Branch, dict[Symbol, Expr]]:
-    """b_hub, a_clique, b_hub2 and so on."""
+def _names(branches: Sequence[Branch], planting: Planting) -> dict[Branch, dict[Symbol, Expr]]:
+    """Names that tell the branches' unknowns apart: b_hub, a_clique, b_hub2 and so on."""
     taken = {symbol.name for branch in branches for symbol in branch.stratum.objective.symbols}
     names: dict[Branch, dict[Symbol, Expr]] = {}
     for branch in branches:
         names[branch] = {}
         for unknown in branch.unknowns:
-            stem = f"{unknown.name}_{phase_of(branch)}"
+            stem = f"{unknown.name}_{planting.phase(branch.stratum.variables)}"
             numbered = (f"{stem}{count}" for count in range(2, len(taken) + 3))
             name = next(name for name in (stem, *numbered) if name not in taken)
             taken.add(name)

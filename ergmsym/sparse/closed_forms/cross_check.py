@@ -1,7 +1,8 @@
 """Pieces set against the certified search, which shares none of their algebra.
 
 This is a test at finitely many points, not a proof: it stops a faulty derivation from becoming
-an answer. The points span the domain's scales, and lie in each piece and beside each boundary.
+an answer. The points span the domain's scales, lie inside each piece, and on both sides of each
+boundary. A piece that a scan of the domain does not meet is sought from its own conditions.
 """
 
 from __future__ import annotations
@@ -10,14 +11,23 @@ import math
 import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
+from functools import partial
 from itertools import combinations, islice, product
 from typing import Any, NamedTuple
 
+import numpy as np
 import sympy
+from numpy.typing import NDArray
 
 from ergmsym.engine.certified.balls import to_ball, working_precision
 from ergmsym.engine.certified.number import Number
-from ergmsym.sparse.closed_forms.pieces import BasePiece, Claim, Point, Reader, Sizes
+from ergmsym.sparse.closed_forms.pieces import (
+    Assignment,
+    BasePiece,
+    PieceClaim,
+    PieceReader,
+    Reading,
+)
 from ergmsym.sparse.planted_problem import Optimizer
 from ergmsym.support.errors import LimitError, UnresolvedError
 
@@ -26,17 +36,23 @@ DIGITS, _BITS = 8, 192
 # Every parameter takes each of these values at once.
 _SCALES = (1, 2, 0.3, 10, 0.02, 300)
 # Points at which the pieces alone are evaluated, and how many of them the search visits anyway.
-_SCOUTS, _VISITS = 24, 7
+_SCANNED, _VISITS = 24, 7
 # Steps towards a boundary without a formula. Each costs far more if it must solve equations.
 _BISECTIONS, _BISECTIONS_WITH_EQUATIONS = 14, 5
+# Newton's method seeks a piece in the logarithms of the parameters, against its strongest rivals.
+_STEPS, _LONGEST_STEP, _DEPTH, _DIFFERENCE, _RIVALS = 12, 4.0, 0.02, 1e-7, 3
 _BESIDE_BOUNDARY, _WITHIN_DOMAIN = 1e-4, (1.1, 3, 100)
 
 Values = tuple[Fraction, ...]
+Pair = tuple[Values, Values]
+Floats = NDArray[np.float64]
 # The indices of the pieces that hold at a point; of several that tie, the first.
 Label = tuple[int, ...]
 
 
-class Optimum(NamedTuple):
+class Searched(NamedTuple):
+    """ψ or φ at one point, with its optimisers, as the certified search gives them."""
+
     value: Number
     optimizers: Sequence[Optimizer]
 
@@ -49,7 +65,7 @@ def confirm(
     pieces: Sequence[BasePiece],
     domain: Any,
     parameters: Sequence[str],
-    search: Callable[[dict[str, Fraction]], Optimum],
+    search: Callable[[dict[str, Fraction]], Searched],
     *,
     sense: int,
     digits: int,
@@ -59,7 +75,7 @@ def confirm(
     They give a maximum if `sense` is 1, and a minimum if it is −1.
     """
     with working_precision(_BITS):
-        reader = Reader(pieces, parameters, sense, digits)
+        reader = PieceReader(pieces, parameters, sense, digits)
         sampler = _Sampler(reader, pieces, domain, parameters)
         samples = sampler.samples()
     optima = {}
@@ -73,14 +89,15 @@ def confirm(
     if 2 * len(optima) <= len(samples):
         raise UnresolvedError("the certified search reaches too little of the domain to confirm it")
     with working_precision(_BITS):
-        hints = [
-            [[size.ball for size in (best.a, best.b)] for best in optimum.optimizers]
-            for optimum in optima.values()
-        ]
-        claimed = reader.claims([*map(sampler.point, optima)], hints)
-        for (values, optimum), claims, sizes in zip(optima.items(), claimed, hints, strict=True):
-            if not _agree(claims, optimum.value, sizes, sense):
+        hints = [list(map(_sizes, optimum.optimizers)) for optimum in optima.values()]
+        readings = reader.read([*map(sampler.point, optima)], hints=hints)
+        for (values, optimum), reading, sizes in zip(optima.items(), readings, hints, strict=True):
+            if not _agree(reading.claims, optimum.value, sizes, sense):
                 raise disagreement(dict(zip(parameters, values, strict=True)), str(optimum.value))
+
+
+def _sizes(best: Optimizer) -> Assignment:
+    return {name: size.ball for name, size in {"a": best.a, "b": best.b, **best.sizes}.items()}
 
 
 def disagreement(values: dict[str, Fraction], found: str) -> DisagreementError:
@@ -90,12 +107,14 @@ def disagreement(values: dict[str, Fraction], found: str) -> DisagreementError:
     )
 
 
-def _agree(claims: Sequence[Claim], best: Number, optimizers: Sequence[Sizes], sense: int) -> bool:
+def _agree(
+    claims: Sequence[PieceClaim], best: Number, optimizers: Sequence[Assignment], sense: int
+) -> bool:
     """Some piece gives an optimiser, each that holds does, and none that occurs does better."""
 
-    def is_optimal(claim: Claim) -> bool:
+    def is_optimal(claim: PieceClaim) -> bool:
         return bool(claim.value.overlaps(best.ball)) and any(
-            all(own.overlaps(size) for own, size in zip(claim.sizes, sizes, strict=True))
+            all(own.overlaps(sizes[name]) for name, own in claim.sizes.items())
             for sizes in optimizers
         )
 
@@ -110,39 +129,36 @@ class _Sampler:
     """Chooses the points to test, by evaluating the pieces alone at many more."""
 
     def __init__(
-        self, reader: Reader, pieces: Sequence[BasePiece], domain: Any, parameters: Sequence[str]
+        self,
+        reader: PieceReader,
+        pieces: Sequence[BasePiece],
+        domain: Any,
+        parameters: Sequence[str],
     ) -> None:
         self._reader, self._domain, self._parameters = reader, domain, parameters
         self._pieces = pieces
         self._labels: dict[Values, Label] = {}
+        self._readings: dict[Values, Reading] = {}
         powers = {power for piece in pieces for power in piece.value.atoms(sympy.Pow)}
         exponents = {symbol.name for power in powers for symbol in power.exp.free_symbols}
         # Over a few units, an exponent already takes the optimiser across every scale.
         self._spreads = [1 / 3 if name in exponents else 1 for name in parameters]
 
-    def point(self, values: Values) -> Point:
+    def point(self, values: Values) -> Assignment:
         return dict(zip(self._parameters, map(to_ball, values), strict=True))
 
     def samples(self) -> list[Values]:
-        scouts = list(islice(_distinct(filter(self._is_inside, self._scattered())), _SCOUTS))
-        if not scouts:
+        scan = list(islice(_distinct(filter(self._is_inside, self._scattered())), _SCANNED))
+        if not scan:
             raise UnresolvedError("no values were found for which the hypotheses are proved")
-        bounds = list(self._bounds(piece.when for piece in self._pieces))
-        bases = scouts[: 1 if len(self._parameters) == 1 else _VISITS]
-        straddles = [
-            [pair for base in bases if (pair := self._straddle(base, *bound))] for bound in bounds
-        ]
-        self._label([*scouts, *(end for pairs in straddles for pair in pairs for end in pair)])
-        pairs = [
-            pair
-            for candidates in straddles
-            for pair in islice((pair for pair in candidates if len(self._sides(pair)) > 1), 1)
-        ]
-        pairs += self._bisected(set(map(self._sides, pairs)))
-        chosen = [*scouts[:_VISITS], *(end for pair in pairs for end in pair)]
-        edges = (self._moved(scouts[0], *edge) for edge in self._edges(_WITHIN_DOMAIN[:1]))
+        self._label(scan)
+        pairs = self._straddles(scan[: 1 if len(self._parameters) == 1 else _VISITS])
+        self._seek_unmet_pieces()
+        pairs += self._across_other_boundaries(set(map(self._sides, pairs)))
+        chosen = [*scan[:_VISITS], *(end for pair in pairs for end in pair)]
+        edges = (self._moved(scan[0], *edge) for edge in self._edges(_WITHIN_DOMAIN[:1]))
         chosen += [values for values in edges if values and self._is_inside(values)]
-        # The first point of each piece is a scout, if one fell in it.
+        # The first point of each piece is one of the scan, if that met it.
         firsts = {label: values for values, label in reversed(self._labels.items())}
         return list(dict.fromkeys([*chosen, *firsts.values()]))
 
@@ -151,7 +167,7 @@ class _Sampler:
         for scale in _SCALES:
             yield tuple(_rounded(scale**spread, 2) for spread in self._spreads)
         generator, edges = random.Random(0), list(self._edges(_WITHIN_DOMAIN))
-        for _ in range(10 * _SCOUTS):
+        for _ in range(10 * _SCANNED):
             values = tuple(_rounded(generator.lognormvariate(0, 2.5 * s), 2) for s in self._spreads)
             for edge in generator.sample(edges, len(edges)):
                 if not self._is_inside(values):
@@ -178,25 +194,46 @@ class _Sampler:
         digits = 2 - math.floor(math.log10(min(abs(factor - 1), 1)))
         return (*base[:axis], _rounded(place, digits), *base[axis + 1 :])
 
-    def _straddle(self, base: Values, axis: int, limit: Any) -> tuple[Values, Values] | None:
+    def _straddles(self, bases: Sequence[Values]) -> list[Pair]:
+        """Close points on the two sides of each boundary that has a formula."""
+        straddles = [
+            [pair for base in bases if (pair := self._straddle(base, *bound))]
+            for bound in self._bounds(piece.when for piece in self._pieces)
+        ]
+        self._label(end for pairs in straddles for pair in pairs for end in pair)
+        crossing = ([pair for pair in pairs if len(self._sides(pair)) > 1] for pairs in straddles)
+        return [pairs[0] for pairs in crossing if pairs]
+
+    def _straddle(self, base: Values, axis: int, limit: Any) -> Pair | None:
         low, high = (self._moved(base, axis, limit, 1 + s * _BESIDE_BOUNDARY) for s in (-1, 1))
         return (low, high) if low and high and all(map(self._is_inside, (low, high))) else None
 
-    def _bisected(self, straddled: set[frozenset[Label]]) -> list[tuple[Values, Values]]:
-        """Close points on the two sides of the boundaries that have no formula.
+    def _across_other_boundaries(self, tried: set[frozenset[Label]]) -> list[Pair]:
+        """Close points on the two sides of the boundaries between pieces not yet `tried` together.
 
         Two pieces are taken for neighbours until a third is found between their nearest points.
+        That one is then set against each of them in the next round.
         """
-        logs = {values: [math.log(value) for value in values] for values in self._labels}
-        nearest: dict[frozenset[Label], tuple[Values, Values]] = {}
-        for pair in sorted(combinations(logs, 2), key=lambda p: math.dist(logs[p[0]], logs[p[1]])):
-            if len(sides := self._sides(pair)) > 1 and all(sides) and sides not in straddled:
-                nearest.setdefault(sides, pair)
-        pairs = list(nearest.values())
-        implicit = any(piece.equations for piece in self._pieces)
+        found: list[Pair] = []
+        while True:
+            logs = {values: _logs(values) for values, label in self._labels.items() if label}
+            nearest: dict[frozenset[Label], Pair] = {}
+            untried = (p for p in combinations(logs, 2) if self._sides(p) not in tried)
+            for pair in sorted(untried, key=lambda p: math.dist(logs[p[0]], logs[p[1]])):
+                if len(sides := self._sides(pair)) > 1:
+                    nearest.setdefault(sides, pair)
+            if not nearest:
+                return found
+            tried = tried | nearest.keys()
+            found += self._bisected(list(nearest.values()))
+
+    def _bisected(self, pairs: list[Pair]) -> list[Pair]:
+        """The pairs drawn together, but for those between which a third piece is found."""
+        implicit, close = any(piece.equations for piece in self._pieces), []
         for _ in range(_BISECTIONS_WITH_EQUATIONS if implicit else _BISECTIONS):
-            middles = {pair: tuple(map(_geometric_mean, *pair)) for pair in pairs}
-            self._label(filter(self._is_inside, middles.values()))
+            close += [p for p in pairs if math.dist(*map(_logs, p)) < 3 * _BESIDE_BOUNDARY]
+            middles = {p: tuple(map(_geometric_mean, *p)) for p in pairs if p not in close}
+            self._label(middles.values())
             pairs = [
                 half
                 for pair, middle in middles.items()
@@ -204,19 +241,106 @@ class _Sampler:
                 for half in ((pair[0], middle), (middle, pair[1]))
                 if self._sides(half) == self._sides(pair)
             ]
-        return pairs
+        return close + pairs
 
-    def _sides(self, pair: tuple[Values, Values]) -> frozenset[Label]:
+    def _seek_unmet_pieces(self) -> None:
+        """Label a point in each piece that has none, by Newton's method on its margins.
+
+        Each search starts where the piece comes nearest to holding. It ends when a step brings it
+        no nearer, for a piece may be empty: the comparison need not have proved that it loses.
+        """
+
+        def unmet(indices: Iterable[int]) -> list[int]:
+            met = {index for label in self._labels.values() for index in label}
+            return [index for index in indices if index not in met]
+
+        places = {
+            index: min(self._labels, key=partial(self._shortfall, index))
+            for index in unmet(range(len(self._pieces)))
+        }
+        for _ in range(_STEPS):
+            steps = self._newton_steps(places)
+            self._label(steps.values())
+            places = {
+                index: steps[index]
+                for index in unmet(steps)
+                if steps[index] in self._labels
+                and self._shortfall(index, steps[index])
+                < self._shortfall(index, places[index], 0.9)
+            }
+
+    def _shortfall(self, index: int, values: Values, share: float = 1) -> tuple[bool, bool, float]:
+        """How far a piece is from holding: it must be solved, occur, and meet every margin."""
+        reading = self._readings[values]
+        absent = all(claim.piece != index for claim in reading.claims)
+        worst = -min(self._reader.margins(index, reading).values(), default=0)
+        unsolved = absent and not reading.solutions.get(index)
+        return unsolved, absent, share * worst if worst > 0 else math.inf
+
+    def _newton_steps(self, places: dict[int, Values]) -> dict[int, Values]:
+        """A step into each piece from its place, with the slopes of its margins by differences."""
+        margins = {k: self._reader.margins(k, self._readings[at]) for k, at in places.items()}
+        points, among = [], []
+        for index, values in places.items():
+            rivals = sorted((m, k) for k, m in margins[index].items() if isinstance(k, int))
+            for axis, value in enumerate(values):
+                nudged = value * (1 + Fraction(_DIFFERENCE * self._spreads[axis]))
+                points.append(self.point((*values[:axis], nudged, *values[axis + 1 :])))
+                among.append({index, *(rival for _, rival in rivals[:_RIVALS])})
+        readings, steps = iter(self._reader.read(points, among=among)), {}
+        for index, values in places.items():
+            nearby = [self._reader.margins(index, next(readings)) for _ in values]
+            known = [name for name in margins[index] if all(name in each for each in nearby)]
+            here = np.array([margins[index][name] for name in known])
+            there = np.array([[each[name] for each in nearby] for name in known])
+            if (here < 0).any() and (found := _step_inside(here, (there.T - here).T / _DIFFERENCE)):
+                step, digits = found
+                moved = np.exp(_logs(values) + step * self._spreads)
+                steps[index] = tuple(_rounded(value, digits) for value in moved)
+        return steps
+
+    def _sides(self, pair: Pair) -> frozenset[Label]:
         return frozenset(self._labels[values] for values in pair)
 
     def _label(self, points: Iterable[Values]) -> None:
-        new = [values for values in _distinct(points) if values not in self._labels]
-        for values, claims in zip(new, self._reader.claims([*map(self.point, new)]), strict=True):
-            tying = [claim.piece for claim in claims if claim.holds is None]
-            self._labels[values] = tuple(c.piece for c in claims if c.holds) or tuple(tying[:1])
+        """Note which pieces hold at those of the points that lie in the domain."""
+        new = [at for at in _distinct(points) if at not in self._labels and self._is_inside(at)]
+        for values, reading in zip(new, self._reader.read([*map(self.point, new)]), strict=True):
+            holding = tuple(claim.piece for claim in reading.claims if claim.holds)
+            tying = tuple(claim.piece for claim in reading.claims if claim.holds is None)
+            self._labels[values], self._readings[values] = holding or tying[:1], reading
 
     def _is_inside(self, values: Values) -> bool:
         return self._reader.truth(self._domain, self.point(values)) is True
+
+
+def _step_inside(margins: Floats, slopes: Floats) -> tuple[Floats, int] | None:
+    """A short step after which linear margins are positive, and the digits that keep them so.
+
+    The step aims a little past each margin that it would leave negative. By least squares, it
+    lands midway between two that face each other, however close they are.
+    """
+    lengths = np.linalg.norm(slopes, axis=1)
+    moving = lengths > 1e-8
+    if (margins[~moving] < 0).any():
+        return None
+    distances, normals = margins[moving] / lengths[moving], slopes[moving] / lengths[moving, None]
+    step, after, active = np.zeros(slopes.shape[1]), distances, []
+    for _ in range(2 * len(step) + 2):
+        if after.min() > 0:
+            break
+        # Two margins that nearly face each other open up only far away, so that is tried last.
+        rcond = 1e-6 if after.argmin() in active else 0.3
+        active = sorted({*active, after.argmin()})
+        depth = min(_DEPTH, -after.min() / 2)
+        step = step + np.linalg.lstsq(normals[active], depth - after[active], rcond=rcond)[0]
+        after = distances + normals @ step
+    digits = 2 - math.floor(math.log10(max(min(abs(after.min()), _DEPTH), 1e-14)))
+    return step * _LONGEST_STEP / max(_LONGEST_STEP, np.abs(step).max()), digits
+
+
+def _logs(values: Values) -> list[float]:
+    return [math.log(value) for value in values]
 
 
 def _rounded(value: float, digits: int) -> Fraction:

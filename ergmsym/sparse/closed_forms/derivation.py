@@ -1,13 +1,20 @@
-"""ψ and an optimiser as formulas in a model's free parameters."""
+"""ψ and φ as formulas in free parameters: two objectives, and one derivation.
+
+The orthant of the planted sizes is cut into smooth strata, the stationary points of each are
+solved for, and these branches are compared. The winners are written as pieces, which the certified
+search must then confirm. All that is known of the sizes comes from the `Planting`.
+"""
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import permutations, product
-from typing import Any
+from typing import Any, ClassVar, NamedTuple
 
 import sympy
 
@@ -16,37 +23,49 @@ from ergmsym.engine.certified.number import Number
 from ergmsym.engine.certified.strata import Stratum, faces
 from ergmsym.engine.exact.values import ImplicitValue, number_of
 from ergmsym.engine.expressions.algebra import ONE, ZERO, Constant, Expr, Symbol
-from ergmsym.engine.expressions.symbolic import to_sympy
-from ergmsym.engine.expressions.transform import derivative, substitute
+from ergmsym.engine.expressions.transform import derivative, factors_of, substitute
 from ergmsym.engine.formulas.shape import RISES
-from ergmsym.graphs.motifs.family import sparse_degree
 from ergmsym.graphs.motifs.motif import Motif
 from ergmsym.model.constraint import Event
 from ergmsym.model.models import Model
-from ergmsym.sparse.closed_forms.branches import branches_of, smooth_strata
-from ergmsym.sparse.closed_forms.comparison import Outcome, compare, phase_of
-from ergmsym.sparse.closed_forms.cross_check import DIGITS, Optimum, confirm, disagreement
-from ergmsym.sparse.closed_forms.hub_or_clique import SIZE, envelope, hub_to_clique
+from ergmsym.sparse.closed_forms.branches import Branch, branches_of, smooth_strata
+from ergmsym.sparse.closed_forms.comparison import Winners, compare
+from ergmsym.sparse.closed_forms.cross_check import DIGITS, Searched, confirm, disagreement
+from ergmsym.sparse.closed_forms.hub_or_clique import envelope, sole_factor, tail_winners
 from ergmsym.sparse.closed_forms.inequalities import Inequality, clause, exceeds, simplified
 from ergmsym.sparse.closed_forms.pieces import Piece, TailPiece
 from ergmsym.sparse.closed_forms.proved_domain import proved_domain
 from ergmsym.sparse.closed_forms.region import Region
 from ergmsym.sparse.closed_forms.statement import Formulas, cases_latex
 from ergmsym.sparse.free_energy import free_energy
-from ergmsym.sparse.limit_density import A, B, Factor, LimitDensity, limit_density
-from ergmsym.sparse.planting import CliqueHub, planting_of
+from ergmsym.sparse.limit_density import Factor
+from ergmsym.sparse.planted_problem import PlantedProblem
+from ergmsym.sparse.planting import Planting
 from ergmsym.sparse.tails import joint_tail
 from ergmsym.support.errors import HypothesisError, InputError, LimitError, UnresolvedError
 from ergmsym.support.result import PYTHON_ONLY, Phase, Result
 
-__all__ = ["ClosedForm", "Piece", "closed_form"]
+_MOST_BRANCHES = 64
+_EXCESS = Symbol("s", True)
 
-MOST_BRANCHES = 64
+
+@dataclass(frozen=True)
+class Boundary:
+    """Where a piece of phase `below` meets one of phase `above`, `parameter` equals `formula`.
+
+    `at` is its value, if it is a constant. `formula` is None if it has no closed form.
+    """
+
+    parameter: sympy.Symbol
+    formula: sympy.Expr | None
+    at: Number | None
+    below: Phase
+    above: Phase
 
 
 @dataclass(frozen=True)
 class ClosedForm(Result):
-    """`pieces` cover `domain`, the positive parameters for which the hypotheses were proved.
+    """ψ in `pieces` that cover `domain`, the positive parameters where the hypotheses were proved.
 
     `boundaries` lists every change of phase, or is None if the conditions could not be solved.
     With `outside_theorem`, the domain is where the supremum was proved finite.
@@ -65,68 +84,6 @@ class ClosedForm(Result):
         return cases_latex(r"\psi", r"\max", self.pieces, self.domain)
 
 
-def closed_form(model: Model, *, digits: int = 15, outside_theorem: bool = False) -> ClosedForm:
-    """Derive the pieces. Raises `HypothesisError` or `UnresolvedError` if there are none."""
-    bits_for(digits)
-    try:
-        derived = _derived(Problem.of(model, outside_theorem), digits)
-        return ClosedForm(model, *derived, outside_theorem)
-    except (UnresolvedError, ArithmeticError, LimitError) as error:
-        name = model.unset[0].name
-        raise UnresolvedError(
-            f"no closed form in {', '.join(symbol.name for symbol in model.unset)}: {error};"
-            f" give values with --set {name}=…, or map a range with phases --vary {name}=LO:HI"
-        ) from None
-
-
-@lru_cache(maxsize=256)
-def _derived(
-    problem: Problem, digits: int
-) -> tuple[Any, tuple[Piece, ...], tuple[Boundary, ...] | None]:
-    region = Region(problem.bounds)
-    outcome = _outcome(problem, region, digits)
-    formulas = Formulas(outcome, region)
-    bounds = [c for b in problem.bounds for c in clause([exceeds(b, ZERO, Region(), strict=True)])]
-    bounds = simplified(bounds, Region()) or bounds
-    pieces = tuple(
-        Piece(*formulas.piece(b, bounds), formulas.of(b.value, b)) for b in outcome.conditions
-    )
-    positive = [(Inequality(symbol, 1, ZERO, True),) for symbol in problem.parameters]
-    domain = formulas.condition(simplified([*positive, *bounds], Region()) or [*positive, *bounds])
-    names = [symbol.name for symbol in problem.parameters]
-    confirm(pieces, domain, names, partial(_searched, problem), sense=1, digits=digits)
-    return domain, pieces, boundaries_of(outcome, formulas, region, digits)
-
-
-def _searched(problem: Problem, values: dict[str, Fraction]) -> Optimum:
-    try:
-        model = problem.model.at(values)
-        found = free_energy(model, digits=DIGITS, outside_theorem=problem.outside_theorem)
-    except LimitError:
-        raise
-    except (HypothesisError, InputError) as error:
-        raise disagreement(values, f"no free energy ({error})") from None
-    if found.psi is None:
-        raise disagreement(values, "+∞")
-    return Optimum(found.psi, found.optimizers)
-
-
-def _outcome(problem: Problem, region: Region, digits: int) -> Outcome:
-    branches = branches_of(smooth_strata(problem.faces, region), region)
-    outcome = compare(branches, region) if len(branches) <= MOST_BRANCHES else None
-    if problem.driver and len(problem.factors) == 1 and not (outcome and outcome.is_solved):
-        (factor,) = problem.factors
-        contenders = list(outcome.conditions) if outcome else branches
-        with suppress(UnresolvedError):
-            return envelope(contenders, factor, problem.driver, region, digits)
-    if outcome is None:
-        raise UnresolvedError("its mins and maxes make too many cases")
-    return outcome
-
-
-_EXCESS, _THRESHOLD = Symbol("s", True), Symbol("#threshold", True)
-
-
 @dataclass(frozen=True)
 class TailRate(Result):
     """φ(s) for s > 0. The hub is optimal up to `threshold`, and the clique from there on."""
@@ -142,143 +99,185 @@ class TailRate(Result):
         return cases_latex(r"\varphi(s)", r"\min", self.pieces)
 
 
-def tail_rate(motif: Motif, *, digits: int = 15) -> TailRate:
-    """Derive the pieces. Raises `UnresolvedError` if the certified search does not confirm them."""
-    problem = _Problem(limit_density(motif, sparse_degree([motif])), motif)
+def closed_form(model: Model, *, digits: int = 15, outside_theorem: bool = False) -> ClosedForm:
+    """ψ in the unset parameters. Raises `HypothesisError` or `UnresolvedError` if it has none."""
+    bits_for(digits)
     try:
-        return TailRate(motif, *_confirmed(problem, digits))
+        found = _derive(ParametricFreeEnergy.of(model, outside_theorem), digits)
+    except (UnresolvedError, ArithmeticError, LimitError) as error:
+        name = model.unset[0].name
+        raise UnresolvedError(
+            f"no closed form in {', '.join(symbol.name for symbol in model.unset)}: {error};"
+            f" give values with --set {name}=…, or map a range with phases --vary {name}=LO:HI"
+        ) from None
+    return ClosedForm(model, found.domain, found.pieces, found.boundaries, outside_theorem)
+
+
+def tail_rate(motif: Motif, *, digits: int = 15) -> TailRate:
+    """φ in the excess s. Raises `UnresolvedError` if the certified search does not confirm it."""
+    problem = ParametricTail.of(motif)
+    try:
+        found = _derive(problem, digits)
     except (UnresolvedError, ArithmeticError, LimitError) as error:
         raise UnresolvedError(f"no closed form in s: {error}; give a value with --excess") from None
+    return TailRate(motif, found.pieces, next(iter(found.thresholds), None))
 
 
-@dataclass(frozen=True)
-class _Problem:
-    """Many motifs of a table have one density, and share a derivation."""
-
-    density: LimitDensity
-    motif: Motif = field(compare=False)
+class _Derivation(NamedTuple):
+    domain: Any
+    pieces: tuple[Any, ...]
+    boundaries: tuple[Boundary, ...] | None
+    thresholds: tuple[Number, ...]
 
 
 @lru_cache(maxsize=256)
-def _confirmed(problem: _Problem, digits: int) -> tuple[tuple[TailPiece, ...], Number | None]:
-    def searched(values: dict[str, Fraction]) -> Optimum:
-        tail = Event.upper_tail([problem.motif], [Constant(values[_EXCESS.name])])
-        found = joint_tail(tail, digits=DIGITS)
-        return Optimum(found.phi, found.optimizers)
-
-    pieces, threshold = _tail_pieces(problem.density, digits)
-    confirm(pieces, to_sympy(_EXCESS) > 0, [_EXCESS.name], searched, sense=-1, digits=digits)
-    return pieces, threshold
-
-
-def _tail_pieces(density: LimitDensity, digits: int) -> tuple[tuple[TailPiece, ...], Number | None]:
-    region = Region()
-    first, count = density.factors[0], len(density.factors)
-    alike = set(density.factors) == {first}
-    level = density.expression - 1 - _EXCESS
-    if alike:
-        level = first.expression - (1 + _EXCESS) ** (ONE / count)
-    # One convex density is always reached most cheaply on an axis.
-    strata = [
-        leaf
-        for face in faces(-CliqueHub.cost, (B, A), [level])
-        for leaf in face.leaves()
-        if leaf.active and (len(leaf.variables) == 1 or (not alike and A in level.symbols))
-    ]
-    branches, threshold = branches_of(strata, region), None
-    if alike and first.clique:
-        root = hub_to_clique(first)
-        excess = substitute(density.expression, {A: SIZE**2, B: ZERO}) - 1
-        threshold = number_of(ImplicitValue(excess, root.system.equations, [SIZE], root.at), digits)
-        sides = {branch: 1 if phase_of(branch) is Phase.CLIQUE else -1 for branch in branches}
-        conditions = {
-            branch: [(Inequality(_EXCESS, side, _THRESHOLD, False),), *((n,) for n in branch.needs)]
-            for branch, side in sides.items()
-        }
-        outcome = Outcome(conditions, thresholds={_THRESHOLD: threshold})
-    else:
-        outcome = compare(branches, region)
-    formulas = Formulas(outcome, region)
+def _derive(problem: ParametricProblem, digits: int) -> _Derivation:
+    region = Region(problem.bounds)
+    branches = branches_of(smooth_strata(problem.strata, region), region)
+    winners = problem.winners(branches, region, digits)
+    formulas = Formulas(winners, region, problem.planting)
+    bounds = [c for b in problem.bounds for c in clause([exceeds(b, ZERO, Region(), strict=True)])]
+    bounds = simplified(bounds, Region()) or bounds
     pieces = tuple(
-        TailPiece(*formulas.piece(b), formulas.of(-b.value, b)) for b in outcome.conditions
+        formulas.piece(problem.kind, branch, problem.sense * branch.value, bounds)
+        for branch in winners.conditions
     )
-    return pieces, threshold
+    positive = [(Inequality(symbol, 1, ZERO, True),) for symbol in problem.parameters]
+    domain = formulas.condition(simplified([*positive, *bounds], Region()) or [*positive, *bounds])
+    names = [symbol.name for symbol in problem.parameters]
+    confirm(pieces, domain, names, problem.search, sense=problem.sense, digits=digits)
+    boundaries = _boundaries(winners, formulas, region, digits)
+    return _Derivation(domain, pieces, boundaries, tuple(winners.thresholds.values()))
 
 
 @dataclass(frozen=True)
-class Problem:
-    """All that the derivation depends on, which many motifs of a table share.
+class ParametricProblem(ABC):
+    """A maximum over `strata`, as a function of `parameters` that keep the `bounds` positive.
 
-    `factors` are those of the densities that h uses. `driver` is the only parameter, if h is
-    linear in it with a coefficient that never falls.
+    Problems that are equal share a derivation, as many motifs of a table do. `factor` is that of
+    `sole_factor`, which is None unless the optimiser is known to be a pure hub or a pure clique.
     """
 
-    faces: tuple[Stratum, ...]
+    # What is reported is the maximum times `sense`, in pieces of this `kind`.
+    sense: ClassVar[int]
+    kind: ClassVar[type[Piece | TailPiece]]
+
+    strata: tuple[Stratum, ...]
     parameters: tuple[Symbol, ...]
     bounds: tuple[Expr, ...]
-    factors: frozenset[Factor]
-    driver: Symbol | None
-    model: Model = field(compare=False)
-    outside_theorem: bool
+    factor: Factor | None
+    planting: Planting = field(compare=False)
 
-    @classmethod
-    def of(cls, model: Model, outside_theorem: bool) -> Problem:
-        checker, bounds = proved_domain(model, outside_theorem)
-        densities = {
-            x: limit_density(motif, model.degree)
-            for x, motif in zip(model.variables, model.motifs, strict=True)
-        }
-        # In h, each x stands for its excess over 1.
-        h = checker.excess
-        planted = substitute(h, {x: T.expression - 1 for x, T in densities.items()})
-        first, *others = parameters = tuple(Symbol(symbol.name, True) for symbol in model.unset)
-        gain = derivative(h, first)
-        with working_precision(BASE_BITS):
-            rises = not others and checker.shape.trend(gain) == RISES
-        drives = rises and first not in gain.symbols
-        used = [T for x, T in densities.items() if x in h.symbols]
-        factors = frozenset(factor for T in used for factor in T.factors)
-        planting = planting_of(model.motifs)
-        seen = [k for k, x in enumerate(model.variables) if x in model.expression.symbols]
-        kept = planting.faces_for_gain(faces(planted - planting.cost, planting.variables), seen)
-        return cls(
-            tuple(sorted(kept, key=_hub_first)),
-            parameters,
-            bounds,
-            factors,
-            first if drives else None,
-            model,
-            outside_theorem,
-        )
+    @abstractmethod
+    def winners(self, branches: Sequence[Branch], region: Region, digits: int) -> Winners:
+        """The branches that can be the best, each with its condition."""
 
-
-def _hub_first(face: Stratum) -> tuple[bool, bool]:
-    return A in face.variables, B in face.variables
+    @abstractmethod
+    def search(self, values: dict[str, Fraction]) -> Searched:
+        """What the certified search finds at these values of the parameters."""
 
 
 @dataclass(frozen=True)
-class Boundary:
-    """Where a piece of phase `below` meets one of phase `above`, `parameter` equals `formula`.
+class ParametricFreeEnergy(ParametricProblem):
+    """ψ = sup h(T(w)) − cost(w).
 
-    `at` is its value, if it is a constant. `formula` is None if it has no closed form.
+    It `is_tilt` if h is β·g(x) + r(x) in its only parameter β, with a g that never falls.
     """
 
-    parameter: sympy.Symbol
-    formula: sympy.Expr | None
-    at: Number | None
-    below: Phase
-    above: Phase
+    sense = 1
+    kind = Piece
+
+    is_tilt: bool
+    outside_theorem: bool
+    model: Model = field(compare=False)
+
+    @classmethod
+    def of(cls, model: Model, outside_theorem: bool) -> ParametricFreeEnergy:
+        planted = PlantedProblem.of_model(model)
+        planting, sizes = planted.planting, planted.variables
+        first, *others = parameters = tuple(Symbol(symbol.name, True) for symbol in model.unset)
+        if clash := next((symbol for symbol in parameters if symbol in sizes), None):
+            raise InputError(f"h cannot use the name {clash}, which is that of a planted size")
+        checker, bounds = proved_domain(model, outside_theorem)
+        # In the checker's h, each x stands for its excess over 1.
+        excesses = {x: T - 1 for x, T in zip(model.variables, planting.factored, strict=True)}
+        objective = substitute(checker.excess, excesses) - planting.cost
+        kept = planting.faces_for_gain(faces(objective, sizes), planted.seen)
+        kept.sort(key=lambda face: [w in face.variables for w in sizes])
+        g = derivative(checker.excess, first)
+        with working_precision(BASE_BITS):
+            is_tilt = not others and first not in g.symbols and checker.shape.trend(g) == RISES
+        factor = sole_factor(planting, planted.seen)
+        shared = tuple(kept), parameters, bounds, factor, planting
+        return cls(*shared, is_tilt, outside_theorem, model)
+
+    def winners(self, branches: Sequence[Branch], region: Region, digits: int) -> Winners:
+        few = len(branches) <= _MOST_BRANCHES
+        compared = compare(branches, region, self.planting) if few else None
+        if self.is_tilt and self.factor and not (compared and compared.is_solved):
+            contenders = list(compared.conditions) if compared else branches
+            with suppress(UnresolvedError):
+                return envelope(contenders, self.factor, self.parameters[0], region, digits)
+        if compared is None:
+            raise UnresolvedError("its mins and maxes make too many cases")
+        return compared
+
+    def search(self, values: dict[str, Fraction]) -> Searched:
+        try:
+            model = self.model.at(values)
+            found = free_energy(model, digits=DIGITS, outside_theorem=self.outside_theorem)
+        except LimitError:
+            raise
+        except (HypothesisError, InputError) as error:
+            raise disagreement(values, f"no free energy ({error})") from None
+        if found.psi is None:
+            raise disagreement(values, "+∞")
+        return Searched(found.psi, found.optimizers)
 
 
-def boundaries_of(
-    outcome: Outcome, formulas: Formulas, region: Region, digits: int
+@dataclass(frozen=True)
+class ParametricTail(ParametricProblem):
+    """φ(s) = −max {−cost(w) : T(w) ≥ 1 + s}, for one motif, whose T is the `density`."""
+
+    sense = -1
+    kind = TailPiece
+
+    density: Expr
+    motif: Motif = field(compare=False)
+
+    @classmethod
+    def of(cls, motif: Motif) -> ParametricTail:
+        planting = PlantedProblem.of_event(Event.upper_tail([motif], [_EXCESS])).planting
+        (density,), slack = planting.factored, planting.factored[0] - 1 - _EXCESS
+        (base, copies), *unlike = factors_of(density)
+        if not unlike:
+            slack = base - (1 + _EXCESS) ** (ONE / copies)
+        # The constraint is a gain of 0 or −∞, and with s > 0 it is active at every optimiser.
+        every = faces(-planting.cost, planting.variables[::-1], [slack])
+        leaves = (leaf for face in planting.faces_for_gain(every, [0]) for leaf in face.leaves())
+        strata = tuple(leaf for leaf in leaves if leaf.active)
+        return cls(strata, (_EXCESS,), (), sole_factor(planting, [0]), planting, density, motif)
+
+    def winners(self, branches: Sequence[Branch], region: Region, digits: int) -> Winners:
+        if self.factor and self.factor.clique:
+            return tail_winners(branches, self.factor, self.density, _EXCESS, digits)
+        return compare(branches, region, self.planting)
+
+    def search(self, values: dict[str, Fraction]) -> Searched:
+        tail = Event.upper_tail([self.motif], [Constant(values[_EXCESS.name])])
+        found = joint_tail(tail, digits=DIGITS)
+        return Searched(found.phi, found.optimizers)
+
+
+def _boundaries(
+    winners: Winners, formulas: Formulas, region: Region, digits: int
 ) -> tuple[Boundary, ...] | None:
     """The bounds that end one phase's piece and begin another's; None unless all are solved."""
-    if not outcome.is_solved:
+    if not winners.is_solved:
         return None
     found = []
-    for (below, ending), (above, beginning) in permutations(outcome.conditions.items(), 2):
-        phases = phase_of(below), phase_of(above)
+    for (below, ending), (above, beginning) in permutations(winners.conditions.items(), 2):
+        phases = formulas.phase(below), formulas.phase(above)
         for (end,), (start,) in product(ending, beginning):
             faces = end.subject is start.subject and end.side < 0 < start.side
             if not faces or phases[0] == phases[1]:
@@ -286,7 +285,7 @@ def boundaries_of(
             others = [cases for cases in (*ending, *beginning) if cases[0] not in (end, start)]
             if region.sign(start.limit - end.limit) != 0 or simplified(others, region) is None:
                 continue
-            at = outcome.thresholds.get(end.limit)
+            at = winners.thresholds.get(end.limit)
             formula = at.explicit if at else formulas.of(end.limit)
             if not end.limit.symbols:
                 at = number_of(ImplicitValue(end.limit), digits)

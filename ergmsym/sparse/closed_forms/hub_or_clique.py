@@ -1,8 +1,17 @@
-"""Where a regular motif's clique becomes a cheaper way to a density than its hub."""
+"""What closed forms gain from the theorem that one motif is a pure hub or a pure clique.
+
+For a connected Δ-regular graph, Bhattacharya, Ganguly, Lubetzky and Zhao (arXiv:1507.04074) show
+that the cheapest way to a density is a hub up to a threshold, and a clique from there on. If the
+graph is not regular it is always a hub. That gives φ(s) at once: see `tail_winners`.
+
+It also orders the candidates for ψ along one line, the hub's axis and then the clique's, on which
+the density rises. If h is β·g(x) + r(x) with g increasing, a larger β never favours a smaller x.
+So the winners can be found in turn even where they have no closed form: see `envelope`.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import pairwise
@@ -17,45 +26,101 @@ from ergmsym.engine.certified.ranges import positive_on
 from ergmsym.engine.certified.strata import Stratum
 from ergmsym.engine.exact.simplify import powers_of
 from ergmsym.engine.exact.values import ImplicitValue, number_of
-from ergmsym.engine.expressions.algebra import ZERO as NOTHING
+from ergmsym.engine.expressions import algebra
 from ergmsym.engine.expressions.algebra import Constant, Expr, Symbol
 from ergmsym.engine.expressions.transform import derivative, substitute
 from ergmsym.sparse.closed_forms.branches import Branch, sides_of
-from ergmsym.sparse.closed_forms.comparison import Outcome
+from ergmsym.sparse.closed_forms.comparison import Winners
 from ergmsym.sparse.closed_forms.inequalities import Clause, Inequality
 from ergmsym.sparse.closed_forms.region import INFINITY, Region, crossing, positive_roots
 from ergmsym.sparse.limit_density import A, B, Factor
+from ergmsym.sparse.planting import CliqueHub, Planting
 from ergmsym.support.errors import UnresolvedError
 
-SIZE = Symbol("#size", True)
+_BITS = 80
+_SIZE, _THRESHOLD = Symbol("#size", True), Symbol("#threshold", True)
+
+# A segment of an axis. Two meet if they share an end, as one object. None is no end.
+Segment = tuple[arb, arb | None]
+
+
+def sole_factor(planting: Planting, seen: Collection[int]) -> Factor | None:
+    """The factor of which the densities of these motifs are all powers, if the theorem applies."""
+    factors = planting.factors(seen) if isinstance(planting, CliqueHub) else set()
+    return factors.pop() if len(factors) == 1 else None
 
 
 @lru_cache(maxsize=256)
-def hub_to_clique(factor: Factor) -> Root:
-    """√a, for the clique that gives the same density as a hub of the same cost.
+def _threshold(factor: Factor) -> Root:
+    """The √a at which a clique gives the same density as a hub of the same cost.
 
     No independent set holds over half of the vertices, so by Descartes' rule there is just one.
     """
-    hub = substitute(factor.expression, {A: NOTHING, B: SIZE**2 / 2})
-    lead = (substitute(factor.expression, {A: SIZE**2, B: NOTHING}) - hub) / SIZE**2
-    function = ball_function([lead], [SIZE])
+    hub = substitute(factor.expression, {A: algebra.ZERO, B: _SIZE**2 / 2})
+    lead = (substitute(factor.expression, {A: _SIZE**2, B: algebra.ZERO}) - hub) / _SIZE**2
+    function = ball_function([lead], [_SIZE])
     with working_precision(256):
         near = crossing(lambda size: function([size])[0], arb(0), None, 100)
-        root = System((lead,), (SIZE,)).root_near([near.mid()])
+        root = System((lead,), (_SIZE,)).root_near([near.mid()])
     if root is None:
         raise UnresolvedError("the threshold between hub and clique was not isolated")
     return root
 
 
-BITS = 80
+def tail_winners(
+    branches: Sequence[Branch], factor: Factor, density: Expr, excess: Symbol, digits: int
+) -> Winners:
+    """For a regular motif, the hub wins up to a threshold of the excess, and the clique after."""
+    root = _threshold(factor)
+    value = substitute(density, {A: _SIZE**2, B: algebra.ZERO}) - 1
+    threshold = number_of(ImplicitValue(value, root.system.equations, [_SIZE], root.at), digits)
+    conditions = {}
+    for branch in branches:
+        bound = Inequality(excess, 1 if A in branch.stratum.variables else -1, _THRESHOLD, False)
+        conditions[branch] = [(case,) for case in (bound, *branch.needs)]
+    return Winners(conditions, thresholds={_THRESHOLD: threshold})
 
-# Two stretches meet if they share an end, as one object. None is no end.
-Stretch = tuple[arb, arb | None]
+
+def envelope(
+    branches: Sequence[Branch], factor: Factor, parameter: Symbol, region: Region, digits: int
+) -> Winners:
+    """Each winner with its interval of the parameter. Raises `UnresolvedError` if not proved."""
+    strata = list(dict.fromkeys(branch.stratum for branch in branches))
+    with working_precision(3 * _BITS):
+        leaders = _upper_envelope(
+            arcs_of(strata, _cheapest_segments(factor), parameter, region), region
+        )
+        conditions: list[list[Clause]] = [[] for _ in leaders]
+        thresholds: dict[Expr, Number] = {}
+        for index, (arc, start) in enumerate(leaders[1:]):
+            before, name = leaders[index].arc, Symbol(f"#threshold{index}", True)
+            smooth = _meet(before, arc)
+            value = _junction(before, arc, region) if smooth else _tie(before, arc, start)
+            thresholds[name] = number_of(value, digits)
+            # Where an arc runs into a point, the point alone holds.
+            conditions[index].append((Inequality(parameter, -1, name, smooth and arc.is_point),))
+            conditions[index + 1].append(
+                (Inequality(parameter, 1, name, smooth and before.is_point),)
+            )
+    winners = [_described(arc, branches) for arc, _ in leaders]
+    return Winners(dict(zip(winners, conditions, strict=True)), thresholds=thresholds)
+
+
+def _cheapest_segments(factor: Factor) -> dict[Symbol, Segment]:
+    """Where each structure is the cheapest way to its density, in the order of the densities."""
+    if not factor.clique:
+        return {B: (ZERO, None)}
+    (size,) = _threshold(factor).at(3 * _BITS)
+    return {B: (ZERO, size * size / 2), A: (size * size, None)}
 
 
 @dataclass(frozen=True, eq=False)
 class Arc:
-    """A stretch of a stratum on which B rises, or else a single point, whose ends are one."""
+    """A segment of an axis along which a local maximum moves outwards as the parameter grows.
+
+    The objective is β·g(t) + r(t) with g increasing, so t is stationary at β = B(t) = −r′/g′, and
+    is a local maximum where B rises. The origin, or a kink, is an arc whose two ends are one.
+    """
 
     stratum: Stratum
     parameter: Symbol
@@ -71,7 +136,7 @@ class Arc:
         if self.is_point:
             return self.low
         slope = self._functions[value.is_zero()][1]
-        return crossing(lambda t: -slope([value, t])[0], self.low, self.high, BITS)
+        return crossing(lambda t: -slope([value, t])[0], self.low, self.high, _BITS)
 
     def best(self, value: arb) -> arb:
         point = [self.peak(value)] * len(self.stratum.variables)
@@ -93,44 +158,45 @@ class Arc:
         ]
 
 
-def stationary_parameter(slope: Expr, parameter: Symbol) -> Expr:
-    """B, from the slope of the objective."""
+def _stationary_parameter(slope: Expr, parameter: Symbol) -> Expr:
+    """B(t), the parameter at which the `slope` of the objective vanishes at t."""
     return -substitute(slope, {parameter: 0}) / derivative(slope, parameter)
 
 
 def arcs_of(
-    strata: Sequence[Stratum], stretches: dict[Symbol, Stretch], parameter: Symbol, region: Region
+    strata: Sequence[Stratum], segments: dict[Symbol, Segment], parameter: Symbol, region: Region
 ) -> list[Arc]:
-    """The arcs within each variable's stretch, in the order of the stretches and then of t."""
+    """The arcs within each variable's segment, in the order of the segments and then of t."""
     cuts: dict[tuple[Expr, int, int], arb] = {}
 
-    def locate(t: Symbol, side: Expr, stretch: Stretch) -> tuple[int, arb]:
+    def locate(t: Symbol, side: Expr, segment: Segment) -> tuple[int, arb]:
         trend = region.sign(derivative(side, t))
         if not trend or parameter in side.symbols:
             raise UnresolvedError("a kink moves with the parameter, or is met twice")
-        key = trend * side, id(stretch[0]), id(stretch[1])
+        key = trend * side, id(segment[0]), id(segment[1])
         if key not in cuts:
             function = ball_function([trend * side], [t])
-            cuts[key] = crossing(lambda x: function([x])[0], *stretch, 2 * BITS)
+            cuts[key] = crossing(lambda x: function([x])[0], *segment, 2 * _BITS)
         return trend, cuts[key]
 
     arcs = [Arc(stratum, parameter, ZERO, ZERO) for stratum in strata if not stratum.variables]
-    for t, stretch in stretches.items():
+    for t, segment in segments.items():
         on_axis = (stratum for stratum in strata if stratum.variables == (t,))
-        found = [arc for s in on_axis for arc in _arcs(s, stretch, locate, parameter, region)]
+        found = [arc for s in on_axis for arc in _arcs(s, segment, locate, parameter, region)]
         arcs += sorted(found, key=lambda arc: (arc.low.mid(), not arc.is_point))
     return arcs
 
 
 def _arcs(
     stratum: Stratum,
-    stretch: Stretch,
-    locate: Callable[[Symbol, Expr, Stretch], tuple[int, arb]],
+    segment: Segment,
+    locate: Callable[[Symbol, Expr, Segment], tuple[int, arb]],
     parameter: Symbol,
     region: Region,
 ) -> Iterator[Arc]:
+    """The arcs of one stratum: its sides trim the segment, and the turns of B cut it."""
     (t,) = stratum.variables
-    low, high = stretch
+    low, high = segment
     for side in sides_of(stratum):
         trend, end = locate(t, side, (low, high))
         low, high = (end, high) if trend > 0 else (low, end)
@@ -142,8 +208,8 @@ def _arcs(
             yield Arc(stratum, parameter, point, point)
         return
     if region.sign(derivative(stratum.equations[0], parameter)) != 1:
-        raise UnresolvedError("the parameter does not act on every stretch")
-    slope = derivative(stationary_parameter(stratum.equations[0], parameter), t)
+        raise UnresolvedError("the parameter does not act on every segment")
+    slope = derivative(_stationary_parameter(stratum.equations[0], parameter), t)
     turns = _turning_points(region.algebra.factored(slope), t, (low, high), region)
     slope_at = ball_function([slope], [t])
     for start, stop in zip([low, *turns], [*turns, high], strict=True):
@@ -151,11 +217,12 @@ def _arcs(
         if inside > 0:
             yield Arc(stratum, parameter, start, stop)
         elif not inside < 0:
-            raise UnresolvedError("a stretch neither rises nor falls")
+            raise UnresolvedError("a segment neither rises nor falls")
 
 
-def _turning_points(slope: Expr, t: Symbol, stretch: Stretch, region: Region) -> list[arb]:
-    low, high = stretch
+def _turning_points(slope: Expr, t: Symbol, segment: Segment, region: Region) -> list[arb]:
+    """Every point of the segment at which the slope of B changes sign, in order."""
+    low, high = segment
     box = ((low.lower(), NAN if high is None else high.upper()),)
     turns = []
     for factor, exponent in powers_of(slope):
@@ -172,70 +239,45 @@ def _turning_points(slope: Expr, t: Symbol, stretch: Stretch, region: Region) ->
             raise UnresolvedError("the turning points of a branch were not found")
     turns.sort(key=lambda turn: turn.mid())
     if not all(x < y for x, y in pairwise([low, *turns] if high is None else [low, *turns, high])):
-        raise UnresolvedError("a branch turns at the end of a stretch")
+        raise UnresolvedError("a branch turns at the end of a segment")
     return turns
 
 
-class _Reign(NamedTuple):
+class _Leader(NamedTuple):
+    """An arc that is the best from the value `start` of the parameter until the next leads."""
+
     arc: Arc
     start: arb
 
 
-def envelope(
-    branches: Sequence[Branch], factor: Factor, parameter: Symbol, region: Region, digits: int
-) -> Outcome:
-    """Each winner with its interval of the parameter. Raises `UnresolvedError` if not proved."""
-    strata = list(dict.fromkeys(branch.stratum for branch in branches))
-    with working_precision(3 * BITS):
-        reigns = _hull(arcs_of(strata, _stretches(factor), parameter, region), region)
-        conditions: list[list[Clause]] = [[] for _ in reigns]
-        thresholds: dict[Expr, Number] = {}
-        for index, (arc, start) in enumerate(reigns[1:]):
-            before, name = reigns[index].arc, Symbol(f"#threshold{index}", True)
-            smooth = _meet(before, arc)
-            value = _junction(before, arc, region) if smooth else _tie(before, arc, start)
-            thresholds[name] = number_of(value, digits)
-            # Where an arc runs into a point, the point alone holds.
-            conditions[index].append((Inequality(parameter, -1, name, smooth and arc.is_point),))
-            conditions[index + 1].append(
-                (Inequality(parameter, 1, name, smooth and before.is_point),)
-            )
-    winners = [_described(arc, branches) for arc, _ in reigns]
-    return Outcome(dict(zip(winners, conditions, strict=True)), thresholds=thresholds)
-
-
-def _stretches(factor: Factor) -> dict[Symbol, Stretch]:
-    """Where each structure is the cheapest way to its density, in the order of the densities."""
-    if not factor.clique:
-        return {B: (ZERO, None)}
-    (size,) = hub_to_clique(factor).at(3 * BITS)
-    return {B: (ZERO, size * size / 2), A: (size * size, None)}
-
-
-def _hull(arcs: Sequence[Arc], region: Region) -> list[_Reign]:
-    reigns: list[_Reign] = []
+def _upper_envelope(arcs: Sequence[Arc], region: Region) -> list[_Leader]:
+    """Each arc overtakes each earlier one at most once, so they lead as on a convex hull."""
+    leaders: list[_Leader] = []
     for arc in arcs:
         start = ZERO
-        while reigns:
-            start = _overtaking(reigns[-1].arc, arc, region)
-            if start > reigns[-1].start:
+        while leaders:
+            start = _overtaking(leaders[-1].arc, arc, region)
+            if start > leaders[-1].start:
                 break
-            if not start <= reigns[-1].start:
+            if not start <= leaders[-1].start:
                 raise UnresolvedError("three branches may tie")
-            reigns.pop()
+            leaders.pop()
             start = ZERO
-        reigns.append(_Reign(arc, start))
-    return reigns
+        leaders.append(_Leader(arc, start))
+    return leaders
 
 
 def _meet(first: Arc, second: Arc) -> bool:
+    """Whether an arc runs into a point or out of one, so that the optimiser does not jump."""
     return first.high is second.low and first.is_point != second.is_point
 
 
 def _overtaking(first: Arc, second: Arc, region: Region) -> arb:
     """The value of the parameter from which the second arc is the better."""
     if not _meet(first, second):
-        return crossing(lambda value: second.best(value) - first.best(value), ZERO, None, BITS // 2)
+        return crossing(
+            lambda value: second.best(value) - first.best(value), ZERO, None, _BITS // 2
+        )
     expression, _, variables, _ = _junction(first, second, region)
     return ball_function([expression], variables)([second.low] * len(variables))[0]
 
@@ -245,14 +287,16 @@ def _junction(first: Arc, second: Arc, region: Region) -> ImplicitValue:
     point, arc = (first, second) if first.is_point else (second, first)
     (slope,), (t,) = arc.stratum.equations, arc.stratum.variables
     if point.stratum.active:
-        crest = System(point.stratum.active, (t,))
-        root = crest.root_near([point.low])
+        kink = System(point.stratum.active, (t,))
+        root = kink.root_near([point.low])
         if root and point.surrounds(root.enclosure[0]):
-            value = stationary_parameter(slope, arc.parameter)
-            return ImplicitValue(value, crest.equations, crest.variables, root.at)
+            value = _stationary_parameter(slope, arc.parameter)
+            return ImplicitValue(value, kink.equations, kink.variables, root.at)
     elif initial := region.at_zero(slope, t):
         steep = initial is INFINITY
-        return ImplicitValue(NOTHING if steep else stationary_parameter(initial, arc.parameter))
+        return ImplicitValue(
+            algebra.ZERO if steep else _stationary_parameter(initial, arc.parameter)
+        )
     raise UnresolvedError("the start of a branch was not found")
 
 
@@ -274,5 +318,6 @@ def _tie(first: Arc, second: Arc, near: arb) -> ImplicitValue:
 
 
 def _described(arc: Arc, branches: Sequence[Branch]) -> Branch:
+    """The branch that states an arc: its stratum's only one, or else the stratum's equations."""
     own = [branch for branch in branches if branch.stratum == arc.stratum]
     return replace(own[0]) if len(own) == 1 else Branch.unsolved(arc.stratum)

@@ -1,9 +1,13 @@
-"""The pieces of ψ and of φ."""
+"""The pieces of ψ and φ, and what they claim at given values of the parameters.
+
+The claims are worked out from the printed formulas, and share nothing with their derivation.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+import math
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cache, partial
 from itertools import product
 from typing import Any, NamedTuple
@@ -17,12 +21,21 @@ from ergmsym.engine.expressions.algebra import Expr, Symbol
 from ergmsym.engine.expressions.floats import float_function
 from ergmsym.engine.expressions.transform import derivative
 from ergmsym.engine.formulas.reading import read_formula
-from ergmsym.support.result import Phase
+from ergmsym.support.result import PYTHON_ONLY, Phase
+
+# Values, by the names of their symbols.
+Assignment = Mapping[str, arb]
+# None is a tie, or a comparison of numbers that are not real.
+Truth = bool | None
+
+# Newton's method starts from about this many sizes, whose logarithms lie within the span.
+_STARTS, _SPAN = 16, 7.0
+_STEPS, _LONGEST_STEP, _LAST_STEP = 14, 2.0, 1e-7
 
 
 @dataclass(frozen=True)
 class BasePiece:
-    """Wherever `when` holds, (`a`, `b`) is an optimiser.
+    """Wherever `when` holds, the `sizes` are an optimiser: `a`, `b`, and any others planted.
 
     `when` is `occurs`, and comparisons with other pieces if these could not be solved: of the
     pieces that occur, the best then holds. A size without a closed form stays a symbol, and is the
@@ -36,10 +49,13 @@ class BasePiece:
     a: sympy.Expr
     b: sympy.Expr
     equations: tuple[Any, ...]
+    other_sizes: tuple[tuple[str, sympy.Expr], ...] = field(
+        default=(), kw_only=True, repr=False, metadata=PYTHON_ONLY
+    )
 
     @property
-    def sizes(self) -> tuple[sympy.Expr, ...]:
-        return self.a, self.b
+    def sizes(self) -> dict[str, sympy.Expr]:
+        return {"a": self.a, "b": self.b, **dict(self.other_sizes)}
 
     @property
     def value(self) -> sympy.Expr:
@@ -48,6 +64,8 @@ class BasePiece:
 
 @dataclass(frozen=True)
 class Piece(BasePiece):
+    """A piece of the free energy."""
+
     psi: sympy.Expr
 
     @property
@@ -57,6 +75,8 @@ class Piece(BasePiece):
 
 @dataclass(frozen=True)
 class TailPiece(BasePiece):
+    """A piece of an upper tail's rate."""
+
     phi: sympy.Expr
 
     @property
@@ -64,28 +84,25 @@ class TailPiece(BasePiece):
         return self.phi
 
 
-# Values, by the names of their symbols.
-Point = Mapping[str, arb]
-Sizes = Sequence[arb]
-# None is a tie, or a comparison of numbers that are not real.
-Truth = bool | None
-
-# Newton's method starts from about this many sizes, whose logarithms lie within the span.
-_STARTS, _SPAN = 16, 7.0
-_STEPS, _LONGEST_STEP, _LAST_STEP = 14, 2.0, 1e-7
-
-
-class Claim(NamedTuple):
+class PieceClaim(NamedTuple):
     """What a piece, given by its index, says at a point, at which it may occur."""
 
     piece: int
     occurs: Truth
     holds: Truth
     value: arb
-    sizes: Sizes
+    sizes: Assignment
 
 
-class Reader:
+class Reading(NamedTuple):
+    """The `claims` at a `point`, and each piece's `solutions`, within their bounds or not."""
+
+    point: Assignment
+    claims: list[PieceClaim]
+    solutions: dict[int, list[Assignment]]
+
+
+class PieceReader:
     """Evaluates pieces in ball arithmetic, as the manual says that they are to be read.
 
     The best value is the largest if `sense` is 1, and the least if it is −1. A decimal bound
@@ -105,32 +122,61 @@ class Reader:
             if piece.equations
         }
 
-    def claims(
-        self, points: Sequence[Point], hints: Sequence[Sequence[Sizes]] = ()
-    ) -> list[list[Claim]]:
-        """The claims at each point. Its `hints` are sizes to try in equations, before others."""
-        occurring: list[list[tuple[int, Truth, Point]]] = [[] for _ in points]
+    def read(
+        self,
+        points: Sequence[Assignment],
+        *,
+        hints: Sequence[Sequence[Assignment]] = (),
+        among: Sequence[Collection[int]] = (),
+    ) -> list[Reading]:
+        """What the pieces claim at each point, or only those that it has `among` them.
+
+        A point's `hints` are sizes to try in the equations, before any others.
+        """
+        occurring: list[list[tuple[int, Truth, Assignment]]] = [[] for _ in points]
+        solutions: list[dict[int, list[Assignment]]] = [{} for _ in points]
         for index, piece in enumerate(self._pieces):
-            truths = [self.truth(piece.occurs, point) for point in points]
-            rows = [row for row, truth in enumerate(truths) if truth is not False]
+            asked = (row for row in range(len(points)) if not among or index in among[row])
+            truths = {row: self.truth(piece.occurs, points[row]) for row in asked}
+            rows = [row for row, truth in truths.items() if truth is not False]
             system = self._systems.get(index)
             found = system.estimates([points[row] for row in rows]) if system and rows else []
             for count, row in enumerate(rows):
-                best: tuple[Truth, Point] | None = True, points[row]
+                best: tuple[Truth, Assignment] | None = True, points[row]
                 if system:
                     tried = [*map(system.unknowns_in, hints[row] if hints else ()), *found[count]]
-                    best = self._best(piece, system, ({**points[row], **own} for own in tried))
+                    solutions[row][index] = [{**points[row], **own} for own in tried]
+                    best = self._best(piece, system, solutions[row][index])
                 if best:
                     occurring[row].append((index, truths[row] and best[0], best[1]))
-        return [self._compared(rivals) for rivals in occurring]
+        return list(map(Reading, points, map(self._compared, occurring), solutions))
 
-    def value(self, formula: Any, point: Point) -> arb:
+    def margins(self, index: int, reading: Reading) -> dict[Any, float]:
+        """By how much each condition for a piece to hold is met; it is negative where it fails.
+
+        They are the clauses of `occurs`, the bounds on the sizes, and the lead over each rival.
+        """
+        piece = self._pieces[index]
+        found = {
+            case: self._margin(case, reading.point) for case in sympy.And.make_args(piece.occurs)
+        }
+        of_sizes = (
+            {bound: self._margin(bound, solution) for bound in self._systems[index].bounds}
+            for solution in reading.solutions.get(index, ())
+        )
+        found |= max(of_sizes, key=lambda margins: min(margins.values(), default=0), default={})
+        values = {claim.piece: claim.value for claim in reading.claims}
+        if (own := values.pop(index, None)) is not None and piece.when != piece.occurs:
+            found |= {rival: self._sense * _lead(own, value) for rival, value in values.items()}
+        return {name: margin for name, margin in found.items() if math.isfinite(margin)}
+
+    def value(self, formula: Any, point: Assignment) -> arb:
         names, function = self._function(formula)
         (value,) = function([point[name] for name in names])
         return value * self._rounding if formula.is_Float else value
 
-    def truth(self, condition: Any, point: Point) -> Truth:
-        """A comparison with a size that has no value is void, and counts as true."""
+    def truth(self, condition: Any, point: Assignment) -> Truth:
+        """Whether a condition holds. A comparison with a size that has no value counts as true."""
         if isinstance(condition, sympy.And | sympy.Or):
             decisive, undecided = isinstance(condition, sympy.Or), False
             for part in condition.args:
@@ -150,14 +196,23 @@ class Reader:
             return bool(left > right) == (">" in condition.rel_op)
         return None
 
+    def _margin(self, condition: Any, point: Assignment) -> float:
+        """By how much a condition holds; nan if it has no value."""
+        if condition.is_Relational:
+            left, right = (self.value(side, point) for side in condition.args)
+            return _lead(left, right) if ">" in condition.rel_op else _lead(right, left)
+        parts = (self._margin(part, point) for part in condition.args)
+        choose = max if isinstance(condition, sympy.Or) else min
+        return choose(filter(math.isfinite, parts), default=math.nan)
+
     def _compiled(self, formula: Any) -> tuple[list[str], Compiled[arb]]:
         expression = self._read(formula)
         symbols = list(expression.symbols)
         return [symbol.name for symbol in symbols], ball_function([expression], symbols)
 
     def _best(
-        self, piece: BasePiece, system: _Equations, candidates: Iterable[Point]
-    ) -> tuple[Truth, Point] | None:
+        self, piece: BasePiece, system: _Equations, candidates: Iterable[Assignment]
+    ) -> tuple[Truth, Assignment] | None:
         """The best solution among the candidates, and whether it surely lies within its bounds."""
         best, highest = None, NAN
         for candidate in candidates:
@@ -170,16 +225,20 @@ class Reader:
                 best, highest = (all(truths) or None, candidate), height
         return best
 
-    def _compared(self, rivals: Sequence[tuple[int, Truth, Point]]) -> list[Claim]:
+    def _compared(self, rivals: Sequence[tuple[int, Truth, Assignment]]) -> list[PieceClaim]:
         everyone = {name: value for *_, own in rivals for name, value in own.items()}
         claims = []
         for index, occurs, own in rivals:
             piece, value = self._pieces[index], partial(self.value, point=own)
             holds = self.truth(piece.when, {**everyone, **own}) and occurs
-            claims.append(
-                Claim(index, occurs, holds, value(piece.value), [*map(value, piece.sizes)])
-            )
+            sizes = {name: value(size) for name, size in piece.sizes.items()}
+            claims.append(PieceClaim(index, occurs, holds, value(piece.value), sizes))
         return claims
+
+
+def _lead(first: arb, second: arb) -> float:
+    """A number with the sign of first − second, which is linear in the logarithms of powers."""
+    return float((first / second).log() if first > 0 and second > 0 else (first - second).asinh())
 
 
 class _Equations:
@@ -191,31 +250,31 @@ class _Equations:
         self.bounds = [case for case in piece.equations if case.rel_op != "=="]
         gaps = [read(case.lhs) - read(case.rhs) for case in piece.equations if case.rel_op == "=="]
         self._parameters = parameters
-        self._places = {
-            size.name: place
-            for place, size in enumerate(piece.sizes)
+        self._unknowns = {
+            size.name: planted
+            for planted, size in piece.sizes.items()
             if size.is_Symbol and size.name not in parameters
         }
-        inputs = [Symbol(name, False) for name in (*self._places, *parameters)]
-        slopes = [x * derivative(gap, x) for gap in gaps for x in inputs[: len(self._places)]]
+        inputs = [Symbol(name, False) for name in (*self._unknowns, *parameters)]
+        slopes = [x * derivative(gap, x) for gap in gaps for x in inputs[: len(self._unknowns)]]
         self._residuals = ball_function(gaps, inputs)
         self._linearised = float_function([*gaps, *slopes], inputs)
 
-    def unknowns_in(self, sizes: Sizes) -> Point:
-        return {name: sizes[place] for name, place in self._places.items()}
+    def unknowns_in(self, sizes: Assignment) -> Assignment:
+        return {name: sizes[planted] for name, planted in self._unknowns.items()}
 
-    def is_solved(self, point: Point) -> Truth:
+    def is_solved(self, point: Assignment) -> Truth:
         """Whether the sizes are positive and solve the equations, as closely as they are known."""
-        if any(point[name] <= 0 for name in self._places):
+        if any(point[name] <= 0 for name in self._unknowns):
             return False
-        residuals = self._residuals([point[name] for name in (*self._places, *self._parameters)])
+        residuals = self._residuals([point[name] for name in (*self._unknowns, *self._parameters)])
         if any(residual > 0 or residual < 0 for residual in residuals):
             return False
         return all(residual.is_finite() for residual in residuals) or None
 
-    def estimates(self, points: Sequence[Point]) -> list[list[Point]]:
+    def estimates(self, points: Sequence[Assignment]) -> list[list[Assignment]]:
         """Solutions at each point, by Newton's method in the logarithms. Some may be missed."""
-        size = len(self._places)
+        size = len(self._unknowns)
         axis = np.linspace(-_SPAN, _SPAN, round(_STARTS ** (1 / size)))
         starts = np.array(list(product(axis, repeat=size)))
         values = np.array([[float(point[name]) for name in self._parameters] for point in points])
@@ -236,14 +295,14 @@ class _Equations:
         error = arb(1, _LAST_STEP / 100)
         return [
             [
-                {name: arb(x).exp() * error for name, x in zip(self._places, end, strict=True)}
+                {name: arb(x).exp() * error for name, x in zip(self._unknowns, end, strict=True)}
                 for end in ends.values()
             ]
             for ends in found
         ]
 
     def _newton_steps(self, sizes: Any, values: Any) -> Any:
-        """nan where the Jacobian is singular or undefined."""
+        """Newton's step from each row of sizes; nan where the Jacobian is singular or undefined."""
         count, size = sizes.shape
         entries = np.empty((count, size + size * size))
         for column, entry in enumerate(self._linearised([*sizes.T, *values.T])):

@@ -1,9 +1,12 @@
-"""The positive parameters on which a closed form is claimed: all hypotheses are proved there."""
+"""The positive parameters on which a closed form is claimed: all hypotheses are proved there.
+
+If they cannot be proved for all positive values, the domain is narrowed by conditions that the
+failed proofs suggest. These are only guesses: the hypotheses are then proved afresh under them.
+"""
 
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from fractions import Fraction
 from functools import partial, reduce
 from itertools import islice, product
 
@@ -23,8 +26,10 @@ from ergmsym.model.hypotheses.checker import (
 )
 from ergmsym.model.models import Model
 from ergmsym.sparse.closed_forms.region import Region
-from ergmsym.sparse.limit_density import LimitDensity, limit_density
+from ergmsym.sparse.planted_problem import PlantedProblem
 from ergmsym.support.errors import InputError, UnresolvedError
+
+_MOST_SIGN_CHOICES, _MOST_CONDITIONS, _MOST_CUTS = 8, 8, 400
 
 
 def proved_domain(model: Model, outside_theorem: bool) -> tuple[Checker, tuple[Expr, ...]]:
@@ -38,15 +43,15 @@ def proved_domain(model: Model, outside_theorem: bool) -> tuple[Checker, tuple[E
     def may_be_infinite(checker: Checker) -> str | None:
         if not checker.is_defined:
             return NOT_DEFINED
-        densities = (limit_density(motif, model.degree) for motif in model.motifs)
-        reach = dict(zip(model.variables, map(_degree, densities), strict=True))
+        exponents = PlantedProblem.of_model(model).planting.growth_exponents
+        reach = dict(zip(model.variables, exponents, strict=True))
         return None if checker.is_sublinear(reach) else "h was not shown to fall behind the cost"
 
     degrees = same_degree(model)
     if degrees.verdict is Verdict.FAILS and not outside_theorem:
         raise failure({"same_degree": degrees.reason})
     try:
-        checker = narrowed(
+        checker = _narrowed(
             model, box.chart(), may_be_infinite if outside_theorem else Checker.doubt
         )
         return checker, _bounds(checker.shape)
@@ -61,12 +66,6 @@ def proved_domain(model: Model, outside_theorem: bool) -> tuple[Checker, tuple[E
         raise UnresolvedError(f"{doubt}, and {hypotheses.reasons[failed[0]]}") from None
 
 
-def _degree(density: LimitDensity) -> Fraction:
-    """T_F is O(t^degree) for a and b up to t."""
-    degrees = (max(2 * len(f.hub) - 2, f.clique or 0) for f in density.factors)
-    return Fraction(sum(degrees), 2)
-
-
 def _bounds(shape: Shape) -> tuple[Expr, ...]:
     """The chart's conditions, without their positive denominators."""
     region, bounds = Region(), []
@@ -79,7 +78,10 @@ def _bounds(shape: Shape) -> tuple[Expr, ...]:
 
 
 def _fails_wherever_tried(model: Model, box: ParameterBox) -> bool:
-    """Points at which h is undefined do not count, since no supremum is offered there."""
+    """Whether a hypothesis fails at every probe of the box.
+
+    Points at which h is undefined do not count, since no supremum is offered there.
+    """
     tried = False
     for point in box.probes():
         with suppress(InputError):
@@ -89,38 +91,35 @@ def _fails_wherever_tried(model: Model, box: ParameterBox) -> bool:
     return tried
 
 
-_MOST_CHOICES, _MOST_WISHES = 8, 8
-_MOST_CUTS = 400
-
-
 @working_precision(BASE_BITS)
-def narrowed(
-    model: Model, chart: Chart, doubt: Callable[[Checker], str | None] = Checker.doubt
-) -> Checker:
+def _narrowed(model: Model, chart: Chart, doubt: Callable[[Checker], str | None]) -> Checker:
     """A checker that is left in no `doubt`, on the chart with such further conditions as it needs.
 
     Raises UnresolvedError, with the doubt, if no conditions were found to lift it.
     """
     whole, reasons = Checker(model, chart), []
     unsigned = _unsigned_constants(whole.excess, whole.shape)
-    for signs in islice(product((1, -1), repeat=len(unsigned)), _MOST_CHOICES):
+    for signs in islice(product((1, -1), repeat=len(unsigned)), _MOST_SIGN_CHOICES):
         checker: Checker | None = whole
         for constant, sign in zip(unsigned, signs, strict=True):
             checker = checker and _assuming(model, checker, sign * constant)
         reason = None
-        for _ in range(_MOST_WISHES):
+        for _ in range(_MOST_CONDITIONS):
             if checker is None:
                 break
             if (reason := doubt(checker)) is None:
                 return checker
-            checker = _granting_a_wish(model, checker)
+            checker = _assuming_a_suggestion(model, checker)
         reasons.append(reason)
     raise UnresolvedError(next(filter(None, reasons), "the hypotheses were not proved"))
 
 
-def _granting_a_wish(model: Model, checker: Checker) -> Checker | None:
-    """The latest wish comes from the proof that stopped, so it is tried first."""
-    wishes = list(dict.fromkeys(reversed(checker.shape.wishes)))[:_MOST_WISHES]
+def _assuming_a_suggestion(model: Model, checker: Checker) -> Checker | None:
+    """The checker under one more of the conditions that its failed proofs asked for.
+
+    The latest comes from the proof that stopped, so it is tried first.
+    """
+    wishes = list(dict.fromkeys(reversed(checker.shape.wishes)))[:_MOST_CONDITIONS]
     return next(filter(None, (_assuming(model, checker, wish) for wish in wishes)), None)
 
 

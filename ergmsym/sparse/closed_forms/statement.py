@@ -1,4 +1,8 @@
-"""Pieces in the order and shape that a paper gives them, for text and for LaTeX alike."""
+"""How a closed form is stated: branches become sympy formulas, and pieces become phrases.
+
+The symbols carry no assumptions. The phrases have the order and shape that a paper gives them,
+and serve text and LaTeX alike.
+"""
 
 from __future__ import annotations
 
@@ -18,11 +22,11 @@ from ergmsym.engine.exact.values import is_algebraic
 from ergmsym.engine.expressions.algebra import ONE, Constant, Expr, linear
 from ergmsym.engine.expressions.transform import derivative, substitute, terms_of
 from ergmsym.sparse.closed_forms.branches import Branch
-from ergmsym.sparse.closed_forms.comparison import MOST_SOLVED, Outcome, phase_of
+from ergmsym.sparse.closed_forms.comparison import MOST_SOLVED, Winners
 from ergmsym.sparse.closed_forms.inequalities import Clause, Inequality, simplified
-from ergmsym.sparse.closed_forms.pieces import BasePiece
+from ergmsym.sparse.closed_forms.pieces import BasePiece, Piece, TailPiece
 from ergmsym.sparse.closed_forms.region import Region, restricted_bases
-from ergmsym.sparse.limit_density import A, B
+from ergmsym.sparse.planting import Planting
 from ergmsym.support.result import Phase
 from ergmsym.support.text import typeset
 
@@ -33,8 +37,118 @@ _SIGNS = {"<": " < ", "<=": " ≤ ", ">": " > ", ">=": " ≥ ", "==": " = "}
 _IN_LATEX = {" ≤ ": r" \le ", " ≥ ": r" \ge ", " or ": r" \text{ or } ", " and ": r" \text{ and } "}
 
 
+_RELATIONS = {
+    (1, True): sympy.Gt,
+    (1, False): sympy.Ge,
+    (-1, True): sympy.Lt,
+    (-1, False): sympy.Le,
+}
+
+
+class Formulas:
+    """Writes the winning branches, and their conditions, in sympy."""
+
+    def __init__(self, winners: Winners, region: Region, planting: Planting) -> None:
+        self._planting = planting
+        self._winners, self._region, self._algebra = winners, region, region.algebra
+        self.of, self._relation = cache(self._of), cache(self._related)
+
+    def _of(self, expression: Expr, branch: Branch | None = None) -> sympy.Expr:
+        """The expression in its shortest form, with the branch's unknowns under their names."""
+        names = self._winners.names.get(branch, {}) if branch else {}
+        named = substitute(expression, names)
+        forms = [self._algebra.shortest(named), named]
+        with suppress(*GIVING_UP):
+            forms = [gathered(form, self._algebra) for form in forms]
+        return compact_sympy(min(forms, key=length))
+
+    def phase(self, branch: Branch) -> Phase:
+        return self._planting.phase(branch.stratum.variables)
+
+    def piece(
+        self, kind: type[Piece | TailPiece], branch: Branch, value: Expr, bounds: Sequence[Clause]
+    ) -> Piece | TailPiece:
+        """The piece with a branch's `value` of ψ or φ, within `bounds` on the parameters."""
+        when, occurs = (
+            self.condition(self._tidied([*bounds, *clauses]))
+            for clauses in (self._winners.conditions[branch], self._winners.occurrence(branch))
+        )
+        equations = [self._equation(equation, branch) for equation in branch.equations]
+        equations += [self._relation(limit, branch) for limit in branch.limits]
+        sizes = {w.name: self.of(branch.point[w], branch) for w in self._planting.variables}
+        a, b = (sizes.pop(name, sympy.S.Zero) for name in "ab")
+        fields = when, occurs, self.phase(branch), a, b, tuple(equations), self.of(value, branch)
+        return kind(*fields, other_sizes=tuple(sizes.items()))
+
+    def condition(self, clauses: Sequence[Clause]) -> Any:
+        return sympy.And(*map(self._clause, clauses))
+
+    def _tidied(self, clauses: list[Clause]) -> list[Clause]:
+        crowded = len(self._winners.conditions) > MOST_SOLVED and any(c[1:] for c in clauses)
+        return clauses if crowded else simplified(clauses, self._region) or clauses
+
+    def _equation(self, equation: Expr, branch: Branch) -> Any:
+        """An equation with gains on the left and costs on the right, or solved for a parameter."""
+        # A factor that cannot vanish would hide the two sides that balance.
+        factors = [base for base, _ in powers_of(equation) if not self._region.sign(base)]
+        if len(factors) == 1 and (factors[0], ONE) in powers_of(equation):
+            (equation,) = factors
+        gains = linear((term, weight) for term, weight in terms_of(equation) if weight > 0)
+        costs = gains - equation
+        scale = costs if isinstance(costs, Constant) and costs.value else ONE
+        sides = gains / scale, costs / scale
+        parameters = equation.symbols - set(branch.unknowns)
+        for symbol in sorted(parameters, key=repr):
+            try:
+                groups = collected(equation, symbol, self._algebra)
+            except GIVING_UP:
+                break
+            solvable = groups.keys() == {ONE, symbol} and self._region.sign(groups[symbol])
+            # Dividing by the slope of tanh or exp would leave an equation that no float satisfies.
+            alone = solvable and len(parameters) == 1 and is_algebraic(groups[symbol])
+            if alone or (solvable and not groups[ONE].symbols):
+                sides = symbol, -substitute(equation, {symbol: 0}) / derivative(equation, symbol)
+                break
+        return sympy.Eq(*(self.of(side, branch) for side in sides), evaluate=False)
+
+    def _clause(self, cases: Clause) -> Any:
+        """A disjunction in which substituting numbers never compares one that is not real.
+
+        To that end, a case that can be undefined comes with the failure of those before it.
+        """
+        return sympy.Or(
+            *(
+                sympy.And(*(self._relation(~guard) for guard in guards), self._relation(case))
+                for index, case in enumerate(cases)
+                for guards in [() if self._is_total(case) else cases[:index]]
+            )
+        )
+
+    def _is_total(self, case: Inequality) -> bool:
+        """Whether both sides are proved to be defined on the whole region."""
+        bases = (pair for side in (case.subject, case.limit) for pair in restricted_bases(side))
+        return all(self._region.sign(base) in signs for base, signs in bases)
+
+    def _related(self, case: Inequality, branch: Branch | None = None) -> Any:
+        threshold = self._winners.thresholds.get(case.limit)
+        if self._region.sign(case.subject) == self._region.sign(case.limit) == -1:
+            case = Inequality(-case.subject, -case.side, -case.limit, case.strict)
+        limit = self.of(case.limit, branch) if threshold is None else _bound(threshold, case.side)
+        return _RELATIONS[case.side, case.strict](
+            self.of(case.subject, branch), limit, evaluate=False
+        )
+
+
+def _bound(threshold: Number, side: int) -> sympy.Expr:
+    """The threshold itself, or else a decimal on the side of it that is claimed."""
+    if (form := threshold.explicit) is not None:
+        return form
+    end = threshold.upper if side > 0 else threshold.lower
+    return sympy.Float(decimal_text(end, threshold.digits, side), threshold.digits + 10)
+
+
 class Statement(NamedTuple):
-    """A piece whose unknowns are plain a and b; `contested` if it must also be the best."""
+    """A piece whose unknowns have their plain names; `contested` if it must also be the best."""
 
     conditions: list[Phrase]
     contested: bool
@@ -44,7 +158,7 @@ class Statement(NamedTuple):
 
     @classmethod
     def of(cls, piece: BasePiece, domain: Any = sympy.true) -> Statement:
-        sizes = {"a": piece.a, "b": piece.b}
+        sizes = piece.sizes
         plain = {
             size: sympy.Symbol(name)
             for name, size in sizes.items()
@@ -122,7 +236,7 @@ def _phrase(condition: Any, names: dict[Any, Any] | None = None) -> Phrase:
 
 
 def _terms(formula: sympy.Expr) -> Phrase:
-    """What is gained comes before what it costs."""
+    """A formula with what is gained before what it costs."""
     if formula.is_Float:
         return (sympy.sstr(formula, full_prec=False),)
     terms = formula.as_ordered_terms() if formula.is_Add else [formula]
@@ -131,102 +245,3 @@ def _terms(formula: sympy.Expr) -> Phrase:
     if not gains or not costs:
         return (formula,)
     return sympy.Add(*gains), *(part for cost in costs for part in (" - ", -cost))
-
-
-_RELATIONS = {
-    (1, True): sympy.Gt,
-    (1, False): sympy.Ge,
-    (-1, True): sympy.Lt,
-    (-1, False): sympy.Le,
-}
-
-
-class Formulas:
-    def __init__(self, outcome: Outcome, region: Region) -> None:
-        self._outcome, self._region, self._algebra = outcome, region, region.algebra
-        self.of, self._relation = cache(self._of), cache(self._related)
-
-    def _of(self, expression: Expr, branch: Branch | None = None) -> sympy.Expr:
-        """The expression in its shortest form, with the branch's unknowns under their names."""
-        names = self._outcome.names.get(branch, {}) if branch else {}
-        named = substitute(expression, names)
-        forms = [self._algebra.shortest(named), named]
-        with suppress(*GIVING_UP):
-            forms = [gathered(form, self._algebra) for form in forms]
-        return compact_sympy(min(forms, key=length))
-
-    def piece(
-        self, branch: Branch, bounds: Sequence[Clause] = ()
-    ) -> tuple[Any, Any, Phase, sympy.Expr, sympy.Expr, tuple[Any, ...]]:
-        """The fields of a `BasePiece`, within `bounds` on the parameters."""
-        when, occurs = (
-            self.condition(self._tidied([*bounds, *clauses]))
-            for clauses in (self._outcome.conditions[branch], self._outcome.occurrence(branch))
-        )
-        equations = [self._equation(equation, branch) for equation in branch.equations]
-        equations += [self._relation(limit, branch) for limit in branch.limits]
-        a, b = (self.of(branch.point[size], branch) for size in (A, B))
-        return when, occurs, phase_of(branch), a, b, tuple(equations)
-
-    def condition(self, clauses: Sequence[Clause]) -> Any:
-        return sympy.And(*map(self._clause, clauses))
-
-    def _tidied(self, clauses: list[Clause]) -> list[Clause]:
-        crowded = len(self._outcome.conditions) > MOST_SOLVED and any(c[1:] for c in clauses)
-        return clauses if crowded else simplified(clauses, self._region) or clauses
-
-    def _equation(self, equation: Expr, branch: Branch) -> Any:
-        """Solved for a parameter that scales it, or is its only one: that is a parametric form."""
-        # A factor that cannot vanish would hide the two sides that balance.
-        factors = [base for base, _ in powers_of(equation) if not self._region.sign(base)]
-        if len(factors) == 1 and (factors[0], ONE) in powers_of(equation):
-            (equation,) = factors
-        gains = linear((term, weight) for term, weight in terms_of(equation) if weight > 0)
-        costs = gains - equation
-        scale = costs if isinstance(costs, Constant) and costs.value else ONE
-        sides = gains / scale, costs / scale
-        parameters = equation.symbols - set(branch.unknowns)
-        for symbol in sorted(parameters, key=repr):
-            try:
-                groups = collected(equation, symbol, self._algebra)
-            except GIVING_UP:
-                break
-            solvable = groups.keys() == {ONE, symbol} and self._region.sign(groups[symbol])
-            # Dividing by the slope of tanh or exp would leave an equation that no float satisfies.
-            alone = solvable and len(parameters) == 1 and is_algebraic(groups[symbol])
-            if alone or (solvable and not groups[ONE].symbols):
-                sides = symbol, -substitute(equation, {symbol: 0}) / derivative(equation, symbol)
-                break
-        return sympy.Eq(*(self.of(side, branch) for side in sides), evaluate=False)
-
-    def _clause(self, cases: Clause) -> Any:
-        """A case that can be undefined comes with the failure of those before it, so that
-        substituting numbers never compares one that is not real."""
-        return sympy.Or(
-            *(
-                sympy.And(*(self._relation(~guard) for guard in guards), self._relation(case))
-                for index, case in enumerate(cases)
-                for guards in [() if self._is_total(case) else cases[:index]]
-            )
-        )
-
-    def _is_total(self, case: Inequality) -> bool:
-        bases = (pair for side in (case.subject, case.limit) for pair in restricted_bases(side))
-        return all(self._region.sign(base) in signs for base, signs in bases)
-
-    def _related(self, case: Inequality, branch: Branch | None = None) -> Any:
-        threshold = self._outcome.thresholds.get(case.limit)
-        if self._region.sign(case.subject) == self._region.sign(case.limit) == -1:
-            case = Inequality(-case.subject, -case.side, -case.limit, case.strict)
-        limit = self.of(case.limit, branch) if threshold is None else _bound(threshold, case.side)
-        return _RELATIONS[case.side, case.strict](
-            self.of(case.subject, branch), limit, evaluate=False
-        )
-
-
-def _bound(threshold: Number, side: int) -> sympy.Expr:
-    """The threshold itself, or else a decimal on the side of it that is claimed."""
-    if (form := threshold.explicit) is not None:
-        return form
-    end = threshold.upper if side > 0 else threshold.lower
-    return sympy.Float(decimal_text(end, threshold.digits, side), threshold.digits + 10)

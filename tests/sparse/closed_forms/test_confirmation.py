@@ -8,10 +8,9 @@ from click.testing import CliRunner
 
 import ergmsym as es
 from ergmsym.cli.main import main
-from ergmsym.sparse.closed_forms import derivation as free_energy
-from ergmsym.sparse.closed_forms import derivation as tails
+from ergmsym.sparse.closed_forms import derivation
 
-beta, s = sympy.symbols("beta s")
+beta, gamma, s = sympy.symbols("beta gamma s")
 TAMED, CURVE = "beta*pos(x-1)^(1/3)", "beta*pos(x-1)^(gamma/3)"
 HAIR = sympy.Rational(1, 1000)
 
@@ -19,22 +18,17 @@ HAIR = sympy.Rational(1, 1000)
 @pytest.fixture
 def corrupt(monkeypatch):
     """Alter the pieces, by `change`, between their derivation and their confirmation."""
+    genuine = derivation.confirm
 
     def install(change):
-        for module in (free_energy, tails):
+        def confirm(pieces, *rest, **options):
+            return genuine(change(*pieces), *rest, **options)
 
-            def confirm(pieces, *rest, genuine=module.confirm, **options):
-                return genuine(change(*pieces), *rest, **options)
-
-            monkeypatch.setattr(module, "confirm", confirm)
-        forget()
-
-    def forget():
-        free_energy._derived.cache_clear()
-        tails._confirmed.cache_clear()
+        monkeypatch.setattr(derivation, "confirm", confirm)
+        derivation._derive.cache_clear()
 
     yield install
-    forget()
+    derivation._derive.cache_clear()
 
 
 def within(piece, condition):
@@ -51,6 +45,23 @@ def with_sliver(hub, clique):
     return hub, clique, within(hub, (beta > 77) & (beta < 78))
 
 
+def with_thin(condition):
+    """A false piece that holds only there, and gives away nothing by the others' conditions."""
+    return lambda hub, clique: (hub, clique, within(hub, condition))
+
+
+def with_thin_implicit(hub, clique):
+    """A false piece whose size has no formula, and must lie between two close bounds."""
+    bounds = hub.b > 7000, hub.b < 7000 + HAIR
+    return hub, clique, replace(within(hub, beta > 0), equations=(*hub.equations, *bounds))
+
+
+def with_thin_lead(hub, clique):
+    """A false piece that occurs everywhere, and whose value is the best only near β = 77."""
+    psi = clique.psi * (1 + HAIR**4 - sympy.log(beta / 77) ** 2 * HAIR)
+    return hub, clique, replace(clique, psi=psi, when=psi >= clique.psi, occurs=beta > 10)
+
+
 def dearer(piece):
     """The right sizes, with a value that is off by a part in 10¹²."""
     return replace(piece, psi=piece.psi * (1 + HAIR**4))
@@ -64,6 +75,24 @@ FAULTS = {
     "a boundary": ("K3", TAMED, moved),
     "a curve": ("K3", CURVE, moved),
     "a thin piece": ("K3", TAMED, with_sliver),
+    "a thinner piece": ("K3", TAMED, with_thin((beta > 77) & (beta < 77 + HAIR**3))),
+    "a thin piece with no solved bound": (
+        "K3",
+        TAMED,
+        with_thin((beta + beta**3 > 5000) & (beta + beta**3 < 5000 + HAIR)),
+    ),
+    "a speck in the plane": (
+        "K3",
+        CURVE,
+        with_thin((beta > 77) & (beta < 77 + HAIR) & (7 * gamma > 5) & (7 * gamma < 5 + HAIR)),
+    ),
+    "a thin lens": (
+        "K3",
+        CURVE,
+        with_thin((beta > 77 + (7 * gamma - 5) ** 2) & (beta < 77 + HAIR)),
+    ),
+    "a thin piece with equations": ("C4", "beta*pos(x-1)^(1/4)", with_thin_implicit),
+    "a brief lead": ("K3", TAMED, with_thin_lead),
     "a far scale": ("P3", TAMED, lambda hub: (replace(hub, psi=sympy.Min(hub.psi, 500)),)),
     "a near scale": ("P3", TAMED, lambda hub: (replace(hub, psi=sympy.Max(hub.psi, HAIR * 5)),)),
     "an equation": (
@@ -130,10 +159,11 @@ def test_a_table_shows_no_contradicted_value(columns, corrupt):
 
 
 def test_a_domain_past_the_hypotheses_is_no_answer(monkeypatch, corrupt):
-    genuine = free_energy.Problem.of
+    problem = derivation.ParametricFreeEnergy
+    genuine = problem.of
     stronger = es.Model("K3", "beta*pos(x-1)^(2/3)")
     corrupt(lambda *pieces: pieces)
-    monkeypatch.setattr(free_energy.Problem, "of", lambda *a: replace(genuine(*a), model=stronger))
+    monkeypatch.setattr(problem, "of", lambda *a: replace(genuine(*a), model=stronger))
     with pytest.raises(es.UnresolvedError, match="no free energy"):
         es.solve(es.Model("K3", TAMED))
 
@@ -143,7 +173,7 @@ def test_pieces_that_the_search_cannot_reach_are_no_answer(monkeypatch, corrupt)
         raise es.UnresolvedError("out of reach")
 
     corrupt(lambda *pieces: pieces)
-    monkeypatch.setattr(free_energy, "free_energy", fail)
+    monkeypatch.setattr(derivation, "free_energy", fail)
     with pytest.raises(es.UnresolvedError, match="too little of the domain"):
         es.solve(es.Model("K3", TAMED))
 

@@ -9,7 +9,7 @@ from ergmsym.engine.expressions.algebra import ONE, ZERO, Symbol
 from ergmsym.engine.expressions.floats import to_float
 from ergmsym.engine.expressions.transform import substitute
 from ergmsym.engine.formulas.reading import parse_formula
-from ergmsym.sparse.closed_forms import hub_or_clique as envelope
+from ergmsym.sparse.closed_forms import hub_or_clique
 from ergmsym.sparse.closed_forms.branches import (
     Branch,
     branches_of,
@@ -22,9 +22,11 @@ from ergmsym.sparse.closed_forms.hub_or_clique import Arc, arcs_of
 from ergmsym.sparse.closed_forms.inequalities import Inequality
 from ergmsym.sparse.closed_forms.region import Region
 from ergmsym.sparse.limit_density import A, B
+from ergmsym.sparse.planting import CliqueHub
 from ergmsym.support.errors import UnresolvedError
 
 u = Symbol("u", True)
+PLANTING = CliqueHub(())
 
 
 def read(text):
@@ -47,7 +49,9 @@ def branches(*strata):
 
 
 def winners(*strata):
-    return {b.stratum: c for b, c in compare(branches(*strata), Region()).conditions.items()}
+    return {
+        b.stratum: c for b, c in compare(branches(*strata), Region(), PLANTING).conditions.items()
+    }
 
 
 @pytest.mark.parametrize(
@@ -104,7 +108,7 @@ def test_those_conditions_outlast_the_next_unknown():
 
 
 def test_a_peak_beats_its_end_only_on_a_concave_stretch():
-    outcome = compare(branches(ORIGIN, stratum("u*log(1 + b^2) - b")), Region())
+    outcome = compare(branches(ORIGIN, stratum("u*log(1 + b^2) - b")), Region(), PLANTING)
     peak = next(branch for branch in outcome.conditions if branch.stratum.variables)
     assert (Inequality(peak.value, 1, ZERO, False),) in outcome.conditions[peak]
 
@@ -195,16 +199,16 @@ def point_arc(objective, place):
 def test_three_arcs_that_may_tie_are_not_ordered():
     tying = [point_arc(f"{k}*u - b", k) for k in (1, 2, 3)]
     with working_precision(240), pytest.raises(UnresolvedError, match="three branches"):
-        envelope._hull(tying, Region())
+        hub_or_clique._upper_envelope(tying, Region())
 
 
 def test_a_tie_must_lie_on_its_arcs():
     """The peak of the whole curve ties with the origin, but this arc does not reach that peak."""
     origin, curve = Arc(ORIGIN, u, *[arb(0)] * 2), stratum("u*log(1 + b^2) - b")
     with working_precision(240):
-        assert envelope._tie(origin, Arc(curve, u, arb(1), None), arb(1.24)).enclose
+        assert hub_or_clique._tie(origin, Arc(curve, u, arb(1), None), arb(1.24)).enclose
         with pytest.raises(UnresolvedError, match="not isolated"):
-            envelope._tie(origin, Arc(curve, u, arb(1), arb(1.9)), arb(1.24))
+            hub_or_clique._tie(origin, Arc(curve, u, arb(1), arb(1.9)), arb(1.24))
 
 
 def test_a_junction_must_lie_at_its_point():
@@ -212,7 +216,7 @@ def test_a_junction_must_lie_at_its_point():
     point = Arc(stratum("u - b", crests=["b - 2"]), u, place, place)
     arc = Arc(stratum("u*sqrt(b) - b"), u, arb(0), place)
     with working_precision(240), pytest.raises(UnresolvedError, match="was not found"):
-        envelope._junction(arc, point, Region())
+        hub_or_clique._junction(arc, point, Region())
 
 
 def test_an_unsolved_branch_keeps_its_sides():
