@@ -216,12 +216,12 @@ class _Sampler:
         """
         found: list[Pair] = []
         while True:
-            logs = {values: _logs(values) for values, label in self._labels.items() if label}
+            logs = [(_logs(at), label, at) for at, label in self._labels.items() if label]
             nearest: dict[frozenset[Label], Pair] = {}
-            untried = (p for p in combinations(logs, 2) if self._sides(p) not in tried)
-            for pair in sorted(untried, key=lambda p: math.dist(logs[p[0]], logs[p[1]])):
-                if len(sides := self._sides(pair)) > 1:
-                    nearest.setdefault(sides, pair)
+            pairs = sorted(combinations(logs, 2), key=lambda p: math.dist(p[0][0], p[1][0]))
+            for (_, label, one), (_, other_label, other) in pairs:
+                if len(sides := frozenset((label, other_label))) > 1 and sides not in tried:
+                    nearest.setdefault(sides, (one, other))
             if not nearest:
                 return found
             tried = tried | nearest.keys()

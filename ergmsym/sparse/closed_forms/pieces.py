@@ -116,6 +116,7 @@ class PieceReader:
         self._rounding = arb(1, arb(10) ** (1 - digits))
         self._read: Callable[[Any], Expr] = cache(lambda formula: read_formula(formula).expression)
         self._function = cache(self._compiled)
+        self._values: dict[tuple[Any, ...], tuple[arb, list[arb]]] = {}
         self._systems = {
             index: _Equations(piece, parameters, self._read)
             for index, piece in enumerate(pieces)
@@ -171,9 +172,14 @@ class PieceReader:
         return {name: margin for name, margin in found.items() if math.isfinite(margin)}
 
     def value(self, formula: Any, point: Assignment) -> arb:
+        """A formula at a point. It is kept, since each piece is compared with every other."""
         names, function = self._function(formula)
-        (value,) = function([point[name] for name in names])
-        return value * self._rounding if formula.is_Float else value
+        inputs = [point[name] for name in names]
+        # Balls have no hash. The inputs are kept too, so that their identities are never reused.
+        if (key := (formula, *map(id, inputs))) not in self._values:
+            (value,) = function(inputs)
+            self._values[key] = value * self._rounding if formula.is_Float else value, inputs
+        return self._values[key][0]
 
     def truth(self, condition: Any, point: Assignment) -> Truth:
         """Whether a condition holds. A comparison with a size that has no value counts as true."""

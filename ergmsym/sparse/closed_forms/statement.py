@@ -51,16 +51,13 @@ class Formulas:
     def __init__(self, winners: Winners, region: Region, planting: Planting) -> None:
         self._planting = planting
         self._winners, self._region, self._algebra = winners, region, region.algebra
-        self.of, self._relation = cache(self._of), cache(self._related)
+        self._written, self._relation = cache(self._shortest), cache(self._related)
+        self._clause = cache(self._disjunction)
 
-    def _of(self, expression: Expr, branch: Branch | None = None) -> sympy.Expr:
+    def of(self, expression: Expr, branch: Branch | None = None) -> sympy.Expr:
         """The expression in its shortest form, with the branch's unknowns under their names."""
         names = self._winners.names.get(branch, {}) if branch else {}
-        named = substitute(expression, names)
-        forms = [self._algebra.shortest(named), named]
-        with suppress(*GIVING_UP):
-            forms = [gathered(form, self._algebra) for form in forms]
-        return compact_sympy(min(forms, key=length))
+        return self._written(substitute(expression, names))
 
     def phase(self, branch: Branch) -> Phase:
         return self._planting.phase(branch.stratum.variables)
@@ -69,10 +66,9 @@ class Formulas:
         self, kind: type[Piece | TailPiece], branch: Branch, value: Expr, bounds: Sequence[Clause]
     ) -> Piece | TailPiece:
         """The piece with a branch's `value` of ψ or φ, within `bounds` on the parameters."""
-        when, occurs = (
-            self.condition(self._tidied([*bounds, *clauses]))
-            for clauses in (self._winners.conditions[branch], self._winners.occurrence(branch))
-        )
+        whole, plain = self._winners.conditions[branch], self._winners.occurrence(branch)
+        when = self.condition(self._tidied([*bounds, *whole]))
+        occurs = when if plain is whole else self.condition(self._tidied([*bounds, *plain]))
         equations = [self._equation(equation, branch) for equation in branch.equations]
         equations += [self._relation(limit, branch) for limit in branch.limits]
         sizes = {w.name: self.of(branch.point[w], branch) for w in self._planting.variables}
@@ -81,7 +77,13 @@ class Formulas:
         return kind(*fields, other_sizes=tuple(sizes.items()))
 
     def condition(self, clauses: Sequence[Clause]) -> Any:
-        return sympy.And(*map(self._clause, clauses))
+        return _joined(sympy.And, [*map(self._clause, clauses)])
+
+    def _shortest(self, expression: Expr) -> sympy.Expr:
+        forms = list(dict.fromkeys([self._algebra.shortest(expression), expression]))
+        with suppress(*GIVING_UP):
+            forms = [gathered(form, self._algebra) for form in forms]
+        return compact_sympy(min(forms, key=length))
 
     def _tidied(self, clauses: list[Clause]) -> list[Clause]:
         crowded = len(self._winners.conditions) > MOST_SOLVED and any(c[1:] for c in clauses)
@@ -111,18 +113,16 @@ class Formulas:
                 break
         return sympy.Eq(*(self.of(side, branch) for side in sides), evaluate=False)
 
-    def _clause(self, cases: Clause) -> Any:
+    def _disjunction(self, cases: Clause) -> Any:
         """A disjunction in which substituting numbers never compares one that is not real.
 
         To that end, a case that can be undefined comes with the failure of those before it.
         """
-        return sympy.Or(
-            *(
-                sympy.And(*(self._relation(~guard) for guard in guards), self._relation(case))
-                for index, case in enumerate(cases)
-                for guards in [() if self._is_total(case) else cases[:index]]
-            )
-        )
+        parts = []
+        for index, case in enumerate(cases):
+            guards = [] if self._is_total(case) else [~earlier for earlier in cases[:index]]
+            parts.append(_joined(sympy.And, [*map(self._relation, (*guards, case))]))
+        return _joined(sympy.Or, parts)
 
     def _is_total(self, case: Inequality) -> bool:
         """Whether both sides are proved to be defined on the whole region."""
@@ -137,6 +137,11 @@ class Formulas:
         return _RELATIONS[case.side, case.strict](
             self.of(case.subject, branch), limit, evaluate=False
         )
+
+
+def _joined(connective: Any, parts: Sequence[Any]) -> Any:
+    """The parts under And or Or, which would spend long on sorting even a single one."""
+    return parts[0] if len(parts) == 1 else connective(*parts)
 
 
 def _bound(threshold: Number, side: int) -> sympy.Expr:

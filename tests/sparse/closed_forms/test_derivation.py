@@ -113,12 +113,13 @@ def test_a_peak_beats_its_end_only_on_a_concave_stretch():
     assert (Inequality(peak.value, 1, ZERO, False),) in outcome.conditions[peak]
 
 
-def test_the_slope_at_the_origin_does_not_choose_between_two_formulas():
+def test_the_slope_at_the_origin_does_not_choose_between_two_formulas(monkeypatch):
+    """It shows that a peak exists, but not which root it is when their curvature is unknown."""
+    monkeypatch.setattr("ergmsym.sparse.closed_forms.branches._curves_upwards", lambda *_: False)
     peaks = branches(stratum("u*log(1 + b) + v*log(w + b) - b"))
-    point = dict.fromkeys(peaks[0].value.symbols, 2)
-    assert 3 in [
-        to_float(substitute(peak.point[B], point | {Symbol("w", True): 1})) for peak in peaks
-    ]
+    point = dict.fromkeys(peaks[0].value.symbols, 2) | {Symbol("w", True): 1}
+    assert sorted(to_float(substitute(peak.point[B], point)) for peak in peaks) == [-1, 3]
+    assert not any(peak.needs == (Inequality(u, 1, read("1 - v/w"), True),) for peak in peaks)
 
 
 def test_curvature_does_not_discard_a_crest():
