@@ -1,1 +1,9 @@
-"""The function h: parsing, hypotheses, and the models built on it."""
+"""What is being studied: motifs, a function h of their densities x, and a scaling.
+
+models        `Model` and `DenseModel`
+symbols       the sympy symbols and functions from which users build an h
+scaling       the speed, the normalisation of x and the law of an edge: sparse or dense
+measure       the law of a model's graph at finite n
+constraint    constraints on x, and events such as the upper tail
+hypotheses/   whether the sparse limit theorem applies to a model
+"""

@@ -1,4 +1,7 @@
-"""The one finite-n measure: G(n,p) reweighted by exp(speed · h(x)), in any scaling."""
+"""The one finite-n measure: G(n,p) reweighted by exp(speed · h(x)), in any scaling.
+
+A finite graph can have x below 1 too, so h is checked, on a grid, to be defined there.
+"""
 
 from __future__ import annotations
 
@@ -8,11 +11,13 @@ from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
+from flint import arb
 from numpy.typing import ArrayLike, NDArray
 
-from ergmsym.engine.expressions.algebra import Expr, Symbol
+from ergmsym.engine.certified.balls import ball_function
+from ergmsym.engine.expressions.algebra import ZERO, Expr, Sum, Symbol, call
 from ergmsym.engine.expressions.floats import float_function
-from ergmsym.engine.expressions.transform import derivative
+from ergmsym.engine.expressions.transform import derivative, factors_of, postorder, substitute
 from ergmsym.engine.formulas.formula import Restriction
 from ergmsym.graphs.motifs.family import sparse_degree
 from ergmsym.graphs.motifs.motif import Motif
@@ -23,6 +28,9 @@ from ergmsym.support.errors import InputError
 from ergmsym.support.limits import Limit, whole_number
 
 VERTICES = Limit("n", 10**15, "leave n out for the limit n → ∞")
+# The values of x up to 1 at which h is tried; as many again lie above 1.
+_UP_TO_ONE = np.array([0, 1e-300, 1e-30, 1e-9, 1e-3, *np.arange(1, 32) / 32, 1 - 1e-12, 1])
+_LEVELS = 2 * len(_UP_TO_ONE)
 
 
 @dataclass(frozen=True)
@@ -124,12 +132,13 @@ class Measure(Ensemble):
         return self._evaluate(x, slopes=True)
 
     def _evaluate(self, x: ArrayLike, *, slopes: bool) -> NDArray[np.float64]:
-        function = _compiled(self.model.expression, self.model.variables, slopes)
+        h, variables = self.model.expression, self.model.variables
         point = np.asarray(x, dtype=np.float64)
-        values: NDArray[np.float64] = function(point)
+        values: NDArray[np.float64] = _compiled(h, variables, slopes)(point)
         if np.isnan(values).any():
             # x·log(x) has a limit at 0, though not a value.
-            values = np.where(np.isnan(values), function(np.maximum(point, 1e-300)), values)
+            guarded = _compiled(_without_rounding_below_zero(h), variables, slopes)
+            values = np.where(np.isnan(values), guarded(np.maximum(point, 1e-300)), values)
         return values
 
 
@@ -147,6 +156,17 @@ def _compiled(h: Expr, variables: Sequence[Symbol], slopes: bool) -> Callable[[A
     return on_rows
 
 
+@lru_cache(maxsize=256)
+def _without_rounding_below_zero(h: Expr) -> Expr:
+    """h with pos(u) for each radicand u that is a sum: in floats, 0.3 − 0.1·3 is negative."""
+    guarded: dict[Expr, Expr] = {}
+    for node in postorder([h]):
+        for base, power in factors_of(node):
+            if isinstance(base, Sum) and power.denominator > 1:
+                guarded.setdefault(base, call("max", substitute(base, guarded), ZERO))
+    return substitute(h, guarded)
+
+
 def read_vertex_count(motifs: Sequence[Motif], n: object) -> int | None:
     """The user's n, if there is one; every motif must fit."""
     if n is None:
@@ -159,10 +179,6 @@ def read_vertex_count(motifs: Sequence[Motif], n: object) -> int | None:
             f"n = {count} is too small for {largest.name}; use n ≥ {largest.vertices}, its size"
         )
     return count
-
-
-_UP_TO_ONE = np.array([0, 1e-300, 1e-30, 1e-9, 1e-3, *np.arange(1, 32) / 32, 1 - 1e-12, 1])
-_LEVELS = 2 * len(_UP_TO_ONE)
 
 
 def check_finite_domain(model: BaseModel, log_largest: NDArray[np.float64]) -> None:
@@ -200,9 +216,14 @@ def _grid(motifs: int) -> NDArray[np.int64]:
 def _violations(
     restriction: Restriction, model: BaseModel, x: NDArray[np.float64], positive: NDArray[np.bool_]
 ) -> NDArray[np.bool_]:
+    """The points of the grid at which a logarithm, a root or a division in h has no value."""
     parts = float_function([restriction.base, restriction.exponent], model.variables)(list(x))
     base, exponent, _ = np.broadcast_arrays(*parts, positive)
     negative: NDArray[np.bool_] = base < 0
+    if restriction.kind == "pow" and restriction.needs_sign and (exponent > 0).all():
+        # Rounding can take a radicand of 0 below it, so a negative sign must be proved.
+        exact = ball_function([restriction.base], model.variables)
+        negative[negative] = [exact([*map(arb, point)])[0] < 0 for point in x.T[negative]]
     if restriction.kind == "log" or (exponent % 1).any():
         return negative
     if negative.any() and (base > 0).any() and (exponent < 0).any():

@@ -15,9 +15,9 @@ from ergmsym.model.constraint import Event
 from ergmsym.render.document import Block, Cell, Facts, Note, separated
 from ergmsym.render.style import PHASE_COLOURS, math_label, panels
 from ergmsym.render.subject import describe_model, describe_motifs, name_and_size
-from ergmsym.sparse.closed_forms.derivation import Boundary, ClosedForm, TailRate
+from ergmsym.sparse.closed_forms.derivation import BoundaryFormula, ClosedForm, TailRate
 from ergmsym.sparse.closed_forms.pieces import BasePiece
-from ergmsym.sparse.closed_forms.statement import Statement, clauses
+from ergmsym.sparse.closed_forms.statement import StatedPiece, clauses
 from ergmsym.sparse.free_energy import free_energy
 from ergmsym.sparse.tails import joint_tail
 from ergmsym.support.errors import InputError
@@ -61,7 +61,7 @@ def _describe_free_energy(result: ClosedForm) -> Iterator[Block]:
         yield Note("The hypotheses were not required: this supremum need NOT be the free energy.")
 
 
-def _place(boundary: Boundary) -> Cell:
+def _place(boundary: BoundaryFormula) -> Cell:
     if boundary.at is None:
         return boundary.parameter, " = ", boundary.formula
     return _critical_value(boundary.parameter, boundary.at)
@@ -83,7 +83,7 @@ def _describe_pieces(
     pieces: Sequence[BasePiece], name: str, best: str, domain: Any = sympy.true
 ) -> Iterator[Block]:
     """Each piece of the optimum called `name`, which is the `best` (largest or least) of them."""
-    statements = [Statement.of(piece, domain) for piece in pieces]
+    statements = [StatedPiece.of(piece, domain) for piece in pieces]
     for piece, statement in zip(pieces, statements, strict=True):
         conditions: list[Cell] = [*statement.conditions]
         if statement.contested:

@@ -7,7 +7,6 @@ from itertools import cycle
 from typing import TYPE_CHECKING
 
 from ergmsym.engine.expressions.algebra import call
-from ergmsym.model.constraint import Event
 from ergmsym.render.document import Block, Facts, Note, Table, with_exact
 from ergmsym.render.solution import Quadrant, describe_optimizers
 from ergmsym.render.style import panels, plain_label
@@ -41,7 +40,7 @@ def draw(result: Tail, ax: Axes | None) -> Figure:
 
     figure, (ax,) = panels(ax)
     quadrant = Quadrant(ax, result.optimizers, margin=1.7)
-    constraints = tail_problem(Event.upper_tail(result.motifs, result.excess)).slacks
+    constraints = tail_problem(result.event).slacks
     slacks = []
     for motif, s, constraint, style in zip(
         result.motifs, result.excess, constraints, cycle(_LINE_STYLES), strict=False

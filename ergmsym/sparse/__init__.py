@@ -1,1 +1,12 @@
-"""The sparse limit, n → ∞ and p → 0: plantings, T_F, ψ, φ, closed forms, tables and phases."""
+"""The sparse limit, n → ∞ and p → 0 (Cook and Dembo, arXiv:2208.06397).
+
+limit_density     T_F, the density of a motif with a clique and a hub planted
+planting          what is planted and what it costs; one motif is a pure hub or a pure clique (BGLZ)
+planted_problem   the one optimisation problem, of which ψ and φ are two objectives
+free_energy       ψ = sup h(T) − cost, under the hypotheses in `model.hypotheses`
+tails             φ, the rate of the joint upper tail
+closed_forms/     ψ and φ as formulas in parameters
+bounds/           ψ and φ between bounds from convex programs, as an independent check
+phases            ψ and φ as problems for the tracer of phase diagrams
+tables/           all of these for many motifs
+"""

@@ -2,6 +2,7 @@
 
 Cook and Dembo (arXiv:2208.06397) prove that Λ/r → ψ under the hypotheses in `model.hypotheses`,
 and that a typical graph holds a clique and a hub whose sizes w = (a, b) attain the supremum.
+The growth of h first bounds the optimisers, and the certified search then finds them.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -38,7 +39,8 @@ from ergmsym.sparse.planted_problem import (
 from ergmsym.support.errors import UnresolvedError
 from ergmsym.support.result import PYTHON_ONLY, Result
 
-_SCOUTING_RADIUS = arb(2) ** 64
+_TRIAL_RADIUS = arb(2) ** 64
+_T = Symbol("t", True)
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,7 @@ class Solution(Result):
 def free_energy(
     model: Model, *, digits: int = 15, outside_theorem: bool = False, local_maxima: bool = False
 ) -> Solution:
+    """ψ and every optimiser, proved to `digits` digits, for a model with no free parameter."""
     bits_for(digits)
     hypotheses = check_hypotheses(model)
     if not outside_theorem:
@@ -106,6 +109,7 @@ def free_energy(
 
 
 def _radius(problem: PlantedProblem, hypotheses: Hypotheses) -> arb:
+    """A proved bound on every size of every optimiser, or an error that says why there is none."""
     monotone = hypotheses.monotone is Verdict.HOLDS
     at_origin = problem.maximization.attained_in(((ZERO, ZERO),) * len(problem.variables))
     if not at_origin.is_finite():
@@ -113,8 +117,8 @@ def _radius(problem: PlantedProblem, hypotheses: Hypotheses) -> arb:
     radius = radius_of_optimisers(problem, at_origin, monotone=monotone)
     if radius is None:
         # The objective may level off above its value at the origin, yet below a nearby peak.
-        scouted = search(problem.maximization, problem.strata, _SCOUTING_RADIUS, 64).attained
-        radius = radius_of_optimisers(problem, scouted, monotone=False)
+        attained = search(problem.maximization, problem.strata, _TRIAL_RADIUS, 64).attained
+        radius = radius_of_optimisers(problem, attained, monotone=False)
     if radius is None and hypotheses.hold:
         raise UnresolvedError(
             "the optimisers could not be bounded by 10^(10^9), which is as far as the search"
@@ -130,6 +134,7 @@ def _radius(problem: PlantedProblem, hypotheses: Hypotheses) -> arb:
 
 
 def _losers(problem: PlantedProblem, radius: arb, best: Maximum, digits: int) -> list[LocalMaximum]:
+    """The strict local maxima that are not optimisers, best first."""
     bits = bits_for(digits)
     with working_precision(BASE_BITS):
         radius = max(radius, radius_of_local_maxima(problem) or ZERO)
@@ -145,7 +150,7 @@ def _losers(problem: PlantedProblem, radius: arb, best: Maximum, digits: int) ->
 
 
 def _gap(best: Maximum, loser: Maximum, digits: int) -> Number:
-    """A near tie cancels many digits, so both heights are refined until their gap is sharp."""
+    """By how much a local maximum loses. A near tie cancels digits, so both are refined."""
     for guard in (64, 512, 4096, 32768):
         with working_precision(bits_for(digits) + guard):
             (top_low, top_high), (low, high) = (_refined_value(found) for found in (best, loser))
@@ -160,9 +165,6 @@ def _refined_value(found: Maximum) -> tuple[arb, arb]:
         return found.value
     peak = found.points[0].refined()
     return peak.bounds([peak.stratum.objective])[0]
-
-
-_T = Symbol("t", True)
 
 
 def radius_of_optimisers(problem: PlantedProblem, attained: arb, *, monotone: bool) -> arb | None:

@@ -1,4 +1,13 @@
-"""T_F(a, b): the limit, as p → 0, of a motif's density with a clique and a hub planted."""
+"""T_F(a, b): the limit, as p → 0, of a motif's density with a clique and a hub planted.
+
+Let F* be the subgraph induced by the vertices of degree Δ, and P its independence polynomial. For
+a connected F (Bhattacharya, Ganguly, Lubetzky and Zhao, arXiv:1507.04074),
+
+    T_F(a, b) = P_{F*}(b) + a^(v/2)   if F is Δ-regular, on v vertices,
+    T_F(a, b) = P_{F*}(b)             if it is not.
+
+The T of a disjoint union is the product. `expansion` gives the corrections at finite p.
+"""
 
 from dataclasses import dataclass
 from fractions import Fraction
@@ -14,6 +23,9 @@ from ergmsym.graphs.motifs.motif import Motif, connected_parts
 from ergmsym.support.errors import InputError
 
 A, B = Symbol("a", True), Symbol("b", True)
+# For `expansion`: the operations on polynomials, times a bound on their terms.
+MOST_WORK = 500_000_000
+MOST_VERTICES = 40
 
 
 @dataclass(frozen=True)
@@ -78,11 +90,6 @@ def limit_density(motif: Motif, degree: int) -> LimitDensity:
 def core(motif: Motif, degree: int) -> int:
     """The vertices of F*, those of degree Δ, as a bit set."""
     return sum(1 << vertex for vertex, own in enumerate(motif.degrees) if own == degree)
-
-
-# The operations on polynomials, times a bound on their terms. Past it, nothing is derived.
-MOST_WORK = 500_000_000
-MOST_VERTICES = 40
 
 
 def expansion(motif: Motif, degree: int, orders: int) -> list[tuple[Fraction, Expr]] | None:

@@ -42,8 +42,15 @@ class Tail(Result):
     phi: Number
     optimizers: list[Optimizer]
     status: Status
-    motifs: tuple[Motif, ...] = field(metadata=PYTHON_ONLY)
-    excess: tuple[Expr, ...] = field(metadata=PYTHON_ONLY)
+    event: Event = field(metadata=PYTHON_ONLY)
+
+    @property
+    def motifs(self) -> tuple[Motif, ...]:
+        return self.event.motifs
+
+    @property
+    def excess(self) -> tuple[Expr, ...]:
+        return self.event.excess
 
     def latex(self) -> str:
         return optimum_latex(r"\varphi", self.phi, self.optimizers)
@@ -62,12 +69,13 @@ def tail_degree(motifs: Sequence[Motif]) -> int:
 
 
 def tail_problem(tail: Event) -> PlantedProblem:
-    """Minus the cost, under the tail's constraints."""
+    """The planted problem whose maximum is −φ: no gain, and the tail's constraints."""
     tail_degree(tail.motifs)
     return PlantedProblem.of_event(tail)
 
 
 def joint_tail(tail: Event, *, digits: int = 15) -> Tail:
+    """φ and every optimiser, proved to `digits` digits, for an upper tail."""
     bits_for(digits)
     problem = tail_problem(tail)
     prices = problem.planting.prices
@@ -78,4 +86,4 @@ def joint_tail(tail: Event, *, digits: int = 15) -> Tail:
         radius = power_of_two(math.ceil(log2(largest) + math.log2(max(prices) / min(prices))) + 1)
     maximum = problem.maximize(radius, digits)
     phi, optimizers = maximum_value(maximum, digits, -1), problem.optimizers(maximum, digits)
-    return Tail(phi, optimizers, Status.of(maximum), tail.motifs, tail.excess)
+    return Tail(phi, optimizers, Status.of(maximum), tail)

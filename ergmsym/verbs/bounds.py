@@ -12,7 +12,6 @@ from ergmsym.model.models import BaseModel, Model
 from ergmsym.sparse.bounds.free_energy_bounds import bracket_free_energy
 from ergmsym.sparse.bounds.relaxation import Bounds
 from ergmsym.sparse.bounds.tail_bounds import bracket_tail
-from ergmsym.sparse.tails import tail_degree
 from ergmsym.support.errors import InputError
 
 
@@ -79,4 +78,4 @@ def bounds(
         raise InputError("bounds takes a sparse Model for ψ, or motifs and their excess for φ")
     motifs = as_family(model)
     tail = Event.read_tail(motifs, excess)
-    return Bounds.of(bracket_tail(motifs, tail_degree(motifs), tail.excess), tail)
+    return Bounds.of(bracket_tail(tail), tail)

@@ -55,3 +55,11 @@ def test_bad_input_names_its_cause(h, options, message):
 def test_a_dense_model_takes_no_p():
     with pytest.raises(InputError, match="alpha"):
         Measure.of(DenseModel("K3", "x").at(alpha=1), p=0.1)
+
+
+def test_a_radicand_that_rounds_below_zero_is_zero():
+    measure = Measure.of(Model("K3", "(0.3-0.1*min(x,3))^1.5"), p=0.1)
+    assert measure.h([[2], [3], [5]]).tolist() == pytest.approx([0.1**1.5, 0, 0])
+    assert measure.gradient([[5]]).tolist() == [[0]]
+    with pytest.raises(InputError, match="undefined"):
+        Measure.of(Model("K3", "(0.3-0.1*min(x,3.000001))^1.5"), p=0.1)

@@ -43,7 +43,7 @@ from ergmsym.engine.expressions.symbolic import to_sympy
 from ergmsym.model.models import Model
 from ergmsym.sparse.closed_forms.derivation import ClosedForm, closed_form
 from ergmsym.sparse.closed_forms.pieces import Piece
-from ergmsym.sparse.closed_forms.statement import Statement
+from ergmsym.sparse.closed_forms.statement import StatedPiece
 from ergmsym.sparse.free_energy import Solution, free_energy
 from ergmsym.support.errors import ErgmsymError, UnresolvedError
 
@@ -167,7 +167,7 @@ def _number(constant: sympy.Expr) -> mpmath.mpf:
 
 
 def _formulas(piece: Piece) -> Iterator[NamedFormula]:
-    stated = Statement.of(piece)
+    stated = StatedPiece.of(piece)
     yield NamedFormula(f"ψ, {piece.phase}", stated.value)
     yield from (NamedFormula(name, size) for name, size in stated.sizes.items())
     yield from (NamedFormula("where", equation) for equation in stated.equations)

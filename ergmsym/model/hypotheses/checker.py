@@ -1,6 +1,12 @@
-"""The hypotheses of the limit theorem, decided for a whole box of parameters. A point is a box.
+"""The hypotheses under which ψ is the free energy (Cook and Dembo, arXiv:2208.06397).
 
-`holds` is proved at every point of the box. `fails` is proved at one, which the reason names.
+    continuous    h is continuous on x ≥ 1, and bounded above as densities fall to 0
+    monotone      h is non-decreasing in each x_k ≥ 1
+    growth        h(x) = o(Σ x_k^(Δ/e(F_k))) as x → ∞
+    same_degree   every motif has maximum degree Δ
+
+They are decided for a whole box of parameters, and a point is a box. `holds` is proved at every
+point of the box. `fails` is proved at one, which the reason names.
 """
 
 from collections.abc import Mapping, Sequence
@@ -33,6 +39,10 @@ from ergmsym.model.models import Model
 from ergmsym.support.errors import HypothesisError, InputError
 from ergmsym.support.result import PYTHON_ONLY, Word
 
+NOT_DEFINED = "h was not shown to be defined on all of x ≥ 1"
+_STEP = Fraction(1, 2**32)
+_FIRST_CUTS = 8
+
 
 class Verdict(Word):
     HOLDS = "holds"
@@ -40,7 +50,12 @@ class Verdict(Word):
     UNDECIDED = "undecided"
 
 
+HOLDS, FAILS, UNDECIDED = Verdict
+
+
 class Finding(NamedTuple):
+    """The verdict on one hypothesis, and why."""
+
     verdict: Verdict
     reason: str
 
@@ -82,12 +97,6 @@ def failure(reasons: dict[str, str]) -> HypothesisError:
     return HypothesisError(
         f"{causes}. The supremum is then not the free energy; --outside-theorem computes it anyway"
     )
-
-
-HOLDS, FAILS, UNDECIDED = Verdict
-NOT_DEFINED = "h was not shown to be defined on all of x ≥ 1"
-_STEP = Fraction(1, 2**32)
-_FIRST_CUTS = 8
 
 
 def check_hypotheses(model: Model, box: ParameterBox | None = None) -> Hypotheses:
@@ -151,7 +160,10 @@ class Checker:
     @cached_property
     @working_precision(BASE_BITS)
     def continuous(self) -> Finding:
-        """h is built from continuous functions, so it is continuous wherever it is defined."""
+        """Whether h is defined on x ≥ 1, and bounded above as densities fall to 0.
+
+        That is enough, since h is built from functions that are continuous where they are defined.
+        """
         variables = self._model.variables
         unshifted = Shape(variables, self.shape.chart)
         if is_bounded_above(self._h, unshifted):
@@ -170,6 +182,7 @@ class Checker:
     @cached_property
     @working_precision(BASE_BITS)
     def monotone(self) -> Finding:
+        """Whether h is non-decreasing: by its form, or else by the sign of each slope."""
         variables, unknown = self._model.variables, []
         if self.shape.trend(self.excess) not in (FLAT, RISES):
             for x in variables:
@@ -186,6 +199,7 @@ class Checker:
         return Finding(HOLDS, "h is non-decreasing on x ≥ 1")
 
     def _slope_sign(self, x: Symbol) -> Sign:
+        """A proof that the slope of h in x is never negative, or a point where h falls."""
         shape, budget = self.shape, most_cuts(self.shape)
         slope = derivative(self.excess, x)
         # Over one denominator, cancellation may no longer hide the sign.
@@ -210,6 +224,7 @@ class Checker:
     @cached_property
     @working_precision(BASE_BITS)
     def growth(self) -> Finding:
+        """Whether h is o(t) where each x_k is at most t^(e(F_k)/Δ); a ray may show it is not."""
         variables, reach = self._model.variables, self._reach
         monotone = self.monotone.verdict is HOLDS
         limit = " + ".join(str(x ** (1 / power)) for x, power in reach.items() if power)
@@ -270,6 +285,7 @@ def _parts_by_variables(total: Expr, shape: Shape) -> list[Expr]:
 
 
 def _rate(scale: Scale, leading: Sequence[Symbol], reach: dict[Symbol, Fraction]) -> str:
+    """How fast h grows along a ray, and how fast it may, in words."""
     power = scale[0] / reach[leading[0]] if len(leading) == 1 else scale[0]
     base = leading[0].name if len(leading) == 1 else "t"
     shown = power if power.denominator < 10**4 else f"{float(power):.4g}"
@@ -287,6 +303,7 @@ def _rate(scale: Scale, leading: Sequence[Symbol], reach: dict[Symbol, Fraction]
 
 
 def same_degree(model: Model) -> Finding:
+    """Whether every motif reaches the family's maximum degree Δ."""
     for motif in model.motifs:
         if motif.max_degree < model.degree:
             reason = f"{motif.name} has maximum degree {motif.max_degree}, not Δ = {model.degree}"

@@ -23,7 +23,7 @@ _RESTING = (1, -1, 0, -8, 8, 64, 1024, 2**14, 2**32)
 
 
 def is_bounded_above(h: Formula, shape: Shape) -> bool:
-    """True only if proved, given that h is continuous on x ≥ 1. The variables are the x_k."""
+    """True only if the claim is proved, given that h is continuous on x ≥ 1."""
 
     def bounded(part: Expr) -> bool:
         if shape.is_continuous(part) or _is_bounded_below_one(part, (), shape, cuts=0):
@@ -73,7 +73,7 @@ def _factors_by_variables(term: Expr, shape: Shape) -> list[Expr]:
 
 
 def _has_bounded_order(part: Expr, shape: Shape) -> bool:
-    """Let the least of the part's densities be M/t; the others then lie between that and M."""
+    """True only if the part is O(1) while its least density is M/t and the others are up to M."""
     used = [x for x in shape.variables if x in part.symbols]
     for least in used:
         rates = {x: Rate(-ONE, -ONE if x is least else ZERO) for x in used}
@@ -91,7 +91,7 @@ def _signed_bases(h: Formula) -> list[Expr]:
 
 
 def _is_bounded_below_one(part: Expr, bases: Sequence[Expr], shape: Shape, cuts: int) -> bool:
-    """By cutting up 0 ≤ x ≤ 1, which is enough for a part that has only one density."""
+    """True only if cutting up 0 ≤ x ≤ 1 bounds a part that has only one density."""
     x, *others = [x for x in shape.variables if x in part.symbols]
     coordinates = [u for u in shape.chart.coordinates if u in part.symbols]
     if others or not shape.chart.bounded.issuperset(coordinates) or not shape.suits_intervals(part):
@@ -100,7 +100,7 @@ def _is_bounded_below_one(part: Expr, bases: Sequence[Expr], shape: Shape, cuts:
     bases = [base for base in bases if base.symbols <= {*inputs} and shape.suits_intervals(base)]
     bounds = interval_function([part, *bases], inputs)
 
-    def settled(box: Box) -> bool:
+    def is_bounded(box: Box) -> bool:
         (_, highest), *of_bases = bounds(box)
         if highest.is_finite() or any(high < balls.ZERO for _, high in of_bases):
             return True
@@ -111,5 +111,5 @@ def _is_bounded_below_one(part: Expr, bases: Sequence[Expr], shape: Shape, cuts:
         _, upper = envelope(part, {**sides, x: like(-1)}, 2)
         return upper is not None and upper.coefficient.is_finite() and upper.scale <= CONSTANT
 
-    parts = unproved_parts(((balls.ZERO, balls.ONE),) * len(inputs), settled, cuts)
+    parts = unproved_parts(((balls.ZERO, balls.ONE),) * len(inputs), is_bounded, cuts)
     return not any(abandoned for _, abandoned in parts)

@@ -1,4 +1,8 @@
-"""ψ between two bounds, from a concave program on each box."""
+"""ψ between two bounds, from a concave program on each box.
+
+The solver only proposes where to touch h. The bound comes from functions that provably lie above
+a concave h: a tangent plane on each box, and a power at infinity.
+"""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, reduce
@@ -22,8 +26,16 @@ from ergmsym.engine.certified.intervals import Interval, interval_function
 from ergmsym.engine.expressions.algebra import Call, Expr, Product, Sum, Symbol, UndefinedError
 from ergmsym.engine.expressions.transform import derivative, postorder, powers_of, substitute
 from ergmsym.model.models import Model
-from ergmsym.sparse.bounds.relaxation import BITS, LARGEST, Box, Bracket, Point, Relaxation, cost
-from ergmsym.sparse.limit_density import LimitDensity, limit_density
+from ergmsym.sparse.bounds.relaxation import (
+    BITS,
+    LARGEST,
+    Bracket,
+    Relaxation,
+    SizeBox,
+    Sizes,
+    cost,
+)
+from ergmsym.sparse.planting import CliqueHub
 from ergmsym.support.errors import UnresolvedError
 from ergmsym.variational.concave import (
     FALLING,
@@ -37,16 +49,21 @@ from ergmsym.variational.concave import (
     shape,
 )
 
+# log t ≤ t^ε/ε for every ε > 0.
+_LOG_EXPONENT = 2.0**-8
+
 
 def bracket_free_energy(model: Model) -> Bracket:
-    densities = [limit_density(motif, model.degree) for motif in model.motifs]
+    """Proved bounds on ψ, for an h that is concave and non-decreasing."""
+    planting = CliqueHub(model.motifs)
+    densities = planting.limits
     fixed = {x: 1 for x, T in zip(model.variables, densities, strict=True) if not T.factors}
     try:
         h = concave_form(substitute(model.expression, fixed), model.variables, floor=1)
     except NotConcaveError as error:
         raise NotConcaveError(f"no bound: {error}; solve takes any h") from None
     with working_precision(BITS):
-        relaxation = _FreeEnergy(h, densities)
+        relaxation = _FreeEnergy(h, planting)
         return relaxation.maximise(relaxation.radius())
 
 
@@ -79,17 +96,18 @@ class _ChordProgram:
 
 
 class _FreeEnergy(Relaxation):
-    def __init__(self, h: Concave, densities: Sequence[LimitDensity]) -> None:
-        super().__init__(densities)
-        self._h, self._densities = h, densities
+    def __init__(self, h: Concave, planting: CliqueHub) -> None:
+        super().__init__(planting.limits)
+        self._h, self._exponents = h, [*map(to_ball, planting.growth_exponents)]
         self._on_face = cache(self._face_function)
         self._tangents = Tangents(h)
         self._programs: dict[tuple[int, ...], _ChordProgram] = {}
 
     def gain(self, excess: Sequence[arb]) -> arb:
-        """A root's argument may vanish where an excess does, or at a cap, and round below 0.
+        """h at these excesses.
 
-        So a zero is put in exactly, and the rest in intervals, which keep to a root's domain.
+        A root's argument may vanish where an excess does, or at a cap, and round below 0. So a zero
+        is put in exactly, and the rest in intervals, which keep to a root's domain.
         """
         ((low, high),) = self._on_face(tuple(s.is_zero() for s in excess))([(s, s) for s in excess])
         return low.union(high)
@@ -108,13 +126,9 @@ class _FreeEnergy(Relaxation):
         nothing = self._try((0.0, 0.0))
         if not nothing.is_finite():
             raise UnresolvedError("no bound: h is not finite at x = 1; change h")
-        degrees = [
-            arb(sum(max(len(factor.hub) - 1, (factor.clique or 0) / 2) for factor in T.factors))
-            for T in self._densities
-        ]
         radius = 1.0
         while radius < LARGEST:
-            powers = map(Power, degrees, self.excess((2 * radius, radius)))
+            powers = map(Power, self._exponents, self.excess((2 * radius, radius)))
             above = power_above(
                 self._h.expression, dict(zip(self._h.variables, powers, strict=True))
             )
@@ -126,7 +140,7 @@ class _FreeEnergy(Relaxation):
             " floats; solve has no such limit"
         )
 
-    def bounds(self, box: Box) -> Iterator[arb]:
+    def bounds(self, box: SizeBox) -> Iterator[arb]:
         excess = [self.excess(corner) for corner in box.corners]
         costs = [cost(corner) for corner in box.corners]
         yield self.gain(excess[-1]) - costs[0]
@@ -140,7 +154,7 @@ class _FreeEnergy(Relaxation):
             self._try(box.mix(weights))
             yield self._certify(excess, costs, _mixed(excess, weights), program.h.shares())
 
-    def _try(self, point: Point) -> arb:
+    def _try(self, point: Sizes) -> arb:
         value = self.gain(self.excess(point)) - cost(point)
         self.offer(value, point)
         return value
@@ -152,7 +166,7 @@ class _FreeEnergy(Relaxation):
         at: Sequence[arb],
         shares: Sequence[float] | None,
     ) -> arb:
-        """With h replaced by a tangent plane the program is linear, and a corner solves it."""
+        """A bound on a box: under a tangent plane the program is linear, so a corner solves it."""
         heights = self._tangents.above(excess, at, shares)
         if heights is None:
             return arb("inf")
@@ -170,10 +184,6 @@ def _mixed(corners: Sequence[Sequence[arb]], weights: Sequence[float]) -> list[a
         sum((w * s for w, s in zip(weights, column, strict=True)), arb(0)).mid()
         for column in zip(*corners, strict=True)
     ]
-
-
-# log t ≤ t^ε/ε for every ε > 0.
-_LOG_EXPONENT = 2.0**-8
 
 
 class Tangents:

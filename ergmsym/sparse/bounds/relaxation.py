@@ -1,7 +1,8 @@
 """Branch and bound over boxes of clique and hub sizes, for any relaxation by chords.
 
 T_F is convex in a and in b separately, so on a box it lies below a mix of its values at the four
-corners, with the same weights for every motif and for the cost a/2 + b.
+corners, with the same weights for every motif and for the cost a/2 + b. That is a fact about
+`CliqueHub`: another planting may have a power of a size below 1, which is concave.
 """
 
 import heapq
@@ -30,33 +31,35 @@ TOLERANCE = 1e-6
 MOST_CUTS = 4000
 LARGEST = 1e300
 
-Point = tuple[float, float]
+Sizes = tuple[float, float]
 
 
-def cost(point: Point) -> arb:
+def cost(point: Sizes) -> arb:
     return arb(point[0]) / 2 + point[1]
 
 
-class Box(NamedTuple):
+class SizeBox(NamedTuple):
+    """The least and greatest a, and the least and greatest b."""
+
     a: tuple[float, float]
     b: tuple[float, float]
 
     @property
-    def corners(self) -> list[Point]:
-        """From the lowest to the highest."""
+    def corners(self) -> list[Sizes]:
+        """The four corners, from the lowest to the highest."""
         return list(product(self.a, self.b))
 
-    def mix(self, weights: Sequence[float]) -> Point:
+    def mix(self, weights: Sequence[float]) -> Sizes:
         """The point with these weights on the corners."""
         a, b = np.dot(weights, self.corners).tolist()
         return a, b
 
-    def halves(self, axis: int) -> tuple["Box", "Box"]:
+    def halves(self, axis: int) -> tuple["SizeBox", "SizeBox"]:
         low, high = self[axis]
         first, second = (low, (low + high) / 2), ((low + high) / 2, high)
         if axis == 0:
-            return Box(first, self.b), Box(second, self.b)
-        return Box(self.a, first), Box(self.a, second)
+            return SizeBox(first, self.b), SizeBox(second, self.b)
+        return SizeBox(self.a, first), SizeBox(self.a, second)
 
 
 @dataclass(frozen=True)
@@ -65,7 +68,7 @@ class Bracket:
 
     lower: arb
     upper: arb
-    point: Point
+    point: Sizes
     programs: int
 
 
@@ -81,43 +84,43 @@ class Relaxation:
         """The concave, non-decreasing function of T − 1 through which the problem sees T."""
         raise NotImplementedError
 
-    def bounds(self, box: Box) -> Iterator[arb]:
+    def bounds(self, box: SizeBox) -> Iterator[arb]:
         """Proved upper bounds on the box, the cheapest first."""
         raise NotImplementedError
 
-    def offer(self, value: arb, point: Point) -> None:
+    def offer(self, value: arb, point: Sizes) -> None:
         if value.lower() > self.best:
             self.best, self.point = value.lower(), point
 
     def maximise(self, radius: float) -> Bracket:
         """Bracket the supremum over the sizes that cost at most `radius`."""
-        settled = arb("-inf")
-        waiting: list[tuple[arb, Box, arb]] = []
-        fresh: Sequence[Box] = [Box((0.0, 2 * radius), (0.0, radius))]
+        finished = arb("-inf")
+        waiting: list[tuple[arb, SizeBox, arb]] = []
+        fresh: Sequence[SizeBox] = [SizeBox((0.0, 2 * radius), (0.0, radius))]
         for cuts in range(MOST_CUTS + 1):
             for box in fresh:
                 bound = self._least_bound(box)
                 heapq.heappush(waiting, (-bound.upper(), box, bound))
-            while waiting and (self._settles(waiting[0][2]) or cuts == MOST_CUTS):
-                settled = settled.max(heapq.heappop(waiting)[2].upper())
+            while waiting and (self._is_close_enough(waiting[0][2]) or cuts == MOST_CUTS):
+                finished = finished.max(heapq.heappop(waiting)[2].upper())
             if not waiting:
                 break
             _, box, _ = heapq.heappop(waiting)
             fresh = box.halves(max((0, 1), key=lambda axis: self._bend(box, axis)))
-        return Bracket(self.best, settled.max(self.best), self.point, self.programs)
+        return Bracket(self.best, finished.max(self.best), self.point, self.programs)
 
-    def _least_bound(self, box: Box) -> arb:
+    def _least_bound(self, box: SizeBox) -> arb:
         least = arb("inf")
         for bound in self.bounds(box):
             least = bound if bound.upper() < least.upper() else least
-            if self._settles(least):
+            if self._is_close_enough(least):
                 break
         return least
 
-    def _settles(self, bound: arb) -> bool:
+    def _is_close_enough(self, bound: arb) -> bool:
         return bool(bound.lower() <= self.best + abs(self.best) * TOLERANCE)
 
-    def _bend(self, box: Box, axis: int) -> tuple[float, float]:
+    def _bend(self, box: SizeBox, axis: int) -> tuple[float, float]:
         """How far from straight the problem is along an axis; then how long the box is."""
         bends = []
         for edge in (0, 1):

@@ -9,16 +9,25 @@ from flint import arb
 
 from ergmsym.engine.certified.balls import ZERO, constant_ball, working_precision
 from ergmsym.engine.certified.ranges import constant_sign
-from ergmsym.engine.expressions.algebra import Expr
-from ergmsym.graphs.motifs.motif import Motif
-from ergmsym.sparse.bounds.relaxation import BITS, LARGEST, Box, Bracket, Point, Relaxation, cost
+from ergmsym.model.constraint import Event
+from ergmsym.sparse.bounds.relaxation import (
+    BITS,
+    LARGEST,
+    Bracket,
+    Relaxation,
+    SizeBox,
+    Sizes,
+    cost,
+)
 from ergmsym.sparse.limit_density import LimitDensity, limit_density
+from ergmsym.sparse.tails import tail_degree
 from ergmsym.support.errors import UnresolvedError
 from ergmsym.variational.concave import propose
 
 
-def bracket_tail(motifs: Sequence[Motif], degree: int, excess: Sequence[Expr]) -> Bracket:
-    """The least cost at which each T is at least 1 + its `excess`."""
+def bracket_tail(tail: Event) -> Bracket:
+    """Proved bounds on φ, the least cost at which each T is at least 1 + its excess."""
+    motifs, degree, excess = tail.motifs, tail_degree(tail.motifs), tail.excess
     asked = [k for k, s in enumerate(excess) if constant_sign(s)]
     if not asked:
         return Bracket(ZERO, ZERO, (0.0, 0.0), 0)
@@ -55,7 +64,7 @@ class _Tail(Relaxation):
         self._try((0.0, radius))
         return radius
 
-    def bounds(self, box: Box) -> Iterator[arb]:
+    def bounds(self, box: SizeBox) -> Iterator[arb]:
         costs = [cost(corner) for corner in box.corners]
         yield arb("-inf") if self.gain(self.excess(box.corners[-1])) < 1 else -costs[0]
         margins = [[share - 1 for share in self._shares(self.excess(c))] for c in box.corners]
@@ -80,7 +89,7 @@ class _Tail(Relaxation):
     def _shares(self, excess: Sequence[arb]) -> list[arb]:
         return [s / wanted for s, wanted in zip(excess, self._wanted, strict=True)]
 
-    def _try(self, point: Point) -> None:
+    def _try(self, point: Sizes) -> None:
         """Stretch a point into the tail: T − 1 grows at least in proportion."""
         reached = float(self.gain(self.excess(point)))
         if reached > 0:

@@ -1,1 +1,12 @@
-"""ψ and φ as formulas in free parameters: stationarity on each face, then comparison."""
+"""ψ and φ as formulas in free parameters. Start at `derivation`, which calls the rest in turn.
+
+proved_domain   the parameters for which the hypotheses hold
+branches        the stationary points of each smooth stratum
+comparison      which branch wins where
+hub_or_clique   the winners for one motif, which is a pure hub or a pure clique (BGLZ)
+statement       the winners as sympy formulas, text and LaTeX
+pieces          the results, and their values at a point
+cross_check     the pieces against the certified search
+
+`region` proves the signs on which the algebra rests, and `inequalities` solves the conditions.
+"""

@@ -1,4 +1,8 @@
-"""The stationary points of each smooth piece of a problem, as functions of the parameters."""
+"""The stationary points of each smooth stratum of a problem, as functions of the parameters.
+
+A maximiser lies in some stratum, and solves its equations there. So the solutions, the branches,
+hold a maximiser as long as every stratum is smooth and a branch is dropped only with proof.
+"""
 
 from __future__ import annotations
 
@@ -27,6 +31,8 @@ from ergmsym.engine.expressions.transform import derivative, postorder, substitu
 from ergmsym.sparse.closed_forms.inequalities import Inequality, exceeds, simplified
 from ergmsym.sparse.closed_forms.region import INFINITY, Region
 from ergmsym.support.errors import UnresolvedError
+
+_MOST_STRATA = 250
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +80,7 @@ def branches_of(strata: Sequence[Stratum], region: Region) -> list[Branch]:
     """Stationary points of the strata, among which there is always a maximiser."""
     branches = []
     for stratum in strata:
-        if _is_sloping(stratum) or any(_leaps(stratum, other, region) for other in strata):
+        if _is_sloping(stratum) or any(_rises_steeply(stratum, other, region) for other in strata):
             continue
         try:
             branches += _peaks(stratum, region)
@@ -84,6 +90,11 @@ def branches_of(strata: Sequence[Stratum], region: Region) -> list[Branch]:
 
 
 def _peaks(stratum: Stratum, region: Region) -> list[Branch]:
+    """The solutions of a stratum's equations that may be maxima.
+
+    A concave axis has a peak just where its slope at the origin is positive. That plainer condition
+    serves only if one formula is left, since it cannot say which of several is the peak.
+    """
     solved = _solved(Branch.unsolved(stratum), (), region)
     peaks = [branch for branch in solved if not _curves_upwards(branch, region)]
     if len(peaks) != 1 or not (slope := initial_slope(stratum, region)):
@@ -95,12 +106,12 @@ def _peaks(stratum: Stratum, region: Region) -> list[Branch]:
 
 
 def _is_sloping(stratum: Stratum) -> bool:
-    """Where a slope is constant, an end of the stratum is as good as any point in it."""
+    """Whether some slope is constant, so that an end of the stratum is as good as any point."""
     slopes = stratum.equations[len(stratum.active) :]
     return any(slope.symbols.isdisjoint(stratum.variables) for slope in slopes)
 
 
-def _leaps(edge: Stratum, inner: Stratum, region: Region) -> bool:
+def _rises_steeply(edge: Stratum, inner: Stratum, region: Region) -> bool:
     """Whether the objective rises infinitely steeply from all of `edge` into `inner`."""
     if inner.active or not set(edge.variables) < set(inner.variables):
         return False
@@ -193,15 +204,15 @@ def initial_slope(stratum: Stratum, region: Region) -> Expr | None:
     return slope if slope and (slope is INFINITY or region.sign(slope) not in (-1, 0)) else None
 
 
-MOST_STRATA = 250
-
-
 def smooth_strata(faces: Sequence[Stratum], region: Region) -> list[Stratum]:
-    """The leaves of the faces that can hold a point. Raises `UnresolvedError` if they are too
-    many, or if a root may have a kink inside one, where a maximiser would solve no equation."""
+    """The leaves of the faces that can hold a point.
+
+    Raises `UnresolvedError` if they are too many, or if a root may have a kink inside one, where a
+    maximiser would solve no equation.
+    """
     leaves = (leaf for face in faces for leaf in _leaves(face, region))
-    strata = list(islice(leaves, MOST_STRATA + 1))
-    if len(strata) > MOST_STRATA:
+    strata = list(islice(leaves, _MOST_STRATA + 1))
+    if len(strata) > _MOST_STRATA:
         raise UnresolvedError("its mins and maxes make too many cases")
     if not all(stratum.active or _is_smooth(stratum, region) for stratum in strata):
         raise UnresolvedError("the argument of a root may touch zero; write that kink with max")
@@ -211,7 +222,7 @@ def smooth_strata(faces: Sequence[Stratum], region: Region) -> list[Stratum]:
 def _leaves(stratum: Stratum, region: Region) -> Iterator[Stratum]:
     if -1 in map(region.sign, sides_of(stratum)) or any(map(region.sign, stratum.active)):
         return
-    # A root that vanishes along a crest has no slope there, and its zero has.
+    # A root that vanishes along a kink has no slope there, and its zero has.
     zeros = dict.fromkeys(_multiples(stratum.objective, stratum.active), ZERO)
     try:
         objective = region.at(substitute(stratum.objective, zeros), {})
@@ -226,8 +237,11 @@ def _leaves(stratum: Stratum, region: Region) -> Iterator[Stratum]:
 
 
 def _is_smooth(stratum: Stratum, region: Region) -> bool:
-    """h is defined, so a radicand is never negative. It is then positive if it is so wherever
-    the sides are, or if it could not vanish without changing sign."""
+    """True only if no radicand vanishes inside the stratum.
+
+    h is defined, so a radicand is never negative. It is then positive if it is so wherever the
+    sides are, or if it could not vanish without changing sign.
+    """
     signed = {
         node: ratio * Symbol(f"#side{index}", True)
         for index, side in enumerate(sides_of(stratum))
@@ -242,7 +256,7 @@ def _is_smooth(stratum: Stratum, region: Region) -> bool:
 
 
 def _cannot_touch_zero(radicand: Expr, variables: Sequence[Symbol], region: Region) -> bool:
-    """That is so if each factor that can vanish comes once, and has a slope that never does."""
+    """True only if each factor that can vanish comes once, and has a slope that never does."""
 
     def crosses(factor: Expr) -> bool:
         return any(region.sign(derivative(factor, x)) for x in variables)
@@ -254,7 +268,7 @@ def _cannot_touch_zero(radicand: Expr, variables: Sequence[Symbol], region: Regi
 
 
 def _radicands(stratum: Stratum) -> Iterator[Expr]:
-    """The arguments of logarithms, and divisors, cannot vanish where h is defined."""
+    """The bases of fractional powers. Divisors and logarithms cannot meet 0 where h is defined."""
     for function in (stratum.objective, *stratum.sides):
         for node in postorder([function]):
             for base, exponent in powers_of(node):

@@ -107,7 +107,7 @@ def _is_peak_over(peak: Branch, end: Branch, region: Region) -> bool:
     on_axis = not outer.variables or (outer.active and outer.variables == inner.variables)
     if not on_axis or not is_concave(inner, region):
         return False
-    edges = (*outer.active, *(-crest for crest in outer.active), *sides_of(outer), ZERO)
+    edges = (*outer.active, *(-kink for kink in outer.active), *sides_of(outer), ZERO)
     try:
         others = [region.at(side, end.point) for side in sides_of(inner) if side not in edges]
     except UndefinedError:

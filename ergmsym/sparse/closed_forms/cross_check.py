@@ -9,10 +9,10 @@ from __future__ import annotations
 
 import math
 import random
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import partial
-from itertools import combinations, islice, product
+from itertools import chain, combinations, islice, product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,9 +24,9 @@ from ergmsym.engine.certified.number import Number
 from ergmsym.sparse.closed_forms.pieces import (
     Assignment,
     BasePiece,
+    Evaluated,
     PieceClaim,
     PieceReader,
-    Reading,
 )
 from ergmsym.sparse.planted_problem import Optimizer
 from ergmsym.support.errors import LimitError, UnresolvedError
@@ -37,10 +37,14 @@ DIGITS, _BITS = 8, 192
 _SCALES = (1, 2, 0.3, 10, 0.02, 300)
 # Points at which the pieces alone are evaluated, and how many of them the search visits anyway.
 _SCANNED, _VISITS = 24, 7
+# Further points of a piece to try, if the search has no answer at those chosen in it.
+_SPARES = 2
 # Steps towards a boundary without a formula. Each costs far more if it must solve equations.
 _BISECTIONS, _BISECTIONS_WITH_EQUATIONS = 14, 5
 # Newton's method seeks a piece in the logarithms of the parameters, against its strongest rivals.
-_STEPS, _LONGEST_STEP, _DEPTH, _DIFFERENCE, _RIVALS = 12, 4.0, 0.02, 1e-7, 3
+_STEPS, _LONGEST_STEP, _RIVALS = 12, 4.0, 3
+# How far inside a piece a step aims at most, and the difference from which slopes are taken.
+_DEPTH, _DIFFERENCE = 0.02, 1e-7
 _BESIDE_BOUNDARY, _WITHIN_DOMAIN = 1e-4, (1.1, 3, 100)
 
 Values = tuple[Fraction, ...]
@@ -78,15 +82,15 @@ def confirm(
         reader = PieceReader(pieces, parameters, sense, digits)
         sampler = _Sampler(reader, pieces, domain, parameters)
         samples = sampler.samples()
-    optima = {}
-    for values in samples:
+    optima: dict[Values, Searched] = {}
+    for values in chain(samples, sampler.spares(samples, optima)):
         try:
             optima[values] = search(dict(zip(parameters, values, strict=True)))
         except DisagreementError:
             raise
         except (UnresolvedError, LimitError):
             continue
-    if 2 * len(optima) <= len(samples):
+    if 2 * len(optima.keys() & samples) <= len(samples):
         raise UnresolvedError("the certified search reaches too little of the domain to confirm it")
     with working_precision(_BITS):
         hints = [list(map(_sizes, optimum.optimizers)) for optimum in optima.values()]
@@ -138,7 +142,7 @@ class _Sampler:
         self._reader, self._domain, self._parameters = reader, domain, parameters
         self._pieces = pieces
         self._labels: dict[Values, Label] = {}
-        self._readings: dict[Values, Reading] = {}
+        self._readings: dict[Values, Evaluated] = {}
         powers = {power for piece in pieces for power in piece.value.atoms(sympy.Pow)}
         exponents = {symbol.name for power in powers for symbol in power.exp.free_symbols}
         # Over a few units, an exponent already takes the optimiser across every scale.
@@ -162,6 +166,14 @@ class _Sampler:
         firsts = {label: values for values, label in reversed(self._labels.items())}
         return list(dict.fromkeys([*chosen, *firsts.values()]))
 
+    def spares(self, tried: Container[Values], answered: Container[Values]) -> Iterator[Values]:
+        """More points of each piece, for as long as the search has `answered` at none in it."""
+        for label in dict.fromkeys(self._labels.values()):
+            own = [values for values, other in self._labels.items() if other == label]
+            for values in [values for values in own if values not in tried][:_SPARES]:
+                if not any(each in answered for each in own):
+                    yield values
+
     def _scattered(self) -> Iterator[Values]:
         """Round values first, then random ones, which a narrow domain pulls towards its bounds."""
         for scale in _SCALES:
@@ -175,6 +187,7 @@ class _Sampler:
             yield values
 
     def _edges(self, factors: Sequence[float]) -> Iterator[tuple[int, Any, float]]:
+        """The arguments of `_moved` that lead to either side of each bound of the domain."""
         for (axis, limit), factor in product(self._bounds([self._domain]), factors):
             yield from ((axis, limit, factor), (axis, limit, 1 / factor))
 
@@ -188,6 +201,7 @@ class _Sampler:
                 yield self._parameters.index(subject.name), limit
 
     def _moved(self, base: Values, axis: int, limit: Any, factor: float) -> Values | None:
+        """The point at which one parameter is `factor` times its limit, if that is positive."""
         place = float(self._reader.value(limit, self.point(base)).mid()) * factor
         if not 0 < place < math.inf:
             return None
@@ -280,14 +294,16 @@ class _Sampler:
     def _newton_steps(self, places: dict[int, Values]) -> dict[int, Values]:
         """A step into each piece from its place, with the slopes of its margins by differences."""
         margins = {k: self._reader.margins(k, self._readings[at]) for k, at in places.items()}
-        points, among = [], []
+        points, near = [], []
         for index, values in places.items():
             rivals = sorted((m, k) for k, m in margins[index].items() if isinstance(k, int))
+            followed = index, *(rival for _, rival in rivals[:_RIVALS])
+            solutions = self._readings[values].solutions
             for axis, value in enumerate(values):
                 nudged = value * (1 + Fraction(_DIFFERENCE * self._spreads[axis]))
                 points.append(self.point((*values[:axis], nudged, *values[axis + 1 :])))
-                among.append({index, *(rival for _, rival in rivals[:_RIVALS])})
-        readings, steps = iter(self._reader.read(points, among=among)), {}
+                near.append({k: solutions.get(k, []) for k in followed})
+        readings, steps = iter(self._reader.read(points, near=near)), {}
         for index, values in places.items():
             nearby = [self._reader.margins(index, next(readings)) for _ in values]
             known = [name for name in margins[index] if all(name in each for each in nearby)]

@@ -50,7 +50,7 @@ _EXCESS = Symbol("s", True)
 
 
 @dataclass(frozen=True)
-class Boundary:
+class BoundaryFormula:
     """Where a piece of phase `below` meets one of phase `above`, `parameter` equals `formula`.
 
     `at` is its value, if it is a constant. `formula` is None if it has no closed form.
@@ -76,7 +76,7 @@ class ClosedForm(Result):
     model: Model = field(metadata=PYTHON_ONLY, compare=False)
     domain: Any
     pieces: tuple[Piece, ...]
-    boundaries: tuple[Boundary, ...] | None
+    boundaries: tuple[BoundaryFormula, ...] | None
     outside_theorem: bool
 
     def latex(self) -> str:
@@ -126,7 +126,7 @@ def tail_rate(motif: Motif, *, digits: int = 15) -> TailRate:
 class _Derivation(NamedTuple):
     domain: Any
     pieces: tuple[Any, ...]
-    boundaries: tuple[Boundary, ...] | None
+    boundaries: tuple[BoundaryFormula, ...] | None
     thresholds: tuple[Number, ...]
 
 
@@ -271,7 +271,7 @@ class ParametricTail(ParametricProblem):
 
 def _boundaries(
     winners: Winners, formulas: Formulas, region: Region, digits: int
-) -> tuple[Boundary, ...] | None:
+) -> tuple[BoundaryFormula, ...] | None:
     """The bounds that end one phase's piece and begin another's; None unless all are solved."""
     if not winners.is_solved:
         return None
@@ -289,7 +289,7 @@ def _boundaries(
             formula = at.explicit if at else formulas.of(end.limit)
             if not end.limit.symbols:
                 at = number_of(ImplicitValue(end.limit), digits)
-            found.append(Boundary(formulas.of(end.subject), formula, at, *phases))
+            found.append(BoundaryFormula(formulas.of(end.subject), formula, at, *phases))
     if all(boundary.at for boundary in found):
         found.sort(
             key=lambda boundary: (boundary.parameter.name, boundary.at and boundary.at.lower)

@@ -57,7 +57,7 @@ def _solved(case: Inequality, region: Region) -> Inequality | bool:
 
 
 def _as_bound(factor: Expr, region: Region) -> tuple[Symbol, int, Expr] | None:
-    """The factor has the sign of rising·(symbol − limit), for the three that are returned."""
+    """A symbol, ±1 and a limit for which the factor has the sign of ±(symbol − limit)."""
     for symbol in sorted(factor.symbols, key=lambda symbol: symbol.name):
         if bound := _linear_bound(factor, symbol, region) or _monotone_bound(
             factor, symbol, region
@@ -74,8 +74,11 @@ def _linear_bound(factor: Expr, symbol: Symbol, region: Region) -> tuple[int, Ex
 
 
 def _monotone_bound(factor: Expr, symbol: Symbol, region: Region) -> tuple[int, Expr] | None:
-    """A zero fixes the sign on each side of it only as far as the factor is continuous and
-    monotone. So the region must be one such stretch, with the zero in it."""
+    """The direction and the zero of a factor that is monotone in the symbol, up to a positive part.
+
+    A zero fixes the sign on each side of it only as far as the factor is continuous and monotone.
+    So the region must be one such interval, with the zero in it.
+    """
     algebra = region.algebra
     if not region.is_continuous(factor, symbol) or not region.is_interval(symbol):
         return None

@@ -6,7 +6,7 @@ The claims are worked out from the printed formulas, and share nothing with thei
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
 from itertools import product
@@ -25,6 +25,8 @@ from ergmsym.support.result import PYTHON_ONLY, Phase
 
 # Values, by the names of their symbols.
 Assignment = Mapping[str, arb]
+# The solutions of the equations of each piece, by its index.
+Solutions = dict[int, list[Assignment]]
 # None is a tie, or a comparison of numbers that are not real.
 Truth = bool | None
 
@@ -94,12 +96,12 @@ class PieceClaim(NamedTuple):
     sizes: Assignment
 
 
-class Reading(NamedTuple):
+class Evaluated(NamedTuple):
     """The `claims` at a `point`, and each piece's `solutions`, within their bounds or not."""
 
     point: Assignment
     claims: list[PieceClaim]
-    solutions: dict[int, list[Assignment]]
+    solutions: Solutions
 
 
 class PieceReader:
@@ -128,20 +130,24 @@ class PieceReader:
         points: Sequence[Assignment],
         *,
         hints: Sequence[Sequence[Assignment]] = (),
-        among: Sequence[Collection[int]] = (),
-    ) -> list[Reading]:
-        """What the pieces claim at each point, or only those that it has `among` them.
+        near: Sequence[Solutions] = (),
+    ) -> list[Evaluated]:
+        """What the pieces claim at each point.
 
-        A point's `hints` are sizes to try in the equations, before any others.
+        A point's `hints` are sizes to try in the equations, before any others. If the solutions
+        `near` it are given, only their pieces are read, and only those solutions are followed.
         """
         occurring: list[list[tuple[int, Truth, Assignment]]] = [[] for _ in points]
-        solutions: list[dict[int, list[Assignment]]] = [{} for _ in points]
+        solutions: list[Solutions] = [{} for _ in points]
         for index, piece in enumerate(self._pieces):
-            asked = (row for row in range(len(points)) if not among or index in among[row])
+            asked = (row for row in range(len(points)) if not near or index in near[row])
             truths = {row: self.truth(piece.occurs, points[row]) for row in asked}
             rows = [row for row, truth in truths.items() if truth is not False]
+            if not rows:
+                continue
             system = self._systems.get(index)
-            found = system.estimates([points[row] for row in rows]) if system and rows else []
+            starts = [near[row][index] for row in rows] if near else None
+            found = system.estimates([points[row] for row in rows], starts) if system else []
             for count, row in enumerate(rows):
                 best: tuple[Truth, Assignment] | None = True, points[row]
                 if system:
@@ -150,9 +156,9 @@ class PieceReader:
                     best = self._best(piece, system, solutions[row][index])
                 if best:
                     occurring[row].append((index, truths[row] and best[0], best[1]))
-        return list(map(Reading, points, map(self._compared, occurring), solutions))
+        return list(map(Evaluated, points, map(self._compared, occurring), solutions))
 
-    def margins(self, index: int, reading: Reading) -> dict[Any, float]:
+    def margins(self, index: int, reading: Evaluated) -> dict[Any, float]:
         """By how much each condition for a piece to hold is met; it is negative where it fails.
 
         They are the clauses of `occurs`, the bounds on the sizes, and the lead over each rival.
@@ -236,7 +242,8 @@ class PieceReader:
         claims = []
         for index, occurs, own in rivals:
             piece, value = self._pieces[index], partial(self.value, point=own)
-            holds = self.truth(piece.when, {**everyone, **own}) and occurs
+            wins = piece.when is piece.occurs or self.truth(piece.when, {**everyone, **own})
+            holds = wins and occurs
             sizes = {name: value(size) for name, size in piece.sizes.items()}
             claims.append(PieceClaim(index, occurs, holds, value(piece.value), sizes))
         return claims
@@ -278,15 +285,29 @@ class _Equations:
             return False
         return all(residual.is_finite() for residual in residuals) or None
 
-    def estimates(self, points: Sequence[Assignment]) -> list[list[Assignment]]:
-        """Solutions at each point, by Newton's method in the logarithms. Some may be missed."""
+    def estimates(
+        self, points: Sequence[Assignment], starts: Sequence[Sequence[Assignment]] | None
+    ) -> list[list[Assignment]]:
+        """Solutions at each point, by Newton's method in the logarithms. Some may be missed.
+
+        It sets out from each point's `starts`, or without them from a grid.
+        """
         size = len(self._unknowns)
-        axis = np.linspace(-_SPAN, _SPAN, round(_STARTS ** (1 / size)))
-        starts = np.array(list(product(axis, repeat=size)))
+        if starts is None:
+            axis = np.linspace(-_SPAN, _SPAN, round(_STARTS ** (1 / size)))
+            firsts = [list(product(axis, repeat=size))] * len(points)
+        else:
+            firsts = [
+                [tuple(float(start[name].log()) for name in self._unknowns) for start in own]
+                for own in starts
+            ]
+        rows = np.repeat(np.arange(len(points)), [len(own) for own in firsts])
+        logs = np.array([first for own in firsts for first in own])
         values = np.array([[float(point[name]) for name in self._parameters] for point in points])
-        rows, logs = np.repeat(range(len(points)), len(starts)), np.tile(starts, (len(points), 1))
         found: list[dict[tuple[float, ...], Any]] = [{} for _ in points]
         for _ in range(_STEPS):
+            if not len(rows):
+                break
             steps = self._newton_steps(np.exp(logs), values[rows])
             lengths = np.abs(steps).max(axis=1)
             logs -= steps * (_LONGEST_STEP / np.maximum(lengths, _LONGEST_STEP))[:, None]
@@ -296,8 +317,6 @@ class _Equations:
             ):
                 found[row][tuple(key)] = end
             rows, logs = rows[going], logs[going]
-            if not len(rows):
-                break
         error = arb(1, _LAST_STEP / 100)
         return [
             [

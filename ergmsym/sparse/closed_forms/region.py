@@ -1,4 +1,8 @@
-"""Signs that hold for all positive values of the symbols, within some bounds."""
+"""Signs that hold for all positive values of the symbols within some bounds, and zeros.
+
+Every division and every choice of a root in a closed form rests on a sign proved here. A sign that
+is not proved is None. In one variable, the places where a sign changes are enclosed as well.
+"""
 
 from __future__ import annotations
 
@@ -34,6 +38,7 @@ from ergmsym.support.errors import UnresolvedError
 INFINITY = Symbol("∞", True)
 # A longer formula would help no reader, so its equations are left unsolved.
 _MOST_NODES, _MOST_WORK = 400, 20_000
+_MOST_DEGREE = 400
 
 
 class Region:
@@ -146,7 +151,7 @@ class Region:
         return 1 if sign == 1 or (sign is None and not self._may_touch_zero(base)) else None
 
     def _may_touch_zero(self, radicand: Expr) -> bool:
-        """A kink or a square can make a root vanish inside the set where it is defined."""
+        """Whether a kink or a square may make a root vanish inside the set where it is defined."""
         try:
             nodes = postorder([radicand, self.algebra.factored(radicand)])
         except GIVING_UP:
@@ -160,7 +165,7 @@ class Region:
         return _common(sign and (sign if weight > 0 else -sign) for sign, weight in signs)
 
     def _by_bounds(self, total: Expr) -> int | None:
-        """Take away from each coefficient the multiple of a bound that cancels one of its terms."""
+        """The sign of a sum, if each coefficient has one after taking away multiples of bounds."""
         bounded = frozenset().union(*(bound.symbols for bound in self.bounds))
         if not bounded & total.symbols:
             return None
@@ -194,7 +199,7 @@ class Region:
             return None
 
     def _takes_both_signs(self, total: Sum) -> bool:
-        """A few sample points spare the algebra most of the questions that have no answer."""
+        """Whether sample points show both signs, which spares the algebra a hopeless task."""
         symbols = sorted(total.symbols.union(*(b.symbols for b in self.bounds)), key=repr)
         function, generator = ball_function([total, *self.bounds], symbols), random.Random(0)
         samples = (
@@ -204,13 +209,14 @@ class Region:
         return any(value > 0 for value in values) and any(value < 0 for value in values)
 
     def _by_roots(self, total: Sum) -> int | None:
-        """The factor t² − t + 1 of t³ + 1 has terms of both signs, and no root."""
+        """The sign of a sum in one variable that has no positive root, such as t² − t + 1."""
         t, *others = total.symbols
         if others or not t.nonnegative or positive_roots(total, t) != []:
             return None
         return self.sign(substitute(total, {t: 1}))
 
     def _rewritten(self, total: Sum) -> int | None:
+        """The sign of a sum once it is factored, or rid of a tanh, a root or an exponential."""
         factored = self.algebra.factored(total)
         if factored is not total and (sign := self.sign(factored)) is not None:
             return sign
@@ -269,9 +275,6 @@ def _root_order(term: Expr) -> int:
 def _common(signs: Iterable[int | None]) -> int | None:
     distinct = set(signs)
     return distinct.pop() if len(distinct) == 1 else None
-
-
-_MOST_DEGREE = 400
 
 
 def positive_roots(expression: Expr, t: Symbol) -> list[tuple[arb, int]] | None:

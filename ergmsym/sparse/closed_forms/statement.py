@@ -152,7 +152,7 @@ def _bound(threshold: Number, side: int) -> sympy.Expr:
     return sympy.Float(decimal_text(end, threshold.digits, side), threshold.digits + 10)
 
 
-class Statement(NamedTuple):
+class StatedPiece(NamedTuple):
     """A piece whose unknowns have their plain names; `contested` if it must also be the best."""
 
     conditions: list[Phrase]
@@ -162,7 +162,7 @@ class Statement(NamedTuple):
     equations: list[Phrase]
 
     @classmethod
-    def of(cls, piece: BasePiece, domain: Any = sympy.true) -> Statement:
+    def of(cls, piece: BasePiece, domain: Any = sympy.true) -> StatedPiece:
         sizes = piece.sizes
         plain = {
             size: sympy.Symbol(name)
@@ -202,7 +202,7 @@ def clauses(condition: Any) -> list[Phrase]:
 
 def cases_latex(name: str, best: str, pieces: Sequence[BasePiece], domain: Any = sympy.true) -> str:
     """`name` as a `cases` environment; `best` is the operator that picks among candidates."""
-    statements = [Statement.of(piece, domain) for piece in pieces]
+    statements = [StatedPiece.of(piece, domain) for piece in pieces]
     lines = []
     for piece, statement in zip(pieces, statements, strict=True):
         value = _latex([statement.value])

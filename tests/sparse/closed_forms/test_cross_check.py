@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 import ergmsym as es
 from ergmsym.cli.main import main
-from ergmsym.sparse.closed_forms import derivation
+from ergmsym.sparse.closed_forms import cross_check, derivation
 
 beta, gamma, s = sympy.symbols("beta gamma s")
 TAMED, CURVE = "beta*pos(x-1)^(1/3)", "beta*pos(x-1)^(gamma/3)"
@@ -175,6 +175,26 @@ def test_pieces_that_the_search_cannot_reach_are_no_answer(monkeypatch, corrupt)
     corrupt(lambda *pieces: pieces)
     monkeypatch.setattr(derivation, "free_energy", fail)
     with pytest.raises(es.UnresolvedError, match="too little of the domain"):
+        es.solve(es.Model("K3", TAMED))
+
+
+def test_a_piece_is_tried_elsewhere_if_the_search_has_no_answer_in_it(monkeypatch, corrupt):
+    chosen, search = [], derivation.ParametricFreeEnergy.search
+    samples = cross_check._Sampler.samples
+
+    def noted(sampler):
+        chosen.extend(samples(sampler))
+        return chosen
+
+    def patchy(problem, values):
+        if values["beta"] > 5 and (values["beta"],) in chosen:
+            raise es.UnresolvedError("out of reach")
+        return search(problem, values)
+
+    monkeypatch.setattr(cross_check._Sampler, "samples", noted)
+    monkeypatch.setattr(derivation.ParametricFreeEnergy, "search", patchy)
+    corrupt(lambda hub, clique: (hub, clique, within(dearer(clique), beta > 5)))
+    with pytest.raises(es.UnresolvedError, match="disagree with the certified search"):
         es.solve(es.Model("K3", TAMED))
 
 

@@ -34,10 +34,10 @@ def read(text):
     return substitute(expression, {s: Symbol(s.name, True) for s in expression.symbols})
 
 
-def stratum(objective, variables=(B,), sides=(), crests=()):
-    pinned = tuple(size for size in (A, B) if size not in variables)
+def stratum(objective, variables=(B,), sides=(), active=()):
+    at_zero = tuple(size for size in (A, B) if size not in variables)
     return Stratum(
-        read(objective), variables, pinned, *(tuple(map(read, g)) for g in (crests, sides))
+        read(objective), variables, at_zero, *(tuple(map(read, g)) for g in (active, sides))
     )
 
 
@@ -61,7 +61,7 @@ def winners(*strata):
         (stratum("u*log(1 + b) - b"), True),
         (stratum("u*sqrt(b) - b", sides=["b - 1"]), True),
         (stratum("u*sqrt(b) - b", sides=["u - 1 - b"]), True),
-        (stratum("u*sqrt(b) - b", crests=["b - 1"]), True),
+        (stratum("u*sqrt(b) - b", active=["b - 1"]), True),
         (stratum("u*sqrt(b) + sqrt(a) - 5 - a - b", (A, B)), True),
     ],
 )
@@ -74,7 +74,7 @@ def test_the_origin_is_left_only_up_an_infinite_slope_that_starts_there(inner, k
     [
         (stratum("u*sqrt(b) - b", sides=["b - 1"]), True),
         (stratum("u*sqrt(b) - b", sides=["(b - 1)*(b - 2)"]), False),
-        (stratum("b^2 - b", crests=["1 - b"]), False),
+        (stratum("b^2 - b", active=["1 - b"]), False),
         (stratum("u*sqrt(a) + b^2 - b", (A, B)), False),
         (stratum("u*b^2/(1 + b^2) - b"), False),
     ],
@@ -98,16 +98,16 @@ def test_a_peak_exists_only_within_its_stratum():
 
 
 def test_a_root_keeps_the_conditions_for_its_existence():
-    (crest,) = branches(stratum("-b", crests=["sqrt(b) + 1 - u"]))
-    assert Inequality(u, 1, ONE, True) in crest.needs
+    (kink,) = branches(stratum("-b", active=["sqrt(b) + 1 - u"]))
+    assert Inequality(u, 1, ONE, True) in kink.needs
 
 
 def test_those_conditions_outlast_the_next_unknown():
-    (corner,) = branches(stratum("-b", (A, B), crests=["sqrt(b) + 1 - u", "a - b - 1"]))
+    (corner,) = branches(stratum("-b", (A, B), active=["sqrt(b) + 1 - u", "a - b - 1"]))
     assert Inequality(u, 1, ONE, True) in corner.needs
 
 
-def test_a_peak_beats_its_end_only_on_a_concave_stretch():
+def test_a_peak_beats_its_end_only_on_a_concave_segment():
     outcome = compare(branches(ORIGIN, stratum("u*log(1 + b^2) - b")), Region(), PLANTING)
     peak = next(branch for branch in outcome.conditions if branch.stratum.variables)
     assert (Inequality(peak.value, 1, ZERO, False),) in outcome.conditions[peak]
@@ -122,8 +122,8 @@ def test_the_slope_at_the_origin_does_not_choose_between_two_formulas(monkeypatc
     assert not any(peak.needs == (Inequality(u, 1, read("1 - v/w"), True),) for peak in peaks)
 
 
-def test_curvature_does_not_discard_a_crest():
-    assert [branch.point[B] for branch in branches(stratum("-b", crests=["b - u"]))] == [u]
+def test_curvature_does_not_discard_a_kink():
+    assert [branch.point[B] for branch in branches(stratum("-b", active=["b - u"]))] == [u]
 
 
 def test_a_slope_with_a_negative_denominator_keeps_its_peak():
@@ -133,7 +133,7 @@ def test_a_slope_with_a_negative_denominator_keeps_its_peak():
 
 def test_a_peak_beats_only_the_ends_of_its_own_interval():
     far = stratum("log(1 + b) - b/9", sides=["b - 1"])
-    other_axis = stratum("u - a", (A,), crests=["a - 1"])
+    other_axis = stratum("u - a", (A,), active=["a - 1"])
     assert len(winners(stratum("u", ()), far)) == 2
     assert len(winners(other_axis, stratum("log(1 + b) - b/9"))) == 2
 
@@ -142,7 +142,7 @@ def test_a_rival_that_may_not_exist_discards_nothing():
     """Neither rival has a stationary point with b < 1 when u is large."""
     assert ORIGIN in winners(ORIGIN, stratum("u*log(1 + b) + tanh(b) - b", sides=["1 - b"]))
     assert ORIGIN in winners(
-        ORIGIN, stratum("u*b^3 + exp(-b)", sides=["1 - b"], crests=["b - u*exp(-b)"])
+        ORIGIN, stratum("u*b^3 + exp(-b)", sides=["1 - b"], active=["b - u*exp(-b)"])
     )
 
 
@@ -158,10 +158,10 @@ def test_a_root_that_may_touch_zero_is_not_smooth(radicand):
         smooth_strata([face], Region())
 
 
-def test_a_root_is_dropped_along_the_crest_where_it_vanishes():
+def test_a_root_is_dropped_along_the_kink_where_it_vanishes():
     face = stratum("-sqrt(max(a + b - u, u - a - b)) - a - 2*b", (A, B))
-    (crest,) = [leaf for leaf in smooth_strata([face], Region()) if leaf.active]
-    assert crest.objective is -A - 2 * B
+    (kink,) = [leaf for leaf in smooth_strata([face], Region()) if leaf.active]
+    assert kink.objective is -A - 2 * B
 
 
 def arcs(piece):
@@ -188,13 +188,13 @@ def test_an_arc_starts_at_a_turning_point():
     assert [float(arc.low) for arc in arcs(stratum("u*log(1 + b^2) - b"))] == [pytest.approx(1)]
 
 
-def test_a_crest_outside_its_sides_is_no_point():
-    assert not arcs(stratum("u - b", sides=["1 - b"], crests=["b - 2"]))
+def test_a_kink_outside_its_sides_is_no_point():
+    assert not arcs(stratum("u - b", sides=["1 - b"], active=["b - 2"]))
 
 
 def point_arc(objective, place):
     at = arb(place)
-    return Arc(stratum(objective, crests=[f"b - {place}"]), u, at, at)
+    return Arc(stratum(objective, active=[f"b - {place}"]), u, at, at)
 
 
 def test_three_arcs_that_may_tie_are_not_ordered():
@@ -214,7 +214,7 @@ def test_a_tie_must_lie_on_its_arcs():
 
 def test_a_junction_must_lie_at_its_point():
     place = arb(1.5)
-    point = Arc(stratum("u - b", crests=["b - 2"]), u, place, place)
+    point = Arc(stratum("u - b", active=["b - 2"]), u, place, place)
     arc = Arc(stratum("u*sqrt(b) - b"), u, arb(0), place)
     with working_precision(240), pytest.raises(UnresolvedError, match="was not found"):
         hub_or_clique._junction(arc, point, Region())
