@@ -11,13 +11,11 @@ from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
-from flint import arb
 from numpy.typing import ArrayLike, NDArray
 
-from ergmsym.engine.certified.balls import ball_function
-from ergmsym.engine.expressions.algebra import ZERO, Expr, Sum, Symbol, call
+from ergmsym.engine.expressions.algebra import Expr, Symbol
 from ergmsym.engine.expressions.floats import float_function
-from ergmsym.engine.expressions.transform import derivative, factors_of, postorder, substitute
+from ergmsym.engine.expressions.transform import derivative
 from ergmsym.engine.formulas.formula import Restriction
 from ergmsym.graphs.motifs.family import sparse_degree
 from ergmsym.graphs.motifs.motif import Motif
@@ -132,13 +130,12 @@ class Measure(Ensemble):
         return self._evaluate(x, slopes=True)
 
     def _evaluate(self, x: ArrayLike, *, slopes: bool) -> NDArray[np.float64]:
-        h, variables = self.model.expression, self.model.variables
+        function = _compiled(self.model.expression, self.model.variables, slopes)
         point = np.asarray(x, dtype=np.float64)
-        values: NDArray[np.float64] = _compiled(h, variables, slopes)(point)
+        values: NDArray[np.float64] = function(point)
         if np.isnan(values).any():
             # x·log(x) has a limit at 0, though not a value.
-            guarded = _compiled(_without_rounding_below_zero(h), variables, slopes)
-            values = np.where(np.isnan(values), guarded(np.maximum(point, 1e-300)), values)
+            values = np.where(np.isnan(values), function(np.maximum(point, 1e-300)), values)
         return values
 
 
@@ -154,17 +151,6 @@ def _compiled(h: Expr, variables: Sequence[Symbol], slopes: bool) -> Callable[[A
         return values
 
     return on_rows
-
-
-@lru_cache(maxsize=256)
-def _without_rounding_below_zero(h: Expr) -> Expr:
-    """h with pos(u) for each radicand u that is a sum: in floats, 0.3 − 0.1·3 is negative."""
-    guarded: dict[Expr, Expr] = {}
-    for node in postorder([h]):
-        for base, power in factors_of(node):
-            if isinstance(base, Sum) and power.denominator > 1:
-                guarded.setdefault(base, call("max", substitute(base, guarded), ZERO))
-    return substitute(h, guarded)
 
 
 def read_vertex_count(motifs: Sequence[Motif], n: object) -> int | None:
@@ -220,10 +206,6 @@ def _violations(
     parts = float_function([restriction.base, restriction.exponent], model.variables)(list(x))
     base, exponent, _ = np.broadcast_arrays(*parts, positive)
     negative: NDArray[np.bool_] = base < 0
-    if restriction.kind == "pow" and restriction.needs_sign and (exponent > 0).all():
-        # Rounding can take a radicand of 0 below it, so a negative sign must be proved.
-        exact = ball_function([restriction.base], model.variables)
-        negative[negative] = [exact([*map(arb, point)])[0] < 0 for point in x.T[negative]]
     if restriction.kind == "log" or (exponent % 1).any():
         return negative
     if negative.any() and (base > 0).any() and (exponent < 0).any():

@@ -4,7 +4,7 @@ import pickle
 import numpy as np
 import pytest
 
-from ergmsym import DenseModel, InputError, Model
+from ergmsym import DenseModel, InputError, Model, meanfield
 from ergmsym.model.measure import Measure
 
 
@@ -63,3 +63,12 @@ def test_a_radicand_that_rounds_below_zero_is_zero():
     assert measure.gradient([[5]]).tolist() == [[0]]
     with pytest.raises(InputError, match="undefined"):
         Measure.of(Model("K3", "(0.3-0.1*min(x,3.000001))^1.5"), p=0.1)
+
+
+def test_mean_field_reaches_past_a_cap_that_rounds():
+    rounding, whole = (
+        meanfield(Model("K3", f"log(x) - 30*{root}"), n=300, p=0.2)
+        for root in ("sqrt(0.3-0.1*min(x,3))", "sqrt(3-min(x,3))/sqrt(10)")
+    )
+    assert rounding.x[0] > 3
+    assert rounding.value == pytest.approx(whole.value, rel=1e-9)

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ergmsym.engine.expressions.algebra import Expr, Rational, Symbol
+from ergmsym.engine.expressions.algebra import ZERO, Call, Expr, Rational, Sum, Symbol, call
 from ergmsym.engine.expressions.evaluate import Arithmetic, evaluator
-from ergmsym.engine.expressions.transform import selects_of
+from ergmsym.engine.expressions.transform import rewritten, selects_of
 
 # Its own context: the caller may have lowered the precision of the shared one.
 _DIVISION = Context(prec=28)
@@ -56,6 +56,7 @@ def float_function(
 
     Where an output is undefined it is nan, and log(0) is −∞, without a warning.
     """
+    outputs = [rewritten(each, _exact_at_cap) if each.kinked else each for each in outputs]
     run = evaluator(outputs, inputs, _FloatsWithFlatSides() if selects_of(outputs) else Floats())
 
     def function(point: Sequence[ArrayLike]) -> list[NDArray[np.float64]]:
@@ -63,6 +64,16 @@ def float_function(
             return run([np.asarray(value, dtype=dtype) for value in point])
 
     return function
+
+
+def _exact_at_cap(node: Expr) -> Expr:
+    """0.3 − 0.1·min(x, 3) as max(0.3 − 0.1·x, 0), which rounding cannot take below zero."""
+    match node:
+        case Sum(offset, ((Call("min" | "max" as name, sides), weight),)) if offset:
+            moved = [weight * side + offset for side in sides]
+            if ZERO in moved:
+                return call("max" if (name == "max") == (weight > 0) else "min", *moved)
+    return node
 
 
 def to_float(constant: Expr) -> float:
