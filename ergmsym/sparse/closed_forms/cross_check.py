@@ -341,13 +341,14 @@ def _step_inside(margins: Floats, slopes: Floats) -> tuple[Floats, int] | None:
     if (margins[~moving] < 0).any():
         return None
     distances, normals = margins[moving] / lengths[moving], slopes[moving] / lengths[moving, None]
-    step, after, active = np.zeros(slopes.shape[1]), distances, []
+    step, after = np.zeros(slopes.shape[1]), distances
+    active: list[int] = []
     for _ in range(2 * len(step) + 2):
         if after.min() > 0:
             break
         # Two margins that nearly face each other open up only far away, so that is tried last.
         rcond = 1e-6 if after.argmin() in active else 0.3
-        active = sorted({*active, after.argmin()})
+        active = sorted({*active, int(after.argmin())})
         depth = min(_DEPTH, -after.min() / 2)
         step = step + np.linalg.lstsq(normals[active], depth - after[active], rcond=rcond)[0]
         after = distances + normals @ step
