@@ -4,11 +4,14 @@ These are actual sets of vertices at finite n. For their sizes (a, b) as the var
 limit p → 0, see `sparse/planting.py`.
 """
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
 
 import numpy as np
 
+from ergmsym.engine.formulas.reading import NumberLike
 from ergmsym.graphs.graph import VERTICES, Graph, Indices
 from ergmsym.graphs.scales import graph_scales, read_float, read_probability
 from ergmsym.support.errors import InputError
@@ -27,19 +30,53 @@ class PlantedGraph(Graph):
 
 def planted_graph(
     n: int,
-    p: object,
+    p: NumberLike,
     *,
-    a: object = 0,
-    b: object = 0,
+    a: NumberLike = 0,
+    b: NumberLike = 0,
     degree: int = 2,
-    density: object = 1,
+    density: NumberLike = 1,
     seed: int | np.random.Generator = 0,
 ) -> PlantedGraph:
     """G(n,p) with a clique on ⌊√a·p^(Δ/2)·n⌋ random vertices and a hub on ⌊b·p^Δ·n⌋ others.
 
-    A pair inside the clique, or with an end in the hub, is an edge with probability `density`.
-    Raises InputError if the sets do not fit. The cost is proportional to the number of edges.
+    Parameters
+    ----------
+    n
+        The number of vertices.
+    p
+        The edge probability of the background, in (0, 1).
+    a, b
+        The sizes of the clique and of the hub.
+    degree
+        The Δ that sets their scales.
+    density
+        The probability of an edge inside the clique, or with an end in the hub.
+    seed
+        The seed of the random numbers, or a numpy generator.
 
+    Returns
+    -------
+    PlantedGraph
+        A `Graph` that also has the vertices of its `clique` and of its `hub`.
+
+    Raises
+    ------
+    InputError
+        If the sets do not fit, or a number is out of range.
+    LimitError
+        If there would be too many vertices or edges.
+
+    Notes
+    -----
+    The cost is proportional to the number of edges.
+
+    References
+    ----------
+    Cook and Dembo, arXiv:2208.06397.
+
+    Examples
+    --------
     >>> graph = planted_graph(2000, 0.05, a=4, b=1)
     >>> len(graph.clique), len(graph.hub)
     (200, 5)

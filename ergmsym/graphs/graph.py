@@ -80,10 +80,23 @@ class Columns:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Graph:
-    """A simple graph. `pairs` holds each edge once, in order, as positions i < j in `labels`.
+    """A simple graph. It comes from `read_graph`, `planted_graph`, a sample or `Graph.of`.
 
-    `columns` says which columns were read, if the graph came from an edge list in text.
+    Attributes
+    ----------
+    labels
+        The names of the vertices, in order.
+    pairs
+        Each edge once, in order, as positions i < j in `labels`.
+    vertices, edges, degrees
+        The number of vertices, the number of edges, and the degree of each vertex.
+    folded
+        How many repeats, loops, directions and zero weights were folded away.
+    columns
+        The columns that were read, if the graph came from an edge list in text.
 
+    Examples
+    --------
     >>> graph = Graph.of([0, 1, 2, 2], [1, 0, 2, 1], labels="abcd")
     >>> graph, graph.pairs.tolist(), graph.folded.repeats, graph.folded.loops
     (Graph(vertices=4, edges=2), [[0, 1], [1, 2]], 1, 1)
@@ -105,7 +118,31 @@ class Graph:
         directed: bool = False,
         columns: Columns | None = None,
     ) -> Graph:
-        """Fold ties between positions in `labels` into a simple graph."""
+        """Fold ties between positions in `labels` into a simple graph.
+
+        Parameters
+        ----------
+        sources, targets
+            The positions of the two ends of each tie.
+        labels
+            The names of the vertices.
+        weights
+            A weight for each tie; a weight of zero is no edge.
+        directed
+            Whether the ties had directions, to be counted in `folded`.
+        columns
+            The columns of the file that the ties came from.
+
+        Returns
+        -------
+        Graph
+            The graph without repeats or loops.
+
+        Raises
+        ------
+        LimitError
+            If there are too many vertices.
+        """
         n = len(labels)
         VERTICES.check(n)
         u, v = np.asarray(sources, dtype=np.int64), np.asarray(targets, dtype=np.int64)
@@ -137,7 +174,23 @@ class Graph:
         return [self.labels[k] for k in np.flatnonzero(chosen).tolist()]
 
     def with_vertices(self, n: int | None) -> Graph:
-        """The graph with isolated vertices added, so that it has `n` in all."""
+        """The graph with isolated vertices added.
+
+        Parameters
+        ----------
+        n
+            The number of vertices in all; None adds none.
+
+        Returns
+        -------
+        Graph
+            If the labels are numbers that fit in a range of n, the added ones fill its gaps.
+
+        Raises
+        ------
+        InputError
+            If the graph has more than n vertices.
+        """
         if n is None or whole_number("n", n, least=min(self.vertices, 1)) == self.vertices:
             return self
         if n < self.vertices:
@@ -172,6 +225,7 @@ class Graph:
         return matrix
 
     def to_networkx(self) -> nx.Graph[Any]:
+        """The graph in networkx, with `labels` as its nodes."""
         import networkx as nx
 
         network: nx.Graph[Any] = nx.empty_graph(list(self.labels))

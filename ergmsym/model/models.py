@@ -7,8 +7,14 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Self
 
 from ergmsym.engine.expressions.algebra import Expr, Symbol, UndefinedError
-from ergmsym.engine.formulas.reading import canonical_name, read_formula, read_number
-from ergmsym.graphs.motifs.family import as_family, sparse_degree
+from ergmsym.engine.formulas.reading import (
+    FormulaLike,
+    NumberLike,
+    canonical_name,
+    read_formula,
+    read_number,
+)
+from ergmsym.graphs.motifs.family import Motifs, as_family, sparse_degree
 from ergmsym.graphs.motifs.motif import Motif
 from ergmsym.model.scaling import Dense, Scaling, Sparse
 from ergmsym.support.errors import InputError
@@ -36,7 +42,7 @@ class BaseModel:
     the `values` of its parameters put in.
     """
 
-    def __init__(self, motifs: tuple[Motif, ...], h: object, scaling: Scaling) -> None:
+    def __init__(self, motifs: tuple[Motif, ...], h: FormulaLike, scaling: Scaling) -> None:
         self.motifs, self.scaling = motifs, scaling
         self.variables = density_variables(len(motifs))
         formula = read_formula(h)
@@ -83,8 +89,32 @@ class BaseModel:
             raise InputError(f"the model has no parameter {text!r}; {remedy}")
         return Symbol(text, False)
 
-    def at(self, values: Mapping[str, object] | None = None, /, **named: object) -> Self:
-        """The model with parameters set to exact values: `at(beta=2)`, `at({"lambda": "1/3"})`."""
+    def at(self, values: Mapping[str, NumberLike] | None = None, /, **named: NumberLike) -> Self:
+        """The model with some of its parameters set to exact values.
+
+        Parameters
+        ----------
+        values
+            Values by name, for names such as "lambda" that Python reserves.
+        **named
+            Values by keyword. A float is read as the decimal or fraction that it stands for.
+
+        Returns
+        -------
+        Model or DenseModel
+            A new model of the same kind.
+
+        Raises
+        ------
+        InputError
+            For an unknown parameter, a value that is not a number, or values at which h is
+            undefined.
+
+        Examples
+        --------
+        >>> Model(["K3"], "beta*x^lambda").at({"lambda": "1/3"}, beta=0.1).h
+        x**(1/3)/10
+        """
         model = copy.copy(self)
         model.values = dict(self.values)
         for name, value in {**(values or {}), **named}.items():
@@ -113,14 +143,46 @@ class BaseModel:
 class Model(BaseModel):
     """A sparse model: G(n,p) reweighted by exp(n² p^Δ log(1/p) · h(x)).
 
-    x_k is the homomorphism density of motif k over p to its number of edges, and Δ, the
-    `degree`, is the largest degree among the motifs. `h` is text or a sympy expression.
+    x_k is the homomorphism density of motif k over p to its number of edges. A model never changes;
+    `at` gives another, with values for its parameters.
 
+    Parameters
+    ----------
+    motifs
+        One motif or a list of them: a name such as "K3", edges such as "0-1,1-2", a graph file, a
+        networkx graph or an adjacency matrix.
+    h
+        A function of x, or of x1, x2, … for several motifs, as text or a sympy expression. Every
+        other name in it is a parameter.
+
+    Attributes
+    ----------
+    motifs
+        The motifs, in order.
+    h
+        h as a sympy expression, with the values that have been set.
+    parameters
+        The parameters that have no value yet.
+    degree
+        Δ, the largest degree among the motifs.
+
+    Raises
+    ------
+    InputError
+        For an unknown or repeated motif, a motif whose degrees are below 2, or an h that cannot be
+        read.
+
+    References
+    ----------
+    Cook and Dembo, arXiv:2208.06397.
+
+    Examples
+    --------
     >>> Model(["K3"], "beta*pos(x-1)^(1/3)").at(beta=2).h
     2*Max(0, x - 1)**(1/3)
     """
 
-    def __init__(self, motifs: object, h: object) -> None:
+    def __init__(self, motifs: Motifs, h: FormulaLike) -> None:
         family = as_family(motifs)
         self.degree = sparse_degree(family)
         super().__init__(family, h, Sparse(self.degree))
@@ -129,13 +191,43 @@ class Model(BaseModel):
 class DenseModel(BaseModel):
     """A dense model: each graph weighs exp(n² · h(x) − alpha · edges).
 
-    x_k is the homomorphism density of motif k, and `alpha` is always a parameter.
+    x_k is the homomorphism density of motif k, and `alpha` is always a parameter. A model never
+    changes; `at` gives another, with values for its parameters.
 
+    Parameters
+    ----------
+    motifs
+        One motif or a list of them: a name such as "K3", edges such as "0-1,1-2", a graph file, a
+        networkx graph or an adjacency matrix.
+    h
+        A function of x, or of x1, x2, … for several motifs, as text or a sympy expression. Every
+        other name in it is a parameter.
+
+    Attributes
+    ----------
+    motifs
+        The motifs, in order.
+    h
+        h as a sympy expression, with the values that have been set.
+    parameters
+        The parameters that have no value yet.
+
+    Raises
+    ------
+    InputError
+        For an unknown or repeated motif, or an h that cannot be read.
+
+    References
+    ----------
+    Chatterjee and Diaconis, arXiv:1102.2650.
+
+    Examples
+    --------
     >>> DenseModel(["K3"], "beta*x").parameters
     (alpha, beta)
     """
 
-    def __init__(self, motifs: object, h: object) -> None:
+    def __init__(self, motifs: Motifs, h: FormulaLike) -> None:
         super().__init__(as_family(motifs), h, Dense())
 
     @property

@@ -52,11 +52,46 @@ class Result:
         return to_data(self)
 
     def latex(self) -> str:
-        """The answer as LaTeX mathematics, where it is a formula or a proved number."""
+        """The answer as LaTeX mathematics, for a paper.
+
+        Returns
+        -------
+        str
+            A formula or a proved number, without dollar signs.
+
+        Raises
+        ------
+        InputError
+            Unless the result is that of `solve` or `tail` in the sparse limit.
+        """
         raise InputError(f"a {type(self).__name__} result has no LaTeX form; print it instead")
 
     def plot(self, file: str | os.PathLike[str] | None = None, *, ax: Axes | None = None) -> Figure:
-        """Draw the result, on `ax` if given, and save it to a PNG, PDF or SVG `file` if given."""
+        """Draw the result.
+
+        Parameters
+        ----------
+        file
+            The path of a PNG, PDF or SVG in which to save the picture.
+        ax
+            The matplotlib axes to draw on; by default, those of a new figure.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            The figure that was drawn on.
+
+        Raises
+        ------
+        InputError
+            If the result has no picture, or the file cannot be written or has another format.
+
+        Examples
+        --------
+        >>> import ergmsym as es
+        >>> figure = es.solve(es.Model(["K3"], "2*log(x)")).plot()
+        >>> figure.set_size_inches(4, 3)
+        """
         from ergmsym.render.style import plot
 
         return plot(self, file, ax)

@@ -182,7 +182,18 @@ class PhaseScan(Result):
     caveat: str | None = None
 
     def to_csv(self, file: str | os.PathLike[str]) -> None:
-        """Write the transitions, one a row."""
+        """Write the transitions as CSV, one a row.
+
+        Parameters
+        ----------
+        file
+            The path of the file, which is written whole or not at all.
+
+        Raises
+        ------
+        InputError
+            If the file cannot be written.
+        """
         rows = [[*t.at.values(), t.kind, t.below, t.above, t.proved] for t in self.transitions]
         _write_csv(file, [[*self.grid.axes, "kind", "below", "above", "proved"], *rows])
 
@@ -212,7 +223,18 @@ class PhaseDiagram(Result):
     caveat: str | None = None
 
     def to_csv(self, file: str | os.PathLike[str]) -> None:
-        """Write the boundaries, one point a row; pgfplots lifts its pen at the blank lines."""
+        """Write the boundaries as CSV, one point a row; pgfplots lifts its pen at the blank lines.
+
+        Parameters
+        ----------
+        file
+            The path of the file, which is written whole or not at all.
+
+        Raises
+        ------
+        InputError
+            If the file cannot be written.
+        """
         rows: list[Sequence[object]] = [[*self.grid.axes, "boundary", "between", "kind"]]
         curves = [(b.points, "/".join(b.between), str(b.kind)) for b in self.boundaries]
         curves += [(points, "fast/slow", "spinodal") for points in self.spinodals]

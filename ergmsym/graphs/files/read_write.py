@@ -1,5 +1,7 @@
 """From a path to a graph, and back. The end of the name chooses the format."""
 
+from __future__ import annotations
+
 import bz2
 import gzip
 import io
@@ -19,7 +21,7 @@ from ergmsym.graphs.files.formats import (
 )
 from ergmsym.graphs.files.matrices import read_matrix
 from ergmsym.graphs.files.table import read_table
-from ergmsym.graphs.graph import Graph, from_python
+from ergmsym.graphs.graph import Graph, GraphLike, from_python
 from ergmsym.support.errors import InputError
 from ergmsym.support.files import check_writable, decode, whole_file
 from ergmsym.support.limits import Limit, check_ordered
@@ -59,19 +61,53 @@ def read_graph(
     matrix: bool = False,
     exact_names: bool = False,
 ) -> Graph:
-    """Read a simple graph from a file, and add isolated vertices until it has `n`.
+    """Read a simple graph from a file.
 
-    The end of the file's name chooses GraphML, GML, graph6, Matrix Market, .npy or .npz; any
-    other file is an edge list or an adjacency matrix in text. Repeats, loops and directions are
-    folded away and counted in `graph.folded`, and a weight of zero is no edge.
-    `graph.columns` says which columns of an edge list were read.
+    The end of the file's name chooses GraphML, GML, graph6, Matrix Market, .npy or .npz; any other
+    file is an edge list or an adjacency matrix in text. Repeats, loops and directions are folded
+    away, and a weight of zero is no edge.
 
-    A text file that can be read in two ways raises InputError, which names the line and the
-    option that settles it: `header` says whether the first row names the columns; `columns`
-    gives the names, or numbers from 1, of the two ends and of any weight; `matrix` says that it
-    is an adjacency matrix; `exact_names` keeps names such as "Ann", "ann" and "NA" as written.
+    Parameters
+    ----------
+    path
+        The file, which may be compressed.
+    n
+        The number of vertices, if isolated ones are to be added.
+    header
+        Whether the first row of an edge list names the columns.
+    columns
+        The names, or numbers from 1, of the columns of the two ends and of any weight.
+    matrix
+        Whether the text is known to be an adjacency matrix.
+    exact_names
+        Keep names such as "Ann", "ann" and "NA" as written.
 
+    Returns
+    -------
+    Graph
+        Its `folded` counts what was folded away, and its `columns` says which columns of an edge
+        list were read.
+
+    Raises
+    ------
+    InputError
+        If the file cannot be read, or can be read in two ways. The message then names the line, and
+        the option that decides.
+    LimitError
+        If the file or the graph is too large.
+
+    Notes
+    -----
     Time and memory grow in proportion to the size of the file.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     path = Path(folder, "friends.csv")
+    ...     _ = path.write_text("source,target\\nAnn,Bob\\nBob,Cy\\n")
+    ...     read_graph(path, n=4)
+    Graph(vertices=4, edges=2)
     """
     file = Path(path)
     check_ordered("the columns", columns)
@@ -105,11 +141,37 @@ def read_graph(
         raise type(error)(f"{file}: {error}") from None
 
 
-def write_graph(graph: object, path: str | os.PathLike[str]) -> None:
+def write_graph(graph: GraphLike, path: str | os.PathLike[str]) -> None:
     """Write a graph in the format that the end of `path` names; by default, as an edge list.
 
-    Every format keeps isolated vertices. GraphML and GML keep all labels, edge lists those of
-    the vertices that have an edge, and the other formats none.
+    Every format keeps isolated vertices. GraphML and GML keep all labels, edge lists those of the
+    vertices that have an edge, and the other formats none.
+
+    Parameters
+    ----------
+    graph
+        A `Graph`, the path of a graph file, a networkx graph, an adjacency matrix or a list of
+        pairs.
+    path
+        The file, which is written whole or not at all.
+
+    Raises
+    ------
+    InputError
+        If the path cannot be written or is the graph's own file, or if two labels would be written
+        alike.
+
+    Notes
+    -----
+    Time and memory grow in proportion to the size of the file.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     write_graph([(0, 1), (1, 2), (2, 0)], Path(folder, "triangle.g6"))
+    ...     read_graph(Path(folder, "triangle.g6"))
+    Graph(vertices=3, edges=3)
     """
     check_writable(path, [graph])
     simple = as_graph(graph)

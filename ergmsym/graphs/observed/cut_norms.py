@@ -9,15 +9,20 @@ The B* norm is hard to compute, so past a few rows it is bracketed. Any pair (S,
 below, and the operator norm from above.
 """
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.linalg import blas, lapack
+from scipy.sparse import sparray, spmatrix
 from scipy.sparse.linalg import LinearOperator, eigsh
 
+from ergmsym.engine.formulas.reading import NumberLike
 from ergmsym.graphs.graph import Floats, Mask
 from ergmsym.graphs.scales import graph_scales, read_probability
 from ergmsym.support.errors import InputError
@@ -64,11 +69,38 @@ def b_norm(
     columns: int | Collection[Any],
     *,
     n: int,
-    p: object,
+    p: NumberLike,
     degree: int = 2,
 ) -> float:
-    """‖1_S 1_Tᵀ‖_B = max(|S|, n₀)·max(|T|, n₀), where n₀ = n·p^(Δ−1); give sets or their sizes.
+    """The B norm of a cut: ‖1_S 1_Tᵀ‖_B = max(|S|, n₀)·max(|T|, n₀), where n₀ = n·p^(Δ−1).
 
+    Parameters
+    ----------
+    rows, columns
+        The sets S and T, or their sizes.
+    n
+        The number of vertices.
+    p
+        The edge probability, in (0, 1).
+    degree
+        Δ, the largest degree of the motifs that the norm is to control.
+
+    Returns
+    -------
+    float
+        The norm.
+
+    Raises
+    ------
+    InputError
+        If a set has more than n vertices, or p is out of range.
+
+    References
+    ----------
+    Cook, Dembo and Pham, arXiv:2102.09100.
+
+    Examples
+    --------
     >>> b_norm(range(10), 800, n=2000, p=0.25)
     400000.0
     """
@@ -83,20 +115,52 @@ def b_norm(
 
 
 def b_star_norm(
-    matrix: Any, *, p: object, degree: int = 2, exact: bool | None = None
+    matrix: ArrayLike | sparray | spmatrix,
+    *,
+    p: NumberLike,
+    degree: int = 2,
+    exact: bool | None = None,
 ) -> NormBracket:
     """A bracket on ‖M‖_B* = max over S, T of |1_Sᵀ M 1_T| / ‖1_S 1_Tᵀ‖_B.
 
-    With `exact`, which is the default up to 16 rows, every S is tried and the two ends are equal;
-    that costs 2ⁿ·n. Otherwise a local search for S and T gives the lower end, and the upper end
-    is proved from the operator norm or the largest entries, at a cost of n³. Raises InputError
-    unless the matrix is square and finite, and LimitError past 10,000 rows, or 24 if exact.
+    Parameters
+    ----------
+    matrix
+        The square matrix M.
+    p
+        The edge probability, in (0, 1).
+    degree
+        The Δ of the norm; see `b_norm`.
+    exact
+        Try every S, so that the two ends are equal; by default, up to 16 rows. Otherwise a local
+        search for S and T gives the lower end, and the upper end is proved from the operator norm
+        or the largest entries.
 
+    Returns
+    -------
+    NormBracket
+        `lower` and `upper`, and the `rows` S and `columns` T that attain the lower end.
+
+    Raises
+    ------
+    InputError
+        Unless the matrix is square and finite.
+    LimitError
+        Past 10,000 rows, or 24 if exact.
+
+    Notes
+    -----
+    The cost is 2ⁿ·n if exact, and n³ if not.
+
+    References
+    ----------
+    Cook, Dembo and Pham, arXiv:2102.09100.
+
+    Examples
+    --------
     >>> norm = b_star_norm([[1, -1, 0], [-1, 2, 2], [0, 2, 2]], p=2 / 3)
     >>> norm.lower, norm.upper, norm.rows, norm.columns
     (2.0, 2.0, [1, 2], [1, 2])
-
-    Reference: Cook, Dembo and Pham, arXiv:2102.09100.
     """
     entries = _square(matrix)
     floor = graph_scales(len(entries), read_probability(p), degree).cut

@@ -112,7 +112,27 @@ class MotifTable(Result):
     layout: Layout
 
     def written(self, format: str, *, drawings: bool = False, standalone: bool = False) -> str:
-        """The same rows in another format."""
+        """The same rows in another format.
+
+        Parameters
+        ----------
+        format
+            "text", "markdown", "latex", "csv" or "json".
+        drawings
+            In LaTeX, draw each motif in TikZ.
+        standalone
+            In LaTeX, make a whole document.
+
+        Returns
+        -------
+        str
+            The table as text in that format.
+
+        Raises
+        ------
+        InputError
+            For an unknown format, or an option of LaTeX with another.
+        """
         return str(replace(self, layout=Layout(format, drawings, standalone)))
 
     def __json__(self) -> list[dict[str, Any]]:
