@@ -70,7 +70,7 @@ class DenseFamily(BranchFamily):
     def finder(self) -> PeakFinder:
         return peak_finder(self.energy, self.pull, (LOGIT, *self.parameters), self._known)
 
-    def at(self, values: Sequence[object]) -> DenseModel:
+    def at(self, values: Sequence[Expr | float]) -> DenseModel:
         return self.model.at(named(self.axes, values))
 
     def branches(self, points: Floats) -> Branches:

@@ -104,7 +104,7 @@ class DecidedSymmetry(Domain[DenseFamily]):
         uniform = best["piece"] != BROKEN
         return self.family.chord.rivals(best["value"][uniform], points[uniform])
 
-    def refuse(self, values: Sequence[object]) -> None:
+    def refuse(self, values: Sequence[Expr | float]) -> None:
         model = self.family.at(values)
         if model.formula.restrictions:
             check_finite_domain(model, np.zeros(len(model.motifs)))

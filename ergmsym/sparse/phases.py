@@ -104,7 +104,7 @@ class FreeEnergyFamily(PlantedFamily):
         self.subject = self.model = model
         super().__init__(PlantedProblem.of_model(model), axes)
 
-    def at(self, values: Sequence[object]) -> Model:
+    def at(self, values: Sequence[Expr | float]) -> Model:
         return self.model.at(named(self.axes, values))
 
     def certify(self, values: Sequence[Expr]) -> tuple[Number | None, Solution]:

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ergmsym.engine.expressions.algebra import ZERO
+from ergmsym.engine.expressions.algebra import ZERO, Expr
 from ergmsym.engine.formulas.reading import read_number
 from ergmsym.engine.tracer import PhaseProblem
 from ergmsym.engine.tracer.axes import Axis, Floats, named
@@ -80,7 +80,7 @@ class FiniteFamily(BranchFamily):
             ("tilts", (float, (BLOCKS, BLOCKS))),
         )
 
-    def measure(self, point: Sequence[object]) -> Measure:
+    def measure(self, point: Sequence[Expr | float]) -> Measure:
         values = named(self.axes, point)
         p = values.pop("p", self.p)
         return Measure.of(self.model.at(values), n=self.n, p=p)
@@ -157,5 +157,5 @@ class FiniteDomain(Domain[FiniteFamily]):
             return Exclusion.UNDEFINED
         return None
 
-    def refuse(self, values: Sequence[object]) -> None:
+    def refuse(self, values: Sequence[Expr | float]) -> None:
         local_optima(self.family.measure(values), blocks=BLOCKS)

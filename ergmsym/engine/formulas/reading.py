@@ -37,9 +37,9 @@ if TYPE_CHECKING:
 
 
 # An exact number: text such as "16/9" or "sqrt(2)", or a number of Python, numpy, mpmath or sympy.
-NumberLike: TypeAlias = str | SupportsFloat
+NumberLike: TypeAlias = str | SupportsFloat | Expr
 # A formula: text such as "beta*log(x)", a sympy expression, or a constant.
-FormulaLike: TypeAlias = "str | sympy.Expr | Expr | SupportsFloat"
+FormulaLike: TypeAlias = "sympy.Expr | NumberLike"
 
 LENGTH = Limit("characters in a formula", 2000, "shorten it")
 NESTING = Limit("levels of nesting in a formula", 40, "flatten it")

@@ -8,12 +8,13 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from ergmsym.engine.expressions.algebra import Expr
-from ergmsym.graphs.motifs.family import as_motif
+from ergmsym.graphs.motifs.family import MotifLike, as_motif
 from ergmsym.sparse.tables.rows import Row, record
 from ergmsym.support.errors import InputError
 from ergmsym.support.result import Result
 
 if TYPE_CHECKING:
+    from ergmsym.engine.formulas.reading import FormulaLike, NumberLike
     from ergmsym.model.models import Model
 
 FORMATS = ("text", "markdown", "latex", "csv", "json")
@@ -28,8 +29,8 @@ class Analysis:
 
     tail: bool = False
     excess: Expr | None = None
-    h: object = None
-    values: Mapping[str, object] = field(default_factory=dict)
+    h: FormulaLike | None = None
+    values: Mapping[str, NumberLike] = field(default_factory=dict)
     digits: int = 6
     outside_theorem: bool = False
     free: str | None = None
@@ -38,9 +39,9 @@ class Analysis:
     def of(
         cls,
         tail: bool,
-        excess: object,
-        h: object,
-        values: Mapping[str, object] | None,
+        excess: NumberLike | None,
+        h: FormulaLike | None,
+        values: Mapping[str, NumberLike] | None,
         digits: int,
         outside_theorem: bool,
     ) -> Analysis:
@@ -62,7 +63,7 @@ class Analysis:
             )
         return replace(request, free=unset[0]) if unset else request
 
-    def model(self, motif: object = "K3") -> Model:
+    def model(self, motif: MotifLike = "K3") -> Model:
         """The model of h on one motif. h reads the same on each, so K3 serves to check it."""
         from ergmsym.model.models import Model
 
