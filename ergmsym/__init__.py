@@ -1,4 +1,12 @@
-"""Symbolic and certified numerical analysis of sparse exponential random graph models."""
+"""Symbolic and certified numerical analysis of sparse exponential random graph models.
+
+State a `Model` or a `DenseModel` once, and ask questions of it. `help` on each name tells more.
+
+the limit p → 0    formula, table, solve, tail, phases, bounds
+finite p and n     meanfield, sample, census
+an observed graph  read_graph, structure, decompose
+checks             verify
+"""
 
 import lazy_loader
 

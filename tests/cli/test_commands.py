@@ -1,3 +1,6 @@
+"""The commands: their output, their refusals, and the options that they hand to the verbs."""
+
+import inspect
 import json
 import shlex
 import subprocess
@@ -110,6 +113,14 @@ def test_conflicting_options_are_refused_before_the_work(line, monkeypatch, tmp_
 @pytest.mark.parametrize("verb", main.commands)
 def test_each_verb_has_help_with_an_example(verb):
     assert f"ergmsym {verb}" in run(f"{verb} --help").stdout
+
+
+@pytest.mark.parametrize("verb", main.commands)
+def test_an_option_has_the_default_of_the_verbs_parameter(verb):
+    parameters = inspect.signature(getattr(es, verb)).parameters
+    defaults = {option.name: option.default for option in main.commands[verb].params}
+    shown = {name: default for name, default in defaults.items() if type(default) is int}
+    assert shown == {name: p.default for name, p in parameters.items() if type(p.default) is int}
 
 
 def test_help_loads_no_heavy_library():
