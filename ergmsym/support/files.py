@@ -1,8 +1,6 @@
 """Users' files: decoded as text, and written whole or not at all, never over an input."""
 
 import os
-import shutil
-import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -47,6 +45,8 @@ def same_file(first: str | os.PathLike[str], second: str | os.PathLike[str]) -> 
 @contextmanager
 def whole_file(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a draft of the same name, which replaces `path` only if the block succeeds."""
+    import shutil
+
     target = Path(path)
     with _scratch_beside(target) as folder:
         draft = folder / target.name
@@ -67,6 +67,8 @@ def _replaces(target: Path, source: str | os.PathLike[str]) -> bool:
 
 @contextmanager
 def _scratch_beside(target: Path) -> Iterator[Path]:
+    import tempfile
+
     try:
         if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
             raise InputError(

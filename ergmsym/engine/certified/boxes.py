@@ -24,6 +24,8 @@ _MOST_GROUPS = 100
 
 def log2(number: arb) -> float:
     """Roughly log₂ of a positive number of any size."""
+    if number is ZERO:
+        return -math.inf
     size = float(number)
     if 1e-300 < size < 1e300:
         return math.log2(size)

@@ -9,7 +9,6 @@ box. The method is that of Hansen and Walster, Global Optimization Using Interva
 from __future__ import annotations
 
 import heapq
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import count
@@ -110,6 +109,7 @@ class _Search:
         self._queue: list[tuple[arb, int, CompiledStratum, Box, BoxBounds]] = []
         self._ticket = count()
         self._work = 0.0
+        self._use_precision(BASE_BITS)
 
     def run(self, parts: Sequence[CompiledStratum], radius: arb) -> SearchResult:
         self._work = _allowance(self._bits, radius, len(self._problem.variables))
@@ -127,7 +127,7 @@ class _Search:
             fineness = depth(box)
             stubborn = bool(box) and (part.visits > _PATIENCE * len(box) ** 2 or fineness > _FINE)
             wanted = max(min(64 + 4 * fineness, _DEEP_BITS), stubborn * (2 * self._bits + 64))
-            ctx.prec = BASE_BITS << max(math.ceil(math.log2(max(wanted, 1) / BASE_BITS)), 0)
+            self._use_precision(wanted)
             if len(box) >= _MANY_VARIABLES and self._is_improvable(part, box):
                 continue
             if not part.smooth:
@@ -146,12 +146,18 @@ class _Search:
     def _is_improvable(self, part: CompiledStratum, box: Box) -> bool:
         return self._problem.is_improvable(embed(box, part.stratum, self._problem.variables))
 
-    def _spend(self, boxes: float) -> None:
-        self._work -= boxes * (1 + (ctx.prec / 1000) ** 1.5)
+    def _use_precision(self, wanted: float) -> None:
+        """Take the first doubling of the base that suffices, so that evaluators are reused."""
+        bits = BASE_BITS
+        while bits < wanted:
+            bits *= 2
+        if bits != ctx.prec:
+            ctx.prec = bits
+        self._work_a_box = 1 + (bits / 1000) ** 1.5
 
     def _enqueue(self, part: CompiledStratum, box: Box, ceiling: arb = NAN) -> None:
         """Queue the box unless its natural bounds discard it; `ceiling` is its parent's bound."""
-        self._spend(1)
+        self._work -= self._work_a_box
         natural = part.natural_bounds(box)
         if natural is None or self._is_beaten(natural.upper):
             return
@@ -214,7 +220,7 @@ class _Search:
         flat = part.looks_flat(box)
         cancels = flat and natural.inside and bool(part.stratum.objective.symbols)
         order = TAYLOR_ORDER + cancels * min(self._bits // 2, 400)
-        self._spend(4 + (order / 20) ** 2)
+        self._work -= self._work_a_box * (4 + (order / 20) ** 2)
         if not flat and part.is_empty(box, natural):
             return
         upper = part.sharp_upper(box, natural, order)

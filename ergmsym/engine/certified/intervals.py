@@ -167,9 +167,11 @@ class Intervals(Arithmetic[Interval]):
         raised = Balls().power(exponent)
 
         def even(x: Interval) -> Interval:
-            low, high = negate(x) if x[1] <= ZERO else x
+            low, high = x
             if low >= ZERO:
                 return raised(low), raised(high)
+            if high <= ZERO:
+                return raised(high), raised(low)
             return ZERO, _larger(raised(low), raised(high))
 
         return even if exponent % 2 == 0 else lambda x: (raised(x[0]), raised(x[1]))
