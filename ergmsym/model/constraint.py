@@ -38,11 +38,9 @@ class Constraint:
     def slacks(self) -> tuple[Expr, ...]:
         """By how much the constraint holds: it does exactly where all of these are ≥ 0."""
         above = self.variable - self.level
-        return {
-            Relation.AT_LEAST: (above,),
-            Relation.AT_MOST: (-above,),
-            Relation.EQUAL: (above, -above),
-        }[self.relation]
+        if self.relation is Relation.AT_LEAST:
+            return (above,)
+        return (-above,) if self.relation is Relation.AT_MOST else (above, -above)
 
 
 @dataclass(frozen=True)

@@ -90,9 +90,8 @@ def _widest(box: Box) -> int:
 
 def depth(box: Box) -> float:
     """How many bits it takes to tell the ends of the finest side apart, and each from 1 + it."""
-    return max(
-        (max(log2(high), 0) - log2(high - low) for low, high in box if low < high), default=0
-    )
+    bits = [max(log2(high), 0) - log2(high - low) for low, high in box if low < high]
+    return max(bits) if bits else 0
 
 
 def is_narrow(side: Interval, bits: float) -> bool:

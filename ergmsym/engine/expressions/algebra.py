@@ -213,13 +213,11 @@ def linear(terms: Iterable[tuple[Expr, Rational]], offset: Rational = 0) -> Expr
     weights: dict[Expr, Rational] = {}
     for term, weight in terms:
         if isinstance(term, Constant):
-            if term.value:
-                offset += weight * term.value
+            offset = _plus(offset, weight, term.value)
             continue
         parts: Weighted = ((term, weight),)
         if isinstance(term, Sum):
-            if term.offset:
-                offset += weight * term.offset
+            offset = _plus(offset, weight, term.offset)
             parts = term.terms if weight == 1 else tuple((t, weight * w) for t, w in term.terms)
         for part, share in parts:
             weights[part] = weights[part] + share if part in weights else share
@@ -314,6 +312,12 @@ def _has_nonnegative_bases(product: Product) -> bool:
 def is_multiple(node: Expr) -> bool:
     """Whether the node is a rational multiple of one term."""
     return isinstance(node, Sum) and not node.offset and len(node.terms) == 1
+
+
+def _plus(total: Rational, weight: Rational, value: Rational) -> Rational:
+    """total + weight·value. Fractions are slow, and most of these steps are trivial."""
+    share = value if weight == 1 or not value else -value if weight == -1 else weight * value
+    return total + share if total and share else total or share
 
 
 def _plain(number: Rational) -> Rational:

@@ -145,7 +145,7 @@ def with_moduli(expression: Expr) -> Expr:
                 return rebuild(node, [_under_root(base), exponent])
         return node
 
-    return rewritten(expression, rule)
+    return rewritten(expression, rule) if _varies(expression) else expression
 
 
 def _under_root(node: Expr) -> Expr:

@@ -67,8 +67,7 @@ def substitute(expression: Expr, values: Mapping[Node, Operand]) -> Expr:
 
     def visit(node: Expr) -> Expr:
         if node not in done:
-            children = tuple(map(visit, node.children))
-            done[node] = rebuild(node, children)
+            done[node] = rebuild(node, tuple(map(visit, node.children))) if node.children else node
         return done[node]
 
     return visit(expression)

@@ -145,7 +145,7 @@ def place(witness: Sequence[arb], variables: Sequence[Symbol]) -> str:
 def check_defined(formula: Formula, variables: Sequence[Symbol]) -> bool:
     """`is_defined`, for a formula without parameters."""
     with working_precision(BASE_BITS):
-        return is_defined(formula, Shape(variables, Chart()))
+        return not formula.restrictions or is_defined(formula, Shape(variables, Chart()))
 
 
 def is_defined(formula: Formula, shape: Shape) -> bool:
