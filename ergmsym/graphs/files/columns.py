@@ -15,13 +15,7 @@ from itertools import combinations
 
 import numpy as np
 
-from ergmsym.graphs.files.table import (
-    BLANK,
-    PREAMBLE,
-    Table,
-    named_ends,
-    plain,
-)
+from ergmsym.graphs.files.table import BLANK, PREAMBLE, Table, named_ends, plain
 from ergmsym.graphs.graph import Floats
 from ergmsym.support.errors import InputError
 
@@ -227,14 +221,12 @@ class _Proposal:
         much, always in order. Then only a lack of other candidates is evidence.
         """
         values, (source, target) = self.values, self.ends
-        fractional = (values % 1 > 0).any(axis=0)
-        if self.times & {source, target} or fractional[source] or fractional[target]:
+        no_vertices = self.times | {k for k, each in enumerate(values.T) if (each % 1 > 0).any()}
+        if no_vertices & {source, target}:
             return True
-        unix = (abs(values / _UNIX_TIME - 1) < 1 / 2).all(axis=0)
+        no_vertices |= {k for k in self.others if (abs(values[:, k] / _UNIX_TIME - 1) < 0.5).all()}
         is_word = np.isnan(values[0]).tolist()
-        kinds = [
-            is_word[k] for k in self.others if not (fractional[k] or unix[k] or k in self.times)
-        ]
+        kinds = [is_word[k] for k in self.others if k not in no_vertices]
         spare_pair = len(kinds) > len(set(kinds))
         may_begin = not self.named or plain(self.names[source]) in ("from", "start")
         if spare_pair and may_begin and (values[:, source] <= values[:, target]).all():

@@ -15,9 +15,7 @@ from urllib.parse import quote, unquote
 
 import numpy as np
 
-from ergmsym.graphs.files.edge_lists import (
-    INTEGER,
-)
+from ergmsym.graphs.files.edge_lists import INTEGER
 from ergmsym.graphs.graph import VERTICES, Columns, Graph, from_array, from_networkx
 from ergmsym.support.errors import InputError
 from ergmsym.support.files import decode

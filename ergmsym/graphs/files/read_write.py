@@ -14,11 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from ergmsym.graphs.files.edge_lists import check_count_in_prose, read_edge_list, stated_vertices
-from ergmsym.graphs.files.formats import (
-    READERS,
-    read_saved,
-    write_format,
-)
+from ergmsym.graphs.files.formats import READERS, read_saved, write_format
 from ergmsym.graphs.files.matrices import read_matrix
 from ergmsym.graphs.files.table import read_table
 from ergmsym.graphs.graph import Graph, GraphLike, from_python

@@ -37,6 +37,7 @@ _DECIMAL_MARK = re.compile(r"(?<=\d)[,.'\s](?=\d)")
 _NUMBER = re.compile(r"[-+−]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d{1,3})?")
 _TRUTH = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
 
+# How headers name the two ends, and what they call a vertex.
 _WORD_PAIRS = re.findall(
     r"(\w+)-(\w+)",
     """source-target from-to src-dst src-dest src-tgt source-destination source-dest ego-alter
@@ -304,8 +305,8 @@ def _may_be_column_numbers(table: Table) -> bool:
 def _orders(ends: Floats) -> list[bool]:
     """Whether each column is sorted, either way, and whether the larger end always comes first."""
     steps, (source, target) = np.diff(ends, axis=0), ends.T
-    is_sorted = (steps >= 0).all(axis=0) | (steps <= 0).all(axis=0)
-    return [*is_sorted.tolist(), bool((source >= target).all())]
+    is_sorted = [bool((each >= 0).all() or (each <= 0).all()) for each in steps.T]
+    return [*is_sorted, bool((source >= target).all())]
 
 
 def _heads_numbers(table: Table, row: int) -> bool:

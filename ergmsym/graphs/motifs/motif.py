@@ -20,10 +20,9 @@ if TYPE_CHECKING:
 
 VERTICES = Limit("vertices in a motif", 2_500, "use a smaller motif")
 EDGES = Limit("edges in a motif", 100_000, "use a smaller motif")
+COMPARISON = Limit("steps to compare two motifs", 20_000_000, "use smaller motifs")
 
 Edge = tuple[int, int]
-
-COMPARISON = Limit("steps to compare two motifs", 20_000_000, "use smaller motifs")
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """The one driver, which applies the kernels to chains, and what a run will cost.
 
 Costs are in nominal seconds, from a formula and not from a clock, so that the decisions which they
-steer are the same for a given seed on any machine.
+steer are repeatable.
 """
 
 from __future__ import annotations

@@ -41,14 +41,12 @@ _PROLONGED_SECONDS = (20,)
 _RHAT = 1.3
 # A block whose size changes in fewer sweeps than this is held, and its sizes are compared instead.
 _LIVELY = 0.2
-
 _GRAPHS_SEARCHED = 3
-
-Value = TypeVar("Value")
-
 # A valley shallower than this, in log weight, is no obstacle.
 _BARRIER = 1.0
 _GRID = 200
+
+Value = TypeVar("Value")
 
 
 class Map(Protocol):
@@ -115,7 +113,7 @@ class Mode:
         return phase_of(roles, np.flatnonzero(sizes == 1))
 
     def mirrors(self) -> list[Indices]:
-        """The orders of the blocks that give the same graphs; degrees leave only one."""
+        """The orders of the blocks that give the same graphs; just one if labels follow degrees."""
         orders = [np.array(order) for order in permutations(range(self.run.law.blocks))]
         if self.run.law.labelled_by_degree:
             return orders[:1]
@@ -298,7 +296,7 @@ def _commonest(rows: Indices) -> Indices:
 
 
 def _starts_with_cutoffs(target: Target, starts: Sequence[Start]) -> list[tuple[Target, Start]]:
-    """Each start with its own target, with cutoffs at the valleys between the uniform starts."""
+    """Each start with a target of its own, cut off at the valleys between uniform starts."""
     pairs = math.comb(target.n, 2)
     uniform = {s.density for s in starts if isinstance(s, BlockStart) and len(s.sizes) == 1}
     valleys = (

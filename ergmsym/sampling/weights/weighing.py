@@ -1,4 +1,4 @@
-"""The modes's free energies: rough ones to find the sizes that matter, then as sharp as needed."""
+"""The modes' free energies: rough ones to find the sizes that matter, then as sharp as needed."""
 
 from __future__ import annotations
 
@@ -42,7 +42,7 @@ _SCENARIOS = 2000
 
 @dataclass(frozen=True, eq=False)
 class Weights:
-    """The modes's log partitions, and `scenarios` of them that their errors make plausible."""
+    """The modes' log partitions, and `scenarios` of them that their errors make plausible."""
 
     logs: Floats
     scenarios: Floats

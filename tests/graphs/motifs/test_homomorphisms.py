@@ -11,11 +11,7 @@ from scipy.sparse import csr_array
 from ergmsym.engine.certified.balls import working_precision
 from ergmsym.graphs.motifs import homomorphisms
 from ergmsym.graphs.motifs.family import as_motif
-from ergmsym.graphs.motifs.homomorphisms import (
-    block_density,
-    density,
-    density_gradient,
-)
+from ergmsym.graphs.motifs.homomorphisms import block_density, density, density_gradient
 
 SMALL = ["K2", "P3", "K3", "C4", "C5", "K4", "K2,3", "K5", "K3+P3", "K3,3", "0-1,1-2,2-0,2-3,3-4"]
 
