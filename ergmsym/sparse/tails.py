@@ -78,11 +78,11 @@ def joint_tail(tail: Event, *, digits: int = 15) -> Tail:
     """φ and every optimiser, proved to `digits` digits, for an upper tail."""
     bits_for(digits)
     problem = tail_problem(tail)
-    prices, excess = problem.planting.prices, tail.excess
+    prices = problem.planting.prices
     with working_precision(BASE_BITS):
         # Each T_k is at least 1 + b, so a hub of the largest excess is feasible. No optimiser
         # costs more than that hub, which bounds each of its sizes.
-        largest = max(ONE, *(constant_ball(s).upper() for s in excess))
+        largest = max(ONE, *(constant_ball(s).upper() for s in tail.excess))
         radius = power_of_two(math.ceil(log2(largest) + math.log2(max(prices) / min(prices))) + 1)
     maximum = problem.maximize(radius, digits)
     phi, optimizers = maximum_value(maximum, digits, -1), problem.optimizers(maximum, digits)
