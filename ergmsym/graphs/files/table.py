@@ -295,10 +295,9 @@ def _may_be_column_numbers(table: Table) -> bool:
     # The others may be numbered from 1. pandas seldom separates by spaces.
     if not zero_recurs and (not one_recurs or (table.separator != " " and not is_path)):
         return True
-    if names != [str(k) for k in range(table.width)]:
+    # If 0,1 is listed again, then both readings give one graph.
+    if names != [str(k) for k in range(table.width)] or (codes[1:] == codes[0]).all(axis=1).any():
         return False
-    if (codes[1:] == codes[0]).all(axis=1).any():
-        return len(np.unique(codes, axis=0)) == len(codes) - 1
     return len(ends) > _ORDERED_ROWS and _orders(ends[1:]) != _orders(ends)
 
 

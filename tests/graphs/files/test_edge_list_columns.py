@@ -135,12 +135,11 @@ COMPLETE = [(u, v) for u in range(5) for v in range(u + 1, 6)]
 @pytest.mark.parametrize(
     "edges",
     [
-        COMPLETE,
         COMPLETE[:0:-1],
         [(v, u) for u, v in COMPLETE],
         [(k + 1, 2 * k) for k in range(9) if k != 1],
     ],
-    ids=["repeated", "descending", "larger end first", "sorted by target"],
+    ids=["descending", "larger end first", "sorted by target"],
 )
 def test_the_header_of_pandas_is_not_an_edge_if_it_is_the_odd_row_out(file, edges):
     write(file, "0 1", edges)
