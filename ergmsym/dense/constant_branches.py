@@ -25,7 +25,7 @@ from ergmsym.engine.expressions.algebra import Expr, Symbol
 from ergmsym.engine.expressions.floats import float_function
 from ergmsym.engine.expressions.rewriting import is_affine
 from ergmsym.engine.expressions.transform import derivative
-from ergmsym.engine.tracer.axes import Axis, Floats, named
+from ergmsym.engine.tracer.axes import Axis, Floats, named, true_indices
 from ergmsym.engine.tracer.family import Branches, BranchFamily, PhasePiece, Tuning
 from ergmsym.engine.tracer.results import as_float, is_tight
 from ergmsym.model.models import DenseModel
@@ -156,7 +156,7 @@ class PeakFinder:
         nodes, pulls = self._scanned(points)
         # An end of the mesh is a peak if the objective falls away from it.
         rising = np.pad(~(pulls <= 0), [(0, 0), (1, 1)], constant_values=(True, False))
-        owners, cells = np.nonzero(rising[:, :-1] > rising[:, 1:])
+        owners, cells = true_indices(rising[:, :-1] > rising[:, 1:])
         low, high = (nodes[owners, np.clip(k, 0, len(self._mesh) - 1)] for k in (cells - 1, cells))
         parameters = tuple(points[owners].T)
         found = elementwise.find_root(self.pull, (low, high), args=parameters)
@@ -172,7 +172,7 @@ class PeakFinder:
         nodes = np.broadcast_to(self._mesh, shape).copy()
         pulls = np.broadcast_to(self.pull(self._mesh, *points.T[..., None]), shape).copy()
         falling = pulls[:, 1:] < pulls[:, :-1]
-        rows, before = np.nonzero(falling[:, 1:] != falling[:, :-1])
+        rows, before = true_indices(falling[:, 1:] != falling[:, :-1])
         sides = np.sign(three := pulls[rows, before + np.arange(3)[:, None]])
         heights = three * sides[1]
         grazing = 4 * heights[1] < heights[0] + heights[2]

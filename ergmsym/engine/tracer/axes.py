@@ -88,6 +88,11 @@ def mesh_points(nodes: Sequence[Floats]) -> Floats:
     return np.stack(np.meshgrid(*nodes, indexing="ij"), axis=-1)
 
 
+def true_indices(mask: NDArray[np.bool_]) -> tuple[NDArray[np.intp], ...]:
+    """As `np.nonzero`, which is several times slower in more than one dimension."""
+    return np.unravel_index(np.flatnonzero(mask), mask.shape)
+
+
 def read_axes(
     vary: object, known_name: Callable[[object], str], *, logarithmic: Iterable[str] = ()
 ) -> tuple[Axis, ...]:

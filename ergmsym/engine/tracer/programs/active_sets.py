@@ -42,7 +42,7 @@ class ActiveSet:
 
     `exits` maps the index of each active set that it borders to their *wall*: the expression that
     is zero here and positive there. Each of the `conditions` lists alternatives, one of which must
-    be ≥ 0; the stratum's own bounds come first.
+    be ≥ 0: first for the stratum's own bounds, then for the exits, and then for its curvature.
     """
 
     program: Program

@@ -25,7 +25,7 @@ from numpy.typing import NDArray
 from ergmsym.engine.expressions.algebra import ZERO, Call, Expr, Product, Symbol, call, linear
 from ergmsym.engine.expressions.floats import float_function
 from ergmsym.engine.expressions.transform import postorder, substitute, terms_of
-from ergmsym.engine.tracer.axes import Floats
+from ergmsym.engine.tracer.axes import Floats, true_indices
 from ergmsym.engine.tracer.programs.active_sets import ActiveSet, bounds_of, equations_of
 from ergmsym.engine.tracer.programs.log_newton import LogNewton
 
@@ -61,10 +61,15 @@ class Starts(NamedTuple):
 
 
 class Stationary(NamedTuple):
-    """Points that solve a stratum's equations. A value is −∞ where there is none on the stratum."""
+    """Points that solve a stratum's equations. A value is −∞ where there is none on the stratum.
+
+    A point `is_peak` if it is a maximum along the stratum, and `is_maximum` if leaving the stratum
+    gains nothing either.
+    """
 
     places: Floats
     values: Floats
+    is_peak: NDArray[np.bool_]
     is_maximum: NDArray[np.bool_]
 
 
@@ -97,7 +102,7 @@ class Estimator:
         compiled = partial(float_function, inputs=inputs, dtype=dtype)
         self._value = compiled([substitute(stratum.objective, lifted)])
         self._groups = [len(alternatives) for alternatives in active_set.conditions]
-        self._bounds = len(bounds_of(stratum))
+        self._bounds, self._exits = len(bounds_of(stratum)), len(active_set.exits)
         conditions = (_beside(c, stratum.active) for group in active_set.conditions for c in group)
         self._conditions = compiled([_generously(substitute(c, lifted)) for c in conditions])
 
@@ -114,9 +119,9 @@ class Estimator:
             given = [*given, Starts(rows[level.is_maximum], level.places[level.is_maximum])]
         owners, places = map(np.concatenate, zip(peaks, zeros, *given, strict=True))
         found = self.stationary(places, points[owners])
-        # A peak of the mesh has a maximum beside it, at least as high.
+        # A peak of the mesh has a peak of the stratum beside it, at least as high.
         count, at = len(peaks.owners), points[peaks.owners]
-        reached = np.where(found.is_maximum, found.values, -np.inf)[:count]
+        reached = np.where(found.is_peak, found.values, -np.inf)[:count]
         if (lost := reached < self._mesh.heights(peaks.places, at)).any():
             more = self.stationary(self._mesh.climbed(peaks.places[lost], at[lost]), at[lost])
             found = Stationary._make(map(np.concatenate, zip(found, more, strict=True)))
@@ -138,7 +143,7 @@ class Estimator:
     def stationary(self, starts: Floats, points: Floats) -> Stationary:
         """Where Newton's method leads from each start."""
         if not len(starts):
-            return Stationary(starts, starts[:, 0], np.zeros(0, bool))
+            return Stationary(starts, starts[:, 0], np.zeros(0, bool), np.zeros(0, bool))
         distances = self._distances([*starts.T, *points.T])
         slacks = [np.broadcast_to(np.fmax(d, FIRST_SLACK), len(starts)) for d in distances]
         unknowns: Floats = np.column_stack([starts[:, self._free], *slacks]).astype(self._dtype)
@@ -150,9 +155,11 @@ class Estimator:
         inside = np.isfinite(solved).all(axis=1) & np.isfinite(values)
         holds = np.zeros((len(self._groups), len(starts)), bool)
         holds[:, inside] = self._holds(lifted[inside], points[inside])
-        # An active set lists its bounds first among its conditions.
+        # The conditions are those of the bounds, of the exits and of the curvature, in that order.
         inside &= holds[: self._bounds].all(axis=0)
-        return Stationary(places, np.where(inside, values, -np.inf), inside & holds.all(axis=0))
+        is_peak = inside & holds[self._bounds + self._exits :].all(axis=0)
+        values = np.where(inside, values, -np.inf)
+        return Stationary(places, values, is_peak, is_peak & holds.all(axis=0))
 
     def _holds(self, places: Floats, points: Floats) -> NDArray[np.bool_]:
         """Whether each of the active set's conditions holds: a row for each."""
@@ -247,7 +254,9 @@ class StartMesh:
         columns = [column.reshape(-1, *[1] * dimension) for column in points.T]
         shape = (count, *[len(nodes)] * dimension)
         outputs = [np.broadcast_to(y, shape) for y in self._scanned([*mesh, *columns])]
-        owners, *cells = _indices(reduce(np.logical_and, map(_changes_sign, outputs[:dimension])))
+        owners, *cells = true_indices(
+            reduce(np.logical_and, map(_changes_sign, outputs[:dimension]))
+        )
         zeros = self._starts(owners, [np.sqrt(nodes[k]) * np.sqrt(nodes[k + 1]) for k in cells])
         if self._constrained:
             return zeros, nowhere, unseen
@@ -306,7 +315,7 @@ def _peaks(values: Floats) -> NDArray[np.intp]:
     """The indices of the nodes that are above their neighbours, all of which are on the stratum."""
     inner = values[:, *[slice(1, -1)] * (values.ndim - 1)]
     last = values[:, *[slice(1, -1)] * (values.ndim - 2)]
-    found = np.array(_indices((inner > last[..., :-2]) & (inner > last[..., 2:])))
+    found = np.array(true_indices((inner > last[..., :-2]) & (inner > last[..., 2:])))
     found[1:] += 1
     for shift in np.eye(values.ndim, dtype=int)[1:, :, None]:
         top, beside = values[*found], np.array([values[*found - shift], values[*found + shift]])
@@ -314,8 +323,3 @@ def _peaks(values: Floats) -> NDArray[np.intp]:
             above = top - beside > PROMINENCE * abs(top)
         found = found[:, (above & (beside > -np.inf)).all(axis=0)]
     return found
-
-
-def _indices(mask: NDArray[np.bool_]) -> tuple[NDArray[np.intp], ...]:
-    """As `np.nonzero`, which is several times slower in more than one dimension."""
-    return np.unravel_index(np.flatnonzero(mask), mask.shape)

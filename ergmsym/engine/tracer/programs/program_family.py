@@ -133,7 +133,7 @@ class ProgramFamily(BranchFamily):
             rows, reached, passed = estimator(active_set, dtype).search(
                 points, given[active_set.index]
             )
-            places, values, kept = reached
+            places, values, _, kept = reached
             found.append(self._on(active_set, places[kept], values[kept]))
             owners.append(rows[kept])
             heights.append(values[kept])
@@ -165,7 +165,7 @@ class ProgramFamily(BranchFamily):
         return starts
 
     def _maxima(self, active_set: ActiveSet, starts: Floats, points: Floats) -> Branches:
-        places, values, kept = estimator(active_set, np.float64).continued(starts, points)
+        places, values, _, kept = estimator(active_set, np.float64).continued(starts, points)
         branches = self._on(active_set, places, values)
         branches[~kept] = self.no_branches()
         return branches
