@@ -210,13 +210,15 @@ class _Sampler:
 
     def _straddles(self, bases: Sequence[Values]) -> list[Pair]:
         """Close points on the two sides of each boundary that has a formula."""
-        straddles = [
-            [pair for base in bases if (pair := self._straddle(base, *bound))]
-            for bound in self._bounds(piece.when for piece in self._pieces)
-        ]
-        self._label(end for pairs in straddles for pair in pairs for end in pair)
-        crossing = ([pair for pair in pairs if len(self._sides(pair)) > 1] for pairs in straddles)
-        return [pairs[0] for pairs in crossing if pairs]
+        bounds = list(self._bounds(piece.when for piece in self._pieces))
+        found: dict[tuple[int, Any], Pair] = {}
+        # The first base serves most bounds, and the others are tried only for the rest.
+        for some in (bases[:1], bases[1:]):
+            tries = product((bound for bound in bounds if bound not in found), some)
+            pairs = [(bound, pair) for bound, at in tries if (pair := self._straddle(at, *bound))]
+            self._label(end for _, pair in pairs for end in pair)
+            found |= {bound: pair for bound, pair in pairs[::-1] if len(self._sides(pair)) > 1}
+        return list(found.values())
 
     def _straddle(self, base: Values, axis: int, limit: Any) -> Pair | None:
         low, high = (self._moved(base, axis, limit, 1 + s * _BESIDE_BOUNDARY) for s in (-1, 1))
@@ -268,10 +270,12 @@ class _Sampler:
             met = {index for label in self._labels.values() for index in label}
             return [index for index in indices if index not in met]
 
-        places = {
-            index: min(self._labels, key=partial(self._shortfall, index))
-            for index in unmet(range(len(self._pieces)))
-        }
+        def start(index: int) -> Values:
+            readings = self._readings.items()
+            occurs = [at for at, each in readings if any(c.piece == index for c in each.claims)]
+            return min(occurs or self._labels, key=partial(self._shortfall, index))
+
+        places = {index: start(index) for index in unmet(range(len(self._pieces)))}
         for _ in range(_STEPS):
             steps = self._newton_steps(places)
             self._label(steps.values())

@@ -164,9 +164,8 @@ class PieceReader:
         They are the clauses of `occurs`, the bounds on the sizes, and the lead over each rival.
         """
         piece = self._pieces[index]
-        found = {
-            case: self._margin(case, reading.point) for case in sympy.And.make_args(piece.occurs)
-        }
+        clauses = piece.occurs.args if isinstance(piece.occurs, sympy.And) else [piece.occurs]
+        found = {clause: self._margin(clause, reading.point) for clause in clauses}
         of_sizes = (
             {bound: self._margin(bound, solution) for bound in self._systems[index].bounds}
             for solution in reading.solutions.get(index, ())
@@ -312,18 +311,18 @@ class _Equations:
             lengths = np.abs(steps).max(axis=1)
             logs -= steps * (_LONGEST_STEP / np.maximum(lengths, _LONGEST_STEP))[:, None]
             done, going = lengths < _LAST_STEP, lengths >= _LAST_STEP
-            for row, key, end in zip(
-                rows[done], logs[done].round(5).tolist(), logs[done], strict=True
-            ):
-                found[row][tuple(key)] = end
-            rows, logs = rows[going], logs[going]
+            if not going.all():
+                ends = logs[done]
+                for row, key, end in zip(rows[done], ends.round(5).tolist(), ends, strict=True):
+                    found[row][tuple(key)] = end
+                rows, logs = rows[going], logs[going]
         error = arb(1, _LAST_STEP / 100)
         return [
             [
                 {name: arb(x).exp() * error for name, x in zip(self._unknowns, end, strict=True)}
-                for end in ends.values()
+                for end in own.values()
             ]
-            for ends in found
+            for own in found
         ]
 
     def _newton_steps(self, sizes: Any, values: Any) -> Any:
@@ -335,6 +334,10 @@ class _Equations:
         gaps, slopes = entries[:, :size, None], entries[:, size:].reshape(count, size, size)
         steps = np.full((count, size), np.nan)
         with np.errstate(all="ignore"):
-            regular = np.isfinite(entries).all(axis=1) & (np.abs(np.linalg.det(slopes)) > 0)
-            steps[regular] = np.linalg.solve(slopes[regular], gaps[regular])[..., 0]
+            if size == 1:
+                # A division takes a fraction of the time of a linear solve.
+                steps = np.where(np.isfinite(slopes), gaps / slopes, np.nan)[..., 0]
+            else:
+                regular = np.isfinite(entries).all(axis=1) & (np.abs(np.linalg.det(slopes)) > 0)
+                steps[regular] = np.linalg.solve(slopes[regular], gaps[regular])[..., 0]
         return np.where(np.isfinite(steps), steps, np.nan)
