@@ -14,6 +14,7 @@ from sybil.parsers.doctest import DocTestParser
 from sybil.parsers.markdown import CodeBlockParser
 
 import ergmsym as es
+from ergmsym.claims.verify import NAMES
 from ergmsym.cli.main import main
 from ergmsym.support.limits import Limit
 
@@ -68,3 +69,32 @@ def test_every_limit_is_stated():
     limits = {v for module in modules for v in vars(module).values() if isinstance(v, Limit)}
     stated = page("limits.md")
     assert [limit for limit in limits if f"| {limit.what} | {limit.most:,} |" not in stated] == []
+
+
+def paths_in(name):
+    return re.findall(r"`([\w/]+(?:/|/\w+\.py))`", page(name))
+
+
+@pytest.mark.parametrize("name", ["architecture.md", "certified.md", "mathematics.md"])
+def test_the_source_files_that_a_page_names_exist(name):
+    roots = ROOT, ROOT / "ergmsym"
+    named = [path for path in paths_in(name) if "NAME" not in path]
+    assert len(named) > 10
+    assert [path for path in named if not any((root / path).exists() for root in roots)] == []
+
+
+def test_every_claim_stands_beside_its_theorem():
+    assert [name for name in NAMES if f"`{name}`" not in page("mathematics.md")] == []
+
+
+def test_all_code_that_computes_with_balls_is_listed_as_trusted():
+    source, listed = ROOT / "ergmsym", (*paths_in("certified.md"), "render/", "claims/")
+    proving = [
+        file.relative_to(source).as_posix()
+        for file in source.rglob("*.py")
+        if re.search(
+            "import.* arb|engine.certified.(intervals|newton|ranges|maximum)",
+            file.read_text(encoding="utf-8"),
+        )
+    ]
+    assert [path for path in proving if not path.startswith(listed)] == []
