@@ -36,7 +36,7 @@ _NODES = 121
 def describe(result: Solution) -> Iterator[Block]:
     model, hypotheses = result.model, result.hypotheses
     yield describe_model(model)
-    densities = zip(model.motifs, planting_of(model.motifs).factored, strict=True)
+    densities = zip(model.motifs, planting_of(model.motifs).limits, strict=True)
     yield Facts(
         [(f"T_{motif.name}", T) for motif, T in densities], "Densities with a clique a and a hub b"
     )

@@ -88,7 +88,8 @@ def test_every_claim_stands_beside_its_theorem():
 
 
 def test_all_code_that_computes_with_balls_is_listed_as_trusted():
-    source, listed = ROOT / "ergmsym", (*paths_in("certified.md"), "render/", "claims/")
+    proving_nothing = "render/", "claims/", "variational/convex_ascent.py"
+    source, listed = ROOT / "ergmsym", (*paths_in("certified.md"), *proving_nothing)
     proving = [
         file.relative_to(source).as_posix()
         for file in source.rglob("*.py")
