@@ -15,12 +15,12 @@ import ergmsym
 from ergmsym.cli import options
 from ergmsym.cli.verb import Verb, is_given
 from ergmsym.support.errors import InputError
-from ergmsym.support.result import Result
 
 if TYPE_CHECKING:
     from ergmsym.model.models import DenseModel, Model
+    from ergmsym.support.result import Result
 
-Answer = TypeVar("Answer", bound=Result)
+Answer = TypeVar("Answer", bound="Result")
 
 
 @click.command(cls=Verb)

@@ -1,9 +1,7 @@
 """The `table` command, which writes each row as it comes and so holds no result."""
 
 import io
-import shutil
 import sys
-import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,7 +11,6 @@ import click
 
 from ergmsym.cli import options
 from ergmsym.cli.verb import GuardedCommand
-from ergmsym.support.files import whole_file
 
 Item = TypeVar("Item")
 
@@ -81,9 +78,14 @@ def _counted(items: Iterable[Item], advance: Callable[[float], None]) -> Iterato
 @contextmanager
 def _destination(output: Path | None) -> Iterator[IO[str]]:
     if output is not None:
+        from ergmsym.support.files import whole_file
+
         with whole_file(output) as draft, draft.open("w", encoding="utf-8") as file:
             yield file
     elif sys.stdout.isatty():
+        import shutil
+        import tempfile
+
         # The progress bar has the terminal until the table is done.
         with tempfile.TemporaryFile("w+", encoding="utf-8") as spool:
             yield spool

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.sparse import csr_array
 
 from ergmsym.support.errors import InputError
 from ergmsym.support.limits import Limit, checked_entries, whole_number

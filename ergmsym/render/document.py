@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from html import escape
 from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING
@@ -130,6 +129,8 @@ def blocks_html(blocks: Iterable[Block]) -> str:
 
 
 def cell_html(cell: Cell) -> str:
+    from html import escape
+
     import sympy
 
     from ergmsym.engine.expressions.symbolic import to_sympy
@@ -155,7 +156,7 @@ def _block_html(block: Block) -> str:
         rows = [[_tagged("th", heading) for heading in block.columns]]
         rows += [[_tagged("td", cell) for cell in row] for row in block.rows]
     body = "".join(f"<tr>{''.join(row)}</tr>" for row in rows)
-    title = f"<p><strong>{escape(block.title)}</strong></p>" if block.title else ""
+    title = f"<p><strong>{cell_html(block.title)}</strong></p>" if block.title else ""
     return f"{title}<table>{body}</table>"
 
 

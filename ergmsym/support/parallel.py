@@ -1,14 +1,18 @@
 """Long work: the one parallel map, and a progress bar."""
 
+from __future__ import annotations
+
 import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor
 from contextlib import contextmanager
 from multiprocessing import parent_process
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from ergmsym.support.limits import Limit, whole_number
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")

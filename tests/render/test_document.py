@@ -40,3 +40,20 @@ def test_an_exact_form_is_shown_where_it_says_more(excess, full, brief):
     phi = es.tail("K3", excess=excess, digits=6).phi
     assert cell_text(with_exact(phi)) == full
     assert cell_text(with_exact(phi, brief=True)) == brief
+
+
+@pytest.mark.parametrize(
+    ("command", "unneeded"),
+    [
+        ("--help", {"dataclasses", "tempfile"}),
+        ("formula K3", {"difflib", "html", "numpy", "tempfile"}),
+        ("table --vertices 4", {"concurrent.futures", "html", "numpy"}),
+        ("census K3 -H x^(1/3) --n 4 --p 0.3", {"mpmath", "scipy"}),
+        ("meanfield K3 -H x^(1/3) --p 0.1", {"mpmath", "scipy"}),
+    ],
+)
+def test_a_quick_command_loads_only_what_it_needs(command, unneeded):
+    script = "import sys; from ergmsym.cli.main import main; main(standalone_mode=False)"
+    arguments = [sys.executable, "-c", f"{script}; print(*sys.modules)", *command.split()]
+    run = subprocess.run(arguments, capture_output=True, text=True, check=True)
+    assert not unneeded & set(run.stdout.splitlines()[-1].split())

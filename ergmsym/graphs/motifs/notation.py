@@ -7,7 +7,6 @@ families, and McKay's graph6 code, which is read here so that a table needs no n
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from difflib import get_close_matches
 from functools import cache, lru_cache
 from itertools import combinations, compress
 from pathlib import Path
@@ -99,6 +98,8 @@ def plain(text: str) -> str:
 
 def unknown_motif(text: str) -> InputError:
     """The error for text that spells no motif, with a guess at what was meant."""
+    from difflib import get_close_matches
+
     name = plain(text)
     remedy = "use a name (K4, C5, P3, K2,3, petersen), edges (0-1,1-2,2-0), g6:CODE or a graph file"
     if re.fullmatch(r"s[0-9]+|star.?[0-9]*|[0-9]+-?path|path.?[0-9]*", name):
