@@ -62,10 +62,12 @@ class Objective:
         }
 
     def precise(self, point, a, b):
-        """The objective at one point, in mpmath's working precision."""
+        """The objective at one point, with enough extra bits for a tiny size to show in T − 1."""
         a, b = PRECISE.number(a), PRECISE.number(b)
-        values = {name: PRECISE.number(value) for name, value in point.items()}
-        return evaluate(self.h, values | self.densities(a, b), PRECISE) - a / 2 - b
+        lost = [-power * mp.mag(size) for size, power in ((a, 4), (b, 1)) if 0 < size < 1e-9]
+        with mp.extraprec(min(max(lost, default=0), 5000)):
+            values = {name: PRECISE.number(value) for name, value in point.items()}
+            return evaluate(self.h, values | self.densities(a, b), PRECISE) - a / 2 - b
 
     def attains(self, point, a, b, value, slack, blur=0):
         """Whether the objective takes this value, at sizes within a relative `blur` of (a, b)."""

@@ -103,7 +103,8 @@ def solutions(piece, parameters, a, b):
     for _ in range(24):
         values = {name: row[:, None] for name, row in parameters.items()}
         values |= dict(zip(names, np.moveaxis(np.exp(logs + nudges), -1, 0), strict=True))
-        errors = np.stack([imbalance(equation, values) for equation in equations], axis=-1)
+        shape = (len(nudges), *logs.shape[:-1])
+        errors = np.stack([np.broadcast_to(imbalance(e, values), shape) for e in equations], -1)
         slopes = np.moveaxis(errors[1:] - errors[0], 0, -1) / step
         slopes[~(abs(np.linalg.det(slopes)) > 1e-200)] = np.eye(len(names))
         move = np.linalg.solve(slopes, errors[0][..., None])[..., 0]

@@ -151,3 +151,17 @@ def test_hypotheses_that_are_checked_only_at_points_are_said_to_be():
     result = es.phases(model, vary={"s": (2, 3), "t": (1, 2)}, grid=100, outside_theorem=True)
     assert result.to_dict()["unchecked"] == [{"s": [2, 3], "t": [1, 2]}]
     assert "decided at points only" in " ".join(str(result).split())
+
+
+@pytest.mark.parametrize(
+    ("motif", "h", "most"),
+    [
+        ("C6", "min(beta*pos(x-1)^(gamma/3), 0.1)", 3),
+        ("K3", "min(beta*log(1+2*pos(x-1)^(2*gamma/3)), 0.5)", 10**6),
+    ],
+)
+def test_a_tiny_hub_beats_a_tiny_clique_though_their_values_tie_in_floats(motif, h, most):
+    ranges = {"beta": (most / 10, most), "gamma": (0.1, 0.7)}
+    diagram = es.phases(es.Model([motif], h), vary=ranges, grid=10)
+    assert set(diagram.grid.phase.flat) == {"hub"}
+    assert diagram.boundaries == []

@@ -152,7 +152,10 @@ class BranchFamily(ABC):
             table[points, rank] = found[first]
             distinct = self.gap(found, table[owners, rank]) > self.tuning.same_branch
             # On a continuous boundary one branch is found in two pieces; the earlier takes it.
-            earlier = ~distinct & (found["piece"] < table["piece"][owners, rank])
+            # Near a steep rise, two places can be that close and yet differ in value.
+            leaders, noise = table[owners, rank], self.tuning.noise
+            level = np.isclose(found["value"], leaders["value"], rtol=noise, atol=noise)
+            earlier = ~distinct & level & (found["piece"] < leaders["piece"])
             table[owners[earlier], rank] = found[earlier]
             owners, found = owners[distinct], found[distinct]
         return table

@@ -153,7 +153,9 @@ class Confirmation:
             PLACE_TOLERANCE if winner["piece"] == claim["piece"] else self.family.tuning.same_branch
         )
         if self.family.gap(winner, claim) <= tolerance:
-            return True
+            # Beside a continuous boundary either phase may be named, but not inside a region.
+            first, second = (self.family.pieces[int(each["piece"])] for each in (winner, claim))
+            return not ties or first.phase == second.phase
         # If floats know both branches, their values are too close to rank, and no repair helps.
         (known,) = self.family.branches(point[None])
         if not (self.family.gap(known, winner) <= self.family.tuning.same_branch).any():

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
+from functools import cached_property
 from itertools import product
 from typing import NamedTuple, Self
 
@@ -171,11 +172,17 @@ class ProgramFamily(BranchFamily):
         return branches
 
     def _on(self, active_set: ActiveSet, places: Floats, values: Floats) -> Branches:
-        index = active_set.index
-        with np.errstate(over="ignore"):
+        """The branches at these places. One below a floor is proved to lose, so it may not tie."""
+        index, loses = active_set.index, ((places > 0) & (places < self._floors)).any(axis=1)
+        with np.errstate(over="ignore", invalid="ignore"):
+            values = np.where(loses, values - 2 * self.tuning.noise * (1 + abs(values)), values)
             return self.as_branches(
                 places, value=values, piece=self.piece_of[index], active_set=index
             )
+
+    @cached_property
+    def _floors(self) -> Sequence[int]:
+        return self.floors(self.axes)
 
     def _active_set_of(self, place: list[float], phase: Phase, point: Floats) -> ActiveSet:
         """The active set at which an optimiser is a local maximum, or else one of its phase."""
