@@ -8,8 +8,9 @@ from scipy import optimize
 import ergmsym as es
 from ergmsym.claims.checks import check, estimated
 from ergmsym.claims.evidence import Claim, Evidence, NamedFormula
-from ergmsym.claims.float_search import Floats, Peak, search, variables, vectorised
+from ergmsym.claims.float_search import Peak, search, variables, vectorised
 from ergmsym.model.models import Model
+from ergmsym.support.arrays import Floats
 
 MODELS = {
     "K3, hub": es.Model(["K3"], "pos(x-1)^(1/3)"),

@@ -19,9 +19,10 @@ from ergmsym.claims.checks import (
     theorem,
 )
 from ergmsym.claims.evidence import Claim, Evidence, NamedFormula, Series, Trend
-from ergmsym.claims.float_search import Floats, vectorised
+from ergmsym.claims.float_search import vectorised
 from ergmsym.model.models import Model
 from ergmsym.sampling.result import Sample
+from ergmsym.support.arrays import Floats
 from ergmsym.support.errors import UnresolvedError
 
 N, P = 100, 0.04

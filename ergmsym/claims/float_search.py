@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import sympy
-from numpy.typing import NDArray
 from scipy.optimize.elementwise import find_minimum
 from scipy.special import expit
 
@@ -20,9 +19,8 @@ from ergmsym.claims.checks import Allowance, converged, estimated
 from ergmsym.claims.evidence import Reading
 from ergmsym.engine.expressions.symbolic import to_sympy
 from ergmsym.model.models import BaseModel, DenseModel, Model
+from ergmsym.support.arrays import Floats
 from ergmsym.support.result import Phase
-
-Floats = NDArray[np.float64]
 
 # Sizes in this range are found. Below it, x − 1 has lost too many digits.
 SMALLEST, LARGEST = 1e-6, 1e90

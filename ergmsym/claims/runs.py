@@ -15,6 +15,7 @@ from ergmsym.claims.evidence import Reading
 from ergmsym.model.models import BaseModel
 from ergmsym.sampling.chains.diagnostics import summarise
 from ergmsym.sampling.result import Sample
+from ergmsym.support.arrays import Floats
 
 TAMED_TRIANGLES = es.Model(["K3"], "beta*pos(x-1)^(1/3)")
 
@@ -69,12 +70,12 @@ def unconverged(runs: Iterable[Sample]) -> Iterator[str]:
 
 def top_eigenpair(
     adjacency: csr_array[np.float64], p: float, clique: Sequence[int] = ()
-) -> tuple[float, NDArray[np.float64]]:
+) -> tuple[float, Floats]:
     """The norm and top eigenvector of A − Q, where Q is 1 on the `clique` and p elsewhere."""
     inside = np.zeros(adjacency.shape[0])
     inside[list(clique)] = 1
 
-    def product(v: NDArray[np.float64]) -> NDArray[np.float64]:
+    def product(v: Floats) -> Floats:
         planted = (1 - p) * inside * (inside @ v - v)
         return np.asarray(adjacency @ v - p * (v.sum() - v) - planted)
 

@@ -9,8 +9,8 @@ from scipy.special import rel_entr
 import ergmsym as es
 from ergmsym.claims.checks import Allowance, approaches, check, theorem
 from ergmsym.claims.evidence import Basis, Claim, Evidence, NamedFormula, Reading, Series, Trend
-from ergmsym.claims.float_search import Floats
 from ergmsym.sparse.free_energy import free_energy
+from ergmsym.support.arrays import Floats
 
 # At this β a hub and a clique tie, so the near-optimisers must split between the two.
 BETA = 16 / 9

@@ -25,10 +25,11 @@ from ergmsym.engine.expressions.algebra import Expr, Symbol
 from ergmsym.engine.expressions.floats import float_function
 from ergmsym.engine.expressions.rewriting import is_affine
 from ergmsym.engine.expressions.transform import derivative
-from ergmsym.engine.tracer.axes import Axis, Floats, named, true_indices
+from ergmsym.engine.tracer.axes import Axis, named, true_indices
 from ergmsym.engine.tracer.family import Branches, BranchFamily, PhasePiece, Tuning
 from ergmsym.engine.tracer.results import as_float, is_tight
 from ergmsym.model.models import DenseModel
+from ergmsym.support.arrays import Floats
 from ergmsym.support.errors import InputError, UnresolvedError
 from ergmsym.support.result import Phase
 

@@ -12,8 +12,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ergmsym.engine.formulas.reading import NumberLike
-from ergmsym.graphs.graph import VERTICES, Graph, Indices
+from ergmsym.graphs.graph import VERTICES, Graph
 from ergmsym.graphs.scales import graph_scales, read_float, read_probability
+from ergmsym.support.arrays import Indices
 from ergmsym.support.errors import InputError
 from ergmsym.support.limits import Limit, whole_number
 

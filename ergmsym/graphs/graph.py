@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, cast
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ergmsym.support.arrays import Indices, Mask
 from ergmsym.support.errors import InputError
 from ergmsym.support.limits import Limit, checked_entries, whole_number
 
@@ -28,11 +29,6 @@ GraphLike: TypeAlias = (
     "Graph | nx.Graph[Any] | str | PathLike[str] | NDArray[Any] | sparray | spmatrix"
     " | Collection[Sequence[Hashable]]"
 )
-
-Indices = NDArray[np.int64]
-Floats = NDArray[np.float64]
-# A set of vertices: True at the position of each member.
-Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ from ergmsym.graphs.motifs.motif import Motif
 from ergmsym.graphs.scales import Scales
 from ergmsym.model.models import BaseModel, density_variables
 from ergmsym.model.scaling import Scaling, Sparse
+from ergmsym.support.arrays import Floats, log_logistic
 from ergmsym.support.errors import InputError
 from ergmsym.support.limits import Limit, whole_number
 
@@ -57,11 +58,11 @@ class Ensemble:
 
     @property
     def log_p(self) -> float:
-        return -float(np.logaddexp(0, -self.logit))
+        return float(log_logistic(self.logit))
 
     @property
     def log_not_p(self) -> float:
-        return -float(np.logaddexp(0, self.logit))
+        return float(log_logistic(-self.logit))
 
     @property
     def log_unit(self) -> float:
@@ -69,12 +70,12 @@ class Ensemble:
         return self.scaling.log_unit(self.log_p)
 
     @property
-    def log_normalisers(self) -> NDArray[np.float64]:
+    def log_normalisers(self) -> Floats:
         """The logarithm of what each motif's density is divided by to give its x."""
         return np.array([len(motif.edges) for motif in self.motifs], np.float64) * self.log_unit
 
     @property
-    def normalisers(self) -> NDArray[np.float64]:
+    def normalisers(self) -> Floats:
         return np.exp(self.log_normalisers)
 
     @property
@@ -121,18 +122,18 @@ class Measure(Ensemble):
         check_finite_domain(model, -measure.log_normalisers)
         return measure
 
-    def h(self, x: ArrayLike) -> NDArray[np.float64]:
+    def h(self, x: ArrayLike) -> Floats:
         """h at each row of `x`, whose last axis runs over the motifs. It may be −∞."""
         return self._evaluate(x, slopes=False)[..., 0]
 
-    def gradient(self, x: ArrayLike) -> NDArray[np.float64]:
+    def gradient(self, x: ArrayLike) -> Floats:
         """∂h/∂x_k, in the shape of `x`."""
         return self._evaluate(x, slopes=True)
 
-    def _evaluate(self, x: ArrayLike, *, slopes: bool) -> NDArray[np.float64]:
+    def _evaluate(self, x: ArrayLike, *, slopes: bool) -> Floats:
         function = _compiled(self.model.expression, self.model.variables, slopes)
         point = np.asarray(x, dtype=np.float64)
-        values: NDArray[np.float64] = function(point)
+        values: Floats = function(point)
         if np.isnan(values).any():
             # x·log(x) has a limit at 0, though not a value.
             values = np.where(np.isnan(values), function(np.maximum(point, 1e-300)), values)
@@ -144,7 +145,7 @@ def _compiled(h: Expr, variables: Sequence[Symbol], slopes: bool) -> Callable[[A
     outputs = [derivative(h, variable) for variable in variables] if slopes else [h]
     function = float_function(outputs, variables)
 
-    def on_rows(x: NDArray[np.float64]) -> NDArray[np.float64]:
+    def on_rows(x: Floats) -> Floats:
         values = np.empty((*x.shape[:-1], len(outputs)))
         for k, value in enumerate(function([x[..., k] for k in range(len(variables))])):
             values[..., k] = value
@@ -167,7 +168,7 @@ def read_vertex_count(motifs: Sequence[Motif], n: object) -> int | None:
     return count
 
 
-def check_finite_domain(model: BaseModel, log_largest: NDArray[np.float64]) -> None:
+def check_finite_domain(model: BaseModel, log_largest: Floats) -> None:
     """Refuse an h that is undefined, or +∞, somewhere on 0 ≤ x_k ≤ exp(`log_largest`[k])."""
     above = np.exp(np.outer(np.minimum(log_largest, 700), np.linspace(0, 1, len(_UP_TO_ONE))))
     picks = _grid(len(above))
@@ -200,7 +201,7 @@ def _grid(motifs: int) -> NDArray[np.int64]:
 
 
 def _violations(
-    restriction: Restriction, model: BaseModel, x: NDArray[np.float64], positive: NDArray[np.bool_]
+    restriction: Restriction, model: BaseModel, x: Floats, positive: NDArray[np.bool_]
 ) -> NDArray[np.bool_]:
     """The points of the grid at which a logarithm, a root or a division in h has no value."""
     parts = float_function([restriction.base, restriction.exponent], model.variables)(list(x))
@@ -223,5 +224,5 @@ def _remedy(restriction: Restriction) -> str:
     return f"write pos({restriction.base}) in place of {restriction.base}"
 
 
-def _named(model: BaseModel, x: NDArray[np.float64]) -> str:
+def _named(model: BaseModel, x: Floats) -> str:
     return ", ".join(f"{v.name} = {value:.3g}" for v, value in zip(model.variables, x, strict=True))

@@ -52,8 +52,8 @@ def draw(result: DenseSolution, ax: Axes | None) -> Figure:
     """The free energy of each constant density against ψ, and the map that decides mixing."""
     import numpy as np
 
-    from ergmsym.dense.lubetzky_zhao.minorant import logistic
     from ergmsym.engine.expressions.floats import float_function
+    from ergmsym.support.arrays import logistic
 
     logits = np.sinh(np.linspace(-3.5, 3.5, 1201))
     columns = 2 if result.fixed_points else 1

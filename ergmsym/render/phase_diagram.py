@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ergmsym.engine.tracer.axes import Axis, Floats
+from ergmsym.engine.tracer.axes import Axis
 from ergmsym.engine.tracer.family import BranchFamily
 from ergmsym.engine.tracer.results import Boundary, Exclusion, Kind, PhaseDiagram, as_float
 from ergmsym.render.document import Block, Facts, Note, Table
@@ -24,6 +24,7 @@ from ergmsym.render.phase_parts import (
     with_basis,
 )
 from ergmsym.render.style import panels, plain_label
+from ergmsym.support.arrays import Floats
 from ergmsym.support.result import Phase
 
 if TYPE_CHECKING:

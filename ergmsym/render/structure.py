@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from ergmsym.graphs.graph import Indices
 from ergmsym.graphs.observed.typical_structure import Structure
 from ergmsym.render.document import Block, Cell, Facts, Note, Table
 from ergmsym.render.style import PHASE_COLOURS, PIXELS, panels, pooling
 from ergmsym.render.subject import columns_read, describe_graph, label_list
+from ergmsym.support.arrays import Indices
 from ergmsym.support.result import Phase
 
 if TYPE_CHECKING:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from scipy.sparse import csr_array
 
-    from ergmsym.graphs.graph import Indices
+    from ergmsym.support.arrays import Indices
 
 FORMATS = (".png", ".pdf", ".svg")
 

@@ -10,10 +10,10 @@ from itertools import permutations
 import numpy as np
 from numpy.typing import NDArray
 
-from ergmsym.graphs.graph import Floats
 from ergmsym.graphs.motifs.homomorphisms import density
 from ergmsym.model.measure import Measure
 from ergmsym.sampling.chains.target import check_normalisers, exponent
+from ergmsym.support.arrays import Floats
 from ergmsym.support.errors import InputError
 from ergmsym.support.limits import Limit
 from ergmsym.support.result import PYTHON_ONLY, Result
@@ -21,7 +21,7 @@ from ergmsym.support.result import PYTHON_ONLY, Result
 VERTICES = Limit("vertices in a census", 8, "use `sample` for larger graphs")
 
 Matrices = NDArray[np.uint8]
-Copies = NDArray[np.float64]
+Copies = Floats
 
 # Past this, trying every relabelling costs more than the repeats that it would remove.
 _LARGEST_RELABELLED = 7

@@ -9,7 +9,6 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ergmsym.graphs.graph import Floats
 from ergmsym.sampling.chains import bit_rows as bits
 from ergmsym.sampling.chains.adaptation import labels_hold
 from ergmsym.sampling.chains.diagnostics import summarise
@@ -18,6 +17,7 @@ from ergmsym.sampling.chains.state import Chains, ordered_pairs
 from ergmsym.sampling.chains.target import edges_in
 from ergmsym.sampling.result import Snapshot
 from ergmsym.sampling.weights.modes import Mode
+from ergmsym.support.arrays import Floats
 from ergmsym.support.parallel import parallel_map, progress
 
 _SEGMENT_SECONDS, _PATIENCE_SECONDS = 0.5, 240

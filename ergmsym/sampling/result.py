@@ -9,15 +9,16 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from ergmsym.graphs.graph import Columns, Floats, Graph
+from ergmsym.graphs.graph import Columns, Graph
 from ergmsym.model.measure import Measure
 from ergmsym.sampling.chains import bit_rows as bits
-from ergmsym.sampling.chains.bit_rows import Indices, Rows
+from ergmsym.sampling.chains.bit_rows import Integers, Rows
 from ergmsym.sampling.chains.diagnostics import Estimate, Summary
+from ergmsym.support.arrays import Floats
 from ergmsym.support.result import PYTHON_ONLY, Phase, Result
 
 # The rows of a batch of graphs, and the blocks of their vertices.
-Snapshot = tuple[Rows, Indices]
+Snapshot = tuple[Rows, Integers]
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ class Trace:
 
     x: Floats
     edges: NDArray[np.int64]
-    basin: Indices
+    basin: Integers
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -63,8 +64,8 @@ class Graphs(Sequence[Graph]):
     in a random order.
     """
 
-    positions: Indices
-    _sources: Indices
+    positions: Integers
+    _sources: Integers
     _stores: Mapping[int, Sequence[tuple[Sequence[Snapshot], int]]]
     _seed: int
     labels: Sequence[Hashable] | None = None
@@ -83,7 +84,7 @@ class Graphs(Sequence[Graph]):
         u, v = self._names(index)[np.array(bits.edge_list(rows[None]))]
         return Graph.of(u, v, self.labels or range(len(rows)))
 
-    def blocks(self, index: int) -> Indices:
+    def blocks(self, index: int) -> Integers:
         """The block of each vertex of one graph; blocks are numbered by increasing degree."""
         return self._snapshot(index)[1][np.argsort(self._names(index))]
 
@@ -93,7 +94,7 @@ class Graphs(Sequence[Graph]):
         rows, blocks = snapshots[turn]
         return rows[place], blocks[place]
 
-    def _names(self, index: int) -> Indices:
+    def _names(self, index: int) -> Integers:
         n = len(self._snapshot(index)[0])
         if self.labels is not None:
             return np.arange(n)

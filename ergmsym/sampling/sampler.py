@@ -19,10 +19,9 @@ import numpy as np
 from scipy.special import logsumexp, softmax
 
 from ergmsym.graphs.files.read_write import as_graph
-from ergmsym.graphs.graph import Floats
 from ergmsym.graphs.scales import Scales
 from ergmsym.model.measure import Measure
-from ergmsym.sampling.chains.bit_rows import Indices
+from ergmsym.sampling.chains.bit_rows import Integers
 from ergmsym.sampling.chains.diagnostics import Estimate, Summary, summarise
 from ergmsym.sampling.chains.runs import GRAPH_BYTES, VERTICES, cheap_chains, check_cost
 from ergmsym.sampling.chains.state import BlockStart, GraphStart, Start
@@ -31,6 +30,7 @@ from ergmsym.sampling.draws import Draws, draw, frozen, on_one_graph
 from ergmsym.sampling.result import Basin, Graphs, Sample, Trace
 from ergmsym.sampling.weights.modes import Mode, Value, find_modes
 from ergmsym.sampling.weights.weighing import Weights, weigh
+from ergmsym.support.arrays import Floats
 from ergmsym.support.errors import InputError, UnresolvedError
 from ergmsym.support.parallel import parallel_map, progress, workers
 from ergmsym.variational.blocks import BlockOptimum
@@ -143,7 +143,7 @@ def _planted(target: Target, name: str) -> BlockStart:
     return BlockStart(np.array([size, n - size]), np.array([[1, across], [across, p]]))
 
 
-def _plan(mode: Mode, picked: Indices, *, matter: bool) -> Draws:
+def _plan(mode: Mode, picked: Integers, *, matter: bool) -> Draws:
     """Enough draws from a mode for the places that `picked` it, and for its diagnostics."""
     chains, n = len(picked), mode.run.law.target.n
     affordable = _CHECK_SECONDS / mode.run.seconds(chains) if matter else 0
@@ -157,7 +157,7 @@ def _assemble(
     request: Request,
     modes: list[Mode],
     weights: Weights,
-    picks: Indices,
+    picks: Integers,
     plans: dict[int, Draws],
 ) -> Sample:
     # Each draw takes the next unused one of its chain in its mode.
@@ -206,7 +206,7 @@ def _assemble(
 
 def _basins(
     modes: list[Mode], parts: list[Basin], weights: Weights, offset: float
-) -> tuple[tuple[Basin, ...], Indices]:
+) -> tuple[tuple[Basin, ...], Integers]:
     """The sizes of one family and phase make one basin. Also, the basin of each mode."""
     groups = defaultdict(list)
     for k in sorted(range(len(modes)), key=lambda k: parts[k].sizes[::-1]):
@@ -220,7 +220,7 @@ def _basins(
     return tuple(basins), basin_of
 
 
-def _graphs(picks: Indices, turns: Indices, plans: dict[int, Draws], seed: int) -> Graphs:
+def _graphs(picks: Integers, turns: Integers, plans: dict[int, Draws], seed: int) -> Graphs:
     stride = next(iter(plans.values())).stride
     kept = turns % stride == 0
     positions = np.argwhere(kept)

@@ -2,6 +2,7 @@
 
 errors    the errors that users meet
 limits    stated limits, and other checks on arguments
+arrays    the kinds of numpy array, and logits
 text      users' text in a terminal, a spreadsheet and LaTeX
 files     text decoded, and files written whole
 parallel  the parallel map, and the progress bar

@@ -18,10 +18,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ergmsym.model.measure import Ensemble
+from ergmsym.support.arrays import Floats, Indices, log_logistic, logit_of
 from ergmsym.support.result import PYTHON_ONLY, Phase
 
-Array: TypeAlias = NDArray[np.float64]
-Integers: TypeAlias = NDArray[np.int64]
 # A choice of rows from a batch.
 Rows: TypeAlias = slice | list[int] | NDArray[np.integer] | NDArray[np.bool_]
 Role: TypeAlias = Literal["clique", "hub", "other", "rest"]
@@ -44,10 +43,10 @@ class BlockModels(NamedTuple):
     """
 
     sizes: NDArray[Any]
-    tilts: Array
+    tilts: Floats
 
     @classmethod
-    def of(cls, sizes: NDArray[Any], matrices: Array) -> BlockModels:
+    def of(cls, sizes: NDArray[Any], matrices: Floats) -> BlockModels:
         """From a square matrix of tilts for each row."""
         rows, columns = block_pairs(sizes.shape[1])
         return cls(sizes, matrices[:, rows, columns])
@@ -67,11 +66,11 @@ class BlockModels(NamedTuple):
         return self.sizes.dtype.kind == "i"
 
     @property
-    def matrices(self) -> Array:
+    def matrices(self) -> Floats:
         """The tilts of each row as a symmetric matrix."""
         return self.tilts[:, pair_index(self.order)]
 
-    def evenness(self, logit: float) -> Array:
+    def evenness(self, logit: float) -> Floats:
         """How much of Q − p shows in the degrees: 1 if uniform, 1/2 for a hub, 0 for a clique."""
         weights = self.sizes / self.sizes.sum(axis=1, keepdims=True)
         rise = np.expm1(tilted(logit, self.matrices).log_ratio)
@@ -125,7 +124,7 @@ class AscentEnd(NamedTuple):
     blocks: BlockModels
     value: float
     cost: float
-    log_x: Array
+    log_x: Floats
     magnitude: float
     converged: bool
     evenness: float = 1.0
@@ -142,7 +141,7 @@ class BlockObjective(Protocol):
     @property
     def ensemble(self) -> Ensemble: ...
 
-    def values(self, blocks: BlockModels) -> Array:
+    def values(self, blocks: BlockModels) -> Floats:
         """The objective at each row; −∞ where it is undefined or not allowed."""
 
     def ascend(self, blocks: BlockModels, held: float = 0.0) -> list[AscentEnd]:
@@ -198,7 +197,7 @@ class BlockOptimum:
         )
 
 
-def block_roles(sizes: Array, densities: Array, p: float) -> list[Role]:
+def block_roles(sizes: Floats, densities: Floats, p: float) -> list[Role]:
     """The role of each block. The largest is the rest, and its inner density is the background.
 
     A minority is a hub if its density to the rest is nearer 1 than the background, and a clique if
@@ -233,14 +232,14 @@ def stacked(ends: Sequence[AscentEnd]) -> BlockModels:
 
 
 @cache
-def block_pairs(blocks: int) -> tuple[Integers, Integers]:
+def block_pairs(blocks: int) -> tuple[Indices, Indices]:
     """The pairs i ≤ j, in the order in which densities are stored."""
     rows, columns = np.triu_indices(blocks)
     return rows, columns
 
 
 @cache
-def pair_index(blocks: int) -> Integers:
+def pair_index(blocks: int) -> Indices:
     """Where the density between each two blocks is stored."""
     rows, columns = block_pairs(blocks)
     index = np.empty((blocks, blocks), dtype=np.int64)
@@ -251,13 +250,13 @@ def pair_index(blocks: int) -> Integers:
 class TiltedEdges(NamedTuple):
     """A `density` q, its `complement` 1 − q, its `log_ratio` log(q/p), and its `entropy` I_p(q)."""
 
-    density: Array
-    complement: Array
-    log_ratio: Array
-    entropy: Array
+    density: Floats
+    complement: Floats
+    log_ratio: Floats
+    entropy: Floats
 
 
-def tilted(logit: float, tilts: Array) -> TiltedEdges:
+def tilted(logit: float, tilts: Floats) -> TiltedEdges:
     """The edges at these tilts, where `logit` is that of p."""
     log_p, log_not_p = log_logistic(logit), log_logistic(-logit)
     log_q, log_not_q = log_logistic(logit + tilts), log_logistic(-logit - tilts)
@@ -272,15 +271,11 @@ def tilted(logit: float, tilts: Array) -> TiltedEdges:
     return TiltedEdges(density, complement, log_ratio, entropy)
 
 
-def tilt_of(logit: float, densities: ArrayLike) -> Array:
+def tilt_of(logit: float, densities: ArrayLike) -> Floats:
     """The tilts of given densities, of which 0 and 1 are moved a hair inside."""
     inside = np.clip(densities, np.exp(log_logistic(logit) - 40), 1 - 1e-16)
-    return np.asarray(np.log(inside) - np.log1p(-inside) - logit)
+    return np.asarray(logit_of(inside) - logit)
 
 
-def log_logistic(logits: Array | float) -> Array:
-    return np.asarray(-np.logaddexp(0, -logits))
-
-
-def _table(matrix: Array, order: list[int]) -> SquareTable:
+def _table(matrix: Floats, order: list[int]) -> SquareTable:
     return tuple(map(tuple, matrix[np.ix_(order, order)].tolist()))

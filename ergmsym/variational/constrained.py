@@ -19,9 +19,10 @@ from ergmsym.engine.expressions.algebra import Expr
 from ergmsym.engine.expressions.floats import to_float
 from ergmsym.model.constraint import Constraint, Event, Relation
 from ergmsym.model.measure import Ensemble
+from ergmsym.support.arrays import Floats
 from ergmsym.support.errors import InputError, LimitError, UnresolvedError
 from ergmsym.support.result import PYTHON_ONLY, Result
-from ergmsym.variational.blocks import Array, AscentEnd, BlockModels, BlockOptimum, Rows, stacked
+from ergmsym.variational.blocks import AscentEnd, BlockModels, BlockOptimum, Rows, stacked
 from ergmsym.variational.gain import Gain, Jet
 from ergmsym.variational.monomials import BlockSums
 from ergmsym.variational.multistart import multistart
@@ -66,7 +67,7 @@ class ConstrainedCost:
         self.unmet = self._signs * rise > 0
         self._units = self._signs * np.where(self.unmet, np.minimum(abs(rise), 1), 1)
 
-    def values(self, blocks: BlockModels) -> Array:
+    def values(self, blocks: BlockModels) -> Floats:
         cost, log_x = BlockSums(self.ensemble, blocks).terms()
         return np.where((self._surplus(log_x, blocks.whole) >= -_SLACK).all(axis=1), -cost, -np.inf)
 
@@ -110,21 +111,21 @@ class ConstrainedCost:
 
         return {whole: cheapest(whole) for whole in {False, self.ensemble.n is not None}}
 
-    def _surplus(self, log_x: Array, whole: bool) -> Array:
+    def _surplus(self, log_x: Floats, whole: bool) -> Floats:
         # Fractional sizes do not see what the zero diagonal takes from x.
         levels = self.levels if whole else self.levels - self._log_x_at_p
         return np.asarray((log_x[:, self._motifs] - levels) / self._units - _SLACK * self.unmet)
 
-    def _residual(self, surplus: Array, multipliers: Array, stiffness: Array) -> Array:
+    def _residual(self, surplus: Floats, multipliers: Floats, stiffness: Floats) -> Floats:
         """The surplus, capped where a multiplier would pass its bound. It is 0 at an optimum."""
         return np.minimum(surplus, (multipliers - self._least_multipliers) / stiffness)
 
-    def _penalty(self, multipliers: Array, stiffness: Array, whole: bool) -> Gain:
+    def _penalty(self, multipliers: Floats, stiffness: Floats, whole: bool) -> Gain:
         """The augmented Lagrangian's terms in the constraints."""
         # Each constraint's gradient in log x.
         normals = np.eye(len(self.ensemble.motifs))[self._motifs] / self._units[:, None]
 
-        def gain(rows: Rows, log_x: Array) -> Jet:
+        def gain(rows: Rows, log_x: Floats) -> Jet:
             old, rate = multipliers[rows], stiffness[rows, None]
             surplus = self._surplus(log_x, whole)
             residual = self._residual(surplus, old, rate)

@@ -19,9 +19,9 @@ from flint import arb
 
 from ergmsym.engine.certified.balls import working_precision
 from ergmsym.model.measure import Measure
+from ergmsym.support.arrays import Floats
 from ergmsym.support.errors import UnresolvedError
 from ergmsym.variational.blocks import (
-    Array,
     AscentEnd,
     BlockModels,
     BlockOptimum,
@@ -78,11 +78,11 @@ class _Move(NamedTuple):
     They cost at most `price`·δ + `stiffness`·δ², and `slopes` are the w of each log x_k.
     """
 
-    slopes: Array
-    price: Array
-    stiffness: Array
-    room: Array
-    balance: Array
+    slopes: Floats
+    price: Floats
+    stiffness: Floats
+    room: Floats
+    balance: Floats
 
 
 class _Step:
@@ -108,7 +108,7 @@ class _Step:
             ],
         )
 
-    def __call__(self, move: _Move, x: Array, heights: Array) -> Array:
+    def __call__(self, move: _Move, x: Floats, heights: Floats) -> Floats:
         rise = move.slopes * (x / self._sizes)[:, None]
         # In these units every change meets about the same resistance.
         scale = (move.stiffness / self._unit + (rise + rise**2).sum(axis=0) + 1e-12) ** -0.5
@@ -173,7 +173,7 @@ class _Ascent:
         moved = blocks.sizes * (1 + self._solve(move, log_x))
         return BlockModels(moved / moved.sum(), blocks.tilts)
 
-    def _linearised(self, blocks: BlockModels) -> tuple[TiltedEdges, Array, Array, Array]:
+    def _linearised(self, blocks: BlockModels) -> tuple[TiltedEdges, Floats, Floats, Floats]:
         """One model's edges, and its masses, log x and slopes of log x, as in `BlockSums`."""
         sums, row = BlockSums(self._measure, blocks), slice(None)
         edges = tilted(self._measure.logit, blocks.tilts)
@@ -181,7 +181,7 @@ class _Ascent:
         (masses,) = sums.masses(row, blocks.sizes)
         return edges, masses, log_x, slopes
 
-    def _solve(self, move: _Move, log_x: Array) -> Array:
+    def _solve(self, move: _Move, log_x: Floats) -> Floats:
         x = np.exp(log_x)
         heights = np.expm1(log_x) if self._floor else x
         exponents, width = octaves([*map(arb, heights)]), len(move.price)

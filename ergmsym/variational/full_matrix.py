@@ -20,11 +20,12 @@ import numpy as np
 
 from ergmsym.graphs.motifs.homomorphisms import density_gradient, operations
 from ergmsym.model.measure import Measure
+from ergmsym.support.arrays import Floats, Indices, log_logistic
 from ergmsym.support.errors import InputError
 from ergmsym.support.limits import Limit
 from ergmsym.support.parallel import progress
 from ergmsym.support.result import PYTHON_ONLY
-from ergmsym.variational.blocks import Array, BlockOptimum, Integers, log_logistic
+from ergmsym.variational.blocks import BlockOptimum
 from ergmsym.variational.gain import Gain, Smoothing, h_gain
 
 MEMORY = Limit("megabytes for the full problem", 3_000, "use a smaller n, or leave out --full")
@@ -80,7 +81,7 @@ class FullOptimum(MatrixRun):
 
     gain: float
     runs: tuple[MatrixRun, ...]
-    matrix: Array = field(metadata=PYTHON_ONLY, repr=False, compare=False)
+    matrix: Floats = field(metadata=PYTHON_ONLY, repr=False, compare=False)
 
 
 def check_full(measure: Measure) -> None:
@@ -99,7 +100,7 @@ def full_optimum(measure: Measure, planted: Sequence[BlockOptimum], seed: int) -
     assert measure.n is not None
     n, rng = measure.n, np.random.default_rng(seed)
     unit = n * (measure.scales.clique if measure.scales else 1)
-    starts: list[tuple[str, Callable[[], Array]]] = [("blocks", partial(_expanded, planted[0]))]
+    starts: list[tuple[str, Callable[[], Floats]]] = [("blocks", partial(_expanded, planted[0]))]
     starts += [(f"planted {o.phase}", partial(_shaken, o, rng)) for o in planted[:_SHAKEN_STARTS]]
     starts += [("random", partial(_noise, n, rng, spread, 0.5)) for spread in (0.3, 1.0)]
     runs: list[MatrixRun] = []
@@ -122,18 +123,18 @@ def full_optimum(measure: Measure, planted: Sequence[BlockOptimum], seed: int) -
     return FullOptimum(**vars(best), gain=gain, runs=tuple(runs), matrix=matrix)
 
 
-def _expanded(optimum: BlockOptimum) -> Array:
+def _expanded(optimum: BlockOptimum) -> Floats:
     """The tilt of each pair of vertices in a block model."""
     block = np.repeat(np.arange(len(optimum.sizes)), np.array(optimum.sizes, dtype=np.int64))
     return np.array(optimum.tilts)[np.ix_(block, block)]
 
 
-def _shaken(optimum: BlockOptimum, rng: np.random.Generator) -> Array:
+def _shaken(optimum: BlockOptimum, rng: np.random.Generator) -> Floats:
     tilts = _expanded(optimum)
     return tilts + _noise(len(tilts), rng, 0.1, 0)
 
 
-def _noise(n: int, rng: np.random.Generator, spread: float, mean: float) -> Array:
+def _noise(n: int, rng: np.random.Generator, spread: float, mean: float) -> Floats:
     """Random tilts. Independent entries average out, so vertices differ in degree and side too."""
     degrees, sides = rng.normal(size=(2, n))
     half = rng.normal(size=(n, n)) + degrees + np.outer(sides, sides) / 2
@@ -143,12 +144,12 @@ def _noise(n: int, rng: np.random.Generator, spread: float, mean: float) -> Arra
 class Iterate(NamedTuple):
     """A matrix and its objective. `error` is the right side of the equation minus its left."""
 
-    tilts: Array
-    densities: Array
-    log_x: Array
+    tilts: Floats
+    densities: Floats
+    log_x: Floats
     value: float
     magnitude: float
-    error: Array
+    error: Floats
 
     @property
     def residual(self) -> float:
@@ -159,7 +160,7 @@ class Iterate(NamedTuple):
         return self.residual <= _RESIDUAL
 
 
-def iterate_at(measure: Measure, gain: Gain, tilts: Array) -> Iterate:
+def iterate_at(measure: Measure, gain: Gain, tilts: Floats) -> Iterate:
     """The objective and its gradient: for a triangle, one matrix product and a few passes."""
     densities, entropy = _tilted_matrix(measure.logit, tilts)
     np.fill_diagonal(densities, 0)
@@ -200,7 +201,7 @@ def eldan_gross_step(
     return there, min(fraction * before / (before - after), _LONGEST_STEP)
 
 
-def _ascend_matrix(measure: Measure, tilts: Array) -> tuple[Iterate, int]:
+def _ascend_matrix(measure: Measure, tilts: Floats) -> tuple[Iterate, int]:
     """The end of the ascent from a symmetric matrix of tilts, and how many steps it took."""
     np.fill_diagonal(tilts, 0)
     np.clip(tilts, *_tilt_range(measure), out=tilts)
@@ -217,7 +218,7 @@ def _ascend_matrix(measure: Measure, tilts: Array) -> tuple[Iterate, int]:
 
 
 def _iterate(
-    measure: Measure, gain: Gain, tilts: Array, most: int, enough: float = 0.0
+    measure: Measure, gain: Gain, tilts: Floats, most: int, enough: float = 0.0
 ) -> tuple[Iterate, int]:
     """At `most` that many steps, until the residual is a fraction `enough` of the first."""
     here = iterate_at(measure, gain, tilts)
@@ -242,7 +243,7 @@ def _tilt_range(measure: Measure) -> tuple[float, float]:
     return min(-measure.logit, 0) - depth, max(-measure.logit, 0) + _SATURATED
 
 
-def _tilted_matrix(logit: float, tilts: Array) -> tuple[Array, float]:
+def _tilted_matrix(logit: float, tilts: Floats) -> tuple[Floats, float]:
     """The densities, and the sum of their I_p. This takes a few passes, for large matrices."""
     density = np.exp(-logit - tilts)
     density += 1
@@ -258,7 +259,7 @@ def _tilted_matrix(logit: float, tilts: Array) -> tuple[Array, float]:
     return density, float(terms.sum())
 
 
-def nearest_clique_hub(matrix: Array, p: float) -> tuple[float, int, int]:
+def nearest_clique_hub(matrix: Floats, p: float) -> tuple[float, int, int]:
     """The Frobenius distance off the diagonal, and the sizes of that clique and hub.
 
     A clique–hub is 1 inside the clique and between the hub and all else, and p elsewhere. The
@@ -278,7 +279,7 @@ def nearest_clique_hub(matrix: Array, p: float) -> tuple[float, int, int]:
     return float(np.linalg.norm(error)), clique * (clique > 1), int((roles == _HUB).sum())
 
 
-def _best_roles_near(saving: Array, roles: Integers) -> tuple[float, Integers]:
+def _best_roles_near(saving: Floats, roles: Indices) -> tuple[float, Indices]:
     """Give one vertex at a time a better role; return the total saving and the roles."""
     vertices = np.arange(len(roles))
     worth = saving @ _PLANTED[roles]

@@ -16,8 +16,9 @@ from ergmsym.engine.expressions.algebra import Call, Expr, Sum, Symbol, call, li
 from ergmsym.engine.expressions.floats import float_function
 from ergmsym.engine.expressions.transform import derivative, kinks_of, rewritten
 from ergmsym.model.measure import Measure
+from ergmsym.support.arrays import Floats
 from ergmsym.support.errors import LimitError
-from ergmsym.variational.blocks import Array, Rows
+from ergmsym.variational.blocks import Rows
 
 # Beyond this log x, products of powers of x may overflow doubles.
 _LARGE_LOG = 150
@@ -26,13 +27,13 @@ _LARGE_LOG = 150
 class Jet(NamedTuple):
     """A value, gradient and Hessian for each row of a batch."""
 
-    value: Array
-    slope: Array
-    curvature: Array
+    value: Floats
+    slope: Floats
+    curvature: Floats
 
 
 # A function of some rows of a batch, and of their log x.
-Gain: TypeAlias = Callable[[Rows, Array], Jet]
+Gain: TypeAlias = Callable[[Rows, Floats], Jet]
 
 
 def h_gain(measure: Measure) -> Gain:
@@ -50,26 +51,26 @@ class Smoothing(NamedTuple):
     """
 
     measure: Measure
-    weights: Array
-    scales: Array
+    weights: Floats
+    scales: Floats
     width: float
 
     @classmethod
-    def sharp(cls, measure: Measure, log_x: Array) -> Smoothing:
+    def sharp(cls, measure: Measure, log_x: Floats) -> Smoothing:
         """A very narrow smoothing, weighted to the side of each kink that a row is on."""
         kinks = len(kinks_of([measure.model.expression]))
         ones = np.ones((len(log_x), kinks))
         return cls(measure, ones / 2, ones, 1e-12).recentred(log_x)
 
-    def gain(self, rows: Rows, log_x: Array) -> Jet:
+    def gain(self, rows: Rows, log_x: Floats) -> Jet:
         return _evaluated(self.measure, log_x, self._settings(rows)).jet
 
-    def recentred(self, log_x: Array) -> Smoothing:
+    def recentred(self, log_x: Floats) -> Smoothing:
         """The update of the multipliers: each weight becomes its θ at this log x."""
         _, thetas, levels = _evaluated(self.measure, log_x, self._settings(slice(None)))
         return self._replace(weights=thetas, scales=np.hypot(1, levels))
 
-    def _settings(self, rows: Rows) -> list[Array]:
+    def _settings(self, rows: Rows) -> list[Floats]:
         return [*self.weights[rows].T, *(self.width * self.scales[rows].T)]
 
 
@@ -77,11 +78,11 @@ class _Evaluation(NamedTuple):
     """The jet of h and, if h is smoothed, a column for the θ and for the value of each kink."""
 
     jet: Jet
-    thetas: Array
-    levels: Array
+    thetas: Floats
+    levels: Floats
 
 
-def _evaluated(measure: Measure, log_x: Array, smoothing: Sequence[Array] = ()) -> _Evaluation:
+def _evaluated(measure: Measure, log_x: Floats, smoothing: Sequence[Floats] = ()) -> _Evaluation:
     """`smoothing` holds the weight of each kink, and then the width of each."""
     model, motifs = measure.model, log_x.shape[1]
     precision = np.longdouble if abs(log_x).max(initial=0) > _LARGE_LOG else np.float64
@@ -107,7 +108,7 @@ def _evaluated(measure: Measure, log_x: Array, smoothing: Sequence[Array] = ()) 
 @lru_cache(maxsize=256)
 def _compiled(
     h: Expr, variables: Sequence[Symbol], smoothed: bool, precision: type
-) -> Callable[[Sequence[Any]], list[Array]]:
+) -> Callable[[Sequence[Any]], list[Floats]]:
     """h, its slopes, its curvatures, and the θ and values of its kinks, as one numpy function.
 
     Besides x it takes x − 1 and log x, which keep their digits when x is near 1.

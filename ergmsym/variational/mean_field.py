@@ -22,10 +22,10 @@ import numpy as np
 from ergmsym.model.hypotheses.checker import Finding, Hypotheses, Verdict, check_hypotheses
 from ergmsym.model.measure import Ensemble, Measure
 from ergmsym.model.models import BaseModel, Model
+from ergmsym.support.arrays import Floats
 from ergmsym.support.errors import InputError, UnresolvedError
 from ergmsym.support.result import PYTHON_ONLY, Phase, Result
 from ergmsym.variational.blocks import (
-    Array,
     AscentEnd,
     BlockModels,
     BlockOptimum,
@@ -159,9 +159,9 @@ def ascend(measure: Measure, start: BlockOptimum) -> BlockOptimum:
     return _optimum(measure, ends[0])
 
 
-def branches(model: BaseModel, ps: Sequence[float], blocks: int) -> dict[Phase, Array]:
+def branches(model: BaseModel, ps: Sequence[float], blocks: int) -> dict[Phase, Floats]:
     """The best value of each phase at n = ∞; nan where it has no optimum, or p is out of reach."""
-    values: dict[Phase, Array] = {}
+    values: dict[Phase, Floats] = {}
     for place, p in enumerate(ps):
         try:
             optima = local_optima(Measure.of(model, p=p), blocks=blocks)
@@ -184,7 +184,7 @@ class MeanFieldObjective:
     def ensemble(self) -> Ensemble:
         return self.measure
 
-    def values(self, blocks: BlockModels) -> Array:
+    def values(self, blocks: BlockModels) -> Floats:
         return mean_field_values(self.measure, blocks)
 
     def ascend(self, blocks: BlockModels, held: float = 0.0) -> list[AscentEnd]:

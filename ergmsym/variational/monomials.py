@@ -21,16 +21,9 @@ from numpy.typing import NDArray
 
 from ergmsym.graphs.motifs.motif import Motif
 from ergmsym.model.measure import Ensemble, Measure
+from ergmsym.support.arrays import Floats, Indices
 from ergmsym.support.limits import Limit
-from ergmsym.variational.blocks import (
-    Array,
-    BlockModels,
-    Integers,
-    Rows,
-    TiltedEdges,
-    block_pairs,
-    tilted,
-)
+from ergmsym.variational.blocks import BlockModels, Rows, TiltedEdges, block_pairs, tilted
 from ergmsym.variational.gain import Jet, h_gain
 
 PLACEMENTS = Limit(
@@ -45,8 +38,8 @@ _NEAR_ONE = 0.01
 class Terms(NamedTuple):
     """The cost of each model in a batch, and its log x, with a column for each motif."""
 
-    cost: Array
-    log_x: Array
+    cost: Floats
+    log_x: Floats
 
 
 class _Factor(NamedTuple):
@@ -54,7 +47,7 @@ class _Factor(NamedTuple):
 
     owner: int
     monomials: Monomials
-    log_weights: Array
+    log_weights: Floats
     log_total: float
 
 
@@ -84,14 +77,14 @@ class BlockSums:
         cost = (self.masses(rows, sizes) * edges.entropy).sum(axis=1)
         return Terms(cost, self.log_x(rows, sizes, edges, derivatives=False).value)
 
-    def masses(self, rows: Rows, sizes: Array) -> Array:
+    def masses(self, rows: Rows, sizes: Floats) -> Floats:
         """The number of pairs of vertices that have each density, over r."""
         if not self._free_sizes:
             return np.asarray(self._whole_masses[rows])
         first, second = block_pairs(self._free_sizes)
         return sizes[:, first] * self._pair_weights * sizes[:, second]
 
-    def log_x(self, rows: Rows, sizes: Array, edges: TiltedEdges, *, derivatives: bool) -> Jet:
+    def log_x(self, rows: Rows, sizes: Floats, edges: TiltedEdges, *, derivatives: bool) -> Jet:
         """log x_k, and its derivatives in the logs of the fractional sizes and of the densities.
 
         Weigh each monomial by its share of the sum. The gradient is then the mean of the powers,
@@ -124,14 +117,14 @@ class BlockSums:
         return _Factor(owner, fixed, fixed.log_coefficients(blocks.sizes, n), fixed.log_share(n))
 
 
-def mean_field_values(measure: Measure, blocks: BlockModels) -> Array:
+def mean_field_values(measure: Measure, blocks: BlockModels) -> Floats:
     """h(x) minus the cost, for each model; −∞ where h is undefined."""
     cost, log_x = BlockSums(measure, blocks).terms()
     values = h_gain(measure)(slice(None), log_x).value - cost
     return np.where(np.isnan(values), -np.inf, values)
 
 
-def _log_sum(log_weights: Array, log_ratios: Array, log_total: float) -> tuple[Array, Array]:
+def _log_sum(log_weights: Floats, log_ratios: Floats, log_total: float) -> tuple[Floats, Floats]:
     """log Σ weight·ratio, and each term's share of the sum."""
     shares = log_weights + log_ratios
     top = shares.max(axis=1, keepdims=True)
@@ -154,10 +147,10 @@ def _log_sum(log_weights: Array, log_ratios: Array, log_total: float) -> tuple[A
 class Monomials:
     """`powers` has a row for each monomial, and a column for each variable."""
 
-    powers: Array
+    powers: Floats
 
     @cached_property
-    def moments(self) -> Array:
+    def moments(self) -> Floats:
         """The powers, followed by their products two at a time."""
         terms, variables = self.powers.shape
         MOMENTS.check(terms * variables**2)
@@ -169,7 +162,7 @@ class Monomials:
 class InFractions(Monomials):
     """The expansion for n = ∞. The variables are the blocks' sizes, then their densities."""
 
-    log_counts: Array
+    log_counts: Floats
 
 
 @dataclass(frozen=True)
@@ -180,13 +173,13 @@ class InCounts(Monomials):
     of part. `partitions[kind, j]` counts the ways to split that part into j independent sets.
     """
 
-    starts: Integers
-    log_counts: Array
-    kinds: Integers
-    partitions: Array
+    starts: Indices
+    log_counts: Floats
+    kinds: Indices
+    partitions: Floats
     vertices: int
 
-    def log_coefficients(self, counts: Integers, n: int) -> Array:
+    def log_coefficients(self, counts: Indices, n: int) -> Floats:
         """A row for each row of block sizes; −∞ where a block is too small to hold its part."""
         steps = np.maximum(counts[..., None] - np.arange(-1, self.vertices), 0.0)
         steps[..., 0] = 1
@@ -230,7 +223,7 @@ def in_counts(motif: Motif, blocks: int) -> InCounts:
 
 def _placements(
     motif: Motif, blocks: int, kind_of: NDArray[np.integer] | None
-) -> tuple[Integers, Integers, Integers]:
+) -> tuple[Indices, Indices, Indices]:
     """Maps of the vertices to the blocks, counted by the edges between blocks and by their parts.
 
     `kind_of` labels each vertex set. The rows come sorted by their edges.
@@ -254,7 +247,7 @@ def _placements(
     return table[:, :-blocks], table[:, -blocks:], counts
 
 
-def _distinct_rows(columns: list[NDArray[np.int16]]) -> tuple[Integers, Integers]:
+def _distinct_rows(columns: list[NDArray[np.int16]]) -> tuple[Indices, Indices]:
     """Where each distinct row first occurs, and how often; far faster than `unique(axis=0)`."""
     key = np.zeros(len(columns[0]), dtype=np.int64)
     for column in columns:
@@ -275,7 +268,7 @@ def _edges_inside(motif: Motif) -> NDArray[np.int16]:
 
 
 @lru_cache(maxsize=64)
-def _partitions(motif: Motif) -> Array:
+def _partitions(motif: Motif) -> Floats:
     """For each vertex set, the number of ways to split it into j independent sets."""
     sets = np.arange(2**motif.vertices)
     ways = np.zeros((len(sets), motif.vertices + 1))

@@ -16,8 +16,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ergmsym.model.measure import Ensemble
+from ergmsym.support.arrays import Floats
 from ergmsym.support.limits import Limit, whole_number
-from ergmsym.variational.blocks import Array, AscentEnd, BlockModels, BlockObjective, stacked
+from ergmsym.variational.blocks import AscentEnd, BlockModels, BlockObjective, stacked
 from ergmsym.variational.monomials import BlockSums
 from ergmsym.variational.starts import (
     biclique_starts,
@@ -122,7 +123,7 @@ def _distinct(ends: Iterable[AscentEnd]) -> list[AscentEnd]:
     return kept
 
 
-def _distance(end: AscentEnd, cost: Array, log_x: Array) -> Array:
+def _distance(end: AscentEnd, cost: Floats, log_x: Floats) -> Floats:
     """How far other models are from this one, in relative cost or in log(1 + x)."""
     slack = 1e-6 * end.magnitude + 1e-300
     counts = np.logaddexp(0, log_x) - np.logaddexp(0, end.log_x)

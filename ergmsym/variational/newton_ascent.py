@@ -14,7 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ergmsym.model.measure import Ensemble
-from ergmsym.variational.blocks import Array, AscentEnd, BlockModels, Rows, block_pairs, tilted
+from ergmsym.support.arrays import Floats
+from ergmsym.variational.blocks import AscentEnd, BlockModels, Rows, block_pairs, tilted
 from ergmsym.variational.gain import Gain
 from ergmsym.variational.monomials import BlockSums
 
@@ -87,13 +88,13 @@ class Expansion(NamedTuple):
     in each coordinate.
     """
 
-    value: Array
-    cost: Array
-    log_x: Array
-    magnitude: Array
-    gradient: Array
-    hessian: Array
-    metric: Array
+    value: Floats
+    cost: Floats
+    log_x: Floats
+    magnitude: Floats
+    gradient: Floats
+    hessian: Floats
+    metric: Floats
 
 
 class BlockCoordinates:
@@ -113,21 +114,21 @@ class BlockCoordinates:
         first, second = block_pairs(blocks.order)
         self._ends = np.eye(blocks.order)[first] + np.eye(blocks.order)[second]
 
-    def start(self) -> Array:
+    def start(self) -> Floats:
         """The coordinates of the batch as it was given."""
         sizes, tilts = self._blocks
         if not self.free_sizes:
             return tilts.copy()
         return np.hstack([np.log(np.maximum(sizes - self._floor, self._floor / 50)), tilts])
 
-    def blocks(self, points: Array) -> BlockModels:
+    def blocks(self, points: Floats) -> BlockModels:
         """The block models that have these coordinates."""
         sizes = self._blocks.sizes
         if self.free_sizes:
             sizes, _ = self._sizes(points)
         return BlockModels(sizes, points[:, self.free_sizes :]).tidied()
 
-    def expand(self, gain: Gain, rows: Rows, points: Array) -> Expansion:
+    def expand(self, gain: Gain, rows: Rows, points: Floats) -> Expansion:
         """The expansion at `points`, which stand for the given `rows` of the batch.
 
         The Hessian leaves out terms that vanish at an optimum, so that it is the derivative of
@@ -164,7 +165,7 @@ class BlockCoordinates:
             self._to_logits(local, sizes, shares, self._movable[rows])
         return local
 
-    def _add_cost_of_sizes(self, local: Expansion, spent: Array, slope: Array) -> None:
+    def _add_cost_of_sizes(self, local: Expansion, spent: Floats, slope: Floats) -> None:
         """Add the cost's derivatives in the logs of the sizes. `spent` is its part by density."""
         k, ends = self.free_sizes, self._ends
         cost_slope, mixed = spent @ ends, ends.T * slope[:, None, :]
@@ -175,7 +176,7 @@ class BlockCoordinates:
         local.hessian[:, k:, :k] -= mixed.mT
 
     def _to_logits(
-        self, local: Expansion, sizes: Array, shares: Array, movable: NDArray[np.bool_]
+        self, local: Expansion, sizes: Floats, shares: Floats, movable: NDArray[np.bool_]
     ) -> None:
         """From the logs of the sizes to their logits, of which the largest block's is held."""
         k, gradient, hessian, metric = self.free_sizes, local.gradient, local.hessian, local.metric
@@ -197,7 +198,7 @@ class BlockCoordinates:
         gradient[:, :k] = (slope[:, None, :] @ softmax_slope)[:, 0]
         metric[:, :k] = (metric[:, None, :k] @ abs(jacobian))[:, 0]
 
-    def _sizes(self, points: Array) -> tuple[Array, Array]:
+    def _sizes(self, points: Floats) -> tuple[Floats, Floats]:
         """The sizes of the blocks, and their shares of what lies above the floor of 1/n."""
         logits = points[:, : self.free_sizes]
         shares = np.exp(np.maximum(logits - logits.max(axis=1, keepdims=True), -650))
@@ -213,8 +214,8 @@ def _checked(local: Expansion) -> Expansion:
 
 
 def _newton_step(
-    coordinates: BlockCoordinates, points: Array, local: Expansion, rows: Rows, damping: Array
-) -> Array:
+    coordinates: BlockCoordinates, points: Floats, local: Expansion, rows: Rows, damping: Floats
+) -> Floats:
     """Newton's step, in the scale of the metric, with the Hessian shifted so that it goes uphill.
 
     A density cannot pass 0 or 1, and the other coordinates must not count on it doing so. It is
@@ -238,8 +239,8 @@ def _newton_step(
 
 
 def _moved(
-    coordinates: BlockCoordinates, points: Array, step: Array, radius: Array
-) -> tuple[Array, Array]:
+    coordinates: BlockCoordinates, points: Floats, step: Floats, radius: Floats
+) -> tuple[Floats, Floats]:
     """The points after a step cut to `radius`, and how far it meant to move a density.
 
     Travel among saturated densities changes nothing, and is free.

@@ -13,7 +13,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from ergmsym.graphs.scales import Scales
 from ergmsym.model.measure import Ensemble
-from ergmsym.variational.blocks import Array, BlockModels, BlockObjective, block_pairs
+from ergmsym.support.arrays import Floats
+from ergmsym.variational.blocks import BlockModels, BlockObjective, block_pairs
 
 _MOST_MAXIMA = 4
 _RANDOM_STARTS = 10
@@ -107,7 +108,7 @@ def shaped_starts(
 
 
 def planted(
-    ensemble: Ensemble, base: BlockModels, shares: Array, *, hub: bool, logit: float = _FULL
+    ensemble: Ensemble, base: BlockModels, shares: Floats, *, hub: bool, logit: float = _FULL
 ) -> BlockModels:
     """`base` with each of these shares of its largest block made into a hub or a clique."""
     sizes, matrices = _cut(base, shares)
@@ -160,7 +161,7 @@ def _fineness(objective: BlockObjective) -> int:
     return 5 if objective.constrained else 1
 
 
-def _cut(base: BlockModels, shares: Array) -> tuple[Array, Array]:
+def _cut(base: BlockModels, shares: Floats) -> tuple[Floats, Floats]:
     """Copies of one model, with a share of its largest block set apart as a last block."""
     largest = int(base.sizes.argmax())
     sources = [*range(base.order), largest]
@@ -189,7 +190,7 @@ def _unit(ensemble: Ensemble, hub: bool) -> float:
     return scales.hub if hub else scales.clique
 
 
-def _shares(ensemble: Ensemble, hub: bool, count: int, least: float = 1e-4) -> Array:
+def _shares(ensemble: Ensemble, hub: bool, count: int, least: float = 1e-4) -> Floats:
     """Shares of the vertices, from an a or b of `least` up to most of the graph.
 
     They lie closest where a and b are moderate, however many decades there are to cover.
@@ -200,7 +201,7 @@ def _shares(ensemble: Ensemble, hub: bool, count: int, least: float = 1e-4) -> A
     return np.asarray(np.exp(unit + 6 * power * np.sinh(np.linspace(first, last, count))))
 
 
-def _local_maxima(values: Array) -> NDArray[np.intp]:
+def _local_maxima(values: Floats) -> NDArray[np.intp]:
     """The flat indices of the highest few entries that no neighbour along an axis beats."""
     highest = values > -np.inf
     values = np.maximum(values, -1e300)

@@ -31,7 +31,7 @@ from ergmsym.claims.checks import (
     theorem,
 )
 from ergmsym.claims.evidence import Evidence, Reading, Series, Trend
-from ergmsym.claims.float_search import Floats, variables, vectorised
+from ergmsym.claims.float_search import variables, vectorised
 from ergmsym.claims.ladder.rung import Inapplicable, Rung, Subject
 from ergmsym.claims.runs import whole_sample
 from ergmsym.dense.free_energy import DenseSolution
@@ -43,6 +43,7 @@ from ergmsym.sampling import census
 from ergmsym.sampling.chains.diagnostics import summarise
 from ergmsym.sampling.result import Sample
 from ergmsym.sparse.free_energy import Solution
+from ergmsym.support.arrays import Floats
 from ergmsym.support.errors import InputError, LimitError
 from ergmsym.support.result import Phase
 from ergmsym.variational.mean_field import MeanField

@@ -22,10 +22,8 @@ from flint import arb
 from numpy.typing import NDArray
 
 from ergmsym.dense.lubetzky_zhao.minorant import (
-    Floats,
     contact_logits,
     contact_root,
-    logistic,
     logistic_ball,
     relative_entropy,
 )
@@ -39,6 +37,7 @@ from ergmsym.engine.expressions.transform import derivative, substitute
 from ergmsym.graphs.motifs.motif import Motif
 from ergmsym.model.measure import Measure
 from ergmsym.model.models import BaseModel, DenseModel
+from ergmsym.support.arrays import Floats, logistic
 from ergmsym.support.errors import UnresolvedError
 
 _MOST_CUTS = 600

@@ -16,15 +16,14 @@ from functools import lru_cache
 
 import numpy as np
 from flint import arb
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from ergmsym.engine.certified.balls import ONE, constant_ball
 from ergmsym.engine.certified.newton import Root, System
 from ergmsym.engine.certified.ranges import constant_sign
 from ergmsym.engine.expressions.algebra import Constant, Expr, Symbol, call
+from ergmsym.support.arrays import Floats, logistic
 from ergmsym.support.errors import UnresolvedError
-
-Floats = NDArray[np.float64]
 
 # Nearer than this to the critical logit, Newton's method drowns in rounding and a series does not.
 _SERIES = 1e-5
@@ -89,11 +88,6 @@ def common_tangent(ends: Sequence[Expr], logit_p: Expr, degree: int) -> tuple[Ex
         for z, tilt, density in zip(ends, tilts, q, strict=True)
     ]
     return slopes, intercepts[1] - intercepts[0]
-
-
-def logistic(logit: ArrayLike, power: ArrayLike = 1) -> Floats:
-    """The density with this logit, to a `power`."""
-    return np.asarray(np.exp(-np.logaddexp(0, np.negative(logit)) * power))
 
 
 def logistic_ball(logit: arb) -> arb:

@@ -5,11 +5,12 @@ from decimal import Context
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from ergmsym.engine.expressions.algebra import ZERO, Call, Expr, Rational, Sum, Symbol, call
 from ergmsym.engine.expressions.evaluate import Arithmetic, evaluator
 from ergmsym.engine.expressions.transform import rewritten, selects_of
+from ergmsym.support.arrays import Floats
 
 # Its own context: the caller may have lowered the precision of the shared one.
 _DIVISION = Context(prec=28)
@@ -25,7 +26,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
 }
 
 
-class Floats(Arithmetic[Any]):
+class FloatArithmetic(Arithmetic[Any]):
     def constant(self, number: Rational) -> Any:
         return np.float64(_DIVISION.divide(number.numerator, number.denominator))
 
@@ -37,7 +38,7 @@ class Floats(Arithmetic[Any]):
         return _FUNCTIONS[name]
 
 
-class _FloatsWithFlatSides(Floats):
+class _FloatsWithFlatSides(FloatArithmetic):
     """Takes 0·∞ as 0: the slope of pos(y)^(1/3) is an infinite factor times 0 where y ≤ 0."""
 
     @staticmethod
@@ -51,15 +52,17 @@ class _FloatsWithFlatSides(Floats):
 
 def float_function(
     outputs: Sequence[Expr], inputs: Sequence[Symbol], dtype: type = np.float64
-) -> Callable[[Sequence[ArrayLike]], list[NDArray[np.float64]]]:
+) -> Callable[[Sequence[ArrayLike]], list[Floats]]:
     """Evaluate on arrays that broadcast together; an output that is constant stays a scalar.
 
     Where an output is undefined it is nan, and log(0) is −∞, without a warning.
     """
     outputs = [rewritten(each, _exact_at_cap) if each.kinked else each for each in outputs]
-    run = evaluator(outputs, inputs, _FloatsWithFlatSides() if selects_of(outputs) else Floats())
+    run = evaluator(
+        outputs, inputs, _FloatsWithFlatSides() if selects_of(outputs) else FloatArithmetic()
+    )
 
-    def function(point: Sequence[ArrayLike]) -> list[NDArray[np.float64]]:
+    def function(point: Sequence[ArrayLike]) -> list[Floats]:
         with np.errstate(all="ignore"):
             return run([np.asarray(value, dtype=dtype) for value in point])
 

@@ -16,7 +16,7 @@ from itertools import combinations
 import numpy as np
 
 from ergmsym.graphs.files.table import BLANK, PREAMBLE, Table, named_ends, plain
-from ergmsym.graphs.graph import Floats
+from ergmsym.support.arrays import Floats
 from ergmsym.support.errors import InputError
 
 Pair = tuple[int, int]

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from ergmsym.graphs.files.columns import find_columns, given_columns, option
 from ergmsym.graphs.files.table import BLANK, Table, split_header
-from ergmsym.graphs.graph import Columns, Floats, Graph, Indices
+from ergmsym.graphs.graph import Columns, Graph
+from ergmsym.support.arrays import Floats, Indices
 from ergmsym.support.errors import InputError
 
 _VERTEX_COUNT = re.compile(r"#\s*vertices:\s*([0-9]{1,18})")

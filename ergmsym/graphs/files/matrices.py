@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from ergmsym.graphs.files.edge_lists import label_ends
 from ergmsym.graphs.files.table import BLANK, PREAMBLE, Table, named_ends
 from ergmsym.graphs.graph import Graph, from_array
+from ergmsym.support.arrays import Floats
 from ergmsym.support.errors import InputError
 
 Codes = NDArray[np.int32]
@@ -138,7 +139,7 @@ def _is_matrix(table: Table) -> bool:
     raise InputError(f"a square table of numbers can be read in two ways; {_SAY_WHICH}")
 
 
-def _entries(body: Table) -> NDArray[np.float64]:
+def _entries(body: Table) -> Floats:
     """The entries as numbers. A blank is 0 if blanks stand for every zero, or for one triangle."""
     values, blank = body.values[body.cells], body.cells == BLANK
     np.fill_diagonal(values, np.nan_to_num(values.diagonal()))

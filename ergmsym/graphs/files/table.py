@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ergmsym.graphs.graph import Floats
+from ergmsym.support.arrays import Floats
 from ergmsym.support.errors import InputError
 from ergmsym.support.limits import Limit
 
@@ -64,7 +64,7 @@ class Table:
     """
 
     words: list[str]
-    values: NDArray[np.float64]
+    values: Floats
     cells: NDArray[np.int32]
     lines: NDArray[np.int32]
     separator: str

@@ -20,6 +20,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ergmsym.graphs.motifs.motif import Motif
+from ergmsym.support.arrays import Floats
 
 # A numpy array, whose leading axes are a batch, or a scipy CSR array.
 Matrix = Any
@@ -51,7 +52,7 @@ def density(motif: Motif, matrix: Matrix) -> Any:
     return result
 
 
-def density_gradient(motif: Motif, matrix: NDArray[Any]) -> tuple[Any, NDArray[np.float64]]:
+def density_gradient(motif: Motif, matrix: NDArray[Any]) -> tuple[Any, Floats]:
     """t(F, Q) and ∂t/∂Q_ij in a dense matrix, where Q_ij and Q_ji are one variable.
 
     It takes one contraction for each kind of edge: one matrix product for a triangle.
@@ -275,7 +276,7 @@ def _common_kind(*values: ArrayLike) -> list[NDArray[Any]]:
     return [array.astype(object if exact else np.float64, copy=False) for array in arrays]
 
 
-def _dense_count(motif: Motif, matrix: NDArray[np.float64]) -> Any:
+def _dense_count(motif: Motif, matrix: Floats) -> Any:
     return contract(motif, matrix)[..., 0, 0][()]
 
 

@@ -15,8 +15,8 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import betaln, kl_div, rel_entr
 
-from ergmsym.graphs.graph import Indices, Mask
 from ergmsym.graphs.motifs.homomorphisms import batches
+from ergmsym.support.arrays import Indices, Mask
 from ergmsym.support.errors import InputError
 
 _HUB_ROUNDS = 20

@@ -23,8 +23,8 @@ from scipy.sparse import sparray, spmatrix
 from scipy.sparse.linalg import LinearOperator, eigsh
 
 from ergmsym.engine.formulas.reading import NumberLike
-from ergmsym.graphs.graph import Floats, Mask
 from ergmsym.graphs.scales import graph_scales, read_probability
+from ergmsym.support.arrays import Floats, Mask
 from ergmsym.support.errors import InputError
 from ergmsym.support.limits import Limit, checked_entries, whole_number
 

@@ -21,7 +21,7 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 from scipy.sparse import csr_array
 
-from ergmsym.graphs.graph import Columns, Floats, Folded, Graph, Mask
+from ergmsym.graphs.graph import Columns, Folded, Graph
 from ergmsym.graphs.observed.clique_and_hub import Blocks, find_blocks
 from ergmsym.graphs.observed.cut_norms import (
     ENUMERATED,
@@ -34,6 +34,7 @@ from ergmsym.graphs.observed.cut_norms import (
     upper_bound,
 )
 from ergmsym.graphs.scales import graph_scales
+from ergmsym.support.arrays import Floats, Mask
 from ergmsym.support.errors import InputError
 from ergmsym.support.limits import Limit
 from ergmsym.support.parallel import progress

@@ -18,9 +18,10 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from ergmsym.graphs.graph import Floats, Graph, Indices
+from ergmsym.graphs.graph import Graph
 from ergmsym.graphs.motifs.homomorphisms import batches, contract, density, operations, plan
 from ergmsym.graphs.motifs.motif import Motif
+from ergmsym.support.arrays import Floats, Indices
 from ergmsym.support.errors import UnresolvedError
 from ergmsym.support.limits import Limit
 

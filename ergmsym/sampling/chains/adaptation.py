@@ -11,12 +11,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from ergmsym.graphs.graph import Floats
 from ergmsym.sampling.chains import bit_rows as bits
-from ergmsym.sampling.chains.bit_rows import Indices
+from ergmsym.sampling.chains.bit_rows import Integers
 from ergmsym.sampling.chains.runs import Run
-from ergmsym.sampling.chains.state import Chains, Law, Tuning, logit
+from ergmsym.sampling.chains.state import Chains, Law, Tuning
 from ergmsym.sampling.chains.target import Target
+from ergmsym.support.arrays import Floats, logit_of
 
 # In standard deviations of degree: a gap that splits a block, and a distance that keeps two apart.
 _GAP, _APART = 5.0, 3.0
@@ -88,12 +88,12 @@ def _plainly_labelled(chains: Chains, blocks: int) -> bool:
     """Whether each vertex's edges are far likelier in its own block than in any other."""
     densities, members = chains.densities(blocks), chains.members(blocks).mT
     others = chains.sizes(blocks)[:, None] - members
-    scores = chains.block_degrees(blocks) @ logit(densities) + others @ np.log1p(-densities)
+    scores = chains.block_degrees(blocks) @ logit_of(densities) + others @ np.log1p(-densities)
     margins = scores[members] - np.where(members, -np.inf, scores).max(axis=-1).ravel()
     return bool(np.exp(-np.maximum(margins, 0)).mean() * members.shape[1] < 0.2)
 
 
-def _split_at_gaps(labels: Indices, degrees: Indices) -> None:
+def _split_at_gaps(labels: Integers, degrees: Integers) -> None:
     """Split each block where its sorted degrees leave a gap that chance does not explain."""
     for block in np.unique(labels):
         inside = labels == block
@@ -105,7 +105,7 @@ def _split_at_gaps(labels: Indices, degrees: Indices) -> None:
                 labels[(labels == block) & (degrees > values[at])] = labels.max() + 1
 
 
-def _split_between_peaks(labels: Indices, degrees: Indices) -> None:
+def _split_between_peaks(labels: Integers, degrees: Integers) -> None:
     """Otsu's threshold, for a block whose gap is filled by a few vertices on their way across."""
     for block in np.unique(labels):
         inside = labels == block
@@ -125,13 +125,13 @@ def _split_between_peaks(labels: Indices, degrees: Indices) -> None:
             labels[high] = labels.max() + 1
 
 
-def _binomial_variance(degrees: Indices, cut: int, n: int) -> float:
+def _binomial_variance(degrees: Integers, cut: int, n: int) -> float:
     """The variance of a degree under independent edges, on the larger side of `cut`."""
     median = float(np.median(max(degrees[: cut + 1], degrees[cut + 1 :], key=len)))
     return median * (1 - median / n)
 
 
-def _renumber_by_degree(labels: Indices, degrees: Indices) -> tuple[Floats, Floats, float]:
+def _renumber_by_degree(labels: Integers, degrees: Integers) -> tuple[Floats, Floats, float]:
     """Number the blocks by mean degree; return their sizes, means and common variance."""
     compact = np.unique(labels, return_inverse=True)[1].ravel()
     sizes = np.bincount(compact).astype(float)

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Rows = NDArray[np.uint64]
-Indices = NDArray[Any]
+# Of any width.
+Integers = NDArray[Any]
 
 _BITS_AT_ONCE = 2**22
 
@@ -42,7 +43,7 @@ def ones(words: Rows) -> NDArray[np.float32]:
     return np.bitwise_count(words).astype(np.float32) @ _unit_vector(words.shape[-1])
 
 
-def degrees(rows: Rows) -> Indices:
+def degrees(rows: Rows) -> Integers:
     return ones(rows).astype(np.intp)
 
 
@@ -53,7 +54,7 @@ def degrees_within(rows: Rows, masks: Rows) -> NDArray[np.float32]:
     return np.concatenate([ones(rows[part] & masks[part, None]) for part in parts])
 
 
-def set_bits(words: Rows) -> tuple[Indices, Indices]:
+def set_bits(words: Rows) -> tuple[Integers, Integers]:
     """The row and the column of each set bit of a matrix of words."""
     occupied = np.flatnonzero(words != 0)
     row = occupied // words.shape[1]
@@ -63,31 +64,31 @@ def set_bits(words: Rows) -> tuple[Indices, Indices]:
     return row.take(word), first_column.take(word) + (bits & 63)
 
 
-def edge_list(rows: Rows) -> tuple[Indices, Indices]:
+def edge_list(rows: Rows) -> tuple[Integers, Integers]:
     """For each edge, the place of its lower end, and the vertex at its upper end."""
     return set_bits(by_place(rows & _above_diagonal(rows.shape[1])))
 
 
-def locate(rows: Rows, ends: Indices, vertices: Indices) -> tuple[Indices, Rows]:
+def locate(rows: Rows, ends: Integers, vertices: Integers) -> tuple[Integers, Rows]:
     """The two words that hold each pair, and its bit in each, given its places and vertices."""
     across = vertices[::-1]
     return ends * rows.shape[-1] + (across >> 6), np.uint64(1) << (across & 63).astype(np.uint64)
 
 
-def from_edges(n: int, pairs: Indices) -> Rows:
+def from_edges(n: int, pairs: Integers) -> Rows:
     rows = empty_rows(1, n)
     np.bitwise_or.at(rows.reshape(-1), *locate(rows, pairs.T, pairs.T))
     return rows
 
 
-def renumber(graph: Rows, order: Indices) -> None:
+def renumber(graph: Rows, order: Integers) -> None:
     """Put one graph's vertices in that order, in place."""
     graph[...] = graph[order]
     for strip in np.array_split(graph, 1 + len(order) ** 2 // _BITS_AT_ONCE):
         strip[...] = pack(unpack(strip)[:, order])
 
 
-def block_graphs(labels: Indices, densities: NDArray[Any], random: np.random.Generator) -> Rows:
+def block_graphs(labels: Integers, densities: NDArray[Any], random: np.random.Generator) -> Rows:
     """One graph for each row of `labels`, with independent edges at the blocks' densities."""
     chains, n = labels.shape
     rows = empty_rows(chains, n)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
-from ergmsym.graphs.graph import Floats
+from ergmsym.support.arrays import Floats
 
 _FEWEST_DRAWS = 4
 

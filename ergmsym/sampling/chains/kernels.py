@@ -23,11 +23,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ergmsym.graphs.graph import Floats
 from ergmsym.sampling.chains import bit_rows as bits
-from ergmsym.sampling.chains.bit_rows import Indices, Rows
+from ergmsym.sampling.chains.bit_rows import Integers, Rows
 from ergmsym.sampling.chains.state import Chains, Law, Tuning
 from ergmsym.sampling.chains.target import BEYOND_EDGE, EDGE, EDGE_GAIN
+from ergmsym.support.arrays import Floats
 
 # Selecting every pair at density 1/2 would flip them all at each sweep, and never mix.
 _HIGHEST_RATE = 0.7
@@ -89,7 +89,7 @@ def _propose(
     chains: Chains,
     pairs: Round,
     fields: Floats,
-    located: tuple[Indices, Rows],
+    located: tuple[Integers, Rows],
     random: np.random.Generator,
 ) -> tuple[NDArray[np.bool_], Floats]:
     """Flip pairs in place; return which, and each chain's sum of their signed gains."""
@@ -132,11 +132,11 @@ class Round(NamedTuple):
     `matching` numbers the matching of each pair, and never decreases.
     """
 
-    chain: Indices
-    vertices: Indices
-    ends: Indices
+    chain: Integers
+    vertices: Integers
+    ends: Integers
     present: NDArray[np.bool_]
-    matching: Indices
+    matching: Integers
 
     def only(self, kept: NDArray[np.bool_]) -> Round:
         which = np.flatnonzero(kept)
@@ -189,8 +189,8 @@ def rounds(chains: Chains, tuning: Tuning, random: np.random.Generator) -> Itera
     # Metropolis test relies on.
     shuffles = random.integers(2**width.round, size=(len(chains), width.rounds), dtype=np.uint32)
 
-    def encode(chain: Indices, low: Indices, high: Indices) -> Indices:
-        colour: Indices = low ^ high
+    def encode(chain: Integers, low: Integers, high: Integers) -> Integers:
+        colour: Integers = low ^ high
         colour ^= shuffles.take((chain << width.total | colour) >> width.round)
         return key.pack(colour, chain, low)
 
@@ -230,11 +230,11 @@ class _SortKey(NamedTuple):
     vertex_bits: int
     chain_bits: int
 
-    def pack(self, colour: Indices, chain: Indices | int, low: Indices | int) -> Indices:
-        keys: Indices = ((colour << self.chain_bits | chain) << self.vertex_bits | low) << 1
+    def pack(self, colour: Integers, chain: Integers | int, low: Integers | int) -> Integers:
+        keys: Integers = ((colour << self.chain_bits | chain) << self.vertex_bits | low) << 1
         return keys
 
-    def unpack(self, keys: Indices) -> tuple[Indices, Indices, Indices, NDArray[np.bool_]]:
+    def unpack(self, keys: Integers) -> tuple[Integers, Integers, Integers, NDArray[np.bool_]]:
         """The colour, the chain, the lower vertex, and whether the pair is an edge."""
         colour = keys >> (self.chain_bits + self.vertex_bits + 1)
         chain = (keys >> (self.vertex_bits + 1)) & (2**self.chain_bits - 1)
@@ -243,13 +243,15 @@ class _SortKey(NamedTuple):
 
 
 def _selected_edges(
-    rates: Floats, labels: Indices, ends: Indices, random: np.random.Generator
+    rates: Floats, labels: Integers, ends: Integers, random: np.random.Generator
 ) -> NDArray[np.bool_]:
     """An independent coin for each pair, at its blocks' rate."""
     return random.random(ends.shape[1]) < _between_blocks(rates[None], labels, 0, ends)
 
 
-def _between_blocks(tables: Floats, labels: Indices, chain: Indices | int, ends: Indices) -> Floats:
+def _between_blocks(
+    tables: Floats, labels: Integers, chain: Integers | int, ends: Integers
+) -> Floats:
     """Each pair's entry in its chain's table of blocks × blocks."""
     blocks = tables.shape[-1]
     if blocks == 1:
@@ -260,7 +262,7 @@ def _between_blocks(tables: Floats, labels: Indices, chain: Indices | int, ends:
 
 def _poisson_hits(
     chains: Chains, rates: Floats, random: np.random.Generator
-) -> Iterator[tuple[Indices, Indices, Indices]]:
+) -> Iterator[tuple[Integers, Integers, Integers]]:
     """Poisson points that hit each pair with its blocks' rate, as (chain, low end, high end)."""
     n = chains.rows.shape[1]
     lists = [_padded_list(members) for members in chains.members(len(rates)).swapaxes(0, 1)]
@@ -279,14 +281,14 @@ def _poisson_hits(
             yield chain[real], low[real], high[real]
 
 
-def _padded_list(members: NDArray[np.bool_]) -> Indices:
+def _padded_list(members: NDArray[np.bool_]) -> Integers:
     """The vertices of one block in each chain, padded with n to a common length."""
     n = members.shape[1]
     listed = np.sort(np.where(members, np.arange(n, dtype=np.uint32), n), axis=1)
     return np.ascontiguousarray(listed[:, : members.sum(axis=1).max()])
 
 
-def _disjoint(slots: Indices) -> NDArray[np.bool_]:
+def _disjoint(slots: Integers) -> NDArray[np.bool_]:
     """Where pairs share a slot, a vertex within one matching, the last of them keeps it."""
     number = np.arange(slots.shape[1], dtype=np.int32)
     owner = np.empty(slots.max(initial=0) + 1, np.int32)
@@ -344,14 +346,14 @@ def force_vertex(
     chains.labels[np.arange(len(chains)), vertex] = destination
 
 
-def _pick_member(chains: Chains, block: Indices | int, random: np.random.Generator) -> Indices:
+def _pick_member(chains: Chains, block: Integers | int, random: np.random.Generator) -> Integers:
     """A uniform member of each chain's block; any vertex if it is empty."""
     inside = chains.labels == np.reshape(block, (-1, 1))
     return (inside + random.random(inside.shape)).argmax(axis=1)  # type: ignore[no-any-return]
 
 
 def _draw_row(
-    chains: Chains, vertex: Indices, densities: Floats, random: np.random.Generator
+    chains: Chains, vertex: Integers, densities: Floats, random: np.random.Generator
 ) -> NDArray[np.bool_]:
     """A row for each chain's vertex, with that chain's density to each block."""
     row = random.random(chains.labels.shape) < np.take_along_axis(densities, chains.labels, axis=1)
@@ -359,7 +361,7 @@ def _draw_row(
     return row
 
 
-def _replace_row(law: Law, chains: Chains, vertex: Indices, row: NDArray[np.bool_]) -> None:
+def _replace_row(law: Law, chains: Chains, vertex: Integers, row: NDArray[np.bool_]) -> None:
     """Give each chain's vertex a new row, and bring the counts up to date."""
     each = np.arange(len(chains))
     places = each * law.target.n + vertex
@@ -373,14 +375,14 @@ def _replace_row(law: Law, chains: Chains, vertex: Indices, row: NDArray[np.bool
         chains.counts[:, k] = untouched[k] + counter.around(chains.rows, places)
 
 
-def _write_row(rows: Rows, chain: Indices, vertex: Indices, row: NDArray[np.bool_]) -> None:
+def _write_row(rows: Rows, chain: Integers, vertex: Integers, row: NDArray[np.bool_]) -> None:
     bit = (np.uint64(1) << (vertex & 63).astype(np.uint64))[:, None]
     rows[chain, :, vertex >> 6] = rows[chain, :, vertex >> 6] & ~bit | row * bit
     rows[chain, vertex] = bits.pack(row)
 
 
 def _log_chance(
-    chains: Chains, vertex: Indices, densities: Floats, row: NDArray[np.bool_]
+    chains: Chains, vertex: Integers, densities: Floats, row: NDArray[np.bool_]
 ) -> Floats:
     chances = np.take_along_axis(densities, chains.labels, axis=1)
     logs = np.log(np.where(row, chances, 1 - chances))

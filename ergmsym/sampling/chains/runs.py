@@ -12,8 +12,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ergmsym.graphs.graph import Floats
-from ergmsym.sampling.chains.bit_rows import Indices
+from ergmsym.sampling.chains.bit_rows import Integers
 from ergmsym.sampling.chains.kernels import (
     colour_bits,
     force_vertex,
@@ -23,6 +22,7 @@ from ergmsym.sampling.chains.kernels import (
 )
 from ergmsym.sampling.chains.state import Chains, Law, Tuning
 from ergmsym.sampling.chains.target import EDGE, Target
+from ergmsym.support.arrays import Floats
 from ergmsym.support.limits import Limit
 
 # Below this pace, half of the sweeps try other slopes than the mean.
@@ -62,7 +62,7 @@ class Run:
         """A copy for a task, which then changes nothing here, wherever it runs."""
         return self.branch(self.chains.cycled(len(self.chains)))
 
-    def with_sizes(self, sizes: Indices) -> Chains:
+    def with_sizes(self, sizes: Integers) -> Chains:
         """Copies of the chains, forced to have blocks of these sizes, in order."""
         chains = self.chains.cycled(len(self.chains))
         for k in range(len(chains)):

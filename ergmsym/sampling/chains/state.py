@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import uniform_filter1d
 
-from ergmsym.graphs.graph import Floats, Graph
+from ergmsym.graphs.graph import Graph
 from ergmsym.sampling.chains import bit_rows as bits
-from ergmsym.sampling.chains.bit_rows import Indices, Rows
+from ergmsym.sampling.chains.bit_rows import Integers, Rows
 from ergmsym.sampling.chains.target import Target
+from ergmsym.support.arrays import Floats, logit_of
 from ergmsym.variational.blocks import BlockOptimum
 
 
@@ -26,17 +27,17 @@ class Chains:
 
     rows: Rows
     counts: Floats
-    labels: Indices
+    labels: Integers
     power: Floats
 
     @classmethod
-    def of(cls, target: Target, rows: Rows, labels: Indices) -> Chains:
+    def of(cls, target: Target, rows: Rows, labels: Integers) -> Chains:
         return cls(rows, target.count(rows), labels, np.ones(len(rows)))
 
     def __len__(self) -> int:
         return len(self.rows)
 
-    def __getitem__(self, which: slice | Indices) -> Chains:
+    def __getitem__(self, which: slice | Integers) -> Chains:
         """A view for a slice, and a copy for a list of chains."""
         return Chains(*(getattr(self, each.name)[which] for each in fields(self)))
 
@@ -55,7 +56,7 @@ class Chains:
         """Whether each vertex is in each block, in an array of shape (chains, blocks, n)."""
         return self.labels[:, None] == np.arange(blocks)[:, None]  # type: ignore[no-any-return]
 
-    def sizes(self, blocks: int) -> Indices:
+    def sizes(self, blocks: int) -> Integers:
         return self.members(blocks).sum(axis=-1)  # type: ignore[no-any-return]
 
     def block_degrees(self, blocks: int) -> Floats:
@@ -101,7 +102,7 @@ class Law:
         return self.blocks > 1 and bool(self.label_logprobs.any())
 
     @property
-    def open_blocks(self) -> Indices:
+    def open_blocks(self) -> Integers:
         """The blocks that exchange vertices."""
         free = np.flatnonzero(~self.held)
         return free if len(free) > 1 else free[:0]
@@ -118,7 +119,7 @@ class Law:
         own = np.full((len(power), self.blocks, self.blocks), self.target.measure.logit)
         if self.reference is None:
             return own
-        own += (1 - power)[:, None, None] * (logit(self.reference) - own)
+        own += (1 - power)[:, None, None] * (logit_of(self.reference) - own)
         return own
 
 
@@ -158,7 +159,7 @@ def _smoothed(slopes: Floats, power: Floats) -> Floats:
 class BlockStart(NamedTuple):
     """Chains begin at independent draws from a block model."""
 
-    sizes: Indices
+    sizes: Integers
     densities: Floats
 
     @classmethod
@@ -196,10 +197,6 @@ class GraphStart:
 Start = BlockStart | GraphStart
 
 
-def ordered_pairs(sizes: Indices) -> Floats:
+def ordered_pairs(sizes: Integers) -> Floats:
     """The ordered pairs of distinct vertices between each two blocks of these sizes."""
     return sizes[..., None] * (sizes[..., None, :] - np.eye(sizes.shape[-1]))
-
-
-def logit(chance: Floats) -> Floats:
-    return np.log(chance) - np.log1p(-chance)

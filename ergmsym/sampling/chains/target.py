@@ -17,12 +17,12 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from ergmsym.graphs.graph import Floats
 from ergmsym.graphs.motifs.homomorphisms import density, density_gradient, operations
 from ergmsym.graphs.motifs.motif import Motif, isomorphic
 from ergmsym.model.measure import Measure
 from ergmsym.sampling.chains import bit_rows as bits
-from ergmsym.sampling.chains.bit_rows import Indices, Rows
+from ergmsym.sampling.chains.bit_rows import Integers, Rows
+from ergmsym.support.arrays import Floats
 from ergmsym.support.errors import InputError
 from ergmsym.support.limits import Limit
 
@@ -165,11 +165,11 @@ class MotifCounter:
         n = rows.shape[1]
         return np.rint(density(self.motif, bits.unpack(rows, n)) * float(n) ** self.motif.vertices)  # type: ignore[no-any-return]
 
-    def around(self, rows: Rows, places: Indices) -> Floats:
+    def around(self, rows: Rows, places: Integers) -> Floats:
         """The count, up to a term that the row at each chain's place does not change."""
         return self.count(rows)
 
-    def gains(self, rows: Rows, ends: Indices, present: NDArray[np.bool_]) -> NDArray[Any]:
+    def gains(self, rows: Rows, ends: Integers, present: NDArray[np.bool_]) -> NDArray[Any]:
         """The gradient with the pairs half on, which is a midpoint rule for their gains."""
         n = rows.shape[1]
         (first, second), (u, v) = ends, ends % n
@@ -193,7 +193,7 @@ class StarCounter(MotifCounter):
     def count(self, rows: Rows) -> Floats:
         return (bits.ones(rows).astype(np.float64) ** len(self.motif.edges)).sum(axis=1)  # type: ignore[no-any-return]
 
-    def gains(self, rows: Rows, ends: Indices, present: NDArray[np.bool_]) -> NDArray[Any]:
+    def gains(self, rows: Rows, ends: Integers, present: NDArray[np.bool_]) -> NDArray[Any]:
         others = bits.ones(bits.by_place(rows).take(ends, axis=0)).astype(np.float64) - present
         leaves = len(self.motif.edges)
         first, second = (others + 1) ** leaves - others**leaves
@@ -225,11 +225,11 @@ class TriangleCounter(MotifCounter):
         shared = np.concatenate([_common_neighbours(rows, part) for part in parts])
         return 2 * np.bincount(chain, shared, chains).astype(np.float64)
 
-    def around(self, rows: Rows, places: Indices) -> Floats:
+    def around(self, rows: Rows, places: Integers) -> Floats:
         own = bits.by_place(rows)[places]
         return 3 * _links(rows, places, own, own)
 
-    def gains(self, rows: Rows, ends: Indices, present: NDArray[np.bool_]) -> NDArray[Any]:
+    def gains(self, rows: Rows, ends: Integers, present: NDArray[np.bool_]) -> NDArray[Any]:
         return 6 * _common_neighbours(rows, ends)
 
     def work(self, n: int, degree: float) -> tuple[float, float]:
@@ -247,7 +247,7 @@ class FourCycleCounter(MotifCounter):
         paths = (matrix @ matrix).reshape(len(rows), -1).astype(np.float64)
         return np.vecdot(paths, paths)  # type: ignore[no-any-return]
 
-    def gains(self, rows: Rows, ends: Indices, present: NDArray[np.bool_]) -> NDArray[Any]:
+    def gains(self, rows: Rows, ends: Integers, present: NDArray[np.bool_]) -> NDArray[Any]:
         # A cycle can hold two pairs of a matching, so all of it is lifted out meanwhile.
         words, masks = bits.locate(rows, ends[:, present], ends[:, present] % rows.shape[1])
         rows.reshape(-1)[words] ^= masks
@@ -260,14 +260,14 @@ class FourCycleCounter(MotifCounter):
         return 100 + degree * (25 + n / 25), n**3 / 40 + 3 * n * n
 
 
-def _common_neighbours(rows: Rows, ends: Indices) -> NDArray[np.float32]:
+def _common_neighbours(rows: Rows, ends: Integers) -> NDArray[np.float32]:
     flat, (first, second) = bits.by_place(rows), ends
     shared = flat.take(first, axis=0)
     shared &= flat.take(second, axis=0)
     return bits.ones(shared)
 
 
-def _links(rows: Rows, places: Indices, sources: Rows, targets: Rows) -> Floats:
+def _links(rows: Rows, places: Integers, sources: Rows, targets: Rows) -> Floats:
     """The edges from each set of `sources` to its `targets`, in the chain that holds its place."""
     owner, vertex = bits.set_bits(sources)
     start = (places - places % rows.shape[1]).take(owner) + vertex

@@ -20,15 +20,15 @@ import numpy as np
 from scipy.linalg import block_diag
 from scipy.special import expit, gammaln
 
-from ergmsym.graphs.graph import Floats
 from ergmsym.sampling.chains import bit_rows as bits
 from ergmsym.sampling.chains.adaptation import warm_up
-from ergmsym.sampling.chains.bit_rows import Indices
+from ergmsym.sampling.chains.bit_rows import Integers
 from ergmsym.sampling.chains.diagnostics import Estimate, summarise
 from ergmsym.sampling.chains.runs import Run, cheap_chains
-from ergmsym.sampling.chains.state import BlockStart, Chains, Tuning, logit, ordered_pairs
+from ergmsym.sampling.chains.state import BlockStart, Chains, Tuning, ordered_pairs
 from ergmsym.sampling.chains.target import BEYOND_EDGE, TriangleCounter
 from ergmsym.sampling.weights.modes import Mode, observe_sizes
+from ergmsym.support.arrays import Floats, logit_of
 from ergmsym.support.errors import UnresolvedError
 
 _ROUGH_DRAWS, _FEWEST_DRAWS = 4, 12
@@ -126,7 +126,7 @@ def doubled(integral: Integral) -> Integral:
     return integral
 
 
-def _starts(own: Run, start: BlockStart, powers: Sequence[Floats]) -> tuple[Chains, Indices]:
+def _starts(own: Run, start: BlockStart, powers: Sequence[Floats]) -> tuple[Chains, Integers]:
     """Chains for each replica's powers, and those of them that come from the block model."""
     own.revive()
     chains = own.with_sizes(start.sizes).cycled(sum(map(len, powers)))
@@ -163,7 +163,7 @@ def _integrand(run: Run) -> Floats:
     """U, and its control variates if it has any."""
     law, chains = run.law, run.chains
     assert law.reference is not None
-    per_edge = law.target.measure.logit - logit(law.reference)
+    per_edge = law.target.measure.logit - logit_of(law.reference)
     per_pair = -np.logaddexp(0, law.target.measure.logit) - np.log1p(-law.reference)
     pairs, edges = ordered_pairs(chains.sizes(law.blocks)), chains.block_edges(law.blocks)
     ratio: Floats = law.energy(chains) + (pairs * per_pair + edges * per_edge).sum(axis=(1, 2)) / 2
@@ -173,7 +173,7 @@ def _integrand(run: Run) -> Floats:
     return np.column_stack([ratio, first, second * chains.power**2])
 
 
-def _log_support(run: Run, start: BlockStart, cold: Indices) -> Estimate:
+def _log_support(run: Run, start: BlockStart, cold: Integers) -> Estimate:
     """The log of the chance that a graph from the block model has positive weight."""
     if (run.law.energy(run.chains)[cold] > -np.inf).all():
         return Estimate(0.0, 0.0)
@@ -246,7 +246,7 @@ class _Segment:
         self.run, self.q = run, run.law.reference
         q, self.sizes = self.q, run.chains.sizes(run.law.blocks)[0]
         self.pairs = ordered_pairs(self.sizes)
-        self.tilt = logit(q) - run.law.target.measure.logit
+        self.tilt = logit_of(q) - run.law.target.measure.logit
         self.q_degrees = q @ self.sizes - q.diagonal()
         self.q_paths = (q * self.sizes) @ q - q * (q.diagonal() + q.diagonal()[:, None])
         neighbours = run.chains.block_degrees(len(q)).reshape(-1, len(q))
@@ -311,7 +311,7 @@ class _Segment:
         chance = expit(field + chains.power.take(chain) * sign * change)
         return ((chance - q[a, b]) * [gradient, linear]).reshape(2, len(chains), number)  # type: ignore[no-any-return]
 
-    def _random_pairs(self, a: int, b: int, number: int) -> Indices:
+    def _random_pairs(self, a: int, b: int, number: int) -> Integers:
         first = np.cumsum(self.sizes) - self.sizes
         u = self.run.random.integers(self.sizes[a], size=number)
         v = self.run.random.integers(self.sizes[b] - (a == b), size=number)

@@ -18,16 +18,17 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 from scipy.special import gammaln
 
-from ergmsym.graphs.graph import Floats, Graph
+from ergmsym.graphs.graph import Graph
 from ergmsym.graphs.observed.clique_and_hub import find_blocks
 from ergmsym.sampling.chains import bit_rows as bits
 from ergmsym.sampling.chains.adaptation import fit_law, labels_hold, outgrown, tune
-from ergmsym.sampling.chains.bit_rows import Indices, Rows
+from ergmsym.sampling.chains.bit_rows import Integers, Rows
 from ergmsym.sampling.chains.diagnostics import Estimate, plain_rhat
 from ergmsym.sampling.chains.kernels import force_vertex
 from ergmsym.sampling.chains.runs import Run, cheap_chains
 from ergmsym.sampling.chains.state import BlockStart, Chains, Start, Tuning
 from ergmsym.sampling.chains.target import Target, edges_in
+from ergmsym.support.arrays import Floats
 from ergmsym.support.errors import UnresolvedError
 from ergmsym.support.result import Phase
 from ergmsym.variational.blocks import block_roles, phase_of
@@ -66,7 +67,7 @@ class Mode:
     counts: Floats
     degree_squares: Floats
     largest_degree: Floats
-    sizes: Indices
+    sizes: Integers
     stationary: bool
     family: int = 0
     log_partition: Estimate | None = None
@@ -95,7 +96,7 @@ class Mode:
         return bool(self.run.law.held.any())
 
     @property
-    def usual_sizes(self) -> Indices:
+    def usual_sizes(self) -> Integers:
         return _commonest(self.sizes.reshape(-1, self.run.law.blocks))
 
     def usual_densities(self) -> Floats:
@@ -112,7 +113,7 @@ class Mode:
         roles = block_roles(sizes, densities, self.run.law.target.measure.p)
         return phase_of(roles, np.flatnonzero(sizes == 1))
 
-    def mirrors(self) -> list[Indices]:
+    def mirrors(self) -> list[Integers]:
         """The orders of the blocks that give the same graphs; just one if labels follow degrees."""
         orders = [np.array(order) for order in permutations(range(self.run.law.blocks))]
         if self.run.law.labelled_by_degree:
@@ -272,7 +273,7 @@ def _is_stationary(features: Floats) -> bool:
     return not any(plain_rhat(each) > _RHAT for each in np.moveaxis(scaled, -1, 0))
 
 
-def _hold_slow_blocks(run: Run, sizes: Indices) -> bool:
+def _hold_slow_blocks(run: Run, sizes: Integers) -> bool:
     """Hold blocks that seldom change size at their commonest; True if that voids the record."""
     slow = (np.diff(sizes, axis=1) != 0).mean(axis=(0, 1)) < _LIVELY
     if run.law.blocks == 1 or not (slow & ~run.law.held).any():
@@ -286,11 +287,11 @@ def _hold_slow_blocks(run: Run, sizes: Indices) -> bool:
     return bool((sizes[..., held] != usual).any())
 
 
-def _copies_of(chains: Chains, kept: Indices) -> Chains:
+def _copies_of(chains: Chains, kept: Integers) -> Chains:
     return chains[kept].cycled(len(chains))
 
 
-def _commonest(rows: Indices) -> Indices:
+def _commonest(rows: Integers) -> Integers:
     values, frequencies = np.unique(rows, axis=0, return_counts=True)
     return values[frequencies.argmax()]  # type: ignore[no-any-return]
 

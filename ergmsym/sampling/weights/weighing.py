@@ -11,8 +11,7 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 from scipy.special import softmax
 
-from ergmsym.graphs.graph import Floats
-from ergmsym.sampling.chains.bit_rows import Indices
+from ergmsym.sampling.chains.bit_rows import Integers
 from ergmsym.sampling.chains.diagnostics import Estimate
 from ergmsym.sampling.weights.integration import Integral, doubled, integrate, rough_log_partition
 from ergmsym.sampling.weights.modes import (
@@ -24,6 +23,7 @@ from ergmsym.sampling.weights.modes import (
     resized,
     share_graphs,
 )
+from ergmsym.support.arrays import Floats
 from ergmsym.support.errors import UnresolvedError
 
 # A mode this far behind the best, in log weight, does not matter.
@@ -172,7 +172,7 @@ def _neighbours(parents: list[Mode], tried: set[tuple[int, ...]], apply: Map) ->
     return [replace(child, family=family) for child, family in children if child is not None]
 
 
-def _key(mode: Mode, sizes: Indices) -> tuple[int, ...]:
+def _key(mode: Mode, sizes: Integers) -> tuple[int, ...]:
     """What identifies a mode: its family and the sizes of its held blocks, up to symmetry."""
     held = sizes * mode.run.law.held
     return mode.family, *min(tuple(held[order].tolist()) for order in mode.mirrors())

@@ -17,7 +17,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import sympy
-from numpy.typing import NDArray
 
 from ergmsym.engine.certified.balls import to_ball, working_precision
 from ergmsym.engine.certified.number import Number
@@ -29,6 +28,7 @@ from ergmsym.sparse.closed_forms.pieces import (
     PieceReader,
 )
 from ergmsym.sparse.planted_problem import Optimizer
+from ergmsym.support.arrays import Floats
 from ergmsym.support.errors import LimitError, UnresolvedError
 
 # The digits that the search is asked for, and the bits with which the pieces are evaluated.
@@ -49,7 +49,6 @@ _BESIDE_BOUNDARY, _WITHIN_DOMAIN = 1e-4, (1.1, 3, 100)
 
 Values = tuple[Fraction, ...]
 Pair = tuple[Values, Values]
-Floats = NDArray[np.float64]
 # The indices of the pieces that hold at a point; of several that tie, the first.
 Label = tuple[int, ...]
 
