@@ -1,9 +1,12 @@
 """The phases of a dense model: where its best constant density is the answer, and how that moves.
 
-The best constant jumps where two peaks tie, which the sweep proves, and a curve of jumps ends at a
-critical point (Radin and Yin, arXiv:1108.0649). The best constant solves the model wherever a
-theorem or Finner's bound gives symmetry. Symmetry breaks where it passes an end of Lubetzky and
-Zhao's chord (arXiv:1210.7013).
+Radin and Yin (arXiv:1108.0649) show that the best constant jumps across a curve, on which two peaks
+tie, and that the curve ends at a critical point. Along one parameter, `constant_jumps` proves each
+jump by the sweep of `engine.tracer.programs.sweep`. In a plane the curve is traced in floats, and
+`DenseProver.junction` encloses its end.
+
+The best constant solves the model wherever a theorem or Finner's bound gives symmetry. Symmetry
+breaks where it passes an end of Lubetzky and Zhao's chord (arXiv:1210.7013).
 """
 
 import heapq
@@ -164,7 +167,11 @@ class DenseProver(Prover[DenseFamily]):
         return SpanProof(list(heapq.merge(proved, others, key=place)), unproved)
 
     def junction(self, ends: Crossings, digits: int) -> tuple[Location, bool] | None:
-        """Where a jump ends, the objective's first three derivatives in the density vanish."""
+        """Where a jump ends, the objective's first three derivatives in the density vanish.
+
+        That root is enclosed. That it is the global maximum is only checked in floats, so the
+        junction is not `proved`.
+        """
         family = self.family
         if len(ends) > 1 or ends["sides"]["piece"].any():
             return None

@@ -117,6 +117,7 @@ def _radius(problem: PlantedProblem, hypotheses: Hypotheses) -> arb:
     radius = radius_of_optimisers(problem, at_origin, monotone=monotone)
     if radius is None:
         # The objective may level off above its value at the origin, yet below a nearby peak.
+        # A trial search only supplies a higher attained value; the radius is then proved afresh.
         attained = search(problem.maximization, problem.strata, _TRIAL_RADIUS, 64).attained
         radius = radius_of_optimisers(problem, attained, monotone=False)
     if radius is None and hypotheses.hold:
@@ -168,7 +169,10 @@ def _refined_value(found: Maximum) -> tuple[arb, arb]:
 
 
 def radius_of_optimisers(problem: PlantedProblem, attained: arb, *, monotone: bool) -> arb | None:
-    """A bound on every size, past which the objective is below a value that it attains."""
+    """A bound on every size, past which the objective is below a value that it attains.
+
+    The objective is continuous, so its supremum is then attained, and only inside that bound.
+    """
     objective, planting = cancelled_in_kinks(problem.objective), problem.planting
     if monotone:
         # If the largest size is t, the gain is at most that with every size t, and the cost is at

@@ -115,7 +115,8 @@ class CliqueHub(Planting):
 
     @property
     def floors(self) -> tuple[int, ...]:
-        # A clique with a ≤ 1 raises no T_F more than the cheaper hub with b = 3a/8 does.
+        # A clique with a ≤ 1 raises no T_F more than the cheaper hub with b = 3a/8 does:
+        # a^(v/2) ≤ a ≤ v·b, as v ≥ 3.
         return (1, 0)
 
     def factors(self, seen: Collection[int]) -> set[Factor]:
@@ -126,8 +127,9 @@ class CliqueHub(Planting):
         """The optimiser for one connected motif is a pure hub or a pure clique.
 
         This is the theorem of Bhattacharya, Ganguly, Lubetzky and Zhao (arXiv:1507.04074). T_F is
-        convex, and strictly so in a. Along a level curve of T_F, on which h is constant, the cost
-        therefore has no local minimum but on an axis. `closed_forms.hub_or_clique` finds which.
+        convex, and strictly so in a. So a level curve b(a) of T_F, on which h is constant, is
+        strictly concave, and the cost a/2 + b(a) has no local minimum on it but at an axis.
+        `closed_forms.hub_or_clique` finds which.
         A clique that raises no T_F is waste, for any number of motifs.
         """
         factors = self.factors(seen)

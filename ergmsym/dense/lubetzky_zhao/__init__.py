@@ -7,7 +7,9 @@ t(F, W) ≥ u^e(F) exactly when (u^Δ, I_p(u)) lies on the convex minorant of y 
 
 If it does, the proof is Finner's inequality, t(F, W) ≤ (∫W^Δ)^(e(F)/Δ), followed by Jensen's. If it
 does not, the minorant is a chord there, and slivers of vertices that are joined to the rest at the
-densities of the chord's ends do better than the constant. Both halves carry over to any h.
+densities of the chord's ends do better than the constant. The first half carries over to a
+non-decreasing h, and the second if its motifs are Δ-regular too. For any other h they give only
+a bound and matrices to try.
 
     minorant   the chord and its two contact points, in floats and in Arb
     tails      the theorem itself, for `tail --p`

@@ -31,7 +31,12 @@ _ENDS = Symbol("lower contact", False), Symbol("upper contact", False)
 
 
 def critical_logit(degree: int) -> float:
-    """The logit of the least p at which the curve is convex."""
+    """The logit of the least p at which the curve is convex.
+
+    At the density with logit z, its second derivative has the sign of
+    1 + e^z − (Δ − 1)(z − logit p). That is convex in z, so the curve has at most two inflections,
+    and it is least at z = log(Δ − 1).
+    """
     return math.log(degree - 1) - degree / (degree - 1) if degree > 1 else -math.inf
 
 
@@ -56,8 +61,8 @@ def contact_logits(logit_p: ArrayLike, degree: int) -> tuple[Floats, Floats]:
 def contact_root(logit_p: Expr, degree: int) -> Root | None:
     """The logits of the two contact points, at the working precision; None if there are none.
 
-    The curve has at most two inflections, so any line that touches it twice is the chord. It is
-    therefore enough to prove one root of `common_tangent` whose two ends differ.
+    The curve has at most two inflections (see `critical_logit`), so any line that touches it
+    twice is the chord. So it is enough to prove one root of `common_tangent` whose ends differ.
     """
     if degree == 1:
         return None

@@ -41,7 +41,7 @@ class Term(NamedTuple):
 Bound: TypeAlias = Term | None
 Envelope: TypeAlias = tuple[Bound, Bound]
 
-NOTHING, UNIT = Term(ZERO), Term(ONE)
+ZERO_TERM, UNIT = Term(ZERO), Term(ONE)
 # Faster decay than this power is not tracked.
 _STEEPEST = arb(-1024)
 
@@ -182,11 +182,11 @@ class Envelopes(Arithmetic[Envelope]):
 
         def of_positive_part(x: Envelope) -> Envelope:
             low, high = x
-            lower = raised(low) if low and low.coefficient > ZERO else NOTHING
+            lower = raised(low) if low and low.coefficient > ZERO else ZERO_TERM
             if high is None or high.coefficient > ZERO:
                 return lower, raised(high)
             if high.coefficient <= ZERO:
-                return lower, NOTHING
+                return lower, ZERO_TERM
             return lower, raised(Term(high.coefficient.upper(), high.scale))
 
         if exponent.denominator > 1:
@@ -197,7 +197,7 @@ class Envelopes(Arithmetic[Envelope]):
 
     def _reciprocal(self, x: Envelope) -> Envelope:
         if _is_nonnegative(x):
-            return _inverse(x[1]) or NOTHING, _inverse(x[0])
+            return _inverse(x[1]) or ZERO_TERM, _inverse(x[0])
         return (
             _negate(self._reciprocal(_negate(x))) if _is_nonnegative(_negate(x)) else (None, None)
         )
@@ -227,7 +227,7 @@ class Envelopes(Arithmetic[Envelope]):
         return Term(ONE, (to_fraction(power.upper()), 0))
 
     def _exp(self, x: Envelope) -> Envelope:
-        return _inverse(self._exp_above(_minus(x[0]))) or NOTHING, self._exp_above(x[1])
+        return _inverse(self._exp_above(_minus(x[0]))) or ZERO_TERM, self._exp_above(x[1])
 
     def _tanh_above(self, term: Bound) -> Bound:
         most = self.multiple_above(term, CONSTANT)
@@ -327,7 +327,9 @@ def _past(beyond: int) -> Envelopes:
 
 def _cones(dimension: int, slices: int) -> Iterator[list[Envelope]]:
     """Cover the far orthant: one variable is t, and each other lies between two powers of t."""
-    ends = [NOTHING, *(Term(ONE, (Fraction(k, slices), 0)) for k in range(slices == 1, slices + 1))]
+    # With one slice, a single cone reaches from 0 to t; with more, the first ends at 1.
+    powers = [Fraction(k, slices) for k in range(slices + 1)] if slices > 1 else [Fraction(1)]
+    ends = [ZERO_TERM, *(Term(ONE, (power, 0)) for power in powers)]
     for largest in range(dimension):
         for others in product(pairwise(ends), repeat=dimension - 1):
             yield [*others[:largest], like(1), *others[largest:]]

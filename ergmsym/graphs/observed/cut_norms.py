@@ -265,9 +265,10 @@ def top_singular(matrix: Operator) -> tuple[float, Floats]:
 def operator_norm_bound(matrix: Floats, estimate: float) -> float:
     """A proved upper bound on the operator norm, just above a good `estimate` of it.
 
-    The norm is below t if t²I − MᵀM is positive definite. A Cholesky factorisation that succeeds
-    in floating point shows that, up to rounding errors of at most about n·u·trace, and the
-    product MᵀM has errors of the same form.
+    The norm is below t if t²I − MᵀM is positive definite. Let u be the unit roundoff. A Cholesky
+    factorisation RᵀR that succeeds in floats is exact for a matrix within (n + 1)·u·|Rᵀ||R| of its
+    input, to first order in u, and the norm of |Rᵀ||R| is at most the trace, n·t². The product MᵀM
+    is off by at most n·u·‖M‖²_F. Four times the sum of the two also covers the higher orders.
     """
     n, frobenius = len(matrix), float(np.linalg.norm(matrix))
     if not frobenius:

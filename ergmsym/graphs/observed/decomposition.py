@@ -1,7 +1,8 @@
 """A − p as a few cut matrices, and a residual that is small in the B* norm.
 
-Theorem (Cook, Dembo and Pham, arXiv:2102.09100). Let n·p^(Δ+1) ≫ log n. Outside a set of
-G(n,p)-measure p^(cK·n²·p^Δ), an adjacency matrix is A = p + A_struct + A_rand, where
+Theorem (Cook, Dembo and Pham, arXiv:2102.09100). Fix a degree Δ, a tolerance ε and a budget K, and
+let n·p^(Δ+1) ≫ log n. For a constant c, outside a set of G(n,p)-measure p^(cK·n²·p^Δ), an adjacency
+matrix is A = p + A_struct + A_rand, where
 - ‖A_rand‖_B* ≤ εp;
 - A_struct is a combination of O(K·ε⁻²·p^−Δ) cut matrices 1_S 1_Tᵀ, whose B norms sum to at most
   K·ε⁻²·n²·p^(Δ−2).
@@ -106,7 +107,7 @@ def decompose_graph(
         raise InputError("the background has no edges, so p cannot be estimated; give it with --p")
     scales = graph_scales(graph.vertices, p or blocks.background, degree)
     target = epsilon * scales.p
-    remainder, lower, upper, witness = _remove_cuts(
+    remainder, lower, upper, worst_cut = _remove_cuts(
         Residual(adjacency, scales.p), blocks, scales.cut, target, most_cuts
     )
     budget = sum(
@@ -128,7 +129,7 @@ def decompose_graph(
         ],
         budget=float(budget),
         K=budget * epsilon * epsilon / (graph.vertices**2 * scales.p ** (degree - 2)),
-        residual=NormBracket(lower, upper, *map(graph.labels_of, witness)),
+        residual=NormBracket(lower, upper, *map(graph.labels_of, worst_cut)),
         folded=graph.folded,
         columns=graph.columns,
         graph=graph,
@@ -149,22 +150,22 @@ def _remove_cuts(
         while True:
             norm, vector = top_singular(residual)
             if small:
-                lower, witness = enumerate_cuts(residual.dense(), floor)
+                lower, worst_cut = enumerate_cuts(residual.dense(), floor)
             else:
-                lower, witness = find_witness(residual, floor, vector, enough=target)
-            provable = _ABOVE_NOISE * residual.noise() < target * floor < _MARGIN * norm
-            if lower <= target and (small or not provable):
+                lower, worst_cut = find_witness(residual, floor, vector, enough=target)
+            more_cuts_may_prove = _ABOVE_NOISE * residual.noise() < target * floor < _MARGIN * norm
+            if lower <= target and (small or not more_cuts_may_prove):
                 break
-            cut = _block_cut(residual, blocks, norm) or _strongest_cut(residual, witness, vector)
+            cut = _block_cut(residual, blocks, norm) or _strongest_cut(residual, worst_cut, vector)
             larger = residual.subtracting(*cut, 0.0)
             if len(larger.cuts) > most_cuts:
                 break
             residual = larger.refitted()
             advance(1)
     if lower > target and not small:  # The search for it stopped early.
-        lower, witness = find_witness(residual, floor, vector)
+        lower, worst_cut = find_witness(residual, floor, vector)
     upper = lower if small else upper_bound(residual.dense(), floor, norm)
-    return residual, min(lower, upper), upper, witness
+    return residual, min(lower, upper), upper, worst_cut
 
 
 def _block_cut(residual: Residual, blocks: Blocks, norm: float) -> Rectangle | None:
@@ -178,9 +179,9 @@ def _block_cut(residual: Residual, blocks: Blocks, norm: float) -> Rectangle | N
     return found
 
 
-def _strongest_cut(residual: Residual, witness: Rectangle, vector: Floats) -> Rectangle:
+def _strongest_cut(residual: Residual, worst_cut: Rectangle, vector: Floats) -> Rectangle:
     """The cut that takes most from the sum of squares: |1_Sᵀ M 1_T|²/(|S||T|) is what it takes."""
-    _, columns = witness
+    _, columns = worst_cut
     found = (climb(residual, start, np.sqrt) for start in (columns, vector > 0, vector < 0))
     return max(found, key=lambda pair: pair[0])[1]
 

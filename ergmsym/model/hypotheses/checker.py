@@ -19,8 +19,8 @@ from typing import NamedTuple
 from ergmsym.engine.certified.balls import BASE_BITS, ZERO, working_precision
 from ergmsym.engine.certified.growth import (
     LINEAR,
-    NOTHING,
     UNIT,
+    ZERO_TERM,
     Envelope,
     Scale,
     envelope,
@@ -269,7 +269,7 @@ class Checker:
         if not self.shape.suits_intervals(self.excess):
             return None, None
         inputs: dict[Symbol, Envelope] = {
-            u: (NOTHING, UNIT if u in chart.bounded else None) for u in chart.coordinates
+            u: (ZERO_TERM, UNIT if u in chart.bounded else None) for u in chart.coordinates
         }
         for x, power in self._reach.items():
             inputs[x] = like(power) if x in leading else (UNIT, like(power * others_free)[1])

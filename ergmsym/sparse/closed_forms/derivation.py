@@ -31,7 +31,7 @@ from ergmsym.model.models import Model
 from ergmsym.sparse.closed_forms.branches import Branch, branches_of, smooth_strata
 from ergmsym.sparse.closed_forms.comparison import Winners, compare
 from ergmsym.sparse.closed_forms.cross_check import DIGITS, Searched, confirm, disagreement
-from ergmsym.sparse.closed_forms.hub_or_clique import envelope, sole_factor, tail_winners
+from ergmsym.sparse.closed_forms.hub_or_clique import sole_factor, tail_winners, winners_in_turn
 from ergmsym.sparse.closed_forms.inequalities import Inequality, clause, exceeds, simplified
 from ergmsym.sparse.closed_forms.pieces import Piece, TailPiece
 from ergmsym.sparse.closed_forms.proved_domain import proved_domain
@@ -217,7 +217,7 @@ class ParametricFreeEnergy(ParametricProblem):
         if self.is_tilt and self.factor and not (compared and compared.is_solved):
             contenders = list(compared.conditions) if compared else branches
             with suppress(UnresolvedError):
-                return envelope(contenders, self.factor, self.parameters[0], region, digits)
+                return winners_in_turn(contenders, self.factor, self.parameters[0], region, digits)
         if compared is None:
             raise UnresolvedError("its mins and maxes make too many cases")
         return compared

@@ -1,12 +1,13 @@
-"""What closed forms gain from the theorem that one motif is a pure hub or a pure clique.
+"""What closed forms gain from the theorem that a connected motif is a pure hub or a pure clique.
 
 For a connected Δ-regular graph, Bhattacharya, Ganguly, Lubetzky and Zhao (arXiv:1507.04074) show
 that the cheapest way to a density is a hub up to a threshold, and a clique from there on. If the
-graph is not regular it is always a hub. That gives φ(s) at once: see `tail_winners`.
+graph is not regular it is always a hub. So φ(s) = min(θ, s^(2/v)/2), where P(θ) = 1 + s, or just θ:
+see `tail_winners`.
 
 It also orders the candidates for ψ along one line, the hub's axis and then the clique's, on which
 the density rises. If h is β·g(x) + r(x) with g increasing, a larger β never favours a smaller x.
-So the winners can be found in turn even where they have no closed form: see `envelope`.
+So the winners can be found in turn even where they have no closed form: see `winners_in_turn`.
 """
 
 from __future__ import annotations
@@ -54,7 +55,10 @@ def sole_factor(planting: Planting, seen: Collection[int]) -> Factor | None:
 def _threshold(factor: Factor) -> Root:
     """The √a at which a clique gives the same density as a hub of the same cost.
 
-    No independent set holds over half of the vertices, so by Descartes' rule there is just one.
+    With σ = √a the equation is σ^v − (P(σ²/2) − 1) = 0. No independent set holds over half of the
+    v vertices, and at most the two sides of a bipartite graph hold half. So σ^v has a coefficient
+    of at least 1 − 2^(1 − v/2) > 0, no other power has a positive one, and by Descartes' rule there
+    is just one positive root.
     """
     hub = substitute(factor.expression, {A: algebra.ZERO, B: _SIZE**2 / 2})
     lead = (substitute(factor.expression, {A: _SIZE**2, B: algebra.ZERO}) - hub) / _SIZE**2
@@ -81,7 +85,7 @@ def tail_winners(
     return Winners(conditions, thresholds={_THRESHOLD: threshold})
 
 
-def envelope(
+def winners_in_turn(
     branches: Sequence[Branch], factor: Factor, parameter: Symbol, region: Region, digits: int
 ) -> Winners:
     """Each winner with its interval of the parameter. Raises `UnresolvedError` if not proved."""
