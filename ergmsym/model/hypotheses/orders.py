@@ -117,11 +117,10 @@ class Orders:
             if power < 0 and isinstance(divisor, Sum):
                 terms = [term * weight for term, weight in terms_of(divisor)]
                 if all(shape.is_positive(term, strictly=False) for term in terms):
-                    for term, _ in divisor.terms:
-                        if any(
-                            base in above and shape.varies(base) for base, _ in factors_of(term)
-                        ):
-                            yield monomial([(product, 1), (divisor, -power), (term, power)])
+                    for term, weight in divisor.terms:
+                        if any(u in above and shape.varies(u) for u, _ in factors_of(term)):
+                            kept = term * weight
+                            yield monomial([(product, 1), (divisor, -power), (kept, power)])
 
     def _power(self, base: Expr, exponent: Expr) -> dict[int, Bound]:
         """Bounds on both sides of base^exponent, for an exponent that does not vary."""
