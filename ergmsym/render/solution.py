@@ -9,12 +9,13 @@ import mpmath
 from flint import arb
 
 from ergmsym.engine.certified.balls import BASE_BITS, ball_function, working_precision
+from ergmsym.engine.certified.number import Number
 from ergmsym.engine.expressions.algebra import Expr
 from ergmsym.model.hypotheses.checker import Verdict
 from ergmsym.render.document import Block, Facts, Note, Table, with_exact
 from ergmsym.render.style import PHASE_COLOURS, panels
 from ergmsym.render.subject import describe_model
-from ergmsym.sparse.free_energy import Solution
+from ergmsym.sparse.free_energy import LocalMaximum, Solution
 from ergmsym.sparse.planted_problem import Optimizer, PlantedProblem, Status
 from ergmsym.sparse.planting import CliqueHub, planting_of
 
@@ -48,18 +49,26 @@ def describe(result: Solution) -> Iterator[Block]:
     else:
         yield Note((f"{name} = ", *with_exact(result.psi)))
         yield from describe_optimizers(result.optimizers, result.status)
-    if result.local_maxima:
-        rows = [[m.phase, *m.sizes.values(), m.value, m.gap] for m in result.local_maxima]
-        yield Table(
-            ["phase", *result.local_maxima[0].sizes, "value", "gap"], rows, "Losing local maxima"
-        )
-    elif result.local_maxima is not None:
-        yield Note("No losing local maximum was found.")
+    if result.local_maxima is not None:
+        yield from _describe_losers(result.local_maxima, result.unsearched_beyond)
     if result.is_free_energy is False:
         yield Note("A hypothesis fails: this supremum is NOT the free energy of the model.")
     elif result.is_free_energy is None:
         undecided = " and ".join(hypotheses.named(Verdict.UNDECIDED))
         yield Note(f"This supremum is the free energy only if the hypothesis {undecided} holds.")
+
+
+def _describe_losers(losers: Sequence[LocalMaximum], beyond: Number | None) -> Iterator[Block]:
+    if losers:
+        rows = [[m.phase, *m.sizes.values(), m.value, m.gap] for m in losers]
+        yield Table(["phase", *losers[0].sizes, "value", "gap"], rows, "Losing local maxima")
+    else:
+        yield Note("No losing local maximum was found.")
+    yield Note("One that is flat, degenerate or very near another critical point may be missed.")
+    if beyond is not None:
+        yield Note(
+            ("The list may be incomplete: no size above ", beyond, " was searched or ruled out.")
+        )
 
 
 def describe_optimizers(optimizers: Sequence[Optimizer], status: Status) -> Iterator[Block]:

@@ -6,7 +6,7 @@ The growth of h first bounds the optimisers, and the certified search then finds
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import partial
 from itertools import combinations
@@ -56,7 +56,8 @@ class Solution(Result):
     """The supremum `psi`, which is None if it is infinite, and where it is attained.
 
     `is_free_energy` is True if every hypothesis holds, False if one fails, and else None.
-    `local_maxima` are the losers, best first; None unless they were asked for.
+    `local_maxima` are the losers, best first; None unless they were asked for. If the losers have
+    no proved bound, those with a size above `unsearched_beyond` were not sought.
     """
 
     view: ClassVar[str] = "solution"
@@ -69,6 +70,7 @@ class Solution(Result):
     model: Model = field(metadata=PYTHON_ONLY)
     local_maxima: list[LocalMaximum] | None = None
     unbounded_along: str | None = None
+    unsearched_beyond: Number | None = None
 
     def latex(self) -> str:
         name = r"\sup" if self.is_free_energy is False else r"\psi"
@@ -100,11 +102,17 @@ def free_energy(
             return solution(None, [], Status.UNBOUNDED, unbounded_along=path)
         radius = _radius(problem, hypotheses)
     maximum = problem.maximize(radius, digits)
-    return solution(
-        maximum_value(maximum, digits),
-        problem.optimizers(maximum, digits),
-        Status.of(maximum),
-        local_maxima=_losers(problem, radius, maximum, digits) if local_maxima else None,
+    found = solution(
+        maximum_value(maximum, digits), problem.optimizers(maximum, digits), Status.of(maximum)
+    )
+    if not local_maxima:
+        return found
+    with working_precision(BASE_BITS):
+        reach = radius_of_local_maxima(problem)
+    return replace(
+        found,
+        local_maxima=_losers(problem, max(radius, reach or ZERO), maximum, digits),
+        unsearched_beyond=Number.enclosing(radius, digits=digits) if reach is None else None,
     )
 
 
@@ -135,10 +143,8 @@ def _radius(problem: PlantedProblem, hypotheses: Hypotheses) -> arb:
 
 
 def _losers(problem: PlantedProblem, radius: arb, best: Maximum, digits: int) -> list[LocalMaximum]:
-    """The strict local maxima that are not optimisers, best first."""
+    """The strict local maxima within `radius` that are not optimisers, best first."""
     bits = bits_for(digits)
-    with working_precision(BASE_BITS):
-        radius = max(radius, radius_of_local_maxima(problem) or ZERO)
     losers = []
     for found in certified_local_maxima(
         problem.maximization, problem.strata, radius, bits, equal_at_peaks

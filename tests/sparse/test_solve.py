@@ -222,6 +222,18 @@ def test_a_losing_maximum_just_beside_a_saddle_is_found():
     assert loser.phase == "clique"
 
 
+def test_losers_without_a_proved_bound_are_not_passed_off_as_all():
+    # Far out, on the ridge x2 = 10⁶·x1 + 1, a clique is a local maximum.
+    model = es.Model(["P3", "K3"], "3*log(x1) + 100*min(pos(x2 - 1e6*x1), 1)")
+    solution = es.solve(model, local_maxima=True)
+    assert solution.local_maxima == []
+    assert 2 < float(solution.to_dict()["unsearched_beyond"]["upper"]) < 10**4
+    assert "The list may be incomplete" in str(solution)
+    bounded = es.solve(TAMED.at(beta=2), local_maxima=True)
+    assert bounded.unsearched_beyond is None
+    assert "incomplete" not in str(bounded)
+
+
 @pytest.mark.parametrize("seed", range(45))
 def test_random_models_against_mpmath(seed):
     model = random_model(seed)
