@@ -8,7 +8,7 @@ from scipy import optimize
 import ergmsym as es
 from ergmsym.claims.checks import check, estimated
 from ergmsym.claims.evidence import Claim, Evidence, NamedFormula
-from ergmsym.claims.float_search import Peak, search, variables, vectorised
+from ergmsym.claims.float_search import Peak, best_planting, variables, vectorised
 from ergmsym.model.models import Model
 from ergmsym.support.arrays import Floats
 
@@ -47,7 +47,7 @@ def _transform(model: Model) -> float:
 
 
 def measure(seed: int) -> list[Peak]:
-    return [search(model) for model in MODELS.values()]
+    return [best_planting(model) for model in MODELS.values()]
 
 
 def compare(transforms: list[float], peaks: list[Peak]) -> Evidence:

@@ -9,7 +9,13 @@ import numpy as np
 import ergmsym as es
 from ergmsym.claims.checks import check, estimated, proved, theorem
 from ergmsym.claims.evidence import Claim, Evidence, NamedFormula
-from ergmsym.claims.float_search import Change, find_changes, kind_of_change, search, succession
+from ergmsym.claims.float_search import (
+    Change,
+    best_planting,
+    find_changes,
+    kind_of_change,
+    succession,
+)
 from ergmsym.engine.tracer.results import PhaseScan
 from ergmsym.model.models import Model
 from ergmsym.support.result import Phase
@@ -41,12 +47,15 @@ def measure(seed: int) -> list[Changes]:
 
 
 def _phase(model: Model, beta: float) -> str:
-    return search(model.at(beta=beta)).phase
+    return best_planting(model.at(beta=beta)).phase
 
 
 def _kind(model: Model, change: Change) -> str:
     def step(margin: float) -> float:
-        ends = (search(model.at(beta=beta)) for beta in (change.low - margin, change.high + margin))
+        ends = (
+            best_planting(model.at(beta=beta))
+            for beta in (change.low - margin, change.high + margin)
+        )
         return math.dist(*((peak.a, peak.b) for peak in ends))
 
     return kind_of_change(step(0), step(16 * WIDTH))

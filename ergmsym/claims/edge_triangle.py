@@ -8,7 +8,7 @@ import sympy
 import ergmsym as es
 from ergmsym.claims.checks import approaches, check, digits, estimated, proved, theorem
 from ergmsym.claims.evidence import Claim, Evidence, NamedFormula, Series, Trend
-from ergmsym.claims.float_search import Change, Peak, find_changes, search, succession
+from ergmsym.claims.float_search import Change, Peak, best_planting, find_changes, succession
 from ergmsym.engine.tracer.results import PhaseScan
 
 MODEL = es.Model(["K3"], "beta*pos(x-1)^(gamma/3)")
@@ -49,13 +49,13 @@ def measure(seed: int) -> Measured:
     return Measured(
         [find_changes(partial(_searched_phase, gamma), RANGE, 1e-6) for gamma in GAMMAS],
         scan,
-        [search(tamed.at(beta=beta)) for beta in SIDES],
+        [best_planting(tamed.at(beta=beta)) for beta in SIDES],
         [s for p in DENSITIES for s in find_changes(partial(_block_phase, p), SIDES, 1e-6)],
     )
 
 
 def _searched_phase(gamma: sympy.Expr, beta: float) -> str:
-    return search(MODEL.at(beta=beta, gamma=gamma)).phase
+    return best_planting(MODEL.at(beta=beta, gamma=gamma)).phase
 
 
 def _block_phase(p: float, beta: float) -> str:

@@ -1,6 +1,6 @@
 """Plain searches in floats, which share nothing with the certified search or with the tracer.
 
-`search` finds ψ on a grid in the logarithms of a and b, which scipy polishes one size at a time.
+`best_planting` finds ψ on a grid in log a and log b, which scipy polishes one size at a time.
 `find_changes` finds by bisection where a label, such as the phase, changes along a parameter.
 """
 
@@ -48,7 +48,7 @@ class Peak(NamedTuple):
         return converged(abs(self.value) + self.a / 2 + self.b)
 
 
-def objective(model: Model) -> sympy.Expr:
+def planted_objective(model: Model) -> sympy.Expr:
     """h(T(a, b)) − a/2 − b."""
     densities = (es.formula(motif, degree=model.degree) for motif in model.motifs)
     planted = dict(zip(variables(model), densities, strict=True))
@@ -83,9 +83,9 @@ def vectorised(symbols: list[sympy.Symbol], expression: sympy.Expr) -> Callable[
     return values
 
 
-def search(model: Model) -> Peak:
+def best_planting(model: Model) -> Peak:
     """The best (a, b) that is found, with no hint from the certified search."""
-    gain = vectorised([es.a, es.b], objective(model))
+    gain = vectorised([es.a, es.b], planted_objective(model))
 
     def best_over_a(b: Floats) -> Floats:
         return best_size(gain, b.ravel())[0].reshape(b.shape)

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 
 from ergmsym.engine.certified.ranges import constant_sign
 from ergmsym.engine.expressions.algebra import ZERO, Expr, linear
-from ergmsym.engine.expressions.transform import powers_of, terms_of
+from ergmsym.engine.expressions.transform import terms_of, varying_powers
 from ergmsym.graphs.motifs.motif import Motif
 from ergmsym.model.models import DenseModel
 from ergmsym.support.result import Word
@@ -81,7 +81,7 @@ def _terms(model: DenseModel) -> list[_Term]:
     for product, weight in terms_of(model.expression):
         if not product.symbols:
             continue
-        coefficient, factors = powers_of(product)
+        coefficient, factors = varying_powers(product)
         powers: dict[Motif, Expr] | None = None
         if all(base in named and not power.symbols for base, power in factors):
             powers = {}

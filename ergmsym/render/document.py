@@ -83,7 +83,7 @@ def view_of(result: Result) -> ModuleType:
     return import_module(result.view if "." in result.view else f"ergmsym.render.{result.view}")
 
 
-def to_text(result: Result) -> str:
+def result_text(result: Result) -> str:
     view = view_of(result)
     return str(view.text(result)) if hasattr(view, "text") else blocks_text(view.describe(result))
 
@@ -120,7 +120,7 @@ def _aligned(rows: Sequence[Sequence[Cell]]) -> list[str]:
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in texts]
 
 
-def to_html(result: Result) -> str:
+def result_html(result: Result) -> str:
     return blocks_html(view_of(result).describe(result))
 
 

@@ -18,7 +18,7 @@ _LONGEST_EXACT = 24
 
 
 @dataclass(frozen=True)
-class Column:
+class TableColumn:
     """The field `key` of a row, under a `heading` that may also be set as `math`.
 
     A column that `wraps` is set flush left, and any other centred on one line.
@@ -37,25 +37,25 @@ class Column:
 
 
 _ALWAYS = (
-    Column("vertices", "v", "v"),
-    Column("edges", "e", "e"),
-    Column("max_degree", "Δ", r"\Delta"),
-    Column("regular", "regular"),
-    Column("independence_polynomial", "P_F*(b)", "P_{F^*}(b)", wraps=True),
-    Column("density", "T_F(a,b)", "T_F(a,b)", wraps=True),
-    Column("growth_exponent", "Δ/e", r"\Delta/e"),
+    TableColumn("vertices", "v", "v"),
+    TableColumn("edges", "e", "e"),
+    TableColumn("max_degree", "Δ", r"\Delta"),
+    TableColumn("regular", "regular"),
+    TableColumn("independence_polynomial", "P_F*(b)", "P_{F^*}(b)", wraps=True),
+    TableColumn("density", "T_F(a,b)", "T_F(a,b)", wraps=True),
+    TableColumn("growth_exponent", "Δ/e", r"\Delta/e"),
 )
 _ON_REQUEST = (
-    Column("phi", "φ(s)", r"\varphi(s)", wraps=True),
-    Column("threshold", "threshold", wraps=True),
-    Column("psi", "ψ", r"\psi", wraps=True),
-    Column("critical", "critical value", wraps=True),
-    Column("phase", "phase", wraps=True),
-    Column("note", "note", wraps=True),
+    TableColumn("phi", "φ(s)", r"\varphi(s)", wraps=True),
+    TableColumn("threshold", "threshold", wraps=True),
+    TableColumn("psi", "ψ", r"\psi", wraps=True),
+    TableColumn("critical", "critical value", wraps=True),
+    TableColumn("phase", "phase", wraps=True),
+    TableColumn("note", "note", wraps=True),
 )
 
 
-def columns_after_name(requested: Sequence[str]) -> list[Column]:
+def columns_after_name(requested: Sequence[str]) -> list[TableColumn]:
     return [*_ALWAYS, *(column for column in _ON_REQUEST if column.key in requested)]
 
 

@@ -25,7 +25,7 @@ from typing import NamedTuple
 from ergmsym.graphs.motifs.motif import Edge, Motif
 from ergmsym.graphs.motifs.notation import PREFIX
 from ergmsym.render.table_columns import (
-    Column,
+    TableColumn,
     as_math,
     as_text,
     columns_after_name,
@@ -103,7 +103,7 @@ def latex_lines(
         yield r"\end{document}"
 
 
-def _cell(column: Column, math: str | None, text: str) -> str:
+def _cell(column: TableColumn, math: str | None, text: str) -> str:
     alignment = r"\raggedright" if column.wraps else r"\centering"
     return f"{alignment} {_inline(math) if math else escaped(text)}"
 
@@ -132,7 +132,7 @@ class Extent(NamedTuple):
     most: float
 
 
-def _extents(columns: list[Column], sample: Sequence[Row], drawings: bool) -> list[Extent]:
+def _extents(columns: list[TableColumn], sample: Sequence[Row], drawings: bool) -> list[Extent]:
     """The extent of each column, from that of the names on."""
     names = _column_extent([(None, "motif"), *((name_math(row), name_text(row)) for row in sample)])
     extents = [Extent(min(names.most, _WIDEST_NAME), names.most)]

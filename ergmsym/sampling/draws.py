@@ -107,7 +107,7 @@ class Draws:
         return min(max(self.shortfall, 2), _LARGEST_SHORTFALL) * self.seconds < _PATIENCE_SECONDS
 
 
-def draw(plans: list[Draws], executor: Executor | None) -> None:
+def fill_plans(plans: list[Draws], executor: Executor | None) -> None:
     """Fill the plans. An interruption leaves in the list the draws that were made."""
     _fill(plans, executor)
     for k in [k for k, plan in enumerate(plans) if plan.matter]:

@@ -26,7 +26,7 @@ from ergmsym.sampling.chains.diagnostics import Estimate, Summary, summarise
 from ergmsym.sampling.chains.runs import GRAPH_BYTES, VERTICES, cheap_chains, check_cost
 from ergmsym.sampling.chains.state import BlockStart, GraphStart, Start
 from ergmsym.sampling.chains.target import Target, edges_in
-from ergmsym.sampling.draws import Draws, draw, frozen, on_one_graph
+from ergmsym.sampling.draws import Draws, fill_plans, frozen, on_one_graph
 from ergmsym.sampling.result import Basin, Graphs, Sample, Trace
 from ergmsym.sampling.weights.modes import Mode, Value, find_modes
 from ergmsym.sampling.weights.weighing import Weights, weigh
@@ -86,7 +86,7 @@ def run_sampler(request: Request, jobs: int, executor: Executor | None) -> Sampl
         plans = [_plan(modes[k], picks == k, matter=heavy[k]) for k in drawn]
         interrupted = False
         try:
-            draw(plans, shared)
+            fill_plans(plans, shared)
         except KeyboardInterrupt:
             if not all(plan.done for plan in plans):
                 raise

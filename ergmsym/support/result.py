@@ -97,17 +97,17 @@ class Result:
         return plot(self, file, ax)
 
     def __str__(self) -> str:
-        from ergmsym.render.document import to_text
+        from ergmsym.render.document import result_text
 
-        return to_text(self)
+        return result_text(self)
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         printer.text(str(self))
 
     def _repr_html_(self) -> str:
-        from ergmsym.render.document import to_html
+        from ergmsym.render.document import result_html
 
-        return to_html(self)
+        return result_html(self)
 
 
 def to_data(value: Any) -> Any:

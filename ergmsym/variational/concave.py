@@ -38,10 +38,10 @@ from ergmsym.engine.expressions.evaluate import Arithmetic, evaluator
 from ergmsym.engine.expressions.transform import (
     active_side,
     kinks_of,
-    powers_of,
     rewritten,
     substitute,
     terms_of,
+    varying_powers,
 )
 from ergmsym.support.errors import UnresolvedError
 
@@ -97,7 +97,7 @@ def shape(node: Expr) -> int:
             if (RISING in shapes) != (FALLING in shapes):
                 return sum(shapes)
         case Product() | Call("pow"):
-            coefficient, powers = powers_of(node)
+            coefficient, powers = varying_powers(node)
             if (sign := constant_sign(coefficient)) and (inner := power_shape(powers)):
                 return sign * inner
         case Call("log" | "min" | "tanh" as name, arguments):
@@ -153,7 +153,7 @@ def _conventional(node: Expr) -> Expr:
             return call("exp", exponent * call("log", base))
         case Call("log", (argument,)) if len(terms := terms_of(argument)) == 1:
             ((product, weight),) = terms
-            coefficient, powers = powers_of(product)
+            coefficient, powers = varying_powers(product)
             if weight > 0 and all(_never_negative(base) for base, _ in powers):
                 logs = [(exponent * call("log", base), 1) for base, exponent in powers]
                 return call("log", coefficient * weight) + linear(logs)

@@ -56,9 +56,9 @@ def test_bipartite_graphs_are_counted_once_each():
 
 
 def test_a_cutoff_with_no_weight_behind_it_cuts_off_no_tail(monkeypatch):
-    monkeypatch.setattr(sampler, "draw", Mock(wraps=sampler.draw))
+    monkeypatch.setattr(sampler, "fill_plans", Mock(wraps=sampler.fill_plans))
     result = es.sample(es.DenseModel("K3", "0.95*x").at(alpha=2), n=40, chains=8)
-    (plan,), _ = sampler.draw.call_args.args
+    (plan,), _ = sampler.fill_plans.call_args.args
     assert result.basins[1].metastable
     assert plan.batches[0].run.law.target.edge_range == (-math.inf, math.inf)
 

@@ -15,7 +15,7 @@ from sampling.laws import MODELS, Enumeration
 
 from ergmsym.sampling.chains import bit_rows as bits
 from ergmsym.sampling.chains import kernels
-from ergmsym.sampling.chains.state import Tuning
+from ergmsym.sampling.chains.state import ChainTuning
 
 N, PAIRS = 4, 6
 HUGE = 512.0
@@ -45,7 +45,7 @@ def grid(*sizes):
 
 
 def tuning_for(space, densities):
-    tuning = Tuning.of(space.law, space.states)
+    tuning = ChainTuning.of(space.law, space.states)
     # Any slopes are valid, so these are nothing like the true ones.
     slopes = np.linspace(0.1, -0.07, len(space.law.target.counters))[None]
     return replace(tuning, slopes=slopes, densities=densities)

@@ -11,7 +11,7 @@ from ergmsym.graphs.motifs.family import as_motif
 from ergmsym.graphs.motifs.homomorphisms import density
 from ergmsym.sampling.chains import bit_rows as bits
 from ergmsym.sampling.chains import kernels
-from ergmsym.sampling.chains.state import Tuning
+from ergmsym.sampling.chains.state import ChainTuning
 from ergmsym.sampling.chains.target import counter
 
 CHAINS = 20_000
@@ -25,7 +25,7 @@ class Experiment(Enumeration):
         self.before = self.random.choice(len(self.exact), CHAINS, p=self.exact)
         self.chains = self.states[self.before]
         # Slopes must not depend on a chain's own state.
-        tuning = Tuning.of(self.law, self.chains, pace)
+        tuning = ChainTuning.of(self.law, self.chains, pace)
         slopes = self.random.permutation(tuning.slopes)
         self.tuning = replace(tuning, slopes=slopes, densities=self.densities)
 

@@ -30,9 +30,9 @@ from ergmsym.claims.float_search import (
     LARGEST,
     SMALLEST,
     best_constant,
+    best_planting,
     constant_objective,
-    objective,
-    search,
+    planted_objective,
     vectorised,
 )
 from ergmsym.claims.ladder.rung import Inapplicable, Rung, Subject
@@ -49,7 +49,7 @@ from ergmsym.support.errors import ErgmsymError, UnresolvedError
 
 _DIGITS = 60
 
-Values = dict[sympy.Symbol, sympy.Expr]
+Substitution = dict[sympy.Symbol, sympy.Expr]
 
 
 def _try_densities(subject: Subject) -> Evidence:
@@ -105,7 +105,7 @@ def _derived(psi: Number) -> sympy.Expr | None:
     return psi.exact
 
 
-def _general_form(solution: Solution, values: Values) -> ClosedForm | str:
+def _general_form(solution: Solution, values: Substitution) -> ClosedForm | str:
     """ψ with the parameters left free, or why there is no such formula to try."""
     model = solution.model
     if not values:
@@ -122,7 +122,7 @@ def _general_form(solution: Solution, values: Values) -> ClosedForm | str:
     return form
 
 
-def _evaluated(form: ClosedForm, values: Values, model: Model) -> Iterator[tuple[Piece, Any]]:
+def _evaluated(form: ClosedForm, values: Substitution, model: Model) -> Iterator[tuple[Piece, Any]]:
     """The pieces that may hold, each with its ψ.
 
     A size that has no formula is taken from an optimiser, which must solve the piece's equations.
@@ -143,7 +143,7 @@ def _evaluated(form: ClosedForm, values: Values, model: Model) -> Iterator[tuple
                 yield piece, _number(value)
 
 
-def _solves(point: Values, equation: sympy.Basic) -> bool:
+def _solves(point: Substitution, equation: sympy.Basic) -> bool:
     """Whether the point meets one of a piece's equations, or an inequality that picks its root."""
     if not isinstance(equation, sympy.Eq):
         return not _refuted(equation, point)
@@ -151,7 +151,7 @@ def _solves(point: Values, equation: sympy.Basic) -> bool:
     return bool(abs(left - right) <= (1 + abs(left)) * 10.0 ** (-_DIGITS / 2))
 
 
-def _refuted(condition: sympy.Basic, values: Values) -> bool:
+def _refuted(condition: sympy.Basic, values: Substitution) -> bool:
     """Whether the values make the condition false. One with another piece's unknown stays open."""
     if isinstance(condition, sympy.And | sympy.Or):
         combine = any if isinstance(condition, sympy.And) else all
@@ -191,7 +191,7 @@ def _try_certified(subject: Subject) -> Evidence:
 
 def _attained_sparse(subject: Subject) -> Evidence:
     solution, psi = subject.sparse()
-    gain = objective(solution.model)
+    gain = planted_objective(solution.model)
     yield NamedFormula("objective", gain)
     for best in solution.optimizers:
         yield _attained(
@@ -261,7 +261,7 @@ def _try_scipy(subject: Subject) -> Evidence:
     else:
         solution, certified = subject.sparse()
         _require_floats(solution)
-        peak = search(solution.model)
+        peak = best_planting(solution.model)
         name, value, accuracy = "ψ", peak.value, peak.accuracy
         yield f"Found: {peak.phase}, a = {peak.a:.6g}, b = {peak.b:.6g}."
     floats = rounding(1 + abs(value), OBJECTIVE_TERMS)
@@ -270,7 +270,7 @@ def _try_scipy(subject: Subject) -> Evidence:
 
 def _require_floats(solution: Solution) -> None:
     """Skip the rung unless some optimiser lies where a search in floats can find it."""
-    gain = vectorised([es.a, es.b], objective(solution.model))
+    gain = vectorised([es.a, es.b], planted_objective(solution.model))
     for best in solution.optimizers:
         sizes = best.a.upper, best.b.upper
         within = all(not size or SMALLEST <= size <= LARGEST for size in sizes)

@@ -19,7 +19,7 @@ from flint import arb
 from ergmsym.engine.certified.balls import ONE, ZERO, Balls, to_ball
 from ergmsym.engine.certified.boxes import power_of_two
 from ergmsym.engine.expressions.algebra import Call, Expr, Rational, Sum, Symbol, call
-from ergmsym.engine.expressions.evaluate import Arithmetic, Slots, Step, evaluator
+from ergmsym.engine.expressions.evaluate import Arithmetic, Instruction, Slots, evaluator
 from ergmsym.engine.expressions.rationals import to_fraction
 from ergmsym.engine.expressions.transform import postorder, substitute
 
@@ -157,7 +157,7 @@ class Envelopes(Arithmetic[Envelope]):
         term = Term(to_ball(number))
         return term, term
 
-    def sum(self, offset: Rational, terms: Slots) -> Step[Envelope]:
+    def sum(self, offset: Rational, terms: Slots) -> Instruction[Envelope]:
         start = Term(to_ball(offset))
         weighted = [(slot, Term(to_ball(weight)), weight > 0) for slot, weight in terms]
 

@@ -15,7 +15,7 @@ from flint import arb
 
 from ergmsym.engine.certified.balls import NAN, ONE, ZERO, Balls, Compiled, to_ball
 from ergmsym.engine.expressions.algebra import Expr, Rational, Symbol
-from ergmsym.engine.expressions.evaluate import Arithmetic, Slots, Step
+from ergmsym.engine.expressions.evaluate import Arithmetic, Instruction, Slots
 
 Interval: TypeAlias = tuple[arb, arb]
 
@@ -176,7 +176,7 @@ class Intervals(Arithmetic[Interval]):
 
         return even if exponent % 2 == 0 else lambda x: (raised(x[0]), raised(x[1]))
 
-    def sum(self, offset: Rational, terms: Slots) -> Step[Interval]:
+    def sum(self, offset: Rational, terms: Slots) -> Instruction[Interval]:
         # Whole weights keep y/3 − 1/3 exactly zero at y = 1, where signs are often decided.
         common = math.lcm(offset.denominator, *[weight.denominator for _, weight in terms])
         divisor = arb(common)

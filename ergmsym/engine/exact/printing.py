@@ -16,7 +16,7 @@ from ergmsym.engine.exact.simplify import (
     length,
     powers_of,
     product_of,
-    spread,
+    spread_power,
     without_content,
 )
 from ergmsym.engine.expressions.algebra import ONE, Constant, Expr, Product, Rational, Sum
@@ -61,7 +61,7 @@ def gathered(node: Expr, algebra: Simplifier) -> Expr:
 
 def _constants_apart(base: Expr, exponent: Expr, algebra: Simplifier) -> Powers:
     if not base.symbols:
-        return spread(base, exponent, algebra.sign)
+        return spread_power(base, exponent, algebra.sign)
     cancels = isinstance(base, Sum) and is_whole(exponent) and not exponent.nonnegative
     return without_content(base, exponent) if cancels else [(base, exponent)]
 
@@ -69,7 +69,7 @@ def _constants_apart(base: Expr, exponent: Expr, algebra: Simplifier) -> Powers:
 def compact_sympy(expression: Expr) -> sympy.Expr:
     """As `to_sympy`, but with a product brought under one power, such as (β/3)^(21/20), if that
     is shorter. (999·β/500)^1000 is never multiplied out."""
-    powers = spread(expression, ONE / 2, lambda _: None)
+    powers = spread_power(expression, ONE / 2, lambda _: None)
     if not all(base.nonnegative and isinstance(half, Constant) for base, half in powers):
         return to_sympy(expression)
     totals: dict[Expr, Fraction] = defaultdict(Fraction)

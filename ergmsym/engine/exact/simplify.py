@@ -66,7 +66,7 @@ def is_whole(exponent: Expr) -> bool:
     return isinstance(exponent, Constant) and exponent.value.denominator == 1
 
 
-def spread(base: Expr, exponent: Expr, sign: StrictSign) -> Powers:
+def spread_power(base: Expr, exponent: Expr, sign: StrictSign) -> Powers:
     """base^exponent as powers of primes and of the positive factors of the base."""
     if is_whole(exponent):
         return [(inner, power * exponent) for inner, power in powers_of(base)]
@@ -173,7 +173,7 @@ class Simplifier:
         apart: dict[Expr, Expr] = {}
         for node in postorder([expression]):
             if isinstance(node, Call) and node.name == "log":
-                powers = spread(self.factored(node.children[0]), ONE / 2, self.sign)
+                powers = spread_power(self.factored(node.children[0]), ONE / 2, self.sign)
                 apart[node] = linear((power * call("log", base), 2) for base, power in powers)
         return substitute(expression, apart)
 
@@ -190,7 +190,7 @@ class Simplifier:
             tidied = self.merged(base) if is_whole(exponent) else self.factored(base)
             if tidied is ZERO and self.sign(exponent) == 1:
                 vanishes = True
-            powers += spread(tidied, exponent, self.sign)
+            powers += spread_power(tidied, exponent, self.sign)
         product = product_of(self.combined(powers))
         return ZERO if vanishes else product
 

@@ -16,14 +16,14 @@ from ergmsym.engine.expressions.algebra import ONE, ZERO, Call, Constant, Expr, 
 from ergmsym.engine.expressions.transform import factors_of, postorder, substitute, terms_of
 
 
-class Solution(NamedTuple):
+class SolvedValue(NamedTuple):
     """A value of the unknown, which solves the equation where each of `needs` is positive."""
 
     value: Expr
     needs: tuple[Expr, ...] = ()
 
 
-def solve_for(equation: Expr, unknown: Symbol, algebra: Simplifier) -> list[Solution] | None:
+def solve_for(equation: Expr, unknown: Symbol, algebra: Simplifier) -> list[SolvedValue] | None:
     """All real solutions of `equation` = 0, or None if they have no short closed form.
 
     Nothing is divided by, and no root is chosen, without a proved sign. Where such a sign holds
@@ -48,7 +48,7 @@ def collected(expression: Expr, unknown: Symbol, algebra: Simplifier) -> dict[Ex
     return {part: coefficient for part, coefficient in tidied.items() if coefficient is not ZERO}
 
 
-def _awkwardness(solutions: list[Solution]) -> tuple[bool, int]:
+def _awkwardness(solutions: list[SolvedValue]) -> tuple[bool, int]:
     """A key that ranks lists of solutions: a sum in a divisor reads worse than a longer formula."""
     nodes = postorder([solution.value for solution in solutions])
     divisors = [base for node in nodes for base, power in powers_of(node) if power is -ONE]
@@ -61,7 +61,7 @@ class _Solver:
     def __init__(self, unknown: Symbol, algebra: Simplifier) -> None:
         self._unknown, self._algebra, self._sign = unknown, algebra, algebra.sign
 
-    def zeros(self, equation: Expr) -> list[Solution] | None:
+    def zeros(self, equation: Expr) -> list[SolvedValue] | None:
         if self._sign(equation) in (-1, 1):
             return []
         found = self._few_terms(equation)
@@ -72,7 +72,7 @@ class _Solver:
                 found = self._centred(numerator)
         return found
 
-    def _few_terms(self, equation: Expr) -> list[Solution] | None:
+    def _few_terms(self, equation: Expr) -> list[SolvedValue] | None:
         """c₀ + c₁·y = 0 or c₀ + c₁·y + c₂·y² = 0, where y is one power."""
         groups = collected(equation, self._unknown, self._algebra)
         if len(groups) == 1:
@@ -93,7 +93,7 @@ class _Solver:
         # A quadratic in y is one in 1/y too.
         return min((each for each in found if each is not None), key=_awkwardness, default=None)
 
-    def _quadratic(self, y: Expr, a: Expr, b: Expr, c: Expr) -> list[Solution] | None:
+    def _quadratic(self, y: Expr, a: Expr, b: Expr, c: Expr) -> list[SolvedValue] | None:
         discriminant = self._algebra.factored(b * b - 4 * a * c)
         if self._sign(discriminant) == -1:
             return []
@@ -101,7 +101,7 @@ class _Solver:
         values = dict.fromkeys((side * root - b) / (2 * a) for side in (1, -1))
         return self._joined((self._equal(y, value) for value in values), discriminant)
 
-    def _centred(self, polynomial: Expr) -> list[Solution] | None:
+    def _centred(self, polynomial: Expr) -> list[SolvedValue] | None:
         """A polynomial that has few terms in x − c, such as (1 + b)³ − s."""
         x = self._unknown
         groups = collected(polynomial, x, self._algebra)
@@ -118,14 +118,14 @@ class _Solver:
         algebra = self._algebra.under(lambda e: self._sign(substitute(e, {offset: x + shift})))
         moved = algebra.quotient(substitute(polynomial, {x: offset - shift}))[0]
         inner = _Solver(offset, algebra)._few_terms(moved)
-        return inner and [Solution(value - shift, needs) for value, needs in inner]
+        return inner and [SolvedValue(value - shift, needs) for value, needs in inner]
 
-    def _equal(self, part: Expr, value: Expr) -> list[Solution] | None:
+    def _equal(self, part: Expr, value: Expr) -> list[SolvedValue] | None:
         """The solutions of part = value, where only `part` holds the unknown."""
         value = self._algebra.factored(value)
         match part, powers_of(part):
             case Symbol(), _ if part is self._unknown:
-                return [Solution(value)]
+                return [SolvedValue(value)]
             case Sum(), _:
                 return self._few_terms(part - value)
             case Call("log", (inner,)), _:
@@ -152,7 +152,7 @@ class _Solver:
     def _holds_unknown(self, *parts: Expr) -> bool:
         return any(self._unknown in part.symbols for part in parts)
 
-    def _root(self, base: Expr, exponent: Expr, value: Expr) -> list[Solution] | None:
+    def _root(self, base: Expr, exponent: Expr, value: Expr) -> list[SolvedValue] | None:
         """The solutions of base^exponent = value."""
         rising = self._sign(exponent)
         if self._unknown in exponent.symbols or not rising:
@@ -174,13 +174,13 @@ class _Solver:
         return self._joined(found)
 
     def _joined(
-        self, cases: Iterable[list[Solution] | None], need: Expr = ONE
-    ) -> list[Solution] | None:
+        self, cases: Iterable[list[SolvedValue] | None], need: Expr = ONE
+    ) -> list[SolvedValue] | None:
         """The solutions of all the cases, each of which holds only where `need` is positive."""
         needs = () if self._sign(need) in (0, 1) else (need,)
-        joined: list[Solution] = []
+        joined: list[SolvedValue] = []
         for case in cases:
             if case is None:
                 return None
-            joined += [Solution(value, (*needs, *others)) for value, others in case]
+            joined += [SolvedValue(value, (*needs, *others)) for value, others in case]
         return joined

@@ -12,7 +12,7 @@ from ergmsym.engine.expressions.transform import postorder
 
 Value = TypeVar("Value")
 # One step reads the values computed so far, by slot, and returns the next.
-Step = Callable[[list[Value]], Value]
+Instruction = Callable[[list[Value]], Value]
 Slots = Sequence[tuple[int, Rational]]
 
 
@@ -36,7 +36,7 @@ class Arithmetic(Generic[Value]):
         """The function of a `Call`."""
         raise NotImplementedError
 
-    def sum(self, offset: Rational, terms: Slots) -> Step[Value]:
+    def sum(self, offset: Rational, terms: Slots) -> Instruction[Value]:
         add, multiply = self.add, self.multiply
         start = self.constant(offset) if offset else None
         weighted = [
@@ -52,7 +52,7 @@ class Arithmetic(Generic[Value]):
 
         return step
 
-    def product(self, slots: Sequence[int]) -> Step[Value]:
+    def product(self, slots: Sequence[int]) -> Instruction[Value]:
         multiply, pick = self.multiply, operator.itemgetter(*slots)
         return lambda values: reduce(multiply, pick(values))
 
@@ -62,9 +62,9 @@ def evaluator(
 ) -> Callable[[Sequence[Value]], list[Value]]:
     """A function from the values of `inputs` to those of `outputs`; shared parts run once."""
     slots: dict[object, int] = {symbol: slot for slot, symbol in enumerate(inputs)}
-    steps: list[Step[Value]] = []
+    steps: list[Instruction[Value]] = []
 
-    def record(key: object, step: Step[Value]) -> None:
+    def record(key: object, step: Instruction[Value]) -> None:
         slots[key] = len(inputs) + len(steps)
         steps.append(step)
 
@@ -104,11 +104,11 @@ def evaluator(
     return run
 
 
-def _fixed(value: Value) -> Step[Value]:
+def _fixed(value: Value) -> Instruction[Value]:
     return lambda values: value
 
 
-def _applied(function: Callable[..., Value], slots: list[int]) -> Step[Value]:
+def _applied(function: Callable[..., Value], slots: list[int]) -> Instruction[Value]:
     if len(slots) == 1:
         (only,) = slots
         return lambda values: function(values[only])

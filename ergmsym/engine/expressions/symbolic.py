@@ -6,7 +6,7 @@ from typing import Any
 import sympy
 
 from ergmsym.engine.expressions.algebra import Expr, Rational
-from ergmsym.engine.expressions.evaluate import Arithmetic, Slots, Step, evaluator
+from ergmsym.engine.expressions.evaluate import Arithmetic, Instruction, Slots, evaluator
 
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "pi": lambda: sympy.pi,
@@ -24,7 +24,7 @@ class Sympy(Arithmetic[Any]):
     def constant(self, number: Rational) -> Any:
         return sympy.Rational(number.numerator, number.denominator)
 
-    def sum(self, offset: Rational, terms: Slots) -> Step[Any]:
+    def sum(self, offset: Rational, terms: Slots) -> Instruction[Any]:
         # Adding one term at a time would sort the whole sum again for each.
         start = self.constant(offset)
         weighted = [(slot, self.constant(weight)) for slot, weight in terms]

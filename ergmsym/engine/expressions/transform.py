@@ -180,7 +180,7 @@ def factors_of(expression: Expr) -> list[tuple[Expr, Rational]]:
     return [*expression.factors] if isinstance(expression, Product) else [(expression, 1)]
 
 
-def powers_of(product: Expr) -> tuple[Expr, list[tuple[Expr, Expr]]]:
+def varying_powers(product: Expr) -> tuple[Expr, list[tuple[Expr, Expr]]]:
     """A product's constant part, and the bases and exponents of the rest."""
     coefficient: Expr = ONE
     powers = []

@@ -15,11 +15,11 @@ from itertools import combinations
 
 import numpy as np
 
-from ergmsym.graphs.files.table import BLANK, PREAMBLE, Table, named_ends, plain
+from ergmsym.graphs.files.table import BLANK, PREAMBLE, TextTable, bare_name, named_ends
 from ergmsym.support.arrays import Floats
 from ergmsym.support.errors import InputError
 
-Pair = tuple[int, int]
+ColumnPair = tuple[int, int]
 
 # Two unrelated columns of numbers may well have this share of their values in common.
 _BY_CHANCE = 0.1
@@ -42,7 +42,7 @@ _ADJACENCY = (
 )
 
 
-def given_columns(chosen: Sequence[str], names: list[str], rows: Table) -> list[int]:
+def given_columns(chosen: Sequence[str], names: list[str], rows: TextTable) -> list[int]:
     """The positions of the columns that the user chose, by name or by number from 1."""
     width = rows.width
     keys = [name.strip().casefold() for name in chosen]
@@ -58,14 +58,14 @@ def given_columns(chosen: Sequence[str], names: list[str], rows: Table) -> list[
     return counted
 
 
-def find_columns(names: list[str], rows: Table) -> list[int]:
+def find_columns(names: list[str], rows: TextTable) -> list[int]:
     """The positions of the two ends, and of any weight. `names` is empty without a header."""
     widths = rows.widths
     if names and (long := np.flatnonzero(widths > len(names))).size:
         raise rows.error(long[0], f"more fields than the header's {len(names)}; {_ADJACENCY}")
     if not names and rows.width > 2 and widths.min() > 1:
         _check_unnamed_fields(rows)
-    keys = [plain(name) for name in names]
+    keys = [bare_name(name) for name in names]
     weights = [k for k, key in enumerate(keys) if _WEIGHT.fullmatch(key)]
     free = [k for k, key in enumerate(keys or "?" * rows.width) if key and k not in weights]
     unnumbered = [k for k in free if not names or not _ROW_NUMBER.fullmatch(keys[k])]
@@ -94,7 +94,7 @@ def option(*positions: int) -> str:
     return f"--columns {','.join(str(k + 1) for k in positions)}"
 
 
-def _check_unnamed_fields(rows: Table) -> None:
+def _check_unnamed_fields(rows: TextTable) -> None:
     """Refuse further fields that may be vertices: adjacency lists, or names cut at a space."""
     widths, values = rows.widths, rows.values[rows.cells[:, :3]]
     words = np.isnan(values[:, 2]) & (rows.cells[:, 2] != BLANK)
@@ -116,18 +116,20 @@ class _Proposal:
     """
 
     names: list[str]
-    rows: Table
-    ends: Pair
+    rows: TextTable
+    ends: ColumnPair
     others: list[int]
     values: Floats
     times: set[int]
-    shared: dict[Pair, float]
-    loops: dict[Pair, float]
+    shared: dict[ColumnPair, float]
+    loops: dict[ColumnPair, float]
 
     @classmethod
-    def of(cls, names: list[str], rows: Table, ends: Pair, others: list[int]) -> _Proposal:
+    def of(
+        cls, names: list[str], rows: TextTable, ends: ColumnPair, others: list[int]
+    ) -> _Proposal:
         columns = sorted([*ends, *others])
-        times = {k for k in columns if names and _TIME.search(plain(names[k]))}
+        times = {k for k in columns if names and _TIME.search(bare_name(names[k]))}
         values = rows.values[rows.cells]
         return cls(names, rows, ends, others, values, times, *_overlaps(rows, columns))
 
@@ -150,14 +152,14 @@ class _Proposal:
             )
 
     @property
-    def own(self) -> Pair:
+    def own(self) -> ColumnPair:
         """The ends as a key of `shared` and `loops`."""
         return min(self.ends), max(self.ends)
 
     @property
     def conventional(self) -> bool:
         """Whether the ends are called source and target, which graph tools use for nothing else."""
-        return self.named and [plain(self.names[k]) for k in self.ends] == ["source", "target"]
+        return self.named and [bare_name(self.names[k]) for k in self.ends] == ["source", "target"]
 
     @cached_property
     def named(self) -> bool:
@@ -186,7 +188,7 @@ class _Proposal:
         near = {k for k in later if self.shared[first, k] > least and not self.loops[first, k]}
         return self.keyed and len(near) > 1 and {first, *near} >= {*self.ends}
 
-    def _is_rival(self, pair: Pair) -> bool:
+    def _is_rival(self, pair: ColumnPair) -> bool:
         """Whether another pair of columns looks as much like the ends.
 
         A weight or a time may share values with a vertex by chance, but then it makes loops.
@@ -202,7 +204,7 @@ class _Proposal:
         doubtful = apart or self.keyed or loops[pair] < loops[own]
         return shared[pair] > max(shared[own] / (2 if doubtful else 1), _BY_CHANCE)
 
-    def _rival_error(self, rival: Pair) -> InputError:
+    def _rival_error(self, rival: ColumnPair) -> InputError:
         first, second = (_title(self.names, k) for k in rival)
         message = f"{first} and {second} share their values, as the ends of edges do; {_CHOOSE}"
         shared = self.shared
@@ -228,7 +230,7 @@ class _Proposal:
         is_word = np.isnan(values[0]).tolist()
         kinds = [is_word[k] for k in self.others if k not in no_vertices]
         spare_pair = len(kinds) > len(set(kinds))
-        may_begin = not self.named or plain(self.names[source]) in ("from", "start")
+        may_begin = not self.named or bare_name(self.names[source]) in ("from", "start")
         if spare_pair and may_begin and (values[:, source] <= values[:, target]).all():
             return True
         if self.named:
@@ -238,7 +240,9 @@ class _Proposal:
         return spare and self.shared[self.own] < (_WITH_LOOPS if self.loops[self.own] else needed)
 
 
-def _overlaps(rows: Table, columns: list[int]) -> tuple[dict[Pair, float], dict[Pair, float]]:
+def _overlaps(
+    rows: TextTable, columns: list[int]
+) -> tuple[dict[ColumnPair, float], dict[ColumnPair, float]]:
     """For each two columns, the share of their values in common, and of rows where they agree."""
     # A number has one code, however it is written.
     _, first, same = np.unique(rows.values, return_index=True, return_inverse=True)

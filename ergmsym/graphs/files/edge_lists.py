@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ergmsym.graphs.files.columns import find_columns, given_columns, option
-from ergmsym.graphs.files.table import BLANK, Table, split_header
+from ergmsym.graphs.files.table import BLANK, TextTable, split_header
 from ergmsym.graphs.graph import Columns, Graph
 from ergmsym.support.arrays import Floats, Indices
 from ergmsym.support.errors import InputError
@@ -32,7 +32,7 @@ Fault = tuple[int, str]
 
 
 def read_edge_list(
-    table: Table, *, header: bool | None, columns: Sequence[str] | None, exact_names: bool
+    table: TextTable, *, header: bool | None, columns: Sequence[str] | None, exact_names: bool
 ) -> Graph:
     """The graph of a table whose rows are edges. The options are those of `read_graph`."""
     n = stated_vertices(table)
@@ -59,13 +59,13 @@ def read_edge_list(
     return graph.with_vertices(n)
 
 
-def stated_vertices(table: Table) -> int | None:
+def stated_vertices(table: TextTable) -> int | None:
     """The n of a comment `# vertices: n`, which keeps a graph's isolated vertices."""
     stated = (_VERTEX_COUNT.fullmatch(comment) for comment in table.comments)
     return max((int(match[1]) for match in stated if match), default=None)
 
 
-def check_count_in_prose(table: Table, listed: int) -> None:
+def check_count_in_prose(table: TextTable, listed: int) -> None:
     """Refuse a comment such as `# Nodes: 7` above fewer; the file may be a part of that graph."""
     for match in _COUNT_IN_PROSE.finditer("\n".join(table.comments)):
         if (stated := int(match[1] or match[2])) > listed:
@@ -75,7 +75,7 @@ def check_count_in_prose(table: Table, listed: int) -> None:
             )
 
 
-def _lone_field(rows: Table, row: int) -> str:
+def _lone_field(rows: TextTable, row: int) -> str:
     text = rows.separator.join(rows.row(row)[: rows.widths[row]])[:60]
     return (
         f"{text!r} does not give the two ends of an edge; separate them as on the other lines, "
@@ -83,7 +83,7 @@ def _lone_field(rows: Table, row: int) -> str:
     )
 
 
-def _weights(rows: Table, chosen: list[int], optional: bool) -> Floats:
+def _weights(rows: TextTable, chosen: list[int], optional: bool) -> Floats:
     """The weight of each row. A blank one is 1 if weights are `optional`."""
     codes = rows.cells[:, chosen[2]]
     weights = np.where(optional & (codes == BLANK), 1.0, rows.values[codes])
@@ -96,7 +96,7 @@ def _weights(rows: Table, chosen: list[int], optional: bool) -> Floats:
     return weights
 
 
-def _check_no_size_line(rows: Table) -> None:
+def _check_no_size_line(rows: TextTable) -> None:
     """Refuse a first row that may be "n m", above m edges on vertices up to n."""
     ends = rows.values[rows.cells[:, :2]]
     if len(rows) > 2 and ends[0, 1] == len(rows) - 1 and ends[1:].max() <= ends[0, 0]:
@@ -107,7 +107,7 @@ def _check_no_size_line(rows: Table) -> None:
         )
 
 
-def _check_comments(rows: Table, ends: NDArray[np.int32]) -> None:
+def _check_comments(rows: TextTable, ends: NDArray[np.int32]) -> None:
     """Refuse comments that may be edges between hashtags, or that change what the numbers mean."""
     if any(comment.startswith("% bip") for comment in rows.comments):
         raise InputError("the two sides of this bipartite graph share numbers; renumber one side")
@@ -125,7 +125,7 @@ def _check_comments(rows: Table, ends: NDArray[np.int32]) -> None:
 
 
 def label_ends(
-    rows: Table, ends: NDArray[np.int32], exact_names: bool
+    rows: TextTable, ends: NDArray[np.int32], exact_names: bool
 ) -> tuple[tuple[Hashable, ...], Indices]:
     """The labels, and `ends` as positions among them. Labels are ints if all are whole numbers."""
     for code in [] if exact_names else [rows.cells[-1, 0], ends[-1, 0]]:

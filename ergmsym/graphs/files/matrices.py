@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ergmsym.graphs.files.edge_lists import label_ends
-from ergmsym.graphs.files.table import BLANK, PREAMBLE, Table, named_ends
+from ergmsym.graphs.files.table import BLANK, PREAMBLE, TextTable, named_ends
 from ergmsym.graphs.graph import Graph, from_array
 from ergmsym.support.arrays import Floats
 from ergmsym.support.errors import InputError
@@ -19,7 +19,7 @@ _LIST_WIDTH = 4
 _SAY_WHICH = "give --matrix for an adjacency matrix, or name an edge list's ends with --columns"
 
 
-def read_matrix(table: Table, *, certain: bool) -> Graph | None:
+def read_matrix(table: TextTable, *, certain: bool) -> Graph | None:
     """The graph of an adjacency matrix; None if the table is not one, and need not be."""
     if not certain and (not len(table) or named_ends(table.row(0), in_words=True)):
         return None
@@ -39,7 +39,7 @@ def read_matrix(table: Table, *, certain: bool) -> Graph | None:
     return replace(graph, labels=tuple(names[k] for k in positions[:, 0]))
 
 
-def _title_rows(table: Table) -> int:
+def _title_rows(table: TextTable) -> int:
     """How many rows at the top hold a single word or phrase, and cannot be vertices.
 
     Above a row with a label and entries, a word may be the label of a row that is blank.
@@ -53,7 +53,7 @@ def _title_rows(table: Table) -> int:
     return 0 if worded[rows] and numeric[rows].any() else rows
 
 
-def _split_labels(table: Table, certain: bool) -> tuple[Table, Codes | None] | None:
+def _split_labels(table: TextTable, certain: bool) -> tuple[TextTable, Codes | None] | None:
     """The square of entries, with its columns in the order of its rows, and the rows' labels."""
     rows, width = table.cells.shape
     if abs(rows - width) > 1 or width < 2:
@@ -88,13 +88,13 @@ def _distinct(labels: Codes) -> bool:
     return BLANK not in labels and len(set(labels.tolist())) == len(labels)
 
 
-def _are_numbered(table: Table, labels: Codes) -> bool:
+def _are_numbered(table: TextTable, labels: Codes) -> bool:
     """Whether the labels count up from 0 or 1."""
     numbers = table.values[labels[labels != BLANK]]
     return len(numbers) > 2 and numbers[0] in (0, 1) and bool((np.diff(numbers) == 1).all())
 
 
-def _column_order(table: Table, top: Codes, side: Codes) -> list[int] | None:
+def _column_order(table: TextTable, top: Codes, side: Codes) -> list[int] | None:
     """The column of each row's label; None unless the `top` and the `side` hold the same labels."""
     if not _distinct(top) or not _distinct(side):
         return None
@@ -111,7 +111,7 @@ def _column_order(table: Table, top: Codes, side: Codes) -> list[int] | None:
     return [position[name] for name in rows]
 
 
-def _is_plainly_matrix(body: Table) -> bool:
+def _is_plainly_matrix(body: TextTable) -> bool:
     """Whether a square has the signs of a matrix: an empty diagonal, symmetry, or only 0 and 1.
 
     In a square as narrow as an edge list, the first two count only together.
@@ -125,7 +125,7 @@ def _is_plainly_matrix(body: Table) -> bool:
     return bool(binary or (hollow and symmetric and np.isfinite(body.values[body.cells]).any()))
 
 
-def _is_matrix(table: Table) -> bool:
+def _is_matrix(table: TextTable) -> bool:
     """Whether a square without labels is a matrix or an edge list; an error if it may be either."""
     if _is_plainly_matrix(table):
         return True
@@ -139,7 +139,7 @@ def _is_matrix(table: Table) -> bool:
     raise InputError(f"a square table of numbers can be read in two ways; {_SAY_WHICH}")
 
 
-def _entries(body: Table) -> Floats:
+def _entries(body: TextTable) -> Floats:
     """The entries as numbers. A blank is 0 if blanks stand for every zero, or for one triangle."""
     values, blank = body.values[body.cells], body.cells == BLANK
     np.fill_diagonal(values, np.nan_to_num(values.diagonal()))
@@ -156,7 +156,7 @@ def _entries(body: Table) -> Floats:
     return values
 
 
-def _is_like_a_matrix(table: Table) -> bool:
+def _is_like_a_matrix(table: TextTable) -> bool:
     """Whether a table may be a damaged matrix: it is short, and binary or full of zeros."""
     if table.width < 3 or not 1 < len(table) <= 10 * table.width + 30:
         return False
@@ -173,7 +173,7 @@ def _is_like_a_matrix(table: Table) -> bool:
     return bool(binary and (table.width > 3 or table.cells[0, 0] == BLANK))
 
 
-def _what_is_amiss(table: Table) -> InputError:
+def _what_is_amiss(table: TextTable) -> InputError:
     remedy = "or, only if each line is one edge, name its ends with --columns"
     if not len(table):
         return InputError("the file holds no matrix; check that it was saved whole")

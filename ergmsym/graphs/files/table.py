@@ -56,7 +56,7 @@ _ORDERED_ROWS = 8
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     """Rows of `cells`, from the given `lines` of a file.
 
     A cell is an index into `words` and `values` (the word as a number, or nan), so that each
@@ -85,14 +85,14 @@ class Table:
     def row(self, index: int) -> list[str]:
         return [self.words[code] for code in self.cells[index]]
 
-    def take(self, rows: Any) -> "Table":
+    def take(self, rows: Any) -> "TextTable":
         return replace(self, cells=self.cells[rows], lines=self.lines[rows])
 
     def error(self, row: int | np.integer[Any], message: str) -> InputError:
         return InputError(f"line {self.lines[row]}: {message}")
 
 
-def read_table(text: str) -> Table:
+def read_table(text: str) -> TextTable:
     text, comments = _take_comments(text)
     text, weighted = _ATTRIBUTES.subn(_weight_alone, text) if "{" in text else (text, 0)
     separator = _separator(text)
@@ -114,7 +114,7 @@ def read_table(text: str) -> Table:
     used = np.flatnonzero(cells.any(axis=0))
     cells = cells[filled, used[0] : used[-1] + 1] if len(used) else cells[filled]
     values = np.fromiter(map(_value, words), np.float64, len(words))
-    return Table(list(words), values, cells, np.asarray(lines)[filled], separator, comments)
+    return TextTable(list(words), values, cells, np.asarray(lines)[filled], separator, comments)
 
 
 def _take_comments(text: str) -> tuple[str, list[str]]:
@@ -190,7 +190,7 @@ def _value(word: str) -> float:
     return _TRUTH.get(word.lower(), np.nan)
 
 
-def split_header(table: Table, header: bool | None) -> tuple[list[str], Table]:
+def split_header(table: TextTable, header: bool | None) -> tuple[list[str], TextTable]:
     """The names of the columns, if the file has them, and the rows of edges."""
     if header is False:
         return [], table
@@ -209,7 +209,7 @@ def split_header(table: Table, header: bool | None) -> tuple[list[str], Table]:
 
 def named_ends(names: Sequence[str], *, in_words: bool = False) -> tuple[int, int] | None:
     """The columns whose names make a pair: from_id and to_id, or gene1 and gene2."""
-    keys = [plain(name) for name in names[:PREAMBLE]]
+    keys = [bare_name(name) for name in names[:PREAMBLE]]
     for first, second in _WORD_PAIRS if in_words else _WORD_PAIRS + _LETTER_PAIRS:
         pairs = [
             (len(keys[i]), i, j)
@@ -221,7 +221,7 @@ def named_ends(names: Sequence[str], *, in_words: bool = False) -> tuple[int, in
     return None
 
 
-def plain(name: str) -> str:
+def bare_name(name: str) -> str:
     """A column's name without its case, punctuation and units."""
     return re.sub(r"\([^()]*\)|\[[^\[\]]*\]|[\W_]", "", name.casefold())
 
@@ -233,7 +233,7 @@ def _differ_by(left: str, right: str, first: str, second: str) -> bool:
     return len(first) > 1 and left.startswith(first) and right == second + left.removeprefix(first)
 
 
-def _names(table: Table, row: int) -> list[str]:
+def _names(table: TextTable, row: int) -> list[str]:
     names = table.row(row)[: table.widths[row]]
     numbers = table.values[table.cells[row + 1 :, 0]]
     if len(names) == table.width - 1 and np.array_equal(numbers, np.arange(len(numbers)) + 1):
@@ -241,7 +241,7 @@ def _names(table: Table, row: int) -> list[str]:
     return names
 
 
-def _is_named_header(table: Table, row: int) -> bool:
+def _is_named_header(table: TextTable, row: int) -> bool:
     """A row that names a pair of ends, unless it or a row above it could be an edge."""
     names, above = table.row(row), table.cells[:row, :2]
     pair = named_ends(names)
@@ -262,7 +262,7 @@ def _is_named_header(table: Table, row: int) -> bool:
     return True
 
 
-def _is_unnamed_header(table: Table) -> bool:
+def _is_unnamed_header(table: TextTable) -> bool:
     """Whether a first row that names no pair of ends is a header; an error if it may be either."""
     first, rest = table.cells[0], table.cells[1:]
     names = table.row(0)
@@ -274,14 +274,14 @@ def _is_unnamed_header(table: Table) -> bool:
         raise _header_or_edge(table, 0)
     if first[1] == BLANK or np.isin(first[:2], rest[:, :2]).any() or numeric[0].any():
         return False
-    if _heads_numbers(table, 0) or all(_NOUNS.fullmatch(plain(name)) for name in names[:2]):
+    if _heads_numbers(table, 0) or all(_NOUNS.fullmatch(bare_name(name)) for name in names[:2]):
         return True
     if table.cells.size == 2 or _resembles_rest(table, 0, [0, 1]):
         return False
     raise _header_or_edge(table, 0)
 
 
-def _may_be_column_numbers(table: Table) -> bool:
+def _may_be_column_numbers(table: TextTable) -> bool:
     """Whether a first row 0,1 is the odd one out, as the header is that pandas gives bare columns.
 
     It is if its labels are not like the others, or if it alone breaks a rule that they keep.
@@ -308,14 +308,14 @@ def _orders(ends: Floats) -> list[bool]:
     return [*is_sorted, bool((source >= target).all())]
 
 
-def _heads_numbers(table: Table, row: int) -> bool:
+def _heads_numbers(table: TextTable, row: int) -> bool:
     """Whether the row has a word over a column that is otherwise all numbers."""
     numeric = np.isfinite(table.values[table.cells[row + 1 :]])
     words = np.array([name.upper() not in ("", "NA", "N/A", "NAN") for name in table.row(row)])
     return bool(len(numeric) and (numeric.all(axis=0) & words).any())
 
 
-def _resembles_rest(table: Table, row: int, ends: list[int]) -> bool:
+def _resembles_rest(table: TextTable, row: int, ends: list[int]) -> bool:
     """Whether a row's names follow the pattern of others', as v1 does v17, and TeamA TeamZ."""
     others = table.cells[:1000, ends]
     others = others[(others != table.cells[row, ends]).any(axis=1)]
@@ -328,7 +328,7 @@ def _resembles_rest(table: Table, row: int, ends: list[int]) -> bool:
     return set(map(pattern, names)) <= {pattern(table.words[code]) for code in others.ravel()}
 
 
-def _header_or_edge(table: Table, row: int) -> InputError:
+def _header_or_edge(table: TextTable, row: int) -> InputError:
     first, second = (name[:60] for name in table.row(row)[:2])
     return table.error(
         row,

@@ -172,7 +172,7 @@ def b_star_norm(
         upper = lower
     else:
         estimate, vector = top_singular(entries)
-        lower, cut = find_witness(entries, floor, vector)
+        lower, cut = find_heavy_cut(entries, floor, vector)
         upper = upper_bound(entries, floor, estimate)
     return NormBracket(lower * unit, upper * unit, *(np.flatnonzero(side).tolist() for side in cut))
 
@@ -195,7 +195,7 @@ def enumerate_cuts(matrix: Floats, floor: float) -> tuple[float, Rectangle]:
     return best, (rows, _best_set(rows @ matrix, lambda size: np.maximum(size, floor))[1])
 
 
-def find_witness(
+def find_heavy_cut(
     matrix: Operator, floor: float, vector: Floats, enough: float = np.inf
 ) -> tuple[float, Rectangle]:
     """The best pair reached from a singular `vector` or random sets; the first above `enough`."""

@@ -30,7 +30,7 @@ from ergmsym.graphs.observed.cut_norms import (
     Rectangle,
     climb,
     enumerate_cuts,
-    find_witness,
+    find_heavy_cut,
     top_singular,
     upper_bound,
 )
@@ -152,7 +152,7 @@ def _remove_cuts(
             if small:
                 lower, worst_cut = enumerate_cuts(residual.dense(), floor)
             else:
-                lower, worst_cut = find_witness(residual, floor, vector, enough=target)
+                lower, worst_cut = find_heavy_cut(residual, floor, vector, enough=target)
             more_cuts_may_prove = _ABOVE_NOISE * residual.noise() < target * floor < _MARGIN * norm
             if lower <= target and (small or not more_cuts_may_prove):
                 break
@@ -163,7 +163,7 @@ def _remove_cuts(
             residual = larger.refitted()
             advance(1)
     if lower > target and not small:  # The search for it stopped early.
-        lower, worst_cut = find_witness(residual, floor, vector)
+        lower, worst_cut = find_heavy_cut(residual, floor, vector)
     upper = lower if small else upper_bound(residual.dense(), floor, norm)
     return residual, min(lower, upper), upper, worst_cut
 

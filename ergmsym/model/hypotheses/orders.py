@@ -43,7 +43,7 @@ class Rate(NamedTuple):
 
 # Orders whose sum bounds a quantity, up to a factor: none if it is never positive, and None if
 # no bound is known.
-Bound: TypeAlias = tuple[Order, ...] | None
+OrderBound: TypeAlias = tuple[Order, ...] | None
 CONSTANT, LOGARITHM = Order(ZERO), Order(ZERO, logs=True)
 _NEGLIGIBLE = Order(Constant(-1024))
 _MOST_KINKS = 3
@@ -57,13 +57,13 @@ class Orders:
 
     def __init__(self, shape: Shape, rates: Mapping[Symbol, Rate], aim: Expr) -> None:
         self._shape, self._rates, self._aim = shape, rates, aim
-        self._known: dict[tuple[Expr, int], Bound] = {}
+        self._known: dict[tuple[Expr, int], OrderBound] = {}
 
-    def bound(self, node: Expr, side: int = ABOVE) -> Bound:
+    def bound(self, node: Expr, side: int = ABOVE) -> OrderBound:
         """A bound on side·node, wherever the node is defined."""
         shape = self._shape
         if (node, side) not in self._known:
-            found: Bound
+            found: OrderBound
             if side not in shape.signs(node):
                 found = ()
             elif not shape.varies(node):
@@ -76,10 +76,10 @@ class Orders:
             self._known[node, side] = found
         return self._known[node, side]
 
-    def is_bounded(self, bound: Bound) -> bool:
+    def is_bounded(self, bound: OrderBound) -> bool:
         return self._within(bound, (CONSTANT,))
 
-    def _by_form(self, node: Expr, side: int) -> Bound:
+    def _by_form(self, node: Expr, side: int) -> OrderBound:
         match node:
             case Symbol():
                 return (Order(self._rates[node].greatest),)
@@ -122,7 +122,7 @@ class Orders:
                             kept = term * weight
                             yield monomial([(product, 1), (divisor, -power), (kept, power)])
 
-    def _power(self, base: Expr, exponent: Expr) -> dict[int, Bound]:
+    def _power(self, base: Expr, exponent: Expr) -> dict[int, OrderBound]:
         """Bounds on both sides of base^exponent, for an exponent that does not vary."""
         shape = self._shape
         signs = shape.signs(base**exponent)
@@ -150,7 +150,7 @@ class Orders:
         gaps = exponent - previous, previous + 2 - exponent
         return not all(map(shape.is_positive, gaps))
 
-    def _inverse(self, node: Expr) -> Bound:
+    def _inverse(self, node: Expr) -> OrderBound:
         """A bound on 1/|node|."""
         shape = self._shape
         strict = 0 not in shape.signs(node)
@@ -164,7 +164,7 @@ class Orders:
             shape.wish(node)
         return found
 
-    def _inverse_by_form(self, node: Expr) -> Bound:
+    def _inverse_by_form(self, node: Expr) -> OrderBound:
         shape = self._shape
         match node:
             case Symbol() if (least := self._rates[node].least) is not None:
@@ -195,20 +195,22 @@ class Orders:
                 return (CONSTANT,)
         return None
 
-    def _inverse_power(self, base: Expr, exponent: Expr) -> Bound:
+    def _inverse_power(self, base: Expr, exponent: Expr) -> OrderBound:
         if self._shape.is_positive(exponent, strictly=False):
             return _raised(self._inverse(base), exponent)
         if self._shape.is_positive(-exponent):
             return _raised(self._sum(self.bound(base, side) for side in (ABOVE, BELOW)), -exponent)
         return None
 
-    def _product(self, first: dict[int, Bound], second: dict[int, Bound]) -> dict[int, Bound]:
+    def _product(
+        self, first: dict[int, OrderBound], second: dict[int, OrderBound]
+    ) -> dict[int, OrderBound]:
         return {
             side: self._sum(self._times(first[s], second[s * side]) for s in (ABOVE, BELOW))
             for side in (ABOVE, BELOW)
         }
 
-    def _times(self, first: Bound, second: Bound) -> Bound:
+    def _times(self, first: OrderBound, second: OrderBound) -> OrderBound:
         if first == () or second == ():
             return ()
         if first is None or second is None:
@@ -217,7 +219,7 @@ class Orders:
             (Order(u.power + v.power, u.logs or v.logs),) for u in first for v in second
         )
 
-    def _sum(self, bounds: Iterable[Bound]) -> Bound:
+    def _sum(self, bounds: Iterable[OrderBound]) -> OrderBound:
         kept: tuple[Order, ...] = ()
         for bound in bounds:
             if bound is None:
@@ -227,7 +229,7 @@ class Orders:
                     kept = (*(old for old in kept if not self._within((old,), (order,))), order)
         return kept
 
-    def _best(self, bounds: list[Bound]) -> Bound:
+    def _best(self, bounds: list[OrderBound]) -> OrderBound:
         """One of several bounds that all hold."""
 
         def demerit(bound: tuple[Order, ...]) -> tuple[int, int]:
@@ -238,7 +240,7 @@ class Orders:
         known = [bound for bound in bounds if bound is not None]
         return min(known, key=demerit, default=None) if len(bounds) > 1 else bounds[0]
 
-    def _within(self, bound: Bound, other: tuple[Order, ...]) -> bool:
+    def _within(self, bound: OrderBound, other: tuple[Order, ...]) -> bool:
         def at_most(u: Order, v: Order) -> bool:
             return self._shape.is_positive(v.power - u.power, strictly=u.logs and not v.logs)
 
@@ -254,7 +256,7 @@ def _kink_outermost(total: Sum) -> Iterator[Expr]:
         yield call(name, *(total + (side - kink) * weight for side in kink.children))
 
 
-def _raised(bound: Bound, exponent: Expr) -> Bound:
+def _raised(bound: OrderBound, exponent: Expr) -> OrderBound:
     if bound is None or exponent is ONE:
         return bound
     return tuple(Order(order.power * exponent, order.logs) for order in bound)

@@ -14,7 +14,7 @@ import numpy as np
 from ergmsym.sampling.chains import bit_rows as bits
 from ergmsym.sampling.chains.bit_rows import Integers
 from ergmsym.sampling.chains.runs import Run
-from ergmsym.sampling.chains.state import Chains, Law, Tuning
+from ergmsym.sampling.chains.state import Chains, ChainTuning, Law
 from ergmsym.sampling.chains.target import Target
 from ergmsym.support.arrays import Floats, logit_of
 
@@ -40,7 +40,7 @@ def tune(run: Run, sweeps: int) -> None:
         # Below one matching the test is nearly all the cost, so bolder rounds pay.
         wanted = 0.25 if pace < 0 else 0.7 if target.additive and pace > 1 else 0.4
         pace += (accepted - wanted) * (3 if accepted < wanted else 1.5 / (1 - wanted))
-        run.tuning = Tuning.of(run.law, run.chains, np.clip(pace, -width, longest))
+        run.tuning = ChainTuning.of(run.law, run.chains, np.clip(pace, -width, longest))
         slopes.append(run.tuning.seen_slopes)
     seen = np.vstack(slopes[sweeps // 2 :])
     run.tuning = replace(run.tuning, slopes=seen.mean(axis=0), seen_slopes=seen)

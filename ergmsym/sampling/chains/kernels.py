@@ -25,7 +25,7 @@ from numpy.typing import NDArray
 
 from ergmsym.sampling.chains import bit_rows as bits
 from ergmsym.sampling.chains.bit_rows import Integers, Rows
-from ergmsym.sampling.chains.state import Chains, Law, Tuning
+from ergmsym.sampling.chains.state import Chains, ChainTuning, Law
 from ergmsym.sampling.chains.target import BEYOND_EDGE, EDGE, EDGE_GAIN
 from ergmsym.support.arrays import Floats
 
@@ -50,7 +50,9 @@ def metropolis(
     return np.where(before == -np.inf, True, margin > 0)
 
 
-def sweep_edges(law: Law, tuning: Tuning, chains: Chains, random: np.random.Generator) -> Floats:
+def sweep_edges(
+    law: Law, tuning: ChainTuning, chains: Chains, random: np.random.Generator
+) -> Floats:
     """Visit each selected pair once; return the share of each chain's rounds that passed."""
     absent, present = selection_rates(tuning)
     fields = law.fields(chains.power) + np.log(present / absent)
@@ -162,7 +164,7 @@ class ColourBits(NamedTuple):
         return 1 << (self.total - self.round)
 
 
-def colour_bits(tuning: Tuning, n: int) -> ColourBits:
+def colour_bits(tuning: ChainTuning, n: int) -> ColourBits:
     """How colours are grouped into matchings and rounds at this tuning's pace."""
     total = (n - 1).bit_length()
     _, present = selection_rates(tuning)
@@ -173,14 +175,14 @@ def colour_bits(tuning: Tuning, n: int) -> ColourBits:
     return ColourBits(total, merged, min(merged + max(int(tuning.pace), 0), total))
 
 
-def selection_rates(tuning: Tuning) -> tuple[Floats, Floats]:
+def selection_rates(tuning: ChainTuning) -> tuple[Floats, Floats]:
     """The chances that a non-edge and an edge are selected, between each two blocks."""
     odds = tuning.densities / (1 - tuning.densities)
     absent = np.minimum(odds, _HIGHEST_RATE) * 2 ** min(tuning.pace, 0)
     return absent, absent / odds
 
 
-def rounds(chains: Chains, tuning: Tuning, random: np.random.Generator) -> Iterator[Round]:
+def rounds(chains: Chains, tuning: ChainTuning, random: np.random.Generator) -> Iterator[Round]:
     """Select the pairs, and yield them a round at a time. No pair comes twice."""
     n = chains.rows.shape[1]
     width = colour_bits(tuning, n)
@@ -305,7 +307,7 @@ def relabel(law: Law, chains: Chains, random: np.random.Generator) -> None:
     np.copyto(chains.labels, drawn, where=~law.held[chains.labels])
 
 
-def move_vertex(law: Law, tuning: Tuning, chains: Chains, random: np.random.Generator) -> None:
+def move_vertex(law: Law, tuning: ChainTuning, chains: Chains, random: np.random.Generator) -> None:
     """In each chain, try to move a vertex to another open block, with a new row to suit.
 
     The Hastings ratio holds the chances of proposing the old row and the new one, and of picking
@@ -336,7 +338,11 @@ def move_vertex(law: Law, tuning: Tuning, chains: Chains, random: np.random.Gene
 
 
 def force_vertex(
-    law: Law, tuning: Tuning, chains: Chains, move: tuple[int, int], random: np.random.Generator
+    law: Law,
+    tuning: ChainTuning,
+    chains: Chains,
+    move: tuple[int, int],
+    random: np.random.Generator,
 ) -> None:
     """Move a vertex of each chain (from, to) with no test, which calls for a new burn-in."""
     source, destination = move

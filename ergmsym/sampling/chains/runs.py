@@ -20,7 +20,7 @@ from ergmsym.sampling.chains.kernels import (
     relabel,
     sweep_edges,
 )
-from ergmsym.sampling.chains.state import Chains, Law, Tuning
+from ergmsym.sampling.chains.state import Chains, ChainTuning, Law
 from ergmsym.sampling.chains.target import EDGE, Target
 from ergmsym.support.arrays import Floats
 from ergmsym.support.limits import Limit
@@ -46,13 +46,13 @@ class Run:
     """A batch of chains, with their law, their tuning and their random numbers."""
 
     law: Law
-    tuning: Tuning
+    tuning: ChainTuning
     chains: Chains
     random: np.random.Generator
 
     @classmethod
     def of(cls, law: Law, chains: Chains, random: np.random.Generator) -> Run:
-        return cls(law, Tuning.of(law, chains), chains, random)
+        return cls(law, ChainTuning.of(law, chains), chains, random)
 
     def branch(self, chains: Chains) -> Run:
         """Other chains under the same law and tuning, with random numbers of their own."""

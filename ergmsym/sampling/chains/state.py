@@ -124,7 +124,7 @@ class Law:
 
 
 @dataclass(frozen=True, eq=False)
-class Tuning:
+class ChainTuning:
     """Settings that change how fast the chains mix, and never their law.
 
     Proposals take the exponent as linear, with these `slopes`, and expect these `densities`
@@ -140,7 +140,7 @@ class Tuning:
     pace: float
 
     @classmethod
-    def of(cls, law: Law, chains: Chains, pace: float = 4) -> Tuning:
+    def of(cls, law: Law, chains: Chains, pace: float = 4) -> ChainTuning:
         floor = 0.5 / law.target.n
         densities = np.clip(chains.densities(law.blocks), floor, 1 - floor)
         sizes = chains.sizes(law.blocks).mean(axis=0)

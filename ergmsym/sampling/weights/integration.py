@@ -25,7 +25,7 @@ from ergmsym.sampling.chains.adaptation import warm_up
 from ergmsym.sampling.chains.bit_rows import Integers
 from ergmsym.sampling.chains.diagnostics import Estimate, summarise
 from ergmsym.sampling.chains.runs import Run, cheap_chains
-from ergmsym.sampling.chains.state import BlockStart, Chains, Tuning, ordered_pairs
+from ergmsym.sampling.chains.state import BlockStart, Chains, ChainTuning, ordered_pairs
 from ergmsym.sampling.chains.target import BEYOND_EDGE, TriangleCounter
 from ergmsym.sampling.weights.modes import Mode, observe_sizes
 from ergmsym.support.arrays import Floats, logit_of
@@ -65,7 +65,7 @@ class Integral:
         powers, weights = zip(*(_rule(fewest + k) for k in range(replicas)), strict=True)
         chains, cold = _starts(own, start, powers)
         law = replace(own.law, held=np.ones(own.law.blocks, bool), reference=start.densities)
-        run = Run(law, Tuning.of(law, chains, own.tuning.pace), chains, own.random)
+        run = Run(law, ChainTuning.of(law, chains, own.tuning.pace), chains, own.random)
         support = _log_support(run, start, cold)
         warm_up(run, max(mode.stage, run.cheap_sweeps) // (2 if rough else 1))
         if not run.revive():

@@ -26,7 +26,7 @@ from ergmsym.sampling.chains.bit_rows import Integers, Rows
 from ergmsym.sampling.chains.diagnostics import Estimate, plain_rhat
 from ergmsym.sampling.chains.kernels import force_vertex
 from ergmsym.sampling.chains.runs import Run, cheap_chains
-from ergmsym.sampling.chains.state import BlockStart, Chains, Start, Tuning
+from ergmsym.sampling.chains.state import BlockStart, Chains, ChainTuning, Start
 from ergmsym.sampling.chains.target import Target, edges_in
 from ergmsym.support.arrays import Floats
 from ergmsym.support.errors import UnresolvedError
@@ -241,7 +241,7 @@ def _burn_in(
         tune(run, stage // 2)
         if refit and not (run.law.labelled_by_degree and run.law.held.any()):
             run.law = fit_law(run.law.target, run.chains)
-            run.tuning = Tuning.of(run.law, run.chains, run.tuning.pace)
+            run.tuning = ChainTuning.of(run.law, run.chains, run.tuning.pace)
         tune(run, stage // 2)
         if run.revive():
             mode = _watch(run, stage)

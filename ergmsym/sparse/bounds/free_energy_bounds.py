@@ -24,7 +24,7 @@ from ergmsym.engine.certified.balls import (
 )
 from ergmsym.engine.certified.intervals import Interval, interval_function
 from ergmsym.engine.expressions.algebra import Call, Expr, Product, Sum, Symbol, UndefinedError
-from ergmsym.engine.expressions.transform import derivative, postorder, powers_of, substitute
+from ergmsym.engine.expressions.transform import derivative, postorder, substitute, varying_powers
 from ergmsym.model.models import Model
 from ergmsym.sparse.bounds.relaxation import (
     BITS,
@@ -63,7 +63,7 @@ def bracket_free_energy(model: Model) -> Bracket:
     except NotConcaveError as error:
         raise NotConcaveError(f"no bound: {error}; solve takes any h") from None
     with working_precision(BITS):
-        relaxation = _FreeEnergy(h, planting)
+        relaxation = _FreeEnergyRelaxation(h, planting)
         return relaxation.maximise(relaxation.radius())
 
 
@@ -95,7 +95,7 @@ class _ChordProgram:
         return weights
 
 
-class _FreeEnergy(Relaxation):
+class _FreeEnergyRelaxation(Relaxation):
     def __init__(self, h: Concave, planting: CliqueHub) -> None:
         super().__init__(planting.limits)
         self._h, self._exponents = h, [*map(to_ball, planting.growth_exponents)]
@@ -201,7 +201,7 @@ class Tangents:
         bases = [
             substitute(base, mixes)
             for node in postorder([h.expression])
-            for base, _ in powers_of(node)[1]
+            for base, _ in varying_powers(node)[1]
             if base is not node and base.nonnegative and shape(base) == FALLING
         ]
         slopes = [derivative(smooth, s) for s in h.variables]
@@ -250,7 +250,7 @@ def power_above(node: Expr, inputs: Mapping[Symbol, Power]) -> Power:
                 coefficient += abs(to_ball(weight)) * power.coefficient
             return Power(exponent, coefficient)
         case Product() | Call("pow"):
-            constant, powers = powers_of(node)
+            constant, powers = varying_powers(node)
             exponent, coefficient = power_above(constant, inputs)
             if power_shape(powers) == FALLING and all(b.nonnegative for b, _ in powers):
                 return Power(ZERO, ZERO)

@@ -33,12 +33,12 @@ def bracket_tail(tail: Event) -> Bracket:
         return Bracket(ZERO, ZERO, (0.0, 0.0), 0)
     with working_precision(BITS):
         densities = [limit_density(motifs[k], degree) for k in asked]
-        relaxation = _Tail(densities, [constant_ball(excess[k]) for k in asked])
+        relaxation = _TailRelaxation(densities, [constant_ball(excess[k]) for k in asked])
         found = relaxation.maximise(relaxation.radius())
         return Bracket(-found.upper, -found.lower, found.point, found.programs)
 
 
-class _Tail(Relaxation):
+class _TailRelaxation(Relaxation):
     """Maximises minus the cost, where the least of the (T_k − 1)/s_k is at least 1."""
 
     def __init__(self, densities: Sequence[LimitDensity], wanted: Sequence[arb]) -> None:

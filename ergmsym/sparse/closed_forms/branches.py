@@ -28,7 +28,7 @@ from ergmsym.engine.expressions.algebra import (
     linear,
 )
 from ergmsym.engine.expressions.transform import derivative, postorder, substitute
-from ergmsym.sparse.closed_forms.inequalities import Inequality, exceeds, simplified
+from ergmsym.sparse.closed_forms.inequalities import Inequality, exceeds, without_implied
 from ergmsym.sparse.closed_forms.region import INFINITY, Region
 from ergmsym.support.errors import UnresolvedError
 
@@ -172,7 +172,7 @@ def _restricted(branch: Branch, needs: Sequence[Expr], region: Region) -> Iterat
                 return
             if isinstance(condition, Inequality):
                 conditions.append(condition)
-    if (together := simplified([(condition,) for condition in conditions], region)) is None:
+    if (together := without_implied([(condition,) for condition in conditions], region)) is None:
         return
     conditions, unknowns = [condition for (condition,) in together], branch.unknowns
     free = [c for c in conditions if (c.subject.symbols | c.limit.symbols).isdisjoint(unknowns)]

@@ -10,7 +10,13 @@ from ergmsym.engine.certified.number import Number
 from ergmsym.engine.expressions.algebra import ZERO, Expr, Symbol, UndefinedError
 from ergmsym.engine.expressions.transform import substitute
 from ergmsym.sparse.closed_forms.branches import Branch, initial_slope, is_concave, sides_of
-from ergmsym.sparse.closed_forms.inequalities import Clause, Inequality, clause, exceeds, simplified
+from ergmsym.sparse.closed_forms.inequalities import (
+    Clause,
+    Inequality,
+    clause,
+    exceeds,
+    without_implied,
+)
 from ergmsym.sparse.closed_forms.region import Region
 from ergmsym.sparse.planting import Planting
 
@@ -56,7 +62,7 @@ class Winners:
         return [*((need,) for need in branch.needs), *plain]
 
 
-def compare(branches: Sequence[Branch], region: Region, planting: Planting) -> Winners:
+def winning_conditions(branches: Sequence[Branch], region: Region, planting: Planting) -> Winners:
     """The condition under which each branch wins: it exists, and none that exists is better.
 
     A branch whose condition is proved never to hold is dropped, and the rest compared afresh.
@@ -73,9 +79,11 @@ def compare(branches: Sequence[Branch], region: Region, planting: Planting) -> W
                 unsolved = Inequality(values[branch], 1, values[rival], False)
                 wins = unsolved if crowded else _no_worse(branch, rival, unsolved, region)
                 clauses += clause([*absent, wins])
-        condition = clauses if crowded else simplified(clauses, region)
+        condition = clauses if crowded else without_implied(clauses, region)
         if condition is None:
-            return compare([other for other in branches if other is not branch], region, planting)
+            return winning_conditions(
+                [other for other in branches if other is not branch], region, planting
+            )
         conditions[branch] = condition
     cases = [case for condition in conditions.values() for cases in condition for case in cases]
     used = frozenset().union(*(case.subject.symbols | case.limit.symbols for case in cases))

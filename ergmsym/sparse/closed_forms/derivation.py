@@ -29,10 +29,10 @@ from ergmsym.graphs.motifs.motif import Motif
 from ergmsym.model.constraint import Event
 from ergmsym.model.models import Model
 from ergmsym.sparse.closed_forms.branches import Branch, branches_of, smooth_strata
-from ergmsym.sparse.closed_forms.comparison import Winners, compare
+from ergmsym.sparse.closed_forms.comparison import Winners, winning_conditions
 from ergmsym.sparse.closed_forms.cross_check import DIGITS, Searched, confirm, disagreement
 from ergmsym.sparse.closed_forms.hub_or_clique import sole_factor, tail_winners, winners_in_turn
-from ergmsym.sparse.closed_forms.inequalities import Inequality, clause, exceeds, simplified
+from ergmsym.sparse.closed_forms.inequalities import Inequality, clause, exceeds, without_implied
 from ergmsym.sparse.closed_forms.pieces import Piece, TailPiece
 from ergmsym.sparse.closed_forms.proved_domain import proved_domain
 from ergmsym.sparse.closed_forms.region import Region
@@ -137,13 +137,15 @@ def _derive(problem: ParametricProblem, digits: int) -> _Derivation:
     winners = problem.winners(branches, region, digits)
     formulas = Formulas(winners, region, problem.planting)
     bounds = [c for b in problem.bounds for c in clause([exceeds(b, ZERO, Region(), strict=True)])]
-    bounds = simplified(bounds, Region()) or bounds
+    bounds = without_implied(bounds, Region()) or bounds
     pieces = tuple(
         formulas.piece(problem.kind, branch, problem.sense * branch.value, bounds)
         for branch in winners.conditions
     )
     positive = [(Inequality(symbol, 1, ZERO, True),) for symbol in problem.parameters]
-    domain = formulas.condition(simplified([*positive, *bounds], Region()) or [*positive, *bounds])
+    domain = formulas.condition(
+        without_implied([*positive, *bounds], Region()) or [*positive, *bounds]
+    )
     names = [symbol.name for symbol in problem.parameters]
     confirm(pieces, domain, names, problem.search, sense=problem.sense, digits=digits)
     boundaries = _boundaries(winners, formulas, region, digits)
@@ -213,7 +215,7 @@ class ParametricFreeEnergy(ParametricProblem):
 
     def winners(self, branches: Sequence[Branch], region: Region, digits: int) -> Winners:
         few = len(branches) <= _MOST_BRANCHES
-        compared = compare(branches, region, self.planting) if few else None
+        compared = winning_conditions(branches, region, self.planting) if few else None
         if self.is_tilt and self.factor and not (compared and compared.is_solved):
             contenders = list(compared.conditions) if compared else branches
             with suppress(UnresolvedError):
@@ -261,7 +263,7 @@ class ParametricTail(ParametricProblem):
     def winners(self, branches: Sequence[Branch], region: Region, digits: int) -> Winners:
         if self.factor and self.factor.clique:
             return tail_winners(branches, self.factor, self.density, _EXCESS, digits)
-        return compare(branches, region, self.planting)
+        return winning_conditions(branches, region, self.planting)
 
     def search(self, values: dict[str, Fraction]) -> Searched:
         tail = Event.upper_tail([self.motif], [Constant(values[_EXCESS.name])])
@@ -283,7 +285,7 @@ def _boundaries(
             if not faces or phases[0] == phases[1]:
                 continue
             others = [cases for cases in (*ending, *beginning) if cases[0] not in (end, start)]
-            if region.sign(start.limit - end.limit) != 0 or simplified(others, region) is None:
+            if region.sign(start.limit - end.limit) != 0 or without_implied(others, region) is None:
                 continue
             at = winners.thresholds.get(end.limit)
             formula = at.explicit if at else formulas.of(end.limit)

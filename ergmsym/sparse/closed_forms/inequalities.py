@@ -107,7 +107,7 @@ def clause(cases: Iterable[Inequality | bool]) -> list[Clause]:
     return [tuple(dict.fromkeys(case for case in listed if isinstance(case, Inequality)))]
 
 
-def simplified(condition: Sequence[Clause], region: Region) -> list[Clause] | None:
+def without_implied(condition: Sequence[Clause], region: Region) -> list[Clause] | None:
     """The condition without the parts that the others imply; None if it is seen never to hold."""
 
     def implies(first: Inequality, second: Inequality) -> bool:

@@ -23,7 +23,7 @@ from ergmsym.engine.expressions.algebra import ONE, Constant, Expr, linear
 from ergmsym.engine.expressions.transform import derivative, substitute, terms_of
 from ergmsym.sparse.closed_forms.branches import Branch
 from ergmsym.sparse.closed_forms.comparison import MOST_SOLVED, Winners
-from ergmsym.sparse.closed_forms.inequalities import Clause, Inequality, simplified
+from ergmsym.sparse.closed_forms.inequalities import Clause, Inequality, without_implied
 from ergmsym.sparse.closed_forms.pieces import BasePiece, Piece, TailPiece
 from ergmsym.sparse.closed_forms.region import Region, restricted_bases
 from ergmsym.sparse.planting import Planting
@@ -87,7 +87,7 @@ class Formulas:
 
     def _tidied(self, clauses: list[Clause]) -> list[Clause]:
         crowded = len(self._winners.conditions) > MOST_SOLVED and any(c[1:] for c in clauses)
-        return clauses if crowded else simplified(clauses, self._region) or clauses
+        return clauses if crowded else without_implied(clauses, self._region) or clauses
 
     def _equation(self, equation: Expr, branch: Branch) -> Any:
         """An equation with gains on the left and costs on the right, or solved for a parameter."""

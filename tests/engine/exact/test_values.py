@@ -12,7 +12,7 @@ from ergmsym.engine.certified.balls import working_precision
 from ergmsym.engine.certified.newton import System
 from ergmsym.engine.exact import values
 from ergmsym.engine.exact.simplify import Simplifier
-from ergmsym.engine.exact.solving import Solution
+from ergmsym.engine.exact.solving import SolvedValue
 from ergmsym.engine.exact.values import ImplicitValue, IsolatedZero, exact_value, proved_equal
 from ergmsym.engine.expressions.algebra import Symbol
 from ergmsym.engine.expressions.symbolic import to_sympy
@@ -230,7 +230,7 @@ def test_a_form_that_misses_the_enclosure_is_withheld(monkeypatch):
 @pytest.mark.parametrize(("need", "taken"), [("1", True), ("-1", False)])
 def test_a_solution_counts_only_if_its_needs_may_hold(monkeypatch, need, taken):
     # The solver drops most such solutions itself, but does not promise to.
-    monkeypatch.setattr(values, "solve_for", lambda *_: [Solution(read("3"), (read(need),))])
+    monkeypatch.setattr(values, "solve_for", lambda *_: [SolvedValue(read("3"), (read(need),))])
     assert (solved_near("u - 3", arb(3, 0.1)) is read("3")) is taken
 
 

@@ -17,7 +17,7 @@ from ergmsym.sparse.closed_forms.branches import (
     is_concave,
     smooth_strata,
 )
-from ergmsym.sparse.closed_forms.comparison import compare
+from ergmsym.sparse.closed_forms.comparison import winning_conditions
 from ergmsym.sparse.closed_forms.hub_or_clique import Arc, arcs_of
 from ergmsym.sparse.closed_forms.inequalities import Inequality
 from ergmsym.sparse.closed_forms.region import Region
@@ -50,7 +50,8 @@ def branches(*strata):
 
 def winners(*strata):
     return {
-        b.stratum: c for b, c in compare(branches(*strata), Region(), PLANTING).conditions.items()
+        b.stratum: c
+        for b, c in winning_conditions(branches(*strata), Region(), PLANTING).conditions.items()
     }
 
 
@@ -108,7 +109,9 @@ def test_those_conditions_outlast_the_next_unknown():
 
 
 def test_a_peak_beats_its_end_only_on_a_concave_segment():
-    outcome = compare(branches(ORIGIN, stratum("u*log(1 + b^2) - b")), Region(), PLANTING)
+    outcome = winning_conditions(
+        branches(ORIGIN, stratum("u*log(1 + b^2) - b")), Region(), PLANTING
+    )
     peak = next(branch for branch in outcome.conditions if branch.stratum.variables)
     assert (Inequality(peak.value, 1, ZERO, False),) in outcome.conditions[peak]
 

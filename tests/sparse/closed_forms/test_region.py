@@ -10,7 +10,7 @@ from ergmsym.engine.exact.solving import solve_for
 from ergmsym.engine.expressions.algebra import ZERO, Symbol, UndefinedError
 from ergmsym.engine.expressions.transform import substitute
 from ergmsym.engine.formulas.reading import parse_formula
-from ergmsym.sparse.closed_forms.inequalities import Inequality, exceeds, simplified
+from ergmsym.sparse.closed_forms.inequalities import Inequality, exceeds, without_implied
 from ergmsym.sparse.closed_forms.region import INFINITY, Region, positive_roots
 
 t, u = Symbol("t", True), Symbol("u", True)
@@ -163,12 +163,12 @@ def test_zero_exceeds_nothing_strictly():
 
 def test_conditions_keep_their_end_points():
     above, below = (Inequality(t, side, u, False) for side in (1, -1))
-    assert simplified([(above,), (below,)], Region()) == [(above,), (below,)]
-    assert simplified([(above,), (~above,)], Region()) is None
-    assert simplified([(~above, ~below)], Region()) == [(~above, ~below)]
+    assert without_implied([(above,), (below,)], Region()) == [(above,), (below,)]
+    assert without_implied([(above,), (~above,)], Region()) is None
+    assert without_implied([(~above, ~below)], Region()) == [(~above, ~below)]
     other = Inequality(u, 1, ZERO + 1, False)
     both = [(Inequality(t, 1, ZERO + 2, False),), (other,)]
-    assert simplified(both, Region()) == both
+    assert without_implied(both, Region()) == both
 
 
 @pytest.mark.parametrize(
