@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit, rel_entr
+from scipy.special import expit, logit
 
 import ergmsym as es
 from ergmsym.claims import runs
@@ -19,7 +19,7 @@ from ergmsym.claims.checks import (
     theorem,
 )
 from ergmsym.claims.evidence import Claim, Evidence, NamedFormula, Series, Trend
-from ergmsym.claims.float_search import vectorised
+from ergmsym.claims.float_search import edge_cost, vectorised
 from ergmsym.model.models import Model
 from ergmsym.sampling.result import Sample
 from ergmsym.support.arrays import Floats
@@ -56,7 +56,7 @@ class TriangleEquation:
             q = q + _DAMPING * step
             if abs(step).max() < _STEADY:
                 entries = np.sort(q[np.triu_indices(len(q), 1)])
-                cost = (rel_entr(entries, self.p) + rel_entr(1 - entries, 1 - self.p)).sum()
+                cost = edge_cost(entries, self.p).sum()
                 return BestMatrix(self.h((q @ q * q).sum() / self.unit) - cost / self.r, entries)
         return None
 

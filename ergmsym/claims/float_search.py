@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import sympy
 from scipy.optimize.elementwise import find_minimum
-from scipy.special import expit
+from scipy.special import expit, rel_entr
 
 import ergmsym as es
 from ergmsym.claims.checks import Allowance, converged, estimated
@@ -61,6 +61,11 @@ def constant_objective(model: DenseModel) -> tuple[sympy.Symbol, sympy.Expr]:
     densities = (u ** len(motif.edges) for motif in model.motifs)
     energy = model.h.xreplace(dict(zip(variables(model), densities, strict=True)))
     return u, energy - (alpha * u + u * sympy.log(u) + (1 - u) * sympy.log(1 - u)) / 2
+
+
+def edge_cost(q: Floats, p: float) -> Floats:
+    """I_p(q), by scipy."""
+    return np.asarray(rel_entr(q, p) + rel_entr(1 - q, 1 - p))
 
 
 def variables(model: BaseModel) -> list[sympy.Symbol]:

@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import isotonic_regression
-from scipy.special import rel_entr
 
 import ergmsym as es
 from ergmsym.claims.checks import Allowance, check, estimated, proved, theorem
 from ergmsym.claims.evidence import Claim, Evidence, Reading
-from ergmsym.claims.float_search import Change, find_changes, succession
+from ergmsym.claims.float_search import Change, edge_cost, find_changes, succession
 from ergmsym.support.result import Phase
 
 # The densities u whose triangle counts the tails ask for.
@@ -69,7 +68,7 @@ def _chord_ends(degree: int) -> list[float]:
     The minorant's slopes are the isotonic regression of the curve's own.
     """
     u = np.linspace(CUBIC_P, 1, NODES)
-    rises, runs = np.diff(rel_entr(u, CUBIC_P) + rel_entr(1 - u, 1 - CUBIC_P)), np.diff(u**degree)
+    rises, runs = np.diff(edge_cost(u, CUBIC_P)), np.diff(u**degree)
     touching = isotonic_regression(rises / runs, weights=runs).blocks
     widest = np.diff(touching).argmax()
     return [float(u[node]) for node in touching[widest : widest + 2]]

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import rel_entr
 
 import ergmsym as es
 from ergmsym.claims.checks import Allowance, approaches, check, theorem
 from ergmsym.claims.evidence import Basis, Claim, Evidence, NamedFormula, Reading, Series, Trend
+from ergmsym.claims.float_search import edge_cost
 from ergmsym.sparse.free_energy import free_energy
 from ergmsym.support.arrays import Floats
 
@@ -83,7 +83,7 @@ def _value(states: Floats) -> Floats:
     shares, q = _blocks(states)
     step = q * shares[:, None, :]
     x = np.einsum("wij,wji->w", step @ step, step) / P**3
-    entropy = rel_entr(q, P) + rel_entr(1 - q, 1 - P)
+    entropy = edge_cost(q, P)
     cost = np.einsum("wi,wij,wj->w", shares, entropy, shares) / (-2 * P**2 * np.log(P))
     return np.asarray(BETA * np.maximum(x - 1, 0) ** (1 / 3) - cost)
 

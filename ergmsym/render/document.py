@@ -13,8 +13,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from ergmsym.engine.expressions.algebra import Expr
-from ergmsym.sparse.limit_density import LimitDensity
-from ergmsym.sparse.tables.notation import TEXT, density_text
+from ergmsym.sparse.limit_density import TEXT, LimitDensity, density_text
 from ergmsym.support.result import Result
 from ergmsym.support.text import printable
 

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from ergmsym.render.document import Block, Cell
 from ergmsym.render.subject import describe_motifs, name_and_size
 from ergmsym.render.table_columns import as_text
-from ergmsym.sparse.limit_density import Factor, LimitDensity, limit_density
+from ergmsym.sparse.limit_density import TEXT, Factor, LimitDensity, limit_density
 from ergmsym.sparse.tables.derivation import Derivation, Derivations
-from ergmsym.sparse.tables.notation import TEXT
 
 _MOST_LISTED = 40
 

@@ -7,9 +7,8 @@ from fractions import Fraction
 from typing import Any
 
 from ergmsym.render.document import cell_text
-from ergmsym.sparse.limit_density import Factor, LimitDensity
+from ergmsym.sparse.limit_density import LATEX, TEXT, Factor, LimitDensity, density_text
 from ergmsym.sparse.tables.motif_table import Analysis
-from ergmsym.sparse.tables.notation import LATEX, TEXT, density_text
 from ergmsym.sparse.tables.rows import Row
 
 _STANDARD_NAME = re.compile(r"([0-9]*)([KCPQ])([0-9]+(?:,[0-9]+)*)")

@@ -1,6 +1,6 @@
 """The sparse limit, n → ∞ and p → 0 (Cook and Dembo, arXiv:2208.06397).
 
-limit_density     T_F, the density of a motif with a clique and a hub planted
+limit_density     T_F, the density of a motif with a clique and a hub planted, and its notation
 planting          what is planted and what it costs; one motif is a pure hub or a pure clique (BGLZ)
 planted_problem   the one optimisation problem, of which ψ and φ are two objectives
 free_energy       ψ = sup h(T) − cost, under the hypotheses in `model.hypotheses`

@@ -14,7 +14,12 @@ import numpy as np
 
 from ergmsym.engine.expressions.algebra import Call, Expr, Sum, Symbol, call, linear
 from ergmsym.engine.expressions.floats import float_function
-from ergmsym.engine.expressions.transform import derivative, kinks_of, rewritten
+from ergmsym.engine.expressions.transform import (
+    derivative,
+    is_kink,
+    kinks_of,
+    rewritten,
+)
 from ergmsym.model.measure import Measure
 from ergmsym.support.arrays import Floats
 from ergmsym.support.errors import LimitError
@@ -151,7 +156,7 @@ def _smoothed(h: Expr) -> tuple[Expr, list[_Kink]]:
     kinks: list[_Kink] = []
 
     def smooth(node: Expr) -> Expr:
-        if not (isinstance(node, Call) and node.name in ("min", "max")):
+        if not is_kink(node):
             return node
         weight, width = (Symbol(f"{name} {len(kinks)}", True) for name in ("weight", "width"))
         (u, v), signed = node.children, width if node.name == "min" else -width

@@ -21,7 +21,7 @@ from typing import NamedTuple
 from flint import arb
 
 from ergmsym.engine.certified.balls import NAN, ONE, ZERO, Compiled
-from ergmsym.engine.certified.boxes import Box, as_balls, as_box, centre, hull, is_narrow
+from ergmsym.engine.certified.boxes import Box, as_balls, as_box, centre_as_box, hull, is_narrow
 from ergmsym.engine.certified.intervals import Interval, has_sign, interval_function
 from ergmsym.engine.certified.maximization import CriticalPoint, Equality
 from ergmsym.engine.certified.newton import Root, System, is_invertible
@@ -161,7 +161,7 @@ class CompiledStratum:
 
     def looks_flat(self, box: Box) -> bool:
         """Whether the equations seem to vanish identically: a guess that only steers the work."""
-        point = tuple((middle, middle) for middle in centre(box))
+        point = centre_as_box(box)
         return not any(has_sign(equation.natural(point)) for equation in self._ranges[1:])
 
     def is_empty(self, box: Box, natural: BoxBounds) -> bool:

@@ -59,6 +59,10 @@ def centre(box: Box) -> list[arb]:
     return [side[0] if side[0] == side[1] else cut_point(side) for side in box]
 
 
+def centre_as_box(box: Box) -> Box:
+    return tuple((middle, middle) for middle in centre(box))
+
+
 def bisect(box: Box, axis: int | None = None) -> tuple[Box, Box]:
     """The two parts of the box, cut along `axis` or else along its widest side."""
     if axis is None:

@@ -22,7 +22,7 @@ from ergmsym.engine.certified.boxes import (
     Box,
     as_box,
     bisect,
-    centre,
+    centre_as_box,
     depth,
     is_narrow,
     log2,
@@ -200,7 +200,7 @@ class _Search:
             for child in part.children:
                 self._enqueue(child, box)
         else:
-            self._note_attained(part, tuple((middle, middle) for middle in centre(box)))
+            self._note_attained(part, centre_as_box(box))
             self._bisect(part, box)
 
     def _isolate(self, part: CompiledStratum, box: Box) -> bool:
@@ -212,7 +212,7 @@ class _Search:
         return accounted
 
     def _apply_costly_tests(self, part: CompiledStratum, box: Box, natural: BoxBounds) -> None:
-        self._note_attained(part, tuple((middle, middle) for middle in centre(box)))
+        self._note_attained(part, centre_as_box(box))
         # Without kinks or constraints, the equations have already tested the slopes.
         has_corners = self._problem.objective.kinked or bool(self._problem.constraints)
         if has_corners and len(box) < _MANY_VARIABLES and self._is_improvable(part, box):

@@ -18,6 +18,7 @@ from flint import arb
 
 from ergmsym.engine.certified.balls import ONE, ZERO, Balls, to_ball
 from ergmsym.engine.certified.boxes import power_of_two
+from ergmsym.engine.certified.intervals import larger
 from ergmsym.engine.expressions.algebra import Call, Expr, Rational, Sum, Symbol, call
 from ergmsym.engine.expressions.evaluate import Arithmetic, Instruction, Slots, evaluator
 from ergmsym.engine.expressions.rationals import to_fraction
@@ -124,9 +125,7 @@ class Envelopes(Arithmetic[Envelope]):
         for common in (scale, max(first.scale, second.scale)):
             one, other = self.multiple_above(first, common), self.multiple_above(second, common)
             if one is not None and other is not None:
-                return Term(
-                    one if one >= other else other if other >= one else one.max(other), common
-                )
+                return Term(larger(one, other), common)
         return None
 
     def _max(self, x: Envelope, y: Envelope) -> Envelope:

@@ -108,10 +108,10 @@ def _tanh_below(y: arb) -> arb:
 def _max(x: Interval, y: Interval) -> Interval:
     (a, b), (c, d) = x, y
     lower = c if not a.is_finite() or c.mid() >= a.mid() else a
-    return lower, _larger(b, d)
+    return lower, larger(b, d)
 
 
-def _larger(first: arb, second: arb) -> arb:
+def larger(first: arb, second: arb) -> arb:
     """Arb's own max would blur an exact winner."""
     return first if first >= second else second if second >= first else first.max(second)
 
@@ -172,7 +172,7 @@ class Intervals(Arithmetic[Interval]):
                 return raised(low), raised(high)
             if high <= ZERO:
                 return raised(high), raised(low)
-            return ZERO, _larger(raised(low), raised(high))
+            return ZERO, larger(raised(low), raised(high))
 
         return even if exponent % 2 == 0 else lambda x: (raised(x[0]), raised(x[1]))
 

@@ -62,6 +62,20 @@ def product_of(powers: Iterable[tuple[Expr, Expr]]) -> Expr:
     )
 
 
+def like_terms(total: Expr, in_coefficient: Callable[[Expr, Expr], bool]) -> dict[Expr, Expr]:
+    """A sum, collected: each part with its coefficient.
+
+    `in_coefficient` is asked about the base and the exponent of each power in a term.
+    """
+    groups: dict[Expr, Expr] = {}
+    for term, weight in terms_of(total):
+        powers = powers_of(term)
+        chosen = [power for power in powers if in_coefficient(*power)]
+        part = product_of(power for power in powers if power not in chosen)
+        groups[part] = groups.get(part, ZERO) + weight * product_of(chosen)
+    return groups
+
+
 def is_whole(exponent: Expr) -> bool:
     return isinstance(exponent, Constant) and exponent.value.denominator == 1
 

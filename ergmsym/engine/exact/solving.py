@@ -9,11 +9,12 @@ from ergmsym.engine.exact.simplify import (
     Simplifier,
     is_whole,
     length,
+    like_terms,
     powers_of,
     product_of,
 )
 from ergmsym.engine.expressions.algebra import ONE, ZERO, Call, Constant, Expr, Sum, Symbol, call
-from ergmsym.engine.expressions.transform import factors_of, postorder, substitute, terms_of
+from ergmsym.engine.expressions.transform import factors_of, postorder, substitute
 
 
 class SolvedValue(NamedTuple):
@@ -37,13 +38,10 @@ def solve_for(equation: Expr, unknown: Symbol, algebra: Simplifier) -> list[Solv
 
 def collected(expression: Expr, unknown: Symbol, algebra: Simplifier) -> dict[Expr, Expr]:
     """The terms' parts that hold the unknown, each with the coefficient that is free of it."""
-    groups: dict[Expr, Expr] = {}
-    for term, weight in terms_of(algebra.merged(expression)):
-        powers = powers_of(term)
-        held = [power for power in powers if any(unknown in part.symbols for part in power)]
-        free = product_of(power for power in powers if power not in held)
-        part = product_of(held)
-        groups[part] = groups.get(part, ZERO) + weight * free
+    groups = like_terms(
+        algebra.merged(expression),
+        lambda base, exponent: unknown not in base.symbols | exponent.symbols,
+    )
     tidied = {part: algebra.factored(coefficient) for part, coefficient in groups.items()}
     return {part: coefficient for part, coefficient in tidied.items() if coefficient is not ZERO}
 

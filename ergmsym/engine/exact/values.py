@@ -22,7 +22,7 @@ from ergmsym.engine.exact.polynomials import (
     minimal_polynomial,
     real_roots,
 )
-from ergmsym.engine.exact.simplify import Simplifier, length, powers_of, product_of
+from ergmsym.engine.exact.simplify import Simplifier, length, like_terms, powers_of, product_of
 from ergmsym.engine.exact.solving import solve_for
 from ergmsym.engine.expressions.algebra import (
     ONE,
@@ -40,7 +40,6 @@ from ergmsym.engine.expressions.transform import (
     postorder,
     resolve_kinks,
     substitute,
-    terms_of,
 )
 
 if TYPE_CHECKING:
@@ -288,13 +287,7 @@ class _Forms:
 
 def _by_transcendental_part(expression: Expr) -> dict[Expr, Expr]:
     """Products of functions, each with its algebraic coefficient."""
-    groups: dict[Expr, Expr] = {ONE: ZERO}
-    for term, weight in terms_of(expression):
-        powers = powers_of(term)
-        plain = [power for power in powers if is_algebraic(product_of([power]))]
-        part = product_of(power for power in powers if power not in plain)
-        groups[part] = groups.get(part, ZERO) + weight * product_of(plain)
-    return groups
+    return {ONE: ZERO, **like_terms(expression, lambda *power: is_algebraic(product_of([power])))}
 
 
 def _equal(zero: IsolatedZero, first: Expr, second: Expr) -> bool:

@@ -229,8 +229,9 @@ def linear(terms: Iterable[tuple[Expr, Rational]], offset: Rational = 0) -> Expr
     return Sum(_plain(offset), collected)
 
 
-def monomial(factors: Iterable[tuple[Expr, Rational]], coefficient: Rational = 1) -> Expr:
-    """`coefficient` times the product of the bases, each to its exponent."""
+def monomial(factors: Iterable[tuple[Expr, Rational]]) -> Expr:
+    """The product of the bases, each to its exponent."""
+    coefficient: Rational = 1
     exponents: dict[Expr, Rational] = {}
     pending = list(factors)
     while pending:

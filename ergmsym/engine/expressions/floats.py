@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from ergmsym.engine.expressions.algebra import ZERO, Call, Expr, Rational, Sum, Symbol, call
 from ergmsym.engine.expressions.evaluate import Arithmetic, evaluator
-from ergmsym.engine.expressions.transform import rewritten, selects_of
+from ergmsym.engine.expressions.transform import rewritten, scaled_kink, selects_of
 from ergmsym.support.arrays import Floats
 
 # Its own context: the caller may have lowered the precision of the shared one.
@@ -75,7 +75,7 @@ def _exact_at_cap(node: Expr) -> Expr:
         case Sum(offset, ((Call("min" | "max" as name, sides), weight),)) if offset:
             moved = [weight * side + offset for side in sides]
             if ZERO in moved:
-                return call("max" if (name == "max") == (weight > 0) else "min", *moved)
+                return call(scaled_kink(name, weight), *moved)
     return node
 
 

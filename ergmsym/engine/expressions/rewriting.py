@@ -29,8 +29,10 @@ from ergmsym.engine.expressions.transform import (
     active_side,
     derivative,
     factors_of,
+    is_kink,
     rebuild,
     rewritten,
+    scaled_kink,
     terms_of,
 )
 
@@ -179,10 +181,10 @@ def _absorbed(total: Expr) -> Expr:
     """A sum, with those terms that cancel on one side of a min or a max moved into it."""
     terms = terms_of(total)
     for kink, weight in terms:
-        if isinstance(kink, Call) and kink.name in ("min", "max"):
+        if is_kink(kink):
             inside = [pair for side in kink.children for pair in terms_of(-weight * side)]
             if shared := [pair for pair in terms if pair in inside and pair[0].symbols]:
-                name = "max" if (kink.name == "max") == (weight > 0) else "min"
+                name = scaled_kink(kink.name, weight)
                 moved = linear(shared)
                 joined = call(name, *(weight * side + moved for side in kink.children))
                 return total - weight * kink - moved + joined

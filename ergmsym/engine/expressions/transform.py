@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
-from typing import TypeAlias, TypeVar
+from typing import TypeAlias, TypeGuard, TypeVar
 
 from ergmsym.engine.expressions.algebra import (
     ONE,
@@ -90,7 +90,16 @@ def selects_of(expressions: Iterable[Expr]) -> list[Call]:
 def kinks_of(expressions: Iterable[Expr]) -> list[Call]:
     """The mins and maxes in the expressions, each after those inside it."""
     nodes = postorder(expression for expression in expressions if expression.kinked)
-    return [node for node in nodes if isinstance(node, Call) and node.name in ("min", "max")]
+    return list(filter(is_kink, nodes))
+
+
+def is_kink(node: Expr) -> TypeGuard[Call]:
+    return isinstance(node, Call) and node.name in ("min", "max")
+
+
+def scaled_kink(name: str, weight: Rational) -> str:
+    """What a min or a max becomes when `weight` is moved inside: a negative one swaps them."""
+    return "max" if (name == "max") == (weight > 0) else "min"
 
 
 def active_side(node: Expr, sign: SignOracle) -> Expr:

@@ -21,7 +21,7 @@ from ergmsym.engine.expressions.algebra import (
     call,
     monomial,
 )
-from ergmsym.engine.expressions.transform import factors_of, terms_of
+from ergmsym.engine.expressions.transform import factors_of, is_kink, scaled_kink, terms_of
 from ergmsym.engine.formulas.shape import Shape
 
 ABOVE, BELOW = 1, -1
@@ -249,10 +249,10 @@ class Orders:
 
 def _kink_outermost(total: Sum) -> Iterator[Expr]:
     """The same sum with a min or max outermost, where terms cancel: x − pos(x − 2) is min(2, x)."""
-    kinks = [(u, w) for u, w in total.terms if isinstance(u, Call) and u.name in ("min", "max")]
+    kinks = [(u, w) for u, w in total.terms if is_kink(u)]
     if 0 < len(kinks) <= _MOST_KINKS and len(total.terms) > 1:
         kink, weight = kinks[0]
-        name = "max" if (kink.name == "max") == (weight > 0) else "min"
+        name = scaled_kink(kink.name, weight)
         yield call(name, *(total + (side - kink) * weight for side in kink.children))
 
 

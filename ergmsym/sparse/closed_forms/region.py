@@ -16,7 +16,7 @@ from flint import arb
 from ergmsym.engine.certified.balls import ball_function
 from ergmsym.engine.certified.ranges import constant_sign
 from ergmsym.engine.exact.polynomials import GIVING_UP, Ring, real_roots, univariate
-from ergmsym.engine.exact.simplify import Simplifier, is_whole, powers_of, product_of
+from ergmsym.engine.exact.simplify import Simplifier, is_whole, like_terms, powers_of, product_of
 from ergmsym.engine.exact.solving import collected
 from ergmsym.engine.expressions.algebra import (
     ONE,
@@ -169,12 +169,7 @@ class Region:
         bounded = frozenset().union(*(bound.symbols for bound in self.bounds))
         if not bounded & total.symbols:
             return None
-        groups: dict[Expr, Expr] = {}
-        for term, weight in terms_of(total):
-            powers = powers_of(term)
-            inside = [power for power in powers if product_of([power]).symbols <= bounded]
-            part = product_of(power for power in powers if power not in inside)
-            groups[part] = groups.get(part, ZERO) + weight * product_of(inside)
+        groups = like_terms(total, lambda *power: product_of([power]).symbols <= bounded)
         signs = [(self.sign(part), self._against_bounds(c)) for part, c in groups.items()]
         return _common(first and second and first * second for first, second in signs)
 

@@ -5,5 +5,4 @@ rows            what a row says without solving anything, and its record for JSO
 solved_columns  the rates, free energies and critical values that are added on request
 motif_table     the request, and the table that results
 derivation      T_F step by step, for `formula`
-notation        T_F written out as text, for sympy or in LaTeX
 """

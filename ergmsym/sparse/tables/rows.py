@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from ergmsym.graphs.motifs.motif import Motif, check_size
 from ergmsym.graphs.motifs.notation import plain, to_graph6
-from ergmsym.sparse.limit_density import LimitDensity, limit_density
-from ergmsym.sparse.tables.notation import SYMPY, density_text
+from ergmsym.sparse.limit_density import SYMPY, LimitDensity, density_text, limit_density
 from ergmsym.support.errors import InputError
 from ergmsym.support.result import to_data
 
