@@ -201,6 +201,11 @@ class Number:
 
     def _compare(self, relation: Callable[[Any, Any], bool], symbol: str, other: Any) -> bool:
         """Whether the relation holds, if every possible sign of self − other gives one answer."""
+        # Read as points, a ball and a constant such as mpmath.e would be their rounded middles.
+        if isinstance(other, arb):
+            other = Number.enclosing(other, digits=self.digits)
+        elif isinstance(other, mpmath.mp.constant):
+            other = Number(*(other(prec=self._bits, rounding=way) for way in "fc"))
         meanings = [other] if isinstance(other, Number) else readings(other)
         if meanings is None:
             return NotImplemented  # type: ignore[no-any-return]

@@ -10,7 +10,7 @@ from fractions import Fraction
 from typing import Any
 
 import mpmath
-from flint import arb, fmpq, fmpz_poly
+from flint import arb, fmpq, fmpz, fmpz_poly
 
 from ergmsym.engine.certified.balls import working_precision
 
@@ -38,9 +38,11 @@ def readings(value: Any) -> list[Any] | None:
     if hasattr(value, "free_symbols"):
         if not value.is_Float:
             return [value] if value.is_number else None
-        value = float(value) if value._prec <= 53 else value
-    if isinstance(value, numbers.Rational):
+        value = float(value) if value._prec <= 53 and 1e-300 < abs(value) < 1e300 else value
+    if isinstance(value, numbers.Rational | fmpq | fmpz):
         return [Fraction(int(value.numerator), int(value.denominator))]
+    if isinstance(value, complex | mpmath.mpc) and not value.imag:
+        value = value.real
     if hasattr(value, "_mpf_"):
         return [mpmath.mp.make_mpf(value._mpf_)]
     if isinstance(value, Decimal):

@@ -10,7 +10,7 @@ import mpmath
 import numpy as np
 import pytest
 import sympy
-from flint import arb
+from flint import arb, fmpq
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -115,6 +115,20 @@ def test_what_is_not_proved_is_neither_true_nor_false():
         operator.gt(wide, 1)
     with pytest.raises(TypeError):
         hash(wide)
+
+
+def test_a_ball_or_a_constant_is_not_read_as_its_middle():
+    e = known_as(sympy.E)
+    assert e < mpmath.pi and e > arb(2, 0.5)
+    for other in (mpmath.e, arb(2, 1)):
+        with pytest.raises(es.UnresolvedError):
+            operator.gt(e, other)
+
+
+def test_no_kind_of_number_is_unequal_for_its_type_or_its_range():
+    eight = known_as(sympy.Integer(8))
+    assert eight == 8 + 0j and eight == mpmath.mpc(8) and eight == fmpq(8) and eight != 8 + 1j
+    assert known_as(sympy.Integer(0)) < sympy.Float("1e-400")
 
 
 def test_a_float_that_was_rounded_across_the_value_is_refused():
