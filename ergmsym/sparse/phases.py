@@ -42,7 +42,11 @@ def free_energy_phases(
 ) -> PhaseProblem[FreeEnergyFamily]:
     """ψ, as some of the model's parameters vary."""
     domain = partial(TheoremDomain, outside_theorem=outside_theorem)
-    return PhaseProblem(FreeEnergyFamily(model, axes), domain, ProgramProver)
+    try:
+        family = FreeEnergyFamily(model, axes)
+    except UndefinedError as error:
+        raise InputError(f"h or its slope is undefined on x ≥ 1: {error}; change it") from None
+    return PhaseProblem(family, domain, ProgramProver)
 
 
 def tail_phases(motifs: Sequence[Motif], excess: object, vary: object) -> PhaseProblem[TailFamily]:

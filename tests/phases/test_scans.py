@@ -206,6 +206,34 @@ def test_a_saturating_h_is_proved_complete():
     assert summary(result) == [(JUMP, "uniform", "hub"), (JUMP, "hub", "clique")]
 
 
+def test_two_peaks_of_one_formula_are_told_apart_across_its_pole():
+    # The formula is concave on each side of x = 3/2, where the max keeps h itself finite.
+    h = "beta*log(x) - 1e-12/max((x-1.5)^2, 1e-20)"
+    result = scan("P3", h, "1.3", "1.7", grid=2, outside_theorem=True)
+    assert result.complete
+    assert summary(result) == [(JUMP, "hub", "hub")]
+    assert float(result.transitions[0].at["beta"]) == pytest.approx(1.4999996150998074, rel=1e-14)
+
+
+@pytest.mark.parametrize("switch", ["tanh(1/(beta^2-2))", "(beta^2-2)/sqrt((beta^2-2)^2)"])
+def test_a_scan_is_not_complete_across_a_pole_in_its_parameter(switch):
+    ((low, high),) = scan("P3", f"(3 + {switch})*log(x)", 1, 2, grid=2).unproved
+    assert low <= math.sqrt(2) <= high
+
+
+def test_a_single_point_without_an_answer_is_listed():
+    # The optimiser jumps from b = 0 to b = 1 across β = 0.
+    result = scan("P3", "(1 + tanh(1/beta)/2)*min(x, 2)", -1, 2, grid=2)
+    assert not result.complete
+    assert result.to_dict()["excluded"] == [{"low": 0, "high": 0, "reason": "undefined"}]
+
+
+@pytest.mark.parametrize("h", ["beta*(-2)^(1/x)", "beta/min(log(x), 0)"])
+def test_an_h_that_is_nowhere_defined_is_refused(h):
+    with pytest.raises(es.InputError, match="undefined"):
+        scan("K3", h, 1, 2)
+
+
 @pytest.mark.parametrize("end", ["1e21", "1e40"])
 def test_a_vast_range_keeps_its_narrow_phase(end):
     result = scan("K3", "pos(beta)*log(x)", f"-{end}", end, grid=2)

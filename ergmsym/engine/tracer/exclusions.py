@@ -96,7 +96,10 @@ class Stretches:
         ]
 
     def spans(self) -> list[tuple[Axis, Exclusion | None]]:
-        """The axis, cut where exclusions start and end."""
+        """The axis, cut where exclusions start and end.
+
+        A single excluded point inside the axis is kept, since the phase may change across it.
+        """
         axis, marks = self._axis, self._marks
         cuts, reasons = [axis.low], [marks[axis.ends[0]]]
         for low, high in itertools.pairwise(sorted(marks)):
@@ -105,7 +108,11 @@ class Stretches:
                 reasons.append(marks[high])
         ends = itertools.pairwise([*cuts, axis.high])
         spans = (Axis(axis.name, low, high, axis.log) for low, high in ends)
-        return [(s, why) for s, why in zip(spans, reasons, strict=True) if s.ends[0] < s.ends[1]]
+        return [
+            (span, why)
+            for span, why in zip(spans, reasons, strict=True)
+            if span.ends[0] < span.ends[1] or (why and axis.ends[0] < span.ends[0] < axis.ends[1])
+        ]
 
     def marks_at(self, nodes: Floats) -> NDArray[np.str_]:
         """The `Exclusion` at each node, or ""."""

@@ -29,10 +29,10 @@ from ergmsym.engine.certified.boxes import (
     touch,
 )
 from ergmsym.engine.certified.growth import Term, escape_radius, stays_below
-from ergmsym.engine.certified.intervals import Interval, interval_function, multiply
+from ergmsym.engine.certified.intervals import Interval, has_sign, interval_function, multiply
 from ergmsym.engine.certified.newton import is_invertible, newton_image
 from ergmsym.engine.expressions.algebra import Expr, Symbol
-from ergmsym.engine.expressions.transform import derivative
+from ergmsym.engine.expressions.transform import derivative, factors_of, postorder
 from ergmsym.engine.tracer.programs.active_sets import ActiveSet, Program, equations_of
 
 # For one interval: how often a cell is cut, and how many cells are kept before cutting stops.
@@ -125,8 +125,25 @@ def is_regular(
     """True only if the equations have at most one zero in the box, at each value of the others.
 
     By the mean value theorem, two zeros would put a singular matrix in the Jacobian's enclosure.
+    That fails across a pole, as 1/y − y shows, so no divisor may pass through zero. One that holds
+    no unknown may not even touch it, since the zero of the equations could jump there.
     """
-    return is_invertible(jacobian_on(equations, unknowns, inputs)(box))
+    if not is_invertible(jacobian_on(equations, unknowns, inputs)(box)):
+        return False
+    moving, fixed = (bounds_on(part, inputs)(box) for part in _divisors(equations, unknowns))
+    return all(low >= ZERO or high <= ZERO for low, high in moving) and all(map(has_sign, fixed))
+
+
+@lru_cache(maxsize=256)
+def _divisors(
+    equations: tuple[Expr, ...], unknowns: tuple[Symbol, ...]
+) -> tuple[tuple[Expr, ...], tuple[Expr, ...]]:
+    """The divisors that hold an unknown and are under no root, and those that hold no unknown."""
+    below = [(u, k) for node in postorder(equations) for u, k in factors_of(node) if k < 0]
+    return (
+        tuple(u for u, k in below if k.denominator == 1 and not u.symbols.isdisjoint(unknowns)),
+        tuple(u for u, _ in below if u.symbols.isdisjoint(unknowns)),
+    )
 
 
 @lru_cache(maxsize=256)
