@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
-from ergmsym.render.document import Block, Cell
+from ergmsym.render.document import Block, Cell, cell_text
 from ergmsym.render.subject import describe_motifs, name_and_size
-from ergmsym.render.table_columns import as_text
 from ergmsym.sparse.limit_density import TEXT, Factor, LimitDensity, limit_density
 from ergmsym.sparse.tables.derivation import Derivation, Derivations
 
@@ -40,10 +39,10 @@ def _steps(derived: Derivation) -> Iterator[tuple[str, Cell]]:
 def _terms(factor: Factor, degree: int) -> Iterator[tuple[str, str]]:
     sets = (f"{count} of size {size}" for size, count in enumerate(factor.hub))
     yield "independent sets", ", ".join(sets)
-    hub = as_text(LimitDensity((Factor(factor.hub, None),)))
+    hub = cell_text(LimitDensity((Factor(factor.hub, None),)))
     yield "hub term", f"{hub}, as one of these sets lands in the hub"
     if factor.clique:
-        clique = as_text(LimitDensity((Factor((1,), factor.clique),))).removeprefix("1 + ")
+        clique = cell_text(LimitDensity((Factor((1,), factor.clique),))).removeprefix("1 + ")
         yield "clique term", f"{clique}, as it is {degree}-regular and lands whole in the clique"
     else:
         yield "clique term", f"none, as it is not {degree}-regular"
