@@ -47,8 +47,7 @@ from ergmsym.engine.expressions import algebra
 from ergmsym.engine.expressions.algebra import Expr, Symbol, call
 from ergmsym.engine.expressions.rewriting import is_affine
 from ergmsym.engine.expressions.transform import derivative, substitute
-from ergmsym.engine.tracer import PhaseProblem
-from ergmsym.engine.tracer.axes import Axis, Floats, spans_between
+from ergmsym.engine.tracer.axes import Axis, spans_between
 from ergmsym.engine.tracer.exclusions import Domain
 from ergmsym.engine.tracer.mesh import Crossings, places
 from ergmsym.engine.tracer.programs.active_sets import ActiveSet, Program
@@ -59,8 +58,10 @@ from ergmsym.engine.tracer.programs.switches import Switch
 from ergmsym.engine.tracer.programs.transitions import DOUBT
 from ergmsym.engine.tracer.proofs import Prover, SpanProof, estimated_transition
 from ergmsym.engine.tracer.results import Exclusion, Kind, Location, Transition, as_float
+from ergmsym.engine.tracer.tracing import PhaseProblem
 from ergmsym.model.measure import check_finite_domain
 from ergmsym.model.models import DenseModel
+from ergmsym.support.arrays import Floats
 from ergmsym.support.errors import InputError
 from ergmsym.support.result import Phase
 

@@ -16,7 +16,6 @@ from ergmsym.engine.expressions.algebra import Expr, UndefinedError
 from ergmsym.engine.expressions.rewriting import is_affine
 from ergmsym.engine.expressions.transform import substitute
 from ergmsym.engine.formulas.parameter_box import ParameterBox, Side
-from ergmsym.engine.tracer import PhaseProblem
 from ergmsym.engine.tracer.axes import Axis, named, read_axes, spans_between
 from ergmsym.engine.tracer.exclusions import Domain
 from ergmsym.engine.tracer.family import PhasePiece
@@ -24,6 +23,7 @@ from ergmsym.engine.tracer.programs.active_sets import ActiveSet, Program
 from ergmsym.engine.tracer.programs.program_family import ProgramFamily, ProvedOptimum
 from ergmsym.engine.tracer.programs.transitions import ProgramProver
 from ergmsym.engine.tracer.results import Exclusion
+from ergmsym.engine.tracer.tracing import PhaseProblem
 from ergmsym.graphs.motifs.motif import Motif
 from ergmsym.model.constraint import Event
 from ergmsym.model.hypotheses.checker import Checker, Verdict, check_hypotheses

@@ -10,8 +10,7 @@ import numpy as np
 
 from ergmsym.engine.expressions.algebra import ZERO, Expr
 from ergmsym.engine.formulas.reading import read_number
-from ergmsym.engine.tracer import PhaseProblem
-from ergmsym.engine.tracer.axes import Axis, Floats, named
+from ergmsym.engine.tracer.axes import Axis, named
 from ergmsym.engine.tracer.exclusions import Domain
 from ergmsym.engine.tracer.family import (
     MOST_RIVALS,
@@ -22,8 +21,10 @@ from ergmsym.engine.tracer.family import (
     exists,
 )
 from ergmsym.engine.tracer.results import Exclusion
+from ergmsym.engine.tracer.tracing import PhaseProblem
 from ergmsym.model.measure import Measure, read_vertex_count
 from ergmsym.model.models import BaseModel
+from ergmsym.support.arrays import Floats
 from ergmsym.support.errors import InputError, LimitError, UnresolvedError
 from ergmsym.support.result import Phase
 from ergmsym.variational.blocks import BlockOptimum, block_roles, tilted

@@ -7,9 +7,9 @@ from concurrent.futures import Executor
 from typing import Any
 
 from ergmsym.engine.formulas.reading import NumberLike
-from ergmsym.engine.tracer import PhaseProblem, trace
 from ergmsym.engine.tracer.axes import Axis, Ranges, read_axes
 from ergmsym.engine.tracer.results import PhaseDiagram, PhaseScan
+from ergmsym.engine.tracer.tracing import PhaseProblem, trace
 from ergmsym.model.models import BaseModel, DenseModel, Model
 from ergmsym.model.scaling import Dense, Scaling, Sparse
 from ergmsym.support.errors import InputError

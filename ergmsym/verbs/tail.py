@@ -135,7 +135,7 @@ def tail(
 
         return tail_at_finite_p(family, excess, p=p, n=n, digits=digits)
     if vary:
-        from ergmsym.engine.tracer import trace
+        from ergmsym.engine.tracer.tracing import trace
         from ergmsym.sparse.phases import tail_phases
 
         problem = tail_phases(family, excess, vary)

@@ -15,12 +15,12 @@ from ergmsym.engine.certified.number import Number
 from ergmsym.engine.expressions.algebra import Symbol, call
 from ergmsym.engine.expressions.floats import float_function
 from ergmsym.engine.expressions.transform import substitute
-from ergmsym.engine.tracer import PhaseProblem, trace
 from ergmsym.engine.tracer.axes import read_axes
 from ergmsym.engine.tracer.family import PhasePiece
 from ergmsym.engine.tracer.programs.active_sets import Program, active_sets_of
 from ergmsym.engine.tracer.programs.program_family import ProgramFamily, ProvedOptimum
 from ergmsym.engine.tracer.programs.transitions import ProgramProver
+from ergmsym.engine.tracer.tracing import PhaseProblem, trace
 from ergmsym.sparse.planting import Planting
 from ergmsym.support.result import Phase
 

@@ -5,7 +5,6 @@ import csv
 import numpy as np
 import pytest
 
-from ergmsym.engine.tracer import PhaseProblem, trace
 from ergmsym.engine.tracer.axes import read_axes
 from ergmsym.engine.tracer.exclusions import (
     HOPELESS_FAILURES,
@@ -15,6 +14,7 @@ from ergmsym.engine.tracer.exclusions import (
 )
 from ergmsym.engine.tracer.family import BranchFamily, PhasePiece, Tuning
 from ergmsym.engine.tracer.results import Exclusion
+from ergmsym.engine.tracer.tracing import PhaseProblem, trace
 from ergmsym.support.result import Phase
 
 

@@ -13,9 +13,9 @@ from ergmsym.engine.certified.ranges import constant_sign
 from ergmsym.engine.expressions.algebra import Constant, Expr, Symbol
 from ergmsym.engine.expressions.floats import to_float
 from ergmsym.engine.formulas.reading import NumberLike, read_number
+from ergmsym.support.arrays import Floats
 from ergmsym.support.errors import InputError, LimitError
 
-Floats = NDArray[np.float64]
 _Value = TypeVar("_Value")
 
 # What the user varies: for each name, the two ends of its range.

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ergmsym.engine.tracer.axes import Floats, mesh_points, named, points_at
+from ergmsym.engine.tracer.axes import mesh_points, named, points_at
 from ergmsym.engine.tracer.exclusions import Domain, boxes_around, excluded_nodes
 from ergmsym.engine.tracer.family import Branches, Work, exists
 from ergmsym.engine.tracer.mesh import (
@@ -37,6 +37,7 @@ from ergmsym.engine.tracer.results import (
     PhaseDiagram,
     as_float,
 )
+from ergmsym.support.arrays import Floats
 from ergmsym.support.result import Phase
 
 # A cell of the mesh, by the indices of its first corner.

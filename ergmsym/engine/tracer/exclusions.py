@@ -19,9 +19,10 @@ from scipy import ndimage
 
 from ergmsym.engine.expressions.algebra import Constant, Expr
 from ergmsym.engine.expressions.rationals import simplest_between
-from ergmsym.engine.tracer.axes import Axis, Floats, mesh_points
+from ergmsym.engine.tracer.axes import Axis, mesh_points
 from ergmsym.engine.tracer.family import AnyFamily
 from ergmsym.engine.tracer.results import Exclusion
+from ergmsym.support.arrays import Floats
 
 # On a line, an excluded range's ends are located to this fraction of the whole range.
 SHARPNESS = 2.0**-44

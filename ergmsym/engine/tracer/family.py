@@ -19,7 +19,8 @@ from typing import Any, Self, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from ergmsym.engine.tracer.axes import Axis, Floats
+from ergmsym.engine.tracer.axes import Axis
+from ergmsym.support.arrays import Floats
 from ergmsym.support.parallel import parallel_map, progress
 from ergmsym.support.result import Phase
 

@@ -20,8 +20,9 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ergmsym.engine.tracer.axes import Floats, points_at
+from ergmsym.engine.tracer.axes import points_at
 from ergmsym.engine.tracer.family import Branches, BranchFamily, Work, best_of, exists
+from ergmsym.support.arrays import Floats
 
 Crossings: TypeAlias = NDArray[np.void]
 

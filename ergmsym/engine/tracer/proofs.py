@@ -14,10 +14,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from ergmsym.engine.tracer.axes import Axis, Floats, points_at
+from ergmsym.engine.tracer.axes import Axis, points_at
 from ergmsym.engine.tracer.family import AnyFamily, Branches, BranchFamily, exists
 from ergmsym.engine.tracer.mesh import Crossings, edge_ends, places
 from ergmsym.engine.tracer.results import Kind, Location, Transition
+from ergmsym.support.arrays import Floats
 from ergmsym.support.result import Phase
 
 if TYPE_CHECKING:

@@ -12,8 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ergmsym.engine.certified.number import Number
-from ergmsym.engine.tracer.axes import Floats, named
+from ergmsym.engine.tracer.axes import named
 from ergmsym.engine.tracer.family import Branches, BranchFamily
+from ergmsym.support.arrays import Floats
 from ergmsym.support.files import whole_file
 from ergmsym.support.result import PYTHON_ONLY, Phase, Result, Word
 

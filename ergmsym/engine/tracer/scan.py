@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ergmsym.engine.certified.number import Number
-from ergmsym.engine.tracer.axes import Axis, Floats, points_at
+from ergmsym.engine.tracer.axes import Axis, points_at
 from ergmsym.engine.tracer.exclusions import Domain, Stretches
 from ergmsym.engine.tracer.family import Branches, BranchFamily, Work, exists
 from ergmsym.engine.tracer.mesh import Crossings, all_branches, find_crossings, spread
@@ -20,6 +20,7 @@ from ergmsym.engine.tracer.proofs import (
     SpanProof,
 )
 from ergmsym.engine.tracer.results import ExcludedRange, Grid, PhaseScan, Track, as_float
+from ergmsym.support.arrays import Floats
 
 # The end of a losing branch is located by this many bisections of a step of the mesh.
 BISECTIONS = 8

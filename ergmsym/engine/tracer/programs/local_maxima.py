@@ -25,9 +25,10 @@ from numpy.typing import NDArray
 from ergmsym.engine.expressions.algebra import ZERO, Call, Expr, Product, Symbol, call, linear
 from ergmsym.engine.expressions.floats import float_function
 from ergmsym.engine.expressions.transform import postorder, substitute, terms_of
-from ergmsym.engine.tracer.axes import Floats, true_indices
+from ergmsym.engine.tracer.axes import true_indices
 from ergmsym.engine.tracer.programs.active_sets import ActiveSet, bounds_of, equations_of
 from ergmsym.engine.tracer.programs.log_newton import LogNewton
+from ergmsym.support.arrays import Floats
 
 # The relative size of rounding errors in a sum.
 ROUNDING = Fraction(1, 10**13)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ergmsym.engine.expressions.algebra import Call, Expr, Sum, Symbol, linear
 from ergmsym.engine.expressions.floats import float_function
 from ergmsym.engine.expressions.transform import derivative, factors_of, terms_of
-from ergmsym.engine.tracer.axes import Floats
+from ergmsym.support.arrays import Floats
 
 ITERATIONS = 40
 # The iteration stops at a residual or a step this small.

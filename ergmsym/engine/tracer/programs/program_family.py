@@ -15,12 +15,13 @@ from numpy.typing import NDArray
 from ergmsym.engine.certified.number import Number
 from ergmsym.engine.expressions.algebra import Expr, Symbol
 from ergmsym.engine.formulas.reading import read_number
-from ergmsym.engine.tracer.axes import Axis, Floats
+from ergmsym.engine.tracer.axes import Axis
 from ergmsym.engine.tracer.family import Branches, BranchFamily, PhasePiece, exists
 from ergmsym.engine.tracer.mesh import Crossings
 from ergmsym.engine.tracer.programs.active_sets import ActiveSet, Program, active_sets_of
 from ergmsym.engine.tracer.programs.local_maxima import Starts, estimator
 from ergmsym.engine.tracer.results import as_float, is_tight
+from ergmsym.support.arrays import Floats
 from ergmsym.support.result import Phase
 
 

@@ -20,7 +20,7 @@ from ergmsym.engine.certified.intervals import Interval
 from ergmsym.engine.expressions.algebra import Constant
 from ergmsym.engine.expressions.rationals import to_fraction
 from ergmsym.engine.expressions.rewriting import is_affine
-from ergmsym.engine.tracer.axes import Axis, Floats
+from ergmsym.engine.tracer.axes import Axis
 from ergmsym.engine.tracer.programs.active_sets import ActiveSet, Program
 from ergmsym.engine.tracer.programs.cells import (
     Cell,
@@ -32,6 +32,7 @@ from ergmsym.engine.tracer.programs.cells import (
     radius_of,
 )
 from ergmsym.engine.tracer.programs.switches import Switch, is_one_branch, only_switch
+from ergmsym.support.arrays import Floats
 from ergmsym.support.parallel import progress
 
 # Cells that one proof may look at, and what a look at a whole interval costs, in cells.
