@@ -53,7 +53,7 @@ class DenseFamily(BranchFamily):
     coordinates = ("density",)
     pieces = (PhasePiece(Phase.UNIFORM), PhasePiece(Phase.BROKEN))
     state = (("logit", float), ("peaks", int))
-    tuning = Tuning(stride=1, batch=4096)
+    tuning = Tuning(stride=1)
 
     def __init__(self, model: DenseModel, axes: tuple[Axis, ...]) -> None:
         self.subject = self.model = model

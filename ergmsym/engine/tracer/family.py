@@ -52,7 +52,7 @@ class Tuning:
     # `branches` is asked at every `stride`-th node, and `follow` fills in where that is safe.
     stride: int = 4
     # Points in one task of the parallel map.
-    batch: int = 512
+    batch: int = 4096
     # Fractions of a range: how closely a boundary is bracketed, and how far inside the frame
     # tracing starts, since a model is often degenerate on the frame itself.
     tolerance: float = 2.0**-36

@@ -24,6 +24,9 @@ from ergmsym.engine.tracer.results import as_float, is_tight
 from ergmsym.support.arrays import Floats
 from ergmsym.support.result import Phase
 
+# Each point is searched on a whole mesh of starts, so this bounds the memory.
+_SEARCHED_AT_ONCE = 512
+
 
 class ProvedOptimum(NamedTuple):
     """A proved optimum, with the sign that is reported, and one of its optimisers.
@@ -86,6 +89,9 @@ class ProgramFamily(BranchFamily):
 
     def branches(self, points: Floats) -> Branches:
         """The branches by doubles; failing those, by long doubles; and then by `certified`."""
+        if len(points) > _SEARCHED_AT_ONCE:
+            parts = np.array_split(points, 1 + len(points) // _SEARCHED_AT_ONCE)
+            return np.concatenate([self.branches(part) for part in parts])
         table, failed = self._estimated(points, np.float64)
         if len(failed):
             table[failed], again = self._estimated(points[failed], np.longdouble)
