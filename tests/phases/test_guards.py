@@ -101,6 +101,12 @@ def test_a_jacobian_is_regular_only_away_from_a_fold(equations, unknowns):
     assert not is_regular(equations, unknowns, (X, Y), (between(0, 3),) * 2)
 
 
+def test_a_jacobian_is_not_regular_across_a_gap_in_the_domain_of_a_root():
+    equations = (100 * X + ((X - 2) ** 2 - HALF) ** (3 * HALF),)
+    assert is_regular(equations, (X,), (X,), (between(2, 4),))
+    assert not is_regular(equations, (X,), (X,), (between(0, 4),))
+
+
 def test_an_incumbent_must_be_feasible_and_finite_throughout_its_interval():
     program = line(call("log", T) - X, X - T)
     assert Incumbent.at(program, [arb(3)], between(1, 2))

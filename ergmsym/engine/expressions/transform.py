@@ -6,7 +6,7 @@ which of them it equals.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import TypeAlias, TypeGuard, TypeVar
 
@@ -187,6 +187,18 @@ def terms_of(expression: Expr) -> list[tuple[Expr, Rational]]:
 def factors_of(expression: Expr) -> list[tuple[Expr, Rational]]:
     """The bases of a product with their exponents; anything else is its own one factor."""
     return [*expression.factors] if isinstance(expression, Product) else [(expression, 1)]
+
+
+def restricted_bases(expression: Expr) -> Iterator[tuple[Expr, tuple[int, ...]]]:
+    """Each divisor, radicand and argument of a logarithm, with the signs that keep it smooth."""
+    for node in postorder([expression]):
+        match node:
+            case Call("log" | "pow", (base, *_)):
+                yield base, (1,)
+            case Product(factors):
+                for base, power in factors:
+                    if power.denominator > 1 or power < 0:
+                        yield base, (1,) if power.denominator > 1 else (1, -1)
 
 
 def varying_powers(product: Expr) -> tuple[Expr, list[tuple[Expr, Expr]]]:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 import random
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 
 from flint import arb
@@ -31,7 +31,13 @@ from ergmsym.engine.expressions.algebra import (
     call,
     linear,
 )
-from ergmsym.engine.expressions.transform import derivative, postorder, substitute, terms_of
+from ergmsym.engine.expressions.transform import (
+    derivative,
+    postorder,
+    restricted_bases,
+    substitute,
+    terms_of,
+)
 from ergmsym.support.errors import UnresolvedError
 
 # What `Region.at_zero` returns for a limit of +∞.
@@ -242,18 +248,6 @@ class Region:
         powers = (sign * root) ** order - (sign * (root - total)) ** order
         larger = self.sign(self.algebra.factored(powers))
         return larger and sign * larger
-
-
-def restricted_bases(expression: Expr) -> Iterator[tuple[Expr, tuple[int, ...]]]:
-    """Each divisor, radicand and argument of a logarithm, with the signs that keep it smooth."""
-    for node in postorder([expression]):
-        match node:
-            case Call("log" | "pow", (base, *_)):
-                yield base, (1,)
-            case Product(factors):
-                for base, power in factors:
-                    if power.denominator > 1 or power < 0:
-                        yield base, (1,) if power.denominator > 1 else (1, -1)
 
 
 def _powers_of_zero(expression: Expr) -> list[Call]:

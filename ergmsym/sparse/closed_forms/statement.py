@@ -20,12 +20,12 @@ from ergmsym.engine.exact.simplify import length, powers_of
 from ergmsym.engine.exact.solving import collected
 from ergmsym.engine.exact.values import is_algebraic
 from ergmsym.engine.expressions.algebra import ONE, Constant, Expr, linear
-from ergmsym.engine.expressions.transform import derivative, substitute, terms_of
+from ergmsym.engine.expressions.transform import derivative, restricted_bases, substitute, terms_of
 from ergmsym.sparse.closed_forms.branches import Branch
 from ergmsym.sparse.closed_forms.comparison import MOST_SOLVED, Winners
 from ergmsym.sparse.closed_forms.inequalities import Clause, Inequality, without_implied
 from ergmsym.sparse.closed_forms.pieces import BasePiece, Piece, TailPiece
-from ergmsym.sparse.closed_forms.region import Region, restricted_bases
+from ergmsym.sparse.closed_forms.region import Region
 from ergmsym.sparse.planting import Planting
 from ergmsym.support.result import Phase
 from ergmsym.support.text import typeset

@@ -32,7 +32,7 @@ from ergmsym.engine.certified.growth import Term, escape_radius, stays_below
 from ergmsym.engine.certified.intervals import Interval, has_sign, interval_function, multiply
 from ergmsym.engine.certified.newton import is_invertible, newton_image
 from ergmsym.engine.expressions.algebra import Expr, Symbol
-from ergmsym.engine.expressions.transform import derivative, factors_of, postorder
+from ergmsym.engine.expressions.transform import derivative, factors_of, postorder, restricted_bases
 from ergmsym.engine.tracer.programs.active_sets import ActiveSet, Program, equations_of
 
 # For one interval: how often a cell is cut, and how many cells are kept before cutting stops.
@@ -126,12 +126,42 @@ def is_regular(
 
     By the mean value theorem, two zeros would put a singular matrix in the Jacobian's enclosure.
     That fails across a pole, as 1/y − y shows, so no divisor may pass through zero. One that holds
-    no unknown may not even touch it, since the zero of the equations could jump there.
+    no unknown may not even touch it, since the zero of the equations could jump there. The two
+    zeros must also be joined by a path on which the equations are defined.
     """
     if not is_invertible(jacobian_on(equations, unknowns, inputs)(box)):
         return False
     moving, fixed = (bounds_on(part, inputs)(box) for part in _divisors(equations, unknowns))
-    return all(low >= ZERO or high <= ZERO for low, high in moving) and all(map(has_sign, fixed))
+    if not all(low >= ZERO or high <= ZERO for low, high in moving):
+        return False
+    return all(map(has_sign, fixed)) and _is_joined(equations, unknowns, inputs, box)
+
+
+def _is_joined(
+    equations: tuple[Expr, ...], unknowns: tuple[Symbol, ...], inputs: tuple[Symbol, ...], box: Box
+) -> bool:
+    """True only if a path joins any two points of the box within the domain of every root and log.
+
+    It is enough that each unknown moves all the radicands that may vanish in one direction. Change
+    first the unknowns that raise them, and then the rest: no radicand falls below its values at the
+    ends. Each unknown is changed once, so each step has its own column of the Jacobian.
+    """
+    radicands = _radicands(equations, unknowns)
+    bounds = zip(radicands, bounds_on(radicands, inputs)(box), strict=True)
+    edges = tuple(radicand for radicand, (low, _) in bounds if not low > ZERO)
+    slopes = jacobian_on(edges, unknowns, inputs)(box)
+    columns = (slopes[k :: len(unknowns)] for k in range(len(unknowns)))
+    return all(
+        all(low >= ZERO for low, _ in column) or all(high <= ZERO for _, high in column)
+        for column in columns
+    )
+
+
+@lru_cache(maxsize=256)
+def _radicands(equations: tuple[Expr, ...], unknowns: tuple[Symbol, ...]) -> tuple[Expr, ...]:
+    """The arguments of roots and logarithms that hold an unknown."""
+    bases = (u for f in equations for u, signs in restricted_bases(f) if -1 not in signs)
+    return tuple(dict.fromkeys(u for u in bases if not u.symbols.isdisjoint(unknowns)))
 
 
 @lru_cache(maxsize=256)
