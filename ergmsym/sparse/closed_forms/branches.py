@@ -18,7 +18,6 @@ from ergmsym.engine.exact.polynomials import GIVING_UP
 from ergmsym.engine.exact.simplify import is_whole, powers_of
 from ergmsym.engine.exact.solving import solve_for
 from ergmsym.engine.expressions.algebra import (
-    ONE,
     ZERO,
     Constant,
     Expr,
@@ -250,20 +249,8 @@ def _is_smooth(stratum: Stratum, region: Region) -> bool:
     return all(
         region.sign(base) == 1
         or region.sign(substitute(base, signed)) == 1
-        or _cannot_touch_zero(base, stratum.variables, region)
+        or region.cannot_touch_zero(base, stratum.variables)
         for base in _radicands(stratum)
-    )
-
-
-def _cannot_touch_zero(radicand: Expr, variables: Sequence[Symbol], region: Region) -> bool:
-    """True only if each factor that can vanish comes once, and has a slope that never does."""
-
-    def crosses(factor: Expr) -> bool:
-        return any(region.sign(derivative(factor, x)) for x in variables)
-
-    return crosses(radicand) or all(
-        region.sign(base) or base.symbols.isdisjoint(variables) or (power is ONE and crosses(base))
-        for base, power in powers_of(region.algebra.factored(radicand))
     )
 
 

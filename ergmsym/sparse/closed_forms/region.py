@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 import random
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cache
 
 from flint import arb
@@ -101,6 +101,34 @@ class Region:
                     return False
         return True
 
+    def cannot_touch_zero(self, radicand: Expr, variables: Collection[Symbol]) -> bool:
+        """True only if the radicand changes sign wherever moving these variables makes it vanish.
+
+        Its zeros are then on the edge of its root's domain. Only one factor may vanish, since two
+        could change sign together, as in (x − 1)·log x.
+        """
+
+        def crosses(factor: Expr) -> bool:
+            if any(self.sign(derivative(factor, x)) for x in variables):
+                return True
+            t, *others = factor.symbols
+            roots = None if others or not t.nonnegative else positive_roots(factor, t)
+            return roots is not None and all(order == 1 for _, order in roots)
+
+        if radicand.kinked:
+            return False
+        try:
+            if crosses(radicand):
+                return True
+            vanishing = [
+                (base, power)
+                for base, power in powers_of(self.algebra.factored(radicand))
+                if not (base.symbols.isdisjoint(variables) or self.sign(base))
+            ]
+            return len(vanishing) < 2 and all(k is ONE and crosses(u) for u, k in vanishing)
+        except GIVING_UP:
+            return False
+
     def at_zero(self, expression: Expr, variable: Symbol) -> Expr | None:
         """The limit as the variable falls to 0: a formula, `INFINITY`, or None if unknown."""
         try:
@@ -154,17 +182,8 @@ class Region:
             return sign and sign ** (int(exponent.value) % 2)
         if sign == 0:
             return 0 if self.sign(exponent) == 1 else None
-        return 1 if sign == 1 or (sign is None and not self._may_touch_zero(base)) else None
-
-    def _may_touch_zero(self, radicand: Expr) -> bool:
-        """Whether a kink or a square may make a root vanish inside the set where it is defined."""
-        try:
-            nodes = postorder([radicand, self.algebra.factored(radicand)])
-        except GIVING_UP:
-            return True
-        factors = (factor for node in nodes if isinstance(node, Product) for factor in node.factors)
-        squared = (base for base, power in factors if power > 0 and power % 2 == 0)
-        return radicand.kinked or not all(map(self.sign, squared))
+        inside = sign is None and self.cannot_touch_zero(base, base.symbols)
+        return 1 if sign == 1 or inside else None
 
     def _termwise(self, total: Expr) -> int | None:
         signs = [(self.sign(term), weight) for term, weight in terms_of(total)]

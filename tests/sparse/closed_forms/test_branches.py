@@ -154,7 +154,9 @@ def test_a_rival_counts_only_where_it_exists():
     assert clause == (Inequality(u, -1, ONE, False),)
 
 
-@pytest.mark.parametrize("radicand", ["b - 1 - log(b)", "(b - u)^2", "b^2 - 2*b*u + u^2"])
+@pytest.mark.parametrize(
+    "radicand", ["b - 1 - log(b)", "(b - u)^2", "b^2 - 2*b*u + u^2", "(b - 1)*log(b)"]
+)
 def test_a_root_that_may_touch_zero_is_not_smooth(radicand):
     face = Stratum(-(read(radicand) ** (ONE / 2)) - B, (B,))
     with pytest.raises(UnresolvedError, match="may touch zero"):

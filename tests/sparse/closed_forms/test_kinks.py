@@ -70,6 +70,20 @@ def test_an_equation_along_a_kink_balances_two_sides():
     assert not any(power.exp == 1 for case in equations for power in case.atoms(sympy.Pow))
 
 
+def test_two_factors_that_vanish_together_make_a_kink():
+    """At β = 10 the maximum, −1, is on the kink at x = 2, where no slope vanishes."""
+    with pytest.raises(es.UnresolvedError, match="may touch zero"):
+        es.solve(es.Model("P3", "-beta*sqrt((x-2)*log(x/2))"), outside_theorem=True)
+    form = es.solve(es.Model("P3", "-beta*sqrt(pos((x-2)*log(x/2)))"), outside_theorem=True)
+    assert psi_at(form, beta=10) == pytest.approx(-1)
+
+
+@pytest.mark.parametrize("h", ["min({}*(x-1), 1)", "{}*sqrt(x-1)"])
+def test_a_coefficient_that_only_touches_zero_leaves_the_uniform_phase_there(h):
+    form = es.solve(es.Model("P3", h.format("sqrt(beta-1-log(beta))")))
+    assert claims(form.pieces, {"beta": 1}) == [("uniform", 0, 0, 0)]
+
+
 def test_a_cap_that_is_only_touched_is_a_candidate():
     """y − 1 − log y touches zero at y = 1, where its root has a kink."""
     model = es.Model("P3", "-beta*sqrt(pos(x/2 - 1 - log(x/2)))")

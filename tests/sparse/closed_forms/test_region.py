@@ -45,6 +45,7 @@ def points(bounds=()):
         ("sqrt(t^2 + 1) - t", [], 1),
         ("3 - t", ["2 - t"], 1),
         ("sqrt(t - 1)", [], 1),
+        ("sqrt(t^2 - 6*t + 1)", [], 1),
         ("0^t", [], 0),
         # Each of these has one sign at all ordinary values, and another far out or at one point.
         ("1e30 - t", [], None),
@@ -62,6 +63,8 @@ def points(bounds=()):
         ("sqrt((t - 1)^2)", [], None),
         ("sqrt(t^2 - 2*t + 1)", [], None),
         ("sqrt(pos(t - 1))", [], None),
+        ("sqrt(t - 1 - log(t))", [], None),
+        ("sqrt((t - 1)*log(t))", [], None),
         ("1/(t - 1)", [], None),
         ("min(t, u - 1)", [], None),
         ("0^(t - 1)", [], None),
