@@ -54,7 +54,11 @@ def _check_none_missed(chart, diagram, positions, found):
         lines.append((line, sizes, free))
         phases = phase_of(*sizes.T)
         for k in np.flatnonzero(free & (phases[1:] != phases[:-1])):
-            first, second = map(chart.certified, line[k : k + 2], sizes[k : k + 2])
+            # A node may lie on the very edge of a part that is left out, which is a rim too.
+            ends = line[k : k + 2].astype(float)
+            rims = ~np.pad(shown, 1)[[k, k + 3], None]
+            ends += 1e-6 * rims * (ends[::-1] - ends)
+            first, second = map(chart.certified, ends, sizes[k : k + 2])
             if first is not None and second is not None and phase_of(*first) != phase_of(*second):
                 start, end = (place(chart.point(position)) for position in line[k : k + 2])
                 raise Wrong(
