@@ -149,7 +149,7 @@ def _slow(beta: float, regime: Regime, by_size: list[list[Coupling]]) -> Evidenc
 CLAIM = Claim(
     "Glauber dynamics mixes in n² log n steps if the map f(u) has one fixed point, which attracts."
     " If two attract, it stays at the one where it starts.",
-    "Bhamidi, Bressler and Sly, arXiv:0812.2265",
+    "Bhamidi, Bresler and Sly, arXiv:0812.2265",
     "Single-edge chains of its own, coupled from the empty and the complete graph.",
     predict,
     measure,

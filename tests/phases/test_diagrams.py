@@ -165,3 +165,10 @@ def test_a_tiny_hub_beats_a_tiny_clique_though_their_values_tie_in_floats(motif,
     diagram = es.phases(es.Model([motif], h), vary=ranges, grid=10)
     assert set(diagram.grid.phase.flat) == {"hub"}
     assert diagram.boundaries == []
+
+
+def test_a_region_whose_phase_floats_cannot_tell_is_an_error():
+    # Beside a ψ of 1e20, the hub and the mixed optimiser have one value in doubles.
+    model = es.Model(["K4+K1,3"], "(b2+1)/(1+exp(5-x)) + beta*pos(x-1)^(1/12)")
+    with pytest.raises(es.UnresolvedError, match="floats could not follow"):
+        es.phases(model, vary={"beta": (0, 10**6), "b2": ("-1e21", "1e21")}, grid=10)

@@ -96,7 +96,7 @@ class Confirmation:
     """Collects the points at which the floats are not confirmed.
 
     `missed` holds the certified winners that the floats passed over, and `refuted` the points
-    at which even the optimum differs.
+    at which the optimum differs, or the phase of a diagram's region.
     """
 
     family: BranchFamily
@@ -150,13 +150,17 @@ class Confirmation:
             return False
         if winner["piece"] < 0:
             return ties
+        # Beside a continuous boundary either phase may be named, but not inside a region. A scan
+        # has its proof to go by; a diagram has only the floats, so there it refutes them.
+        first, second = (self.family.pieces[int(each["piece"])] for each in (winner, claim))
+        misnamed = ties and first.phase != second.phase
+        if misnamed and len(self.family.axes) > 1:
+            self.refuted.append(tuple(point.tolist()))
         tolerance = (
             PLACE_TOLERANCE if winner["piece"] == claim["piece"] else self.family.tuning.same_branch
         )
         if self.family.gap(winner, claim) <= tolerance:
-            # Beside a continuous boundary either phase may be named, but not inside a region.
-            first, second = (self.family.pieces[int(each["piece"])] for each in (winner, claim))
-            return not ties or first.phase == second.phase
+            return not misnamed
         # If floats know both branches, their values are too close to rank, and no repair helps.
         (known,) = self.family.branches(point[None])
         if not (self.family.gap(known, winner) <= self.family.tuning.same_branch).any():
