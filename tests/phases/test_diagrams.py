@@ -172,3 +172,11 @@ def test_a_region_whose_phase_floats_cannot_tell_is_an_error():
     model = es.Model(["K4+K1,3"], "(b2+1)/(1+exp(5-x)) + beta*pos(x-1)^(1/12)")
     with pytest.raises(es.UnresolvedError, match="floats could not follow"):
         es.phases(model, vary={"beta": (0, 10**6), "b2": ("-1e21", "1e21")}, grid=10)
+
+
+def test_a_stationary_point_on_the_edge_of_a_root_is_no_branch():
+    # On the line of nodes at beta = 6, the hub of beta·log(x) has x = 30, where h is 0.
+    model = es.Model(["K5"], "min(b2*pos(x-30)^(9/25), beta*log(x))")
+    diagram = es.phases(model, vary={"beta": (0.1, 10), "b2": (0, 5)}, grid=10)
+    assert len(diagram.boundaries) == 4 and diagram.unconfirmed == []
+    assert not any("hub" in boundary.between for boundary in diagram.boundaries)

@@ -114,7 +114,11 @@ class Confirmation:
         claims = self.family.follow(chosen["sides"].ravel(), points)
         # A branch that floats cannot continue, such as one past their range, is searched for.
         claims[~exists(claims)] = self.family.branches(points[~exists(claims)])[:, 0]
-        return self.winners(points, claims, ties=False)
+        # If one piece turns out to win on both sides, the winners do not confirm a boundary.
+        stated, found = chosen["sides"]["piece"], claims["piece"].reshape(-1, 2)
+        idle = (stated[:, 0] != stated[:, 1]) & (found[:, 0] == found[:, 1])
+        self.unconfirmed += map(tuple, points[::2][idle].tolist())
+        return self.winners(points, claims, ties=False) and not idle.any()
 
     def regions(self, points: Floats, winners: Branches, crossings: Crossings) -> None:
         """Check each connected part of a mesh that no boundary crosses: at its centre and corners.

@@ -175,6 +175,8 @@ class Estimator:
         if (unread := np.isnan(values).any(axis=0)).any():
             beside = options(np.maximum(places[unread], 1e-100), points[unread])
             values[:, unread] = np.where(np.isnan(values[:, unread]), beside, values[:, unread])
+        # A bound that has no value is past the edge of a root, and so is not shown to hold.
+        values[: self._bounds][np.isnan(values[: self._bounds])] = -1
         failures = iter(values < 0)
         groups = [~reduce(np.logical_and, [next(failures) for _ in range(k)]) for k in self._groups]
         return np.array(groups, bool).reshape(len(groups), len(places))
