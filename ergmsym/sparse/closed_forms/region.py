@@ -111,6 +111,8 @@ class Region:
         def crosses(factor: Expr) -> bool:
             if any(self.sign(derivative(factor, x)) for x in variables):
                 return True
+            if not factor.symbols:  # A constant whose sign is undecided may be zero.
+                return False
             t, *others = factor.symbols
             roots = None if others or not t.nonnegative else positive_roots(factor, t)
             return roots is not None and all(order == 1 for _, order in roots)

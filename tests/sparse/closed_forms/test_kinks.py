@@ -141,3 +141,8 @@ def test_mean_field_sees_a_modulus_as_the_cap_that_it_is():
 
 def test_a_tail_takes_a_root_of_a_square_as_its_modulus():
     assert es.tail("P3", excess="sqrt((1-3)^2)").phi.exact == 2
+
+
+def test_a_root_of_a_constant_whose_sign_is_undecided_still_gives_pieces():
+    h = "b2*log(x1) + min(beta*pos(x2-2)^(1/8), 0.5) + b2*x1^(1/3)"
+    assert "hub" in {piece.phase for piece in es.solve(es.Model(["P4", "P5"], h)).pieces}
