@@ -10,7 +10,7 @@ Both networks ship with networkx. They are from W. W. Zachary, Journal of Anthro
 
 Usage: python examples/fit_networks.py [FOLDER [NETWORK]]
 
-NETWORK is `karate` or `les-miserables`. By default both are fitted, which takes a minute or two.
+NETWORK is `karate` or `les-miserables`. By default both are fitted, which takes under a minute.
 """
 
 import sys

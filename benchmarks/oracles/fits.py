@@ -173,6 +173,9 @@ def judge(case, answer, random):
         (table, logs), gamma = case.kinds, dict(zip(case.names, theta, strict=True)).get("gamma", 1)
         ceiling = -logs[abs(table[1:] - table[0]).sum(axis=1).argmin()]
         inside = abs(theta).max() < 20 and best < ceiling - margin and abs(gamma) > 1e-3
+        # An ascent that ends where h does, as at the 0 of 0·∞, has found no maximum.
+        nudges = 1e-6 * np.vstack([np.eye(len(theta)), -np.eye(len(theta))])
+        inside = inside and all(case.log_likelihood(theta + each) > -1e9 for each in nudges)
         if inside and all(_best(case, random, e)[1] < best - margin for e in ends):
             case.check_covers(theta)
             objection = GaveUp if answer.exists is None else Wrong

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import compress
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,6 +13,7 @@ from ergmsym.render.document import Block, Cell, Facts, Note, Table
 from ergmsym.render.sample import with_error
 from ergmsym.render.style import PHASE_COLOURS, math_label, panels, plain_label
 from ergmsym.render.subject import describe_model, graph_rows
+from ergmsym.sampling.chains.diagnostics import Estimate
 from ergmsym.sampling.likelihood.goodness import Comparison, Goodness
 from ergmsym.sampling.likelihood.result import Fit, Parameter
 from ergmsym.sampling.likelihood.search import Summit
@@ -37,9 +39,11 @@ def describe(result: Fit) -> Iterator[Block]:
         verdict = "has no maximum that was found" if result.exists is None else verdict
         yield Note(f"No estimate: the likelihood {verdict}. Here {result.reason}.")
         yield _likelihoods(result)
+        yield from _optimality(result)
         return
     yield _estimates(result)
     yield _likelihoods(result)
+    yield from _optimality(result)
     if len(result.basins) > 1:
         yield _basins(result)
     yield from map(Note, _notes(result))
@@ -72,9 +76,32 @@ def _likelihoods(result: Fit) -> Table:
     plain = result.erdos_renyi
     rows = [[f"G(n,p), p = {plain.p:.4g}", f"{plain.log_likelihood + 0:.3f}", f"{plain.aic:.2f}"]]
     if (value := result.log_likelihood) is not None:
-        shown = f"{value.mean:.6f}" if result.exact else with_error(value)
-        rows.insert(0, ["this model", shown, f"{result.aic:.2f}"])
+        rows.insert(0, ["this model", _height(result, value), f"{result.aic:.2f}"])
     return Table(["", "log-likelihood", "AIC"], rows)
+
+
+def _height(result: Fit, value: Estimate) -> str:
+    return f"{value.mean:.6f}" if result.exact else with_error(value)
+
+
+def _optimality(result: Fit) -> Iterator[Block]:
+    """The peaks, unless the estimate is the only one, and what is known of any higher."""
+    if len(result.peaks) > bool(result.exists):
+        rows = [
+            [
+                "a maximum" if peak.attained else "not attained",
+                *(f"{value:.4g}" for value in peak.parameters.values()),
+                _height(result, peak.log_likelihood),
+            ]
+            for peak in result.peaks
+        ]
+        yield Table(["", *result.family.names, "log-likelihood"], rows, "The peaks that were found")
+    if result.unexplored:
+        where = ", ".join(f"{name} = {value:.4g}" for name, value in result.unexplored.items())
+        yield Note(f"Not converged: the likelihood may be higher near {where}. Set a parameter.")
+    elif result.optimality == "scanned":
+        curved = ", ".join(compress(result.family.names, ~result.family.coefficients))
+        yield Note(f"A scan over {curved} found no higher likelihood. That is evidence, not proof.")
 
 
 def _basins(result: Fit) -> Table:
@@ -102,11 +129,9 @@ def _notes(result: Fit) -> Iterator[str]:
         yield "Bimodal: the fitted model matches the graph only on average over its basins."
     if result.bimodal or (result.intervals == "profile" and not result.exact):
         yield "The log-likelihood is far from a parabola, so trust the intervals, not the errors."
-    if not result.family.linear:
-        yield "The log-likelihood need not be concave, so a higher maximum may lie elsewhere."
     if result.local_estimate:
         yield "Chains with local moves see one basin, and would return the last column."
-    if not result.converged:
+    if not (result.converged or result.unexplored):
         yield "Not converged: the draws failed a test, or their errors are large."
 
 

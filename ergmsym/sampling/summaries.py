@@ -16,6 +16,7 @@ import numpy as np
 
 from ergmsym.graphs.graph import Graph
 from ergmsym.graphs.observed.clique_and_hub import find_blocks
+from ergmsym.model.measure import Measure
 from ergmsym.sampling.chains import bit_rows as bits
 from ergmsym.sampling.chains.bit_rows import Integers
 from ergmsym.sampling.chains.diagnostics import Estimate, Summary, summarise
@@ -103,7 +104,7 @@ class Summaries:
             edges=means[motifs],
             converged=converged,
             frozen=still,
-            extreme=self._extreme(means[motifs].mean),
+            extreme=extreme(self.target.measure, means[motifs].mean),
         )
         return basin, means[motifs + 1 :]
 
@@ -159,11 +160,14 @@ class Summaries:
         _, phase = named_blocks(self.target.measure, usual[kept].astype(float), densities)
         return phase, sizes.mean(axis=0)[kept], densities
 
-    def _extreme(self, edges: float) -> Literal["empty", "complete"] | None:
-        pairs = self.target.possible_edges
-        if edges >= (1 - _EXTREME) * pairs:
-            return "complete"
-        return "empty" if edges <= max(_EXTREME * self.target.measure.p * pairs, 0.5) else None
+
+def extreme(measure: Measure, edges: float) -> Literal["empty", "complete"] | None:
+    """Which of the two the measure's graphs nearly are, if they have that many edges."""
+    assert measure.n is not None
+    pairs = math.comb(measure.n, measure.uniformity)
+    if edges >= (1 - _EXTREME) * pairs:
+        return "complete"
+    return "empty" if edges <= max(_EXTREME * measure.p * pairs, 0.5) else None
 
 
 def _unseen_error(inside: Reweighted, values: Floats, variance: float) -> float:

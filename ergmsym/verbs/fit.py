@@ -77,8 +77,9 @@ def fit(
 
     Notes
     -----
-    Most fits take one to four runs of the sampler. Unless h is linear in the parameters, the
-    maximum is the best of several local ones.
+    Most fits take one to four runs of the sampler. If p is estimated, or h is not linear in the
+    parameters, the likelihood can have several `peaks`. A scan then looks for the highest, and
+    `optimality` says how far that is established.
 
     References
     ----------

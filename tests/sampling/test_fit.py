@@ -7,14 +7,22 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 from scipy.optimize import minimize_scalar
+from scipy.special import logsumexp
 from scipy.stats import binom
 
 import ergmsym as es
 from ergmsym.cli.main import main
+from ergmsym.graphs.files.read_write import as_graph
+from ergmsym.sampling.likelihood import fitting
+from ergmsym.sampling.likelihood.block_graphs import BlockGraphs
+from ergmsym.sampling.likelihood.family import Family, Statistics
+from ergmsym.sampling.likelihood.surface import Surface
 
 TERMS = "edges + triangle"
 TAMED = es.Model("K3", "beta*pos(x-1)^(1/3)")
 SMALL = nx.Graph([(0, 1), (1, 2), (2, 0), (2, 3), (3, 4), (4, 2), (4, 5), (5, 6), (1, 3)])
+FAR_GRAPH = nx.from_graph6_bytes(b"OkMGA@oiiET_FDa?gGHCC")
+FAR_MODEL = es.Model("K3", "beta*pos(x-0.31)^(1/3)")
 
 
 def census_likelihood(graph, **theta):
@@ -114,6 +122,54 @@ def test_an_exponent_is_fitted_like_any_parameter():
     best = minimize_scalar(lambda gamma: -likelihood(gamma), bounds=(0.01, 1), method="bounded")
     assert found.parameters["gamma"].estimate == pytest.approx(best.x, abs=1e-4)
     assert found.log_likelihood.mean == pytest.approx(-best.fun)
+
+
+def test_a_cap_is_no_coefficient_though_its_second_derivative_is_zero():
+    found = es.fit(SMALL, es.Model("K3", "min(x, kappa)"), p=0.3)
+    # Up to the observed x a higher cap rewards the graph, and past it only its rivals.
+    assert found.parameters["kappa"].estimate == pytest.approx(18 / 2.1**3, abs=1e-5)
+    assert found.optimality == "scanned" and es.fit(SMALL, terms=TERMS).optimality == "concave"
+
+
+def test_a_narrow_maximum_is_found_beside_a_plateau_and_the_interval_spans_both():
+    found = es.fit(nx.from_graph6_bytes(b"E}~W"), es.Model("C4", "beta*pos(x-2.89)^(1/3)"))
+    beta, p = found.parameters.values()
+    assert (beta.estimate, p.estimate) == pytest.approx((1.05912, 0.51330), abs=1e-4)
+    assert found.log_likelihood.mean == pytest.approx(-5.506072, abs=1e-6)
+    plateau = found.peaks[1]
+    assert plateau.log_likelihood.mean == pytest.approx(found.erdos_renyi.log_likelihood)
+    assert not plateau.attained and p.interval[1] > 13 / 15
+
+
+def test_a_local_maximum_is_no_estimate_if_the_likelihood_is_higher_at_infinity():
+    found = es.fit(FAR_GRAPH, FAR_MODEL)
+    data = found.to_dict()
+    assert (data["exists"], data["optimality"], data["parameters"]) == (None, "scanned", {})
+    # Both heights are from a flat histogram of single flips, whose error is 0.05.
+    far = found.peaks[0]
+    assert far.log_likelihood.mean == pytest.approx(-72.49, abs=0.25)
+    assert not far.attained and far.parameters["beta"] < -10 and 0.4 < far.parameters["p"] < 0.42
+    near = next(peak for peak in found.peaks if peak.attained)
+    assert near.log_likelihood.mean == pytest.approx(-74.12, abs=0.25)
+    assert all(words in str(found) for words in ("not attained", "a maximum", "not proof"))
+
+
+def test_a_fit_that_could_not_look_where_it_may_be_higher_does_not_succeed(monkeypatch):
+    monkeypatch.setattr(fitting, "_SCANNING_RUNS", 0)
+    found = es.fit(FAR_GRAPH, FAR_MODEL)
+    assert found.optimality == "local" and found.unexplored["p"] > 0.4 and not found.succeeded
+
+
+def test_block_graphs_stay_below_the_census_and_near_it():
+    family = Family(es.Model(["K3", "P3"], "b1*x1^(1/3) + b2*x2"), 7, None)
+    landmarks = Statistics.landmarks(family.model.motifs, as_graph(SMALL, None))
+    blocks, census = BlockGraphs.around(family, 0), Surface.of_census(family, landmarks)
+    for theta in np.random.default_rng(0).normal(0, 1, (100, 3)):
+        bound, whole = (
+            logsumexp(each.log_numbers + family.log_weights(theta, each.graphs))
+            for each in (blocks, census)
+        )
+        assert whole - 12 < bound < whole
 
 
 def test_a_sampled_fit_of_the_edges_alone_is_the_binomial_one():

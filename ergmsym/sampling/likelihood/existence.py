@@ -8,7 +8,6 @@ from __future__ import annotations
 import numpy as np
 
 from ergmsym.engine.expressions.algebra import ZERO
-from ergmsym.engine.expressions.transform import derivative
 from ergmsym.graphs.motifs.homomorphisms import block_density
 from ergmsym.model.terms import TermsModel
 from ergmsym.sampling.likelihood.ascent import covariance
@@ -73,7 +72,7 @@ def at_an_extreme(family: Family, landmarks: Statistics, trials: Floats) -> str 
         )
     scores = abs(np.array([family.scores(theta, landmarks)[0] for theta in trials])).max(axis=0)
     for symbol, slope, score in zip(family.symbols, family.slopes_of_h, scores, strict=False):
-        if slope == ZERO or derivative(slope, symbol) != ZERO:
+        if slope == ZERO or symbol in slope.symbols:
             continue
         if isinstance(family.model, TermsModel):
             if score < 0.5:

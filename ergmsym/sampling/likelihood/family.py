@@ -60,6 +60,12 @@ class Statistics(NamedTuple):
         extremes = np.array([0.0, math.comb(n, 2)]), np.array([[0.0] * len(motifs), complete])
         return cls(*extremes).after(own)
 
+    @property
+    def observed_logit(self) -> float:
+        """For `landmarks`: that of the graph's density, kept finite by half an edge and a gap."""
+        edges, _, pairs = self.edges
+        return math.log((edges + 0.5) / (pairs - edges + 0.5))
+
     def rows(self, chosen: Indices | Mask) -> Statistics:
         return Statistics(self.edges[chosen], self.densities[chosen])
 
@@ -105,10 +111,21 @@ class Family:
         )
 
     @cached_property
+    def coefficients(self) -> Mask:
+        """Places in θ in which w_θ is linear, all at once, while the other parameters are held.
+
+        A second derivative of 0 would not show that: min(x, θ) has one, away from its kink.
+        """
+        chosen: set[Symbol] = set()
+        for symbol, slope in zip(self.symbols, self.slopes_of_h, strict=True):
+            if slope.symbols.isdisjoint({symbol, *chosen}):
+                chosen.add(symbol)
+        return np.array([each in chosen for each in self.symbols] + [False] * self.estimates_p)
+
+    @cached_property
     def linear(self) -> bool:
         """Whether this is an exponential family in θ, so that the log-likelihood is concave."""
-        second = (derivative(slope, s) for slope in self.slopes_of_h for s in self.symbols)
-        return not self.estimates_p and all(each == ZERO for each in second)
+        return bool(self.coefficients.all())
 
     @cached_property
     def slopes_of_h(self) -> list[Expr]:
@@ -117,6 +134,9 @@ class Family:
     def values(self, theta: Floats) -> Floats:
         """θ as the user knows it, with p in place of its logit."""
         return np.append(theta[:-1], logistic(theta[-1])) if self.estimates_p else theta
+
+    def named(self, theta: Floats) -> dict[str, float]:
+        return dict(zip(self.names, self.values(theta).tolist(), strict=True))
 
     def stretch(self, theta: Floats) -> Floats:
         """The slope of each of the `values` in its coordinate."""
@@ -130,7 +150,7 @@ class Family:
 
     def fitted(self, theta: Floats) -> BaseModel:
         """The model at θ. Twelve digits place a cliff well enough, and keep the formulas short."""
-        named = {name: f"{v:.12g}" for name, v in zip(self.names, self.values(theta), strict=True)}
+        named = {name: f"{v:.12g}" for name, v in self.named(theta).items()}
         p = named.pop("p", self.p)
         return self.model.estimated(named, self.n, p)
 

@@ -11,17 +11,23 @@ import numpy as np
 from scipy.special import xlogy
 
 from ergmsym.graphs.graph import Graph
+from ergmsym.model.measure import Measure
+from ergmsym.model.models import DenseModel
 from ergmsym.sampling import census
-from ergmsym.sampling.chains.diagnostics import Estimate
-from ergmsym.sampling.likelihood.ascent import Objective, ascend
+from ergmsym.sampling.chains.costs import chain_seconds
+from ergmsym.sampling.chains.target import Target
+from ergmsym.sampling.likelihood.ascent import Objective, Point, ascend
+from ergmsym.sampling.likelihood.block_graphs import BlockGraphs
 from ergmsym.sampling.likelihood.existence import at_an_extreme, confounded, varied_graphs
 from ergmsym.sampling.likelihood.family import Family, Statistics
-from ergmsym.sampling.likelihood.intervals import Z, is_parabolic, profile_intervals
+from ergmsym.sampling.likelihood.intervals import Z, is_parabolic, plausible, profile_intervals
 from ergmsym.sampling.likelihood.local import local_estimate
 from ergmsym.sampling.likelihood.pseudolikelihood import Pseudolikelihood
-from ergmsym.sampling.likelihood.result import Baseline, Fit, FittedBasin, Parameter
+from ergmsym.sampling.likelihood.result import Baseline, Fit, FittedBasin, Parameter, Peak
+from ergmsym.sampling.likelihood.scan import Scan, scan_census, scan_draws
 from ergmsym.sampling.likelihood.search import Search, Summit, standard_errors
 from ergmsym.sampling.likelihood.surface import Surface
+from ergmsym.sampling.summaries import extreme
 from ergmsym.support.arrays import Floats
 from ergmsym.support.errors import InputError, UnresolvedError
 from ergmsym.support.limits import Limit
@@ -31,8 +37,8 @@ VERTICES = Limit("vertices in a fit", 5_000, "fit a part of the graph")
 
 # About the sweeps of single chains that one run makes, with its tuning.
 _SWEEPS_A_RUN = 4_000
-# The most runs: to find the maximum, and to sharpen it.
-_RUNS, _SHARPENING_RUNS = 14, 3
+# The most runs: to find a maximum, to look for higher ones, and to sharpen the highest.
+_RUNS, _SCANNING_RUNS, _SHARPENING_RUNS = 14, 10, 3
 # Monte Carlo errors, as shares of the standard errors: the aim, and the most that has converged.
 _AIM, _ENOUGH = 0.06, 0.25
 # The values that are tried for a parameter; how many θ are tried, and how many of them climbed.
@@ -40,8 +46,6 @@ _VALUES = [-3, -1, -0.3, 0.03, 0.1, 0.3, 0.5, 0.7, 1, 1.5, 2, 3, 5, 10, 30]
 _TRIALS, _CLIMBED, _CLIMBED_IN_A_CENSUS = 200, 3, 12
 # Basins other than the observed graph's matter once they supply this share of a score's variance.
 _MATTERS = 0.25
-# A graph is nearly empty, or nearly complete, if it has this share of the observed edges or gaps.
-_NEARLY = 0.1
 
 
 @np.errstate(over="ignore", invalid="ignore")
@@ -61,31 +65,54 @@ def fit_family(family: Family, graph: Graph, seed: int, executor: Executor | Non
     if reason := at_an_extreme(family, landmarks, trials):
         return replace(blank, reason=reason)
 
-    if exact:
-        summit = search.maximum(_best(search.surfaces[0], trials, _CLIMBED_IN_A_CENSUS), 0)
-    else:
-        pseudo = Pseudolikelihood.of(family, graph, landmarks)
-        summit = search.maximum(_best(pseudo, trials, _CLIMBED), _RUNS)
-        # The pseudolikelihood can run away to where no draw is like the observed graph.
-        summit = summit or search.maximum(max(trials, key=pseudo.value), _RUNS)
-        summit = summit and search.sharpened(summit, _AIM, _SHARPENING_RUNS)
-    if summit is None or not summit.settled:
-        raise UnresolvedError(_no_maximum_found(search, summit))
+    scan = _census_summits(search, trials) if exact else _sampled_summits(search, trials)
+    summit, unexplored = scan.summits[0], scan.unexplored
+    blank = replace(
+        blank,
+        optimality="concave" if family.linear else "scanned" if unexplored is None else "local",
+        peaks=tuple(
+            Peak(family.named(each.theta), each.log_likelihood, not each.runaway)
+            for each in scan.summits
+        ),
+        unexplored=None if unexplored is None else family.named(unexplored),
+        exact=exact,
+    )
     if summit.runaway:
-        # Only a concave log-likelihood can have no maximum away from the one ascent.
+        # Only a concave log-likelihood can have no maximum away from the ascents that were made.
         exists = False if family.linear else None
-        return replace(blank, exists=exists, reason=summit.runaway, exact=exact, runs=search.runs)
+        return replace(blank, exists=exists, reason=summit.runaway, runs=search.runs)
     if exact:
         summit = summit._replace(surface=summit.surface.cut_at_valleys(summit.theta))
-    return _described(blank, search, summit)
+    points = [*scan.points, *(Point(each.theta, each.value) for each in scan.summits[1:])]
+    return _described(blank, search, summit, plausible(search, summit, points))
+
+
+def _census_summits(search: Search, trials: Floats) -> Scan:
+    summit = search.maximum(_best(search.surfaces[0], trials, _CLIMBED_IN_A_CENSUS), 0)
+    summit = _settled(search, summit)
+    return Scan([summit], []) if search.family.linear else scan_census(search, summit)
+
+
+def _sampled_summits(search: Search, trials: Floats) -> Scan:
+    family, landmarks = search.family, search.landmarks
+    blocks = BlockGraphs.around(family, landmarks.observed_logit)
+    pseudo = Pseudolikelihood.of(family, search.graph, landmarks, blocks)
+    summit = search.maximum(_best(pseudo, trials, _CLIMBED), _RUNS)
+    # The pseudolikelihood can run away to where no draw is like the observed graph.
+    summit = summit or search.maximum(max(trials, key=pseudo.value), _RUNS)
+    scan = Scan([], []) if family.linear else scan_draws(search, summit, blocks, _SCANNING_RUNS)
+    best, *others = scan.summits or [_settled(search, summit)]
+    best = _settled(search, search.sharpened(best, _AIM, _SHARPENING_RUNS))
+    return scan._replace(summits=[best, *others])
 
 
 def _check_size(family: Family, graph: Graph) -> None:
     """Refuse a large graph, with an estimate for two runs of the sampler at its density."""
     if family.n > VERTICES.most:
-        seconds = 2 * _SWEEPS_A_RUN * 1e-9 * (0.1 * family.n**2 + 130 * graph.edges)
-        remedy = f"a fit would take over {seconds:,.0f} CPU seconds; {VERTICES.remedy}"
-        replace(VERTICES, remedy=remedy).check(family.n)
+        plain = Measure.of(DenseModel(family.model.motifs, 0).at(alpha=0), n=family.n)
+        sweep = chain_seconds(Target.of(plain), graph.edges / math.comb(family.n, 2))
+        remedy = f"a fit would take over {2 * _SWEEPS_A_RUN * sweep:,.0f} CPU seconds"
+        replace(VERTICES, remedy=f"{remedy}; {VERTICES.remedy}").check(family.n)
 
 
 def _baseline(graph: Graph) -> Baseline:
@@ -98,11 +125,9 @@ def _baseline(graph: Graph) -> Baseline:
 def _trials(family: Family, landmarks: Statistics) -> Floats:
     """Values of θ at which the model is a measure, with about the observed density of edges."""
     random, count = np.random.default_rng(0), len(family.names)
-    edges, pairs = landmarks.edges[0], landmarks.edges[2]
-    logit = math.log((edges + 0.5) / (pairs - edges + 0.5))
     tried = np.vstack([np.zeros(count), np.ones(count), random.choice(_VALUES, (_TRIALS, count))])
-    shifts = np.append([0, 0], random.normal(0, 1, _TRIALS))
-    thetas = [family.with_edge_odds(*each) for each in zip(tried, logit + shifts, strict=True)]
+    logits = landmarks.observed_logit + np.append([0, 0], random.normal(0, 1, _TRIALS))
+    thetas = [family.with_edge_odds(*each) for each in zip(tried, logits, strict=True)]
     weights = (family.log_weights(theta, landmarks) for theta in thetas)
     valid = (theta for theta, w in zip(thetas, weights, strict=True) if family.is_valid(w))
     if not (found := [*islice(valid, 1 if family.linear else None)]):
@@ -119,26 +144,28 @@ def _best(objective: Objective, trials: Floats, climbed: int) -> Floats:
     return max(ends, key=lambda point: point.value).theta
 
 
-def _no_maximum_found(search: Search, summit: Summit | None) -> str:
+def _settled(search: Search, summit: Summit | None) -> Summit:
+    if summit is not None and summit.settled:
+        return summit
     where = ""
     if summit is not None:
-        values = zip(search.family.names, search.family.values(summit.theta), strict=True)
+        values = search.family.named(summit.theta).items()
         where = "; the best point was " + ", ".join(f"{name} = {v:.4g}" for name, v in values)
-    return (
+    raise UnresolvedError(
         f"no maximum of the likelihood was found in {search.runs} runs of the sampler{where}. It "
         "may lie at infinity; set a parameter, or use a simpler model"
     )
 
 
-def _described(blank: Fit, search: Search, summit: Summit) -> Fit:
+def _described(blank: Fit, search: Search, summit: Summit, held: list[Summit]) -> Fit:
     family, surface, theta = search.family, summit.surface, summit.theta
     errors, basins = standard_errors(summit), _basins(summit)
     others = [basin for basin in basins if not basin.observed]
     bimodal = sum(basin.variance_share for basin in others) > _MATTERS
     degenerate = sum(basin.variance_share for basin in others if basin.extreme) > _MATTERS
-    profiled = surface.draws is None or bimodal or not is_parabolic(summit)
+    profiled = surface.draws is None or bimodal or not is_parabolic(summit, held)
     usual = theta[:, None] + Z * np.outer(errors.statistical, [-1, 1])
-    ends = profile_intervals(search, summit) if profiled else usual
+    ends = profile_intervals(search, summit, held) if profiled else usual
     local = local_estimate(search, summit) if bimodal and surface.draws else None
     stretch = family.stretch(theta)
     columns = [
@@ -157,14 +184,13 @@ def _described(blank: Fit, search: Search, summit: Summit) -> Fit:
             for name, value, error, noise, span in rows
         },
         intervals="profile" if profiled else "wald",
-        log_likelihood=Estimate(summit.value, errors.of_value),
+        log_likelihood=summit.log_likelihood,
         aic=2 * len(theta) - 2 * summit.value,
         degenerate=degenerate,
         bimodal=bimodal,
         basins=basins,
         local_estimate=local,
-        converged=sharp and surface.converged,
-        exact=surface.draws is None,
+        converged=sharp and surface.converged and blank.unexplored is None,
         runs=search.runs,
         summit=summit,
     )
@@ -172,13 +198,12 @@ def _described(blank: Fit, search: Search, summit: Summit) -> Fit:
 
 def _basins(summit: Summit) -> tuple[FittedBasin, ...]:
     """The basins at the maximum that have any bearing on it, heaviest first."""
-    surface, observed = summit.surface, summit.surface.landmarks.edges[0]
+    surface, measure = summit.surface, summit.surface.family.measure(summit.theta)
     law, squares = surface.law(summit.theta), surface.excess_scores(summit.theta) ** 2
-    normalisers = surface.family.measure(summit.theta).normalisers
     # The shares of the variance are those of the score to which other basins add the most.
     squares /= law @ squares
     squares = squares[:, ((law * (surface.basin != surface.home)) @ squares).argmax()]
-    gaps, found = surface.landmarks.edges[2] - observed, []
+    found = []
     for number in np.unique(surface.basin[law > 0]):
         own = law * (inside := surface.basin == number)
         share = float(own @ squares)
@@ -186,15 +211,15 @@ def _basins(summit: Summit) -> tuple[FittedBasin, ...]:
             continue
         weight, edges = float(own.sum()), float(own @ surface.graphs.edges / own.sum())
         _, (error,) = surface.monte_carlo_errors(summit.theta, 1.0 * inside[:, None])
-        empty, complete = edges < _NEARLY * observed, edges - observed > (1 - _NEARLY) * gaps
+        kind = extreme(measure, edges)
         found.append(
             FittedBasin(
                 weight=weight,
                 weight_stderr=float(error),
                 variance_share=share,
                 edges=edges,
-                x=tuple((own @ surface.graphs.densities / weight / normalisers).tolist()),
-                extreme="nearly empty" if empty else "nearly complete" if complete else None,
+                x=tuple((own @ surface.graphs.densities / weight / measure.normalisers).tolist()),
+                extreme=kind and f"nearly {kind}",
                 observed=bool(number == surface.home),
             )
         )

@@ -4,6 +4,7 @@ A standard error describes the likelihood only where its logarithm is close to a
 cliff it is far from one, and the standard error can be a thousand times too small. The interval
 then holds the values of one parameter at which the *profile*, the maximum over the others, is
 within χ²₁(0.95)/2 of the overall maximum (Venzon and Moolgavkar, Applied Statistics 37, 1988).
+Where those values fall into several pieces, the interval spans all the pieces that were found.
 """
 
 from __future__ import annotations
@@ -12,7 +13,7 @@ import math
 
 import numpy as np
 
-from ergmsym.sampling.likelihood.ascent import ascend, covariance
+from ergmsym.sampling.likelihood.ascent import Point, ascend, covariance
 from ergmsym.sampling.likelihood.search import Search, Summit
 from ergmsym.sampling.likelihood.surface import normalised
 from ergmsym.support.arrays import Floats
@@ -24,9 +25,22 @@ _PARABOLIC = 1.6
 _STEPS, _RUNS_AN_END = 40, 3
 
 
-def is_parabolic(summit: Summit) -> bool:
+def plausible(search: Search, summit: Summit, points: list[Point]) -> list[Summit]:
+    """The summit, and those of the points that the draws reach and the intervals must hold."""
+    found, least = [summit], summit.value - _DROP
+    for theta, ceiling in points:
+        surface = search.covering(theta) if ceiling > least else None
+        if surface and (value := surface.value(theta)) > least:
+            found.append(Summit(surface, theta, value, settled=True))
+    return found
+
+
+def is_parabolic(summit: Summit, held: list[Summit]) -> bool:
     """Whether the log-likelihood falls as it should, out to the ends of the usual intervals."""
     inverse = covariance(summit.surface.scoring(summit.theta)[1])
+    offsets = np.array([each.theta for each in held]) - summit.theta
+    if (offsets**2 > _PARABOLIC * Z**2 * np.diag(inverse)).any():
+        return False
     for step in Z * inverse / np.sqrt(np.diag(inverse))[:, None]:
         for theta in summit.theta - step, summit.theta + step:
             terms = summit.surface.log_terms(theta)
@@ -36,13 +50,13 @@ def is_parabolic(summit: Summit) -> bool:
     return True
 
 
-def profile_intervals(search: Search, summit: Summit) -> Floats:
+def profile_intervals(search: Search, summit: Summit, held: list[Summit]) -> Floats:
     """A row for each parameter. An end is infinite if there is none, and nan if not found."""
     places = range(len(summit.theta))
-    return np.array([[_end(search, summit, j, side) for side in (-1, 1)] for j in places])
+    return np.array([[_end(search, summit, held, j, side) for side in (-1, 1)] for j in places])
 
 
-def _end(search: Search, summit: Summit, j: int, side: int) -> float:
+def _end(search: Search, summit: Summit, held: list[Summit], j: int, side: int) -> float:
     """Each step solves for the drop on the profile's local parabola, or else bisects.
 
     Places are values of `side`·θ_j. The end lies between `inside` and `outside`, and the draws do
@@ -50,7 +64,8 @@ def _end(search: Search, summit: Summit, j: int, side: int) -> float:
     """
     exact, runs = summit.surface.draws is None, _RUNS_AN_END
     origin, tolerance = side * summit.theta[j], 1e-7 if exact else 0.03
-    here, inside, outside, unseen, leap = summit, summit, math.inf, math.inf, 0.0
+    here = inside = max(held, key=lambda each: side * each.theta[j])
+    outside, unseen, leap = math.inf, math.inf, 0.0
     for _ in range(_STEPS):
         reached, bound = side * inside.theta[j], min(outside, unseen)
         if outside - reached < tolerance / 10 * (reached - origin):
@@ -98,10 +113,10 @@ def _profile(
     search: Search, near: Summit, j: int, value: float, ridge: Floats, tolerance: float
 ) -> Summit | None:
     """The maximum at θ_j = `value`, if some surface reaches it."""
-    held = np.arange(len(ridge)) == j
-    starts = [near.theta + each * (value - near.theta[j]) for each in (ridge, held)]
+    fixed = np.arange(len(ridge)) == j
+    starts = [near.theta + each * (value - near.theta[j]) for each in (ridge, fixed)]
     for surface in reversed(search.surfaces):
-        theta, top = ascend(surface, max(starts, key=surface.value), ~held, tolerance)[-1]
+        theta, top = ascend(surface, max(starts, key=surface.value), ~fixed, tolerance)[-1]
         if math.isfinite(top) and surface.covers(theta, cliffs=False):
             return Summit(surface, theta, top, settled=True)
     return None

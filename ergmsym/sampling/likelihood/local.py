@@ -60,4 +60,4 @@ def local_estimate(search: Search, summit: Summit) -> dict[str, float] | None:
     same = found.value - found.surface.value(summit.theta) < _DIFFERENT
     if same or (found.surface is home and not home.stays_home(found.theta)):
         return None
-    return dict(zip(family.names, family.values(found.theta).tolist(), strict=True))
+    return family.named(found.theta)

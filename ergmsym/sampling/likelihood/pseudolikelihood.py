@@ -13,7 +13,9 @@ import numpy as np
 from ergmsym.graphs.graph import Graph
 from ergmsym.sampling.chains import bit_rows as bits
 from ergmsym.sampling.chains.counters import counter
+from ergmsym.sampling.likelihood.block_graphs import BlockGraphs
 from ergmsym.sampling.likelihood.family import Family, Statistics, distinct_rows
+from ergmsym.sampling.likelihood.surface import normalised
 from ergmsym.support.arrays import Floats, logistic
 
 # A weak pull towards 0 keeps the start finite where the pseudolikelihood has no maximum.
@@ -22,20 +24,25 @@ _PULL = 0.01
 
 @dataclass(frozen=True, eq=False)
 class Pseudolikelihood:
-    """`graphs` are the observed, the empty and the complete one, and then those one flip away.
+    """`graphs` are the observed one, some that lie far from it, and those one flip away.
 
-    Each of the last stands for a number of `pairs`.
+    The far ones have `log_numbers`, and each of the last stands for a number of `pairs`.
     """
 
     family: Family
     graphs: Statistics
+    log_numbers: Floats
     pairs: Floats
 
     @classmethod
-    def of(cls, family: Family, graph: Graph, landmarks: Statistics) -> Pseudolikelihood:
+    def of(
+        cls, family: Family, graph: Graph, landmarks: Statistics, blocks: BlockGraphs
+    ) -> Pseudolikelihood:
         flipped = _one_flip_away(family, graph)
         first, kinds = distinct_rows(np.column_stack(flipped))
-        return cls(family, flipped.rows(first).after(landmarks), np.bincount(kinds).astype(float))
+        graphs = flipped.rows(first).after(blocks.graphs).after(landmarks)
+        pairs = np.bincount(kinds).astype(float)
+        return cls(family, graphs, np.append([0, 0], blocks.log_numbers), pairs)
 
     @property
     def linear(self) -> bool:
@@ -45,29 +52,29 @@ class Pseudolikelihood:
         _, parts = self._parts(theta)
         if not (parts < np.inf).all():
             return -np.inf
-        return float(-np.logaddexp.reduce(parts) - _PULL * (np.arcsinh(theta) ** 2).sum())
+        return float(-normalised(parts)[1] - _PULL * (np.arcsinh(theta) ** 2).sum())
 
     def scoring(self, theta: Floats) -> tuple[Floats, Floats]:
         gains, parts = self._parts(theta)
         scores = self.family.scores(theta, self.graphs)
-        extremes, flips = np.split(scores[1:] - scores[0], [2])
-        chances, shares = logistic(gains), np.exp(parts - np.logaddexp.reduce(parts))
-        slopes = np.vstack([(self.pairs * chances) @ flips, extremes])
+        far, flips = np.split(scores[1:] - scores[0], [len(self.log_numbers)])
+        chances, shares = logistic(gains), normalised(parts)[0]
+        slopes = np.vstack([(self.pairs * chances) @ flips, far])
         centred = slopes - shares @ slopes
         information = shares[0] * (flips.T * self.pairs * chances * (1 - chances)) @ flips
         information += (centred.T * shares) @ centred + np.diag(2 * _PULL / (1 + theta**2))
         return -shares @ slopes - 2 * _PULL * np.arcsinh(theta) / np.hypot(1, theta), information
 
     def _parts(self, theta: Floats) -> tuple[Floats, Floats]:
-        """What each flip gains in log weight, and three parts of log Z − w_θ(observed).
+        """What each flip gains in log weight, and the logarithms of the parts of Z/exp(w_θ(G)).
 
-        The first part is the pseudolikelihood's. The others are the empty and the complete graph,
-        which it cannot see, and which keep the start from lying far beyond their cliffs.
+        The first part is the pseudolikelihood's. The others are the empty, the complete and the
+        block graphs, which it cannot see, and which keep the start from lying beyond their cliffs.
         """
         weights = self.family.log_weights(theta, self.graphs)
         with np.errstate(invalid="ignore"):
-            extremes, gains = np.split(weights[1:] - weights[0], [2])
-            return gains, np.append(self.pairs @ np.logaddexp(0, gains), extremes)
+            far, gains = np.split(weights[1:] - weights[0], [len(self.log_numbers)])
+            return gains, np.append(self.pairs @ np.logaddexp(0, gains), self.log_numbers + far)
 
 
 def _one_flip_away(family: Family, graph: Graph) -> Statistics:

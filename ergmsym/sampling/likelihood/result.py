@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, fields
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 from ergmsym.graphs.graph import Graph
 from ergmsym.model.models import BaseModel
@@ -26,6 +26,15 @@ class Parameter:
     stderr: float
     monte_carlo_error: float
     interval: tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Peak:
+    """A local maximum; or, unless it is `attained`, a point far along an ascent that has none."""
+
+    parameters: dict[str, float]
+    log_likelihood: Estimate
+    attained: bool
 
 
 @dataclass(frozen=True)
@@ -59,7 +68,11 @@ class FittedBasin:
 class Fit(Result):
     """The maximum likelihood estimate; or, unless it `exists`, the `reason` why there is none.
 
-    `exists` is None if the best ascent ran away, but a maximum elsewhere is not ruled out.
+    `optimality` says how the highest of the `peaks` is known to be the highest of all: the
+    log-likelihood is "concave"; or it was "scanned", which is evidence and no proof; or the peak is
+    only "local", and the likelihood may be higher at `unexplored`. `exists` is None if the highest
+    peak is not attained, and the log-likelihood is not concave.
+
     `log_likelihood` is that of the labelled graph. It is `exact` but for rounding if it came from
     the census, and else took that many `runs` of the sampler. `intervals` is "wald" or "profile".
     `local_estimate` ignores every basin but the observed graph's, as chains with local moves do.
@@ -76,6 +89,9 @@ class Fit(Result):
     exists: bool | None = False
     identified: bool = True
     reason: str | None = None
+    optimality: Literal["concave", "scanned", "local"] | None = None
+    peaks: tuple[Peak, ...] = ()
+    unexplored: dict[str, float] | None = None
     parameters: dict[str, Parameter] = field(default_factory=dict)
     intervals: str | None = None
     log_likelihood: Estimate | None = None

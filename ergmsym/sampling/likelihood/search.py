@@ -15,6 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ergmsym.graphs.graph import Graph
+from ergmsym.sampling.chains.diagnostics import Estimate
 from ergmsym.sampling.likelihood.ascent import Point, ascend, covariance
 from ergmsym.sampling.likelihood.existence import runaway
 from ergmsym.sampling.likelihood.family import Family, Statistics
@@ -41,6 +42,11 @@ class Summit(NamedTuple):
     value: float
     settled: bool
     runaway: str | None = None
+
+    @property
+    def log_likelihood(self) -> Estimate:
+        nothing = np.zeros((len(self.surface.basin), 0))
+        return Estimate(self.value, self.surface.monte_carlo_errors(self.theta, nothing)[0])
 
 
 @dataclass(eq=False)
@@ -71,6 +77,10 @@ class Search:
         self.surfaces.append(Surface.of_run(self.family, self.landmarks, run, theta))
         return self.surfaces[-1]
 
+    def covering(self, theta: Floats) -> Surface | None:
+        """The latest surface that can be trusted at θ."""
+        return next((each for each in reversed(self.surfaces) if each.covers(theta)), None)
+
     def maximum(
         self,
         start: Floats,
@@ -84,9 +94,8 @@ class Search:
         """
         last, reach = len(self.surfaces) + runs, _FIRST_REACH
         theta, best = start, None
-        known = self.surfaces[::-1]
-        surface = next((each for each in known if each.covers(theta)), None)
-        if known and known[0].log_terms(theta) is None:
+        surface = self.covering(theta)
+        if self.surfaces and self.surfaces[-1].log_terms(theta) is None:
             return None
         while surface is not None or len(self.surfaces) < last:
             surface = surface or self.draw(theta)
@@ -96,7 +105,7 @@ class Search:
                 reason = runaway(surface, summit.theta)
                 if reason is None or _drawn_near(summit):
                     return summit._replace(settled=True, runaway=reason)
-                theta = _first_near(path)
+                theta = first_near(path)
             else:
                 gained = best is None or summit.value > best.value or not surface.absolute
                 reach *= 1 if best is None else 2 if gained else 1 / 4
@@ -104,7 +113,7 @@ class Search:
                 if not math.isfinite(best.value):
                     return None
                 guess = Extrapolation(best.surface, best.theta, reach)
-                theta = _first_near(ascend(guess, best.theta, None, 1e-3))
+                theta = first_near(ascend(guess, best.theta, None, 1e-3))
             surface = None
         return best
 
@@ -129,19 +138,18 @@ class Search:
 
 
 class Errors(NamedTuple):
-    """The errors of θ, from the Fisher information and from the draws, and that of the value."""
+    """The errors of θ, from the Fisher information and from the draws."""
 
     statistical: Floats
     monte_carlo: Floats
-    of_value: float
 
 
 def standard_errors(summit: Summit) -> Errors:
     """An error in the mean scores moves the maximum by the inverse information times that error."""
     surface, theta = summit.surface, summit.theta
     inverse = covariance(surface.scoring(theta)[1])
-    of_value, moves = surface.monte_carlo_errors(theta, surface.excess_scores(theta) @ inverse)
-    return Errors(np.sqrt(np.diag(inverse)), moves, of_value)
+    _, moves = surface.monte_carlo_errors(theta, surface.excess_scores(theta) @ inverse)
+    return Errors(np.sqrt(np.diag(inverse)), moves)
 
 
 def _drawn_near(summit: Summit) -> bool:
@@ -150,6 +158,6 @@ def _drawn_near(summit: Summit) -> bool:
     return draws is None or summit.value - summit.surface.value(draws.anchor) < _NEAR_SUPREMUM
 
 
-def _first_near(path: list[Point]) -> Floats:
+def first_near(path: list[Point]) -> Floats:
     """The first point that is about as high as the last, which may be much farther out."""
     return next(theta for theta, value in path if value >= path[-1].value - _NEAR_SUPREMUM / 20)

@@ -222,12 +222,16 @@ class Surface:
         live = np.isfinite(terms).all(axis=0)
         return [np.flatnonzero(live & (self.basin == k)) for k in np.unique(self.basin[live])]
 
+    @cached_property
+    def drawn(self) -> slice:
+        """The graphs of the list, apart from those that stand for unseen basins."""
+        return slice(np.count_nonzero(self.basin > _UNSEEN))
+
     def _reaches(self, terms: Floats, margin: float) -> bool:
-        """Whether the draws, apart from the graphs that stand for unseen basins, are enough."""
+        """Whether the effective draws are that many times the fewest, and clear of the rim."""
         if self.draws is None:
             return True
-        drawn = slice(np.count_nonzero(self.basin > _UNSEEN))
-        if terms[drawn].max() == -np.inf:
+        if terms[drawn := self.drawn].max() == -np.inf:
             return False
         law, _ = normalised(terms[drawn])
         on_rim = law[self.draws.rim].sum()
