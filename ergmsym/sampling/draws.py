@@ -67,7 +67,7 @@ class Draws:
         run.weights = EXACT[None]
         chains = np.arange(len(run.chains))
         parts = np.array_split(chains, math.ceil(len(chains) / batch_size(run.law.target)))
-        renewed = run.acceptance * 2 ** min(run.selection.pace, 0)
+        renewed = run.acceptance * run.selection.share
         affordable = _FIRST_SECONDS / (wanted * run.seconds())
         spacing = max(int(min(0.7 / (renewed + 1e-3), affordable)), 1)
         batches = [Batch(run.branch(run.chains[part])) for part in parts]

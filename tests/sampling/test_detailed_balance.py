@@ -52,17 +52,17 @@ def imbalance(space, before, after, chances):
     return (abs(flows - flows.T) / np.maximum(flows + flows.T, 1e-300)).max()
 
 
-def sweep_imbalance(space, densities, monkeypatch):
+def sweep_imbalance(space, densities, monkeypatch, directions=(0, 1), pace=4):
     """Each pair is an edge or not; and unselected, selected and kept, or selected and flipped."""
-    (u, v), (*_, tuning) = space.pairs, space.sweep_settings([], densities)
+    (u, v), (*_, tuning) = space.pairs, space.sweep_settings([], densities, pace)
     labels = np.arange(N) * space.law.blocks // N
     present, fate = np.divmod(grid(*[6] * PAIRS), 3)
     selected, flipped = fate > 0, fate == 2
     before = np.ravel_multi_index([*present.T, *labels], space.radices)
-    rates = np.array(schedule.selection_rates(tuning))[present, labels[u], labels[v]]
+    rates = np.array(tuning.rates())[present, labels[u], labels[v]]
     selection = np.where(selected, rates, 1 - rates).prod(axis=1)
-    before, selected, flipped, selection = (
-        a[selection > 0] for a in (before, selected, flipped, selection)
+    before, present, selected, flipped, selection = (
+        a[selection > 0] for a in (before, present, selected, flipped, selection)
     )
     number = np.zeros((N, N), int)
     number[u, v] = number[v, u] = range(PAIRS)
@@ -70,26 +70,28 @@ def sweep_imbalance(space, densities, monkeypatch):
     def named(ends):
         return ends[0] // N, number[*ends % N]
 
-    chain, pair = np.nonzero(selected)
-    hits = [each.astype(np.uint32) for each in (chain, u[pair], v[pair])]
-    monkeypatch.setattr(schedule, "_poisson_hits", lambda *_: [hits])
-    monkeypatch.setattr(
-        schedule, "_selected_edges", lambda rates, labels, ends, random: selected[named(ends)]
-    )
+    def listed(state):
+        chain, pair = np.nonzero(selected & (present == state))
+        return [each.astype(np.uint32) for each in (chain, u[pair], v[pair])]
 
-    branches = []
-    for shuffle in range(N):
+    monkeypatch.setattr(schedule, "_hits", lambda *_: [listed(0)])
+    monkeypatch.setattr(schedule, "_selected_edges", lambda *_: listed(1))
+    grouping, branches = schedule.Grouping.of(space.law.target, tuning), []
+    assert grouping.rounds == 1
+    for direction in directions:
         chains = space.states[before]
         random = SimpleNamespace(
-            integers=lambda _, size, dtype, shuffle=shuffle: np.full(size, shuffle, dtype),
+            permutation=lambda _: np.array([2, 0, 3, 1]),
+            random=lambda shape, direction=direction: np.full(shape, direction),
         )
-        (pairs,) = schedule.rounds(chains, tuning, random)
+        (pairs,) = schedule.visits(chains, tuning, grouping, random)
         random.standard_exponential = coins = Coins(iter([flipped[named(pairs.ends)], True]))
-        kernels.sweep_edges(space.law, *space.sweep_settings(chains, densities), chains, random)
+        settings = space.sweep_settings(chains, densities, pace)
+        kernels.sweep_edges(space.law, *settings, chains, random)
         # A pair that is not visited is sure to be kept.
         each_pair = 1.0 - flipped
         each_pair[named(pairs.ends)] = coins.chances(0)
-        chances = selection * each_pair.prod(axis=1) * coins.chances(1) / N
+        chances = selection * each_pair.prod(axis=1) * coins.chances(1) / len(directions)
         branches.append((before, space.numbers(chains), chances))
     return imbalance(space, *map(np.concatenate, zip(*branches, strict=True)))
 
@@ -129,6 +131,18 @@ def test_edge_sweep(motifs, h, monkeypatch):
 def test_edge_sweep_at_other_rates(density, monkeypatch):
     space = Enumeration("K3", "sqrt(x)", N)
     assert sweep_imbalance(space, np.array([[density]]), monkeypatch) < ROUNDING
+
+
+@pytest.mark.parametrize("motif", ["C4", "K4"])
+def test_edge_sweep_whose_steps_are_not_matchings(motif, monkeypatch):
+    monkeypatch.setattr(schedule, "_LISTED_STEPS", 2)
+    space = Enumeration(motif, "sqrt(x)/9", N)
+    assert sweep_imbalance(space, space.densities, monkeypatch, pace=2) < ROUNDING
+
+
+def test_rounds_that_always_run_forwards_are_caught(monkeypatch):
+    space = Enumeration("K3", "sqrt(x)", N)
+    assert sweep_imbalance(space, space.densities, monkeypatch, directions=[1]) > 0.01
 
 
 @pytest.mark.parametrize(

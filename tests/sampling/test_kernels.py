@@ -8,8 +8,9 @@ from scipy.stats import chi2
 from ergmsym.graphs.motifs.family import as_motif
 from ergmsym.graphs.motifs.homomorphisms import density
 from ergmsym.sampling.chains import bit_rows as bits
-from ergmsym.sampling.chains import kernels
+from ergmsym.sampling.chains import kernels, schedule
 from ergmsym.sampling.chains.counters import counter
+from ergmsym.sampling.chains.state import Chains
 
 CHAINS = 20_000
 LEVEL = 1e-6
@@ -61,6 +62,31 @@ def test_edge_sweep_with_colours_merged():
     experiment = Experiment("K3", "sqrt(x)", 5)
     experiment.densities = np.array([[0.05]])
     assert experiment.p_value(Experiment.sweep_edges) > LEVEL
+
+
+@pytest.mark.parametrize(("n", "number"), [(70, 40), (1100, 2)], ids=["short keys", "long keys"])
+def test_each_pair_is_selected_at_most_once_and_at_its_rate(n, number):
+    random, densities = np.random.default_rng(3), np.array([[0.1, 0.5], [0.5, 0.9]])
+    labels = (random.random((number, n)) < 0.3).astype(int)
+    chains = Chains(bits.block_graphs(labels, densities, random), None, labels)
+    graphs, seen = bits.unpack(chains.rows, n), np.zeros((number, n, n), int)
+    selection = schedule.Selection(densities, np.array([0.7, 0.3]) * n, 0)
+    for pairs in schedule.visits(chains, selection, schedule.Grouping(1, n, 9, True), random):
+        np.add.at(seen, (pairs.chain, *pairs.vertices), 1)
+        assert (pairs.present == graphs[pairs.chain, *pairs.vertices]).all()
+        for cuts in pairs.rounds:
+            assert all(np.bincount(e.ravel(), minlength=1).max() < 2 for e in steps(pairs, cuts))
+    u, v = np.triu_indices(n, 1)
+    assert seen.max() == 1
+    assert seen.sum() == seen[:, u, v].sum()
+    rates = np.array(selection.rates())[1 * graphs[:, u, v], labels[:, u], labels[:, v]]
+    for rate in np.unique(rates):
+        own = seen[:, u, v][rates == rate]
+        assert abs(own.mean() - rate) <= 4.5 * np.sqrt(rate * (1 - rate) / len(own))
+
+
+def steps(pairs, cuts):
+    return np.split(pairs.ends, cuts, axis=1)[1:-1]
 
 
 @pytest.mark.parametrize("power", [1, 0.4])

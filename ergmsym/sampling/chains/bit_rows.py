@@ -40,6 +40,8 @@ def by_place(rows: Rows) -> Rows:
 
 def ones(words: Rows) -> NDArray[np.float32]:
     """The number of set bits along the last axis."""
+    if words.shape[-1] == 1:
+        return np.bitwise_count(words[..., 0]).astype(np.float32)
     # A product with BLAS is three times as fast as a sum along a short axis.
     return np.bitwise_count(words).astype(np.float32) @ _unit_vector(words.shape[-1])
 
@@ -60,12 +62,15 @@ def degrees_within(rows: Rows, masks: Rows) -> NDArray[np.float32]:
 
 def set_bits(words: Rows) -> tuple[Integers, Integers]:
     """The row and the column of each set bit of a matrix of words."""
-    occupied = np.flatnonzero(words != 0)
-    row = occupied // words.shape[1]
-    first_column = (occupied - row * words.shape[1]) << 6
-    bits = np.flatnonzero(unpack(words.take(occupied)))
-    word = bits >> 6
-    return row.take(word), first_column.take(word) + (bits & 63)
+    # `nonzero` is fastest where over a tenth is true, as it is among the bits of occupied bytes.
+    octets = words.ravel().view(np.uint8)
+    (occupied,) = (octets != 0).nonzero()
+    (found,) = np.unpackbits(octets.take(occupied), bitorder="little").view(bool).nonzero()
+    index = occupied.take(found >> 3) << 3 | found & 7
+    if words.shape[1] == 1:
+        return index >> 6, index & 63
+    row = index // (64 * words.shape[1])
+    return row, index - row * (64 * words.shape[1])
 
 
 def edge_list(rows: Rows) -> tuple[Integers, Integers]:
@@ -75,8 +80,26 @@ def edge_list(rows: Rows) -> tuple[Integers, Integers]:
 
 def locate(rows: Rows, ends: Integers, vertices: Integers) -> tuple[Integers, Rows]:
     """The two words that hold each pair, and its bit in each, given its places and vertices."""
-    across = vertices[::-1]
-    return ends * rows.shape[-1] + (across >> 6), np.uint64(1) << (across & 63).astype(np.uint64)
+    across = vertices[::-1].astype(np.int64, copy=False)
+    if rows.shape[-1] == 1:
+        return ends, (1 << across).view(np.uint64)
+    return ends * rows.shape[-1] + (across >> 6), (1 << (across & 63)).view(np.uint64)
+
+
+def holds(rows: Rows, places: Integers, vertices: Integers) -> NDArray[np.bool_]:
+    """Whether the row at each place holds that vertex."""
+    octets = rows.view(np.uint8).take(places * (8 * rows.shape[-1]) + (vertices >> 3))
+    return np.asarray(octets >> (vertices & 7) & 1 != 0)
+
+
+def add(rows: Rows, words: Integers, masks: Rows, signs: Integers) -> None:
+    """Set the located bits whose sign is 1, and clear those whose sign is −1.
+
+    Each of them must change. A word may come more than once.
+    """
+    np.add.at(
+        rows.reshape(-1).view(np.int64), words.ravel(), (masks.view(np.int64) * signs).ravel()
+    )
 
 
 def from_edges(n: int, pairs: Integers) -> Rows:

@@ -5,8 +5,7 @@ on. It must not depend on the state of the pairs that are updated with it. It on
 proposal, so it may be approximate, unless the counter is `additive`: then the gains of a matching
 sum to the true change, and nothing is recounted.
 
-`ends` has the places of some pairs, in the shape (2, pairs). For a `local` counter, those of each
-chain must be a matching.
+`ends` has the places of some pairs, in the shape (2, pairs).
 """
 
 from __future__ import annotations
@@ -64,6 +63,8 @@ class MotifCounter:
     additive: ClassVar[bool] = False
     # Whether gains are cheap enough to be taken afresh for each matching.
     local: ClassVar[bool] = False
+    # Whether the pairs whose gains are taken together must be a matching in each chain.
+    needs_matchings: ClassVar[bool] = False
     # Dense n × n matrices of doubles that are held at once, for each chain.
     matrices: ClassVar[int] = 8
 
@@ -131,13 +132,13 @@ class ListCounter(MotifCounter):
     matrices = 3
 
     def gains(self, rows: Rows, ends: Integers, present: NDArray[np.bool_]) -> NDArray[Any]:
-        """The exact gains without the matching. One copy can hold two of its pairs."""
-        vertices = ends % rows.shape[1]
-        words, masks = bits.locate(rows, ends[:, present], vertices[:, present])
-        rows.reshape(-1)[words] ^= masks
+        """The exact gains with all these pairs lifted out. One copy can hold two of them."""
+        starts = ends[0] // rows.shape[1] * rows.shape[1]
+        located, signs = bits.locate(rows, ends, ends - starts), present.view(np.int8)
+        bits.add(rows, *located, -signs)
         placed = dict(enumerate(bits.by_place(rows).take(ends, axis=0)))
-        gains = evaluate(self.of_pair, rows, ends[0] - vertices[0], placed)
-        rows.reshape(-1)[words] ^= masks
+        gains = evaluate(self.of_pair, rows, starts, placed)
+        bits.add(rows, *located, signs)
         return gains
 
     def work(self, n: int, degree: float) -> tuple[float, float]:
@@ -147,7 +148,7 @@ class ListCounter(MotifCounter):
 class StarCounter(MotifCounter):
     """The count is a sum of powers of the degrees. An edge is a star with one leaf."""
 
-    local = True
+    local = needs_matchings = True
     matrices = 0
 
     def count(self, rows: Rows) -> Floats:
@@ -164,7 +165,7 @@ class StarCounter(MotifCounter):
 
 
 class EdgeCounter(StarCounter):
-    additive = True
+    additive, needs_matchings = True, False
 
     def work(self, n: int, degree: float) -> tuple[float, float]:
         return 0, 0
@@ -173,7 +174,7 @@ class EdgeCounter(StarCounter):
 class TriangleCounter(MotifCounter):
     """No triangle holds two pairs of a matching, so their gains add."""
 
-    additive = local = True
+    additive = local = needs_matchings = True
     matrices = 0
 
     def count(self, rows: Rows) -> Floats:
@@ -184,10 +185,8 @@ class TriangleCounter(MotifCounter):
         return 3 * ordered_cliques(rows, starts, bits.by_place(rows)[places], 2)
 
     def gains(self, rows: Rows, ends: Integers, present: NDArray[np.bool_]) -> NDArray[Any]:
-        flat, (first, second) = bits.by_place(rows), ends
-        shared = flat.take(first, axis=0)
-        shared &= flat.take(second, axis=0)
-        return 6 * bits.ones(shared)
+        both = bits.by_place(rows).take(ends, axis=0)
+        return 6 * bits.ones(both[0] & both[1])
 
     def work(self, n: int, degree: float) -> tuple[float, float]:
         return 10 + n / 30, 0

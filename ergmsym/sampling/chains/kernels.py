@@ -1,7 +1,7 @@
 """The Markov kernels. Each keeps the chains' law exactly, whatever the tuning.
 
-In `sweep_edges` the pairs of a matching flip at once, each by a Metropolis rule for a linear
-stand-in of the log weight. After a *round* of matchings, one Metropolis–Hastings test replaces the
+In `sweep_edges` the pairs of a step flip at once, each by a Metropolis rule for a linear
+stand-in of the log weight. After a round of steps, one Metropolis–Hastings test replaces the
 stand-in by the true change, which corrects for its curvature and for the interaction of the pairs.
 
 `move_vertex` changes the sizes of the blocks, which single flips leave frozen. It is for graphs
@@ -12,6 +12,7 @@ Chain c has the log weight that row c of `weights` gives to the terms of the `La
 
 from __future__ import annotations
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -21,17 +22,14 @@ from ergmsym.sampling.chains import bit_rows as bits
 from ergmsym.sampling.chains import triples
 from ergmsym.sampling.chains.bit_rows import Integers, Rows
 from ergmsym.sampling.chains.law import Law
-from ergmsym.sampling.chains.schedule import (
-    Round,
-    Selection,
-    between_blocks,
-    rounds,
-    selection_rates,
-    triple_rounds,
-)
+from ergmsym.sampling.chains.schedule import Grouping, Selection, Visits, between_blocks, visits
 from ergmsym.sampling.chains.state import Chains
-from ergmsym.sampling.chains.target import BEYOND_EDGE, EDGE
+from ergmsym.sampling.chains.target import EDGE, Target
 from ergmsym.support.arrays import Floats, allowed
+
+# The C library hands freed memory back to the system, unless it has once freed a larger block. A
+# sweep would then spend up to half of its time in fetching the pages of its arrays again.
+np.empty(30 * 2**20, np.uint8)
 
 
 class Proposals(NamedTuple):
@@ -64,78 +62,93 @@ def sweep_edges(
     random: np.random.Generator,
 ) -> Proposals:
     """Visit each selected pair once. The stand-in has a row of `slopes` for each chain."""
-    absent, present = selection_rates(selection)
+    target, counts = law.target, chains.counts
+    absent, present = selection.rates()
     fields = law.fields(weights) + np.log(present / absent)
-    fields += law.target.edge_gain * slopes[:, EDGE, *[None] * chains.uniformity]
-    schedule, locate = (
-        (rounds, bits.locate) if chains.uniformity == 2 else (triple_rounds, triples.locate)
-    )
+    fields += target.edge_gain * slopes[:, EDGE, *[None] * chains.uniformity]
+    recounted = [(k, each) for k, each in enumerate(target.counters) if not each.additive]
     energy_of = law.energy(weights)
     energy, proposals = energy_of(chains), []
-    for pairs in schedule(chains, selection, random):
-        if not len(pairs.chain):
-            proposals.append((np.zeros_like(slopes), np.zeros(len(chains))))
-            continue
-        words, masks = locate(chains.rows, pairs.ends, pairs.vertices)
-        flipped, changes = _propose(law, slopes, chains, pairs, fields, (words, masks), random)
-        old_counts = chains.counts.copy()
-        for k, counter in enumerate(law.target.counters):
-            if counter.additive:
-                chains.counts[:, k] += changes[:, k]
-            else:
-                chains.counts[:, k] = counter.count(chains.rows)
-        proposed = energy_of(chains)
-        ratios = log_ratio(energy, proposed, -np.vecdot(changes, slopes))
-        accepted = metropolis(ratios, random)
-        if not accepted.all():
-            undone = np.flatnonzero(flipped & ~accepted.take(pairs.chain))
-            np.bitwise_xor.at(chains.rows.reshape(-1), words[:, undone], masks[:, undone])
-            chains.counts[~accepted] = old_counts[~accepted]
-        energy = np.where(accepted, proposed, energy)
-        proposals.append((changes, ratios))
+    for pairs in visits(chains, selection, Grouping.of(target, selection), random):
+        flips = _Flips(target, chains, pairs, fields, slopes, random)
+        for cuts in pairs.rounds:
+            changes, old_counts = flips.propose(cuts), counts.copy()
+            counts += changes
+            for k, counter in recounted:
+                counts[:, k] = counter.count(chains.rows)
+            proposed = energy_of(chains)
+            ratios = log_ratio(energy, proposed, -np.vecdot(changes, slopes))
+            refused = ~metropolis(ratios, random)
+            flips.undo(cuts, refused)
+            np.copyto(counts, old_counts, where=refused[:, None])
+            np.copyto(proposed, energy, where=refused)
+            energy = proposed
+            proposals.append((changes, ratios))
     return Proposals(*map(np.array, zip(*proposals, strict=True)))
 
 
-def _propose(
-    law: Law,
-    slopes: Floats,
-    chains: Chains,
-    pairs: Round,
-    fields: Floats,
-    located: tuple[Integers, Rows],
-    random: np.random.Generator,
-) -> tuple[NDArray[np.bool_], Floats]:
-    """Flip pairs in place; return which, and each chain's sum of their signed gains."""
-    rows, counters = chains.rows, law.target.counters
-    sign = 1.0 - 2.0 * pairs.present
-    # A pair flips if its log ratio, added to an exponential variable, leaves a positive margin.
-    margin = random.standard_exponential(len(sign))
-    margin += sign * between_blocks(fields, chains.labels, pairs.chain, pairs.ends)
-    gains = np.empty((len(counters), len(sign)))
-    gains[EDGE] = law.target.edge_gain  # `fields` holds its share of the margin already.
-    local = []
-    for counter, slope, row in zip(
-        counters[BEYOND_EDGE], slopes.T[BEYOND_EDGE], gains[BEYOND_EDGE], strict=True
-    ):
-        weight = sign * slope.take(pairs.chain)
-        if counter.local:
-            local.append((counter.gains, weight, row))
-        else:
-            row[:] = counter.gains(rows, pairs.ends, pairs.present)
-            margin += weight * row
-    flipped = np.empty(len(sign), bool)
-    flat, (words, masks) = rows.reshape(-1), located
-    for step in pairs.matchings():
-        ends, present, own = pairs.ends[:, step], pairs.present[step], margin[step]
-        for gains_of, factor, row in local:
-            row[step] = gains_of(rows, ends, present)
-            own += factor[step] * row[step]
-        flips = np.greater(own, 0, out=flipped[step])
-        touched = words[:, step].ravel()
-        flat[touched] = flat.take(touched) ^ (masks[:, step] * flips).ravel()
-    sign *= flipped
-    changes = [np.bincount(pairs.chain, row * sign, len(chains)) for row in gains]
-    return flipped, np.column_stack(changes)
+class _Flips:
+    """The flips of the pairs in some rounds. All that can be is worked out before the first."""
+
+    def __init__(
+        self,
+        target: Target,
+        chains: Chains,
+        pairs: Visits,
+        fields: Floats,
+        slopes: Floats,
+        random: np.random.Generator,
+    ) -> None:
+        self.target, self.rows, self.pairs = target, chains.rows, pairs
+        locate = bits.locate if chains.uniformity == 2 else triples.locate
+        self.words, self.masks = locate(chains.rows, pairs.ends, pairs.vertices)
+        # A flip adds its masks to its words, times this sign.
+        self.signs = 1 - 2 * pairs.present.view(np.int8)
+        signs = self.signs.astype(np.float64)
+        # A pair flips if its log ratio, added to an exponential variable, leaves a positive margin.
+        self.margins = random.standard_exponential(len(signs))
+        self.margins += signs * between_blocks(fields, chains.labels, pairs.chain, pairs.ends)
+        # `fields` holds the share of the edge count already.
+        self.counters = [
+            (counter, signs * slope.take(pairs.chain), np.empty(len(signs)))
+            for counter, slope in zip(target.counters, slopes.T, strict=True)
+            if counter is not target.counters[EDGE]
+        ]
+
+    def propose(self, cuts: list[int]) -> Floats:
+        """Flip a round's pairs in place; return each chain's sums of their signed gains."""
+        changes, whole = (
+            np.zeros((len(self.rows), len(self.counters) + 1)),
+            slice(cuts[0], cuts[-1]),
+        )
+        if cuts[0] == cuts[-1]:
+            return changes
+        self._add_gains(whole, local=False)
+        for step in (slice(first, last) for first, last in pairwise(cuts) if first < last):
+            self._add_gains(step, local=True)
+            signs = self.signs[step]
+            signs *= self.margins[step] > 0
+            bits.add(self.rows, self.words[:, step], self.masks[:, step], signs)
+        chain, signs = self.pairs.chain[whole], self.signs[whole].astype(np.float64)
+        changes[:, EDGE] = self.target.edge_gain * np.bincount(chain, signs, len(changes))
+        for k, (*_, gains) in enumerate(self.counters, EDGE + 1):
+            changes[:, k] = np.bincount(chain, signs * gains[whole], len(changes))
+        return changes
+
+    def undo(self, cuts: list[int], refused: NDArray[np.bool_]) -> None:
+        """Take back a round's flips in some chains."""
+        if np.count_nonzero(refused):
+            own = refused.take(self.pairs.chain[cuts[0] : cuts[-1]]).nonzero()[0] + cuts[0]
+            words, masks = self.words.take(own, axis=1), self.masks.take(own, axis=1)
+            bits.add(self.rows, words, masks, -self.signs.take(own))
+
+    def _add_gains(self, part: slice, *, local: bool) -> None:
+        for counter, factors, gains in self.counters:
+            if counter.local == local:
+                ends, present = self.pairs.ends[:, part], self.pairs.present[part]
+                gains[part] = own = counter.gains(self.rows, ends, present)
+                margins = self.margins[part]
+                margins += factors[part] * own
 
 
 def move_vertex(

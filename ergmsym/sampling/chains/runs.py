@@ -17,7 +17,7 @@ from ergmsym.sampling.chains.costs import batch_size, sweep_seconds
 from ergmsym.sampling.chains.kernels import Proposals, move_vertex, sweep_edges
 from ergmsym.sampling.chains.labelling import Labelling
 from ergmsym.sampling.chains.law import WALLED, Law, Term
-from ergmsym.sampling.chains.schedule import Selection, colour_bits
+from ergmsym.sampling.chains.schedule import Grouping, Selection
 from ergmsym.sampling.chains.state import Chains
 from ergmsym.sampling.chains.target import EDGE
 from ergmsym.support.arrays import Floats, allowed, logit_of
@@ -86,7 +86,7 @@ class Run:
         """The nominal cost of a sweep, of these chains or of that many."""
         target = self.law.target
         density = self.selection.ordered_edges / target.tuples
-        tests = colour_bits(self.selection, target.n).rounds
+        tests = Grouping.of(target, self.selection).rounds
         return sweep_seconds(target, density, chains or len(self.chains), tests)
 
     def observe(self) -> tuple[Floats, Floats]:

@@ -55,7 +55,7 @@ class TripleCounter(MotifCounter):
 class TetrahedronCounter(MotifCounter):
     """K4^3. Any two of its edges share a pair, so the gains of a matching add."""
 
-    additive = local = True
+    additive = local = needs_matchings = True
     matrices = 0
 
     def count(self, rows: Rows) -> Floats:

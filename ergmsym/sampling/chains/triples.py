@@ -49,11 +49,14 @@ def locate(rows: Rows, ends: Integers, vertices: Integers) -> tuple[Integers, Ro
     return places, (np.uint64(1) << (vertices & 63).astype(np.uint64))[third]
 
 
-def holds(rows: Rows, chains: Integers, triples: Integers) -> NDArray[np.bool_]:
-    """Whether each of these triples is an edge in its chain."""
-    (u, v, w), (_, n, _, words) = triples, rows.shape
-    found = rows.take(((chains * n + u) * n + v) * words + (w >> 6))
-    return np.asarray(found >> (w & 63).astype(np.uint64) & np.uint64(1), bool)
+def holds(rows: Rows, colours: Integers) -> NDArray[np.bool_]:
+    """Whether each slot is an edge, given a row of `colours` for each turn, with one a chain."""
+    n, (used, index) = rows.shape[1], np.unique(colours, return_inverse=True)
+    u, v, w = by_colour(n)[0][:, used]
+    octets = rows.view(np.uint8).reshape(len(rows), -1)
+    found = octets.take((u * n + v) * (8 * rows.shape[-1]) + (w >> 3), axis=1)
+    found &= (1 << (w & 7)).astype(np.uint8)
+    return np.asarray((found != 0)[np.arange(len(rows)), index.reshape(colours.shape)])
 
 
 def edge_list(rows: Rows) -> Integers:
