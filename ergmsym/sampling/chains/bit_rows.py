@@ -92,14 +92,9 @@ def holds(rows: Rows, places: Integers, vertices: Integers) -> NDArray[np.bool_]
     return np.asarray(octets >> (vertices & 7) & 1 != 0)
 
 
-def add(rows: Rows, words: Integers, masks: Rows, signs: Integers) -> None:
-    """Set the located bits whose sign is 1, and clear those whose sign is −1.
-
-    Each of them must change. A word may come more than once.
-    """
-    np.add.at(
-        rows.reshape(-1).view(np.int64), words.ravel(), (masks.view(np.int64) * signs).ravel()
-    )
+def signed(rows: Rows) -> NDArray[np.int64]:
+    """A flat view of the words. To add a mask to one sets that bit, and to subtract clears it."""
+    return rows.reshape(-1).view(np.int64)
 
 
 def from_edges(n: int, pairs: Integers) -> Rows:

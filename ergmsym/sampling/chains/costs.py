@@ -4,8 +4,15 @@ Costs are in nominal seconds, from a formula and not from a clock, so that the d
 steer are repeatable.
 """
 
-import math
+from __future__ import annotations
 
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ergmsym.sampling.chains.counters import Work
+from ergmsym.sampling.chains.schedule import Grouping, Selection
 from ergmsym.sampling.chains.target import Target
 from ergmsym.support.limits import Limit
 from ergmsym.support.parallel import expect
@@ -16,7 +23,7 @@ TRIPLE_VERTICES = Limit("vertices in a sample of 3-graphs", 256, VERTICES.remedy
 GRAPH_BYTES = 2**28
 
 _ROWS_IN_A_BATCH = 2**13
-_TYPICAL_TESTS = 16
+_TYPICAL_ROUNDS = 8
 _BURN_IN_SWEEPS = 200
 
 
@@ -30,28 +37,60 @@ def batch_size(target: Target) -> int:
     return min(max(_ROWS_IN_A_BATCH >> (rows - 1).bit_length(), 1), 512)
 
 
-def chain_seconds(target: Target, density: float, tests: int = _TYPICAL_TESTS) -> float:
-    """One chain's share of a sweep."""
-    n = target.n
-    costs = [each.work(n, n * density) for each in target.counters]
-    per_pair, per_test = map(sum, zip(*costs, strict=True))
-    if target.uniformity == 3:
-        per_triple = 15 + 2 * min(density, 1 - density) * (110 + per_pair)
-        return 1e-9 * (target.possible_edges * per_triple + tests * per_test)
-    per_entry = 0.1 + 15 * density + min(density, 1 - density) * (40 + per_pair)
-    return 1e-9 * (n * n * per_entry + tests * per_test)
+class Cost(NamedTuple):
+    """The seconds of a sweep: those that a batch takes whatever its size, and those of a chain."""
+
+    batch: float
+    chain: float
+
+    @classmethod
+    def of(cls, target: Target, selection: Selection) -> Cost:
+        """The constants are nanoseconds, fitted to the times that `benchmarks/sweeps.py` prints."""
+        n, k, grouping = target.n, target.uniformity, Grouping.of(target, selection)
+        density, words = selection.ordered_edges / target.tuples, n ** (k - 1) * math.ceil(n / 64)
+        works = [each.work(n, n * density) for each in target.counters]
+        work, labelled = Work(*map(sum, zip(*works, strict=True))), len(selection.sizes) > 1
+        batch = (
+            200_000 + grouping.rounds * (45_000 + work.test) + grouping.steps * (6000 + work.step)
+        )
+        a_pair = 15 * k + 10 * labelled + 10 * (grouping.matchings and grouping.merged > 1)
+        # Graphs are searched for their edges, and 3-graphs have a coin for every triple.
+        search = 2 * words + target.possible_edges * (8 * density if k == 2 else 5)
+        visits = target.possible_edges * selection.selected * selection.share
+        a_round = 40 + work.graph + labelled * (2 * n + words)
+        chain = search + visits * (a_pair + work.pair) + grouping.rounds * a_round
+        return cls(1e-9 * batch, 1e-9 * chain)
+
+    @classmethod
+    def typical(cls, target: Target, density: float) -> Cost:
+        """Before any tuning, for uniform graphs."""
+        n, k = target.n, target.uniformity
+        densities = np.full((1,) * k, np.clip(density, 1 / target.tuples, 1 - 1 / target.tuples))
+        selection = Selection(densities, np.array([float(n)]), 0)
+        pace = math.log2(max(n / selection.filling / _TYPICAL_ROUNDS, 1))
+        return cls.of(target, selection._replace(pace=pace))
+
+    def seconds(self, target: Target, chains: int) -> float:
+        return self.batch * batches(target, chains) + self.chain * chains
 
 
-def sweep_seconds(
-    target: Target, density: float, chains: int, tests: int = _TYPICAL_TESTS
-) -> float:
-    overhead = (1.5e-4 * (2 + tests) + 1e-5 * target.n) * math.ceil(chains / batch_size(target))
-    return overhead + chains * chain_seconds(target, density, tests)
+def batches(target: Target, chains: int) -> int:
+    """One batch that is somewhat too large costs less than two small ones."""
+    return math.ceil(chains / batch_size(target) / 1.5)
+
+
+def chain_seconds(target: Target, density: float) -> float:
+    """One chain's share of a sweep, if there are many."""
+    return Cost.typical(target, density).chain
+
+
+def sweep_seconds(target: Target, density: float, chains: int) -> float:
+    return Cost.typical(target, density).seconds(target, chains)
 
 
 def cheap_chains(target: Target, density: float) -> int:
     """As many chains as add little to the cost of running any, and at least four."""
-    affordable = 2 ** math.floor(math.log2(0.02 / chain_seconds(target, density)))
+    affordable = 2 ** math.floor(math.log2(0.008 / chain_seconds(target, density)))
     return int(max(min(batch_size(target), affordable, 256), 4))
 
 

@@ -12,7 +12,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import reduce
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +26,18 @@ from ergmsym.support.arrays import Floats
 
 # Single precision holds every whole number up to the first of these, and overflows past the second.
 _SINGLE_EXACT, _SINGLE_FINITE = 2**24, 2**120
+
+
+class Work(NamedTuple):
+    """A counter's rough nanoseconds: for each `pair` that is visited, and each `graph` in a round.
+
+    Whatever the size of the batch, it also takes some for each `step` and for each `test`.
+    """
+
+    pair: float = 0
+    graph: float = 0
+    step: float = 0
+    test: float = 0
 
 
 def counter(motif: Motif) -> MotifCounter:
@@ -94,9 +106,10 @@ class MotifCounter:
             gains += copies * (sums[chain, u, v] + sums[chain, v, u])
         return gains
 
-    def work(self, n: int, degree: float) -> tuple[float, float]:
-        """Rough nanoseconds for each pair that is updated, and for each Metropolis test."""
-        return 30, self._count_work(n, degree) + self._matrix_work(n) * len(edge_orbits(self.motif))
+    def work(self, n: int, degree: float) -> Work:
+        gradients = len(edge_orbits(self.motif))
+        graph = self._count_work(n, degree) + self._matrix_work(n) * gradients
+        return Work(15 + 5 * gradients, graph, test=(1 + gradients) * 60_000)
 
     def _listed(self, rows: Rows) -> Floats:
         chains, n, _ = rows.shape
@@ -134,15 +147,17 @@ class ListCounter(MotifCounter):
     def gains(self, rows: Rows, ends: Integers, present: NDArray[np.bool_]) -> NDArray[Any]:
         """The exact gains with all these pairs lifted out. One copy can hold two of them."""
         starts = ends[0] // rows.shape[1] * rows.shape[1]
-        located, signs = bits.locate(rows, ends, ends - starts), present.view(np.int8)
-        bits.add(rows, *located, -signs)
+        flat, (words, masks) = rows.reshape(-1), bits.locate(rows, ends, ends - starts)
+        lifted = words.ravel(), (masks * present).ravel()
+        np.subtract.at(flat, *lifted)
         placed = dict(enumerate(bits.by_place(rows).take(ends, axis=0)))
         gains = evaluate(self.of_pair, rows, starts, placed)
-        bits.add(rows, *located, signs)
+        np.add.at(flat, *lifted)
         return gains
 
-    def work(self, n: int, degree: float) -> tuple[float, float]:
-        return 40 + self.of_pair.work(n, degree / n), self._count_work(n, degree)
+    def work(self, n: int, degree: float) -> Work:
+        pair, step = 10 + self.of_pair.work(n, degree / n), 15_000 + self.of_pair.overhead
+        return Work(pair, self._count_work(n, degree), step, whole_plan(self.motif).overhead)
 
 
 class StarCounter(MotifCounter):
@@ -160,15 +175,15 @@ class StarCounter(MotifCounter):
         first, second = (others + 1) ** leaves - others**leaves
         return first + second  # type: ignore[no-any-return]
 
-    def work(self, n: int, degree: float) -> tuple[float, float]:
-        return 30 + n / 25, n * n / 50
+    def work(self, n: int, degree: float) -> Work:
+        return Work(10 + n / 50, n * (3 + n / 100), 8000, 10_000)
 
 
 class EdgeCounter(StarCounter):
     additive, needs_matchings = True, False
 
-    def work(self, n: int, degree: float) -> tuple[float, float]:
-        return 0, 0
+    def work(self, n: int, degree: float) -> Work:
+        return Work()
 
 
 class TriangleCounter(MotifCounter):
@@ -185,8 +200,10 @@ class TriangleCounter(MotifCounter):
         return 3 * ordered_cliques(rows, starts, bits.by_place(rows)[places], 2)
 
     def gains(self, rows: Rows, ends: Integers, present: NDArray[np.bool_]) -> NDArray[Any]:
-        both = bits.by_place(rows).take(ends, axis=0)
-        return 6 * bits.ones(both[0] & both[1])
+        flat = bits.by_place(rows)
+        shared = flat.take(ends[0], axis=0)
+        shared &= flat.take(ends[1], axis=0)
+        return 6 * bits.ones(shared)
 
-    def work(self, n: int, degree: float) -> tuple[float, float]:
-        return 10 + n / 30, 0
+    def work(self, n: int, degree: float) -> Work:
+        return Work(n / 60, step=5000)

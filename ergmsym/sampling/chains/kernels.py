@@ -24,7 +24,7 @@ from ergmsym.sampling.chains.bit_rows import Integers, Rows
 from ergmsym.sampling.chains.law import Law
 from ergmsym.sampling.chains.schedule import Grouping, Selection, Visits, between_blocks, visits
 from ergmsym.sampling.chains.state import Chains
-from ergmsym.sampling.chains.target import EDGE, Target
+from ergmsym.sampling.chains.target import BEYOND_EDGE, EDGE, Target
 from ergmsym.support.arrays import Floats, allowed
 
 # The C library hands freed memory back to the system, unless it has once freed a larger block. A
@@ -99,56 +99,58 @@ class _Flips:
         slopes: Floats,
         random: np.random.Generator,
     ) -> None:
-        self.target, self.rows, self.pairs = target, chains.rows, pairs
+        self.rows, self.pairs, self.edge_gain = chains.rows, pairs, target.edge_gain
+        self.signs = signs = 1 - 2 * pairs.present.astype(np.int64)
+        # A flip adds its `changes` to the `words` that hold the pair.
         locate = bits.locate if chains.uniformity == 2 else triples.locate
-        self.words, self.masks = locate(chains.rows, pairs.ends, pairs.vertices)
-        # A flip adds its masks to its words, times this sign.
-        self.signs = 1 - 2 * pairs.present.view(np.int8)
-        signs = self.signs.astype(np.float64)
+        self.words, masks = locate(chains.rows, pairs.ends, pairs.vertices)
+        self.flat, self.changes = bits.signed(chains.rows), masks.view(np.int64) * signs
         # A pair flips if its log ratio, added to an exponential variable, leaves a positive margin.
         self.margins = random.standard_exponential(len(signs))
         self.margins += signs * between_blocks(fields, chains.labels, pairs.chain, pairs.ends)
         # `fields` holds the share of the edge count already.
         self.counters = [
             (counter, signs * slope.take(pairs.chain), np.empty(len(signs)))
-            for counter, slope in zip(target.counters, slopes.T, strict=True)
-            if counter is not target.counters[EDGE]
+            for counter, slope in list(zip(target.counters, slopes.T, strict=True))[BEYOND_EDGE]
         ]
 
     def propose(self, cuts: list[int]) -> Floats:
         """Flip a round's pairs in place; return each chain's sums of their signed gains."""
-        changes, whole = (
-            np.zeros((len(self.rows), len(self.counters) + 1)),
-            slice(cuts[0], cuts[-1]),
-        )
+        sums, whole = np.zeros((len(self.rows), len(self.counters) + 1)), slice(cuts[0], cuts[-1])
         if cuts[0] == cuts[-1]:
-            return changes
+            return sums
         self._add_gains(whole, local=False)
         for step in (slice(first, last) for first, last in pairwise(cuts) if first < last):
-            self._add_gains(step, local=True)
-            signs = self.signs[step]
-            signs *= self.margins[step] > 0
-            bits.add(self.rows, self.words[:, step], self.masks[:, step], signs)
-        chain, signs = self.pairs.chain[whole], self.signs[whole].astype(np.float64)
-        changes[:, EDGE] = self.target.edge_gain * np.bincount(chain, signs, len(changes))
+            flipped = self._add_gains(step, local=True) > 0
+            changes = self.changes[:, step] * flipped.astype(np.int64)
+            np.add.at(self.flat, self.words[:, step].ravel(), changes.ravel())
+        chain = self.pairs.chain[whole]
+        signs = (self.signs[whole] * (self.margins[whole] > 0)).astype(np.float64)
+        sums[:, EDGE] = self.edge_gain * np.bincount(chain, signs, len(sums))
         for k, (*_, gains) in enumerate(self.counters, EDGE + 1):
-            changes[:, k] = np.bincount(chain, signs * gains[whole], len(changes))
-        return changes
+            sums[:, k] = np.bincount(chain, signs * gains[whole], len(sums))
+        return sums
 
     def undo(self, cuts: list[int], refused: NDArray[np.bool_]) -> None:
         """Take back a round's flips in some chains."""
         if np.count_nonzero(refused):
-            own = refused.take(self.pairs.chain[cuts[0] : cuts[-1]]).nonzero()[0] + cuts[0]
-            words, masks = self.words.take(own, axis=1), self.masks.take(own, axis=1)
-            bits.add(self.rows, words, masks, -self.signs.take(own))
+            whole = slice(cuts[0], cuts[-1])
+            (own,) = (refused.take(self.pairs.chain[whole]) & (self.margins[whole] > 0)).nonzero()
+            own += cuts[0]
+            words, changes = self.words.take(own, axis=1), self.changes.take(own, axis=1)
+            np.subtract.at(self.flat, words.ravel(), changes.ravel())
 
-    def _add_gains(self, part: slice, *, local: bool) -> None:
+    def _add_gains(self, part: slice, *, local: bool) -> Floats:
+        """The margins of these pairs, with the share of the counters that are local, or are not."""
+        margins = self.margins[part]
         for counter, factors, gains in self.counters:
             if counter.local == local:
-                ends, present = self.pairs.ends[:, part], self.pairs.present[part]
-                gains[part] = own = counter.gains(self.rows, ends, present)
-                margins = self.margins[part]
+                own = gains[part]
+                own[:] = counter.gains(
+                    self.rows, self.pairs.ends[:, part], self.pairs.present[part]
+                )
                 margins += factors[part] * own
+        return margins
 
 
 def move_vertex(

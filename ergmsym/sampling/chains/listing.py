@@ -92,20 +92,28 @@ class Plan:
         sums = (each for each in self.factors if isinstance(each, Sum))
         return max((1 + each.inner.depth for each in sums), default=0)
 
+    @cached_property
+    def overhead(self) -> float:
+        """Rough nanoseconds for an evaluation at however few maps."""
+        return 2000 * len(self.terms) + sum(
+            20_000 + each.inner.overhead if isinstance(each, Sum) else 20_000 * each.size - 16_000
+            for each in self.factors
+        )
+
     def work(self, n: int, density: float) -> float:
         """Rough nanoseconds for one evaluation, in a graph with independent edges."""
-        a_row = 4 + n / 40
+        a_row = 1.5 + n / 70
         total = a_row * len(self.slots)
         for factor in self.factors:
             images = n * density ** len(factor.among)
             total += a_row
             if isinstance(factor, Sum):
-                total += images * (10 + factor.inner.work(n, density))
+                total += images * (7 + factor.inner.work(n, density))
                 continue
             cliques = 1.0
             for size in range(factor.size - 1):
                 cliques *= images * density**size / (size + 1)
-                total += cliques * (10 + 3 * a_row)
+                total += cliques * (7 + 2 * a_row)
         return total
 
 

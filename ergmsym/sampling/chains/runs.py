@@ -13,7 +13,7 @@ import numpy as np
 
 from ergmsym.sampling.chains import bit_rows as bits
 from ergmsym.sampling.chains.bit_rows import Integers
-from ergmsym.sampling.chains.costs import batch_size, sweep_seconds
+from ergmsym.sampling.chains.costs import Cost, batches
 from ergmsym.sampling.chains.kernels import Proposals, move_vertex, sweep_edges
 from ergmsym.sampling.chains.labelling import Labelling
 from ergmsym.sampling.chains.law import WALLED, Law, Term
@@ -22,14 +22,11 @@ from ergmsym.sampling.chains.state import Chains
 from ergmsym.sampling.chains.target import EDGE
 from ergmsym.support.arrays import Floats, allowed, logit_of
 
-# The share of rounds that should pass, at some paces. A refused round wastes its flips, but a
-# short round is nearly all test, so there bolder ones pay.
-_PACES, _ACCEPTANCE = (-1, 0, 2, 4), (0.1, 0.2, 0.45, 0.7)
 _FIRST_PACE, _SHORT_ROUND = 3, 2
 # The share of the sweeps of windows that take shorter rounds than were tuned.
 _SHORT_SHARE = 1 / 3
-# Where a test is cheap, a round with more pairs than this only falls out of the cache.
-_PAIRS_IN_A_ROUND = 24_000
+# Rounds grow only while that saves this share of a sweep's cost, at each doubling.
+_LEAST_SAVING = 0.03
 # The exponent is smooth if, over this many edges, its second difference is less than that.
 _REACH, _CURVATURE = 16, 4.0
 # The range of `broad_density`.
@@ -85,9 +82,7 @@ class Run:
     def seconds(self, chains: int | None = None) -> float:
         """The nominal cost of a sweep, of these chains or of that many."""
         target = self.law.target
-        density = self.selection.ordered_edges / target.tuples
-        tests = Grouping.of(target, self.selection).rounds
-        return sweep_seconds(target, density, chains or len(self.chains), tests)
+        return Cost.of(target, self.selection).seconds(target, chains or len(self.chains))
 
     def observe(self) -> tuple[Floats, Floats]:
         """Each chain's terms, and its *shape*, which is what tells basins apart.
@@ -115,8 +110,7 @@ class Run:
             # Where the slope varies much, no one stand-in suits every graph.
             steady = random.random(len(chains)) < 0.8
             slopes[~steady] *= random.uniform(0, 1.5, (np.count_nonzero(~steady), 1))
-        # One batch that is somewhat too large costs less than two small ones.
-        size = math.ceil(len(chains) / math.ceil(len(chains) / batch_size(law.target) / 1.5))
+        size = math.ceil(len(chains) / batches(law.target, len(chains)))
         made = [
             sweep_edges(law, weights[part], slopes[part], selection, chains[part], random)
             for part in (slice(first, first + size) for first in range(0, len(chains), size))
@@ -201,21 +195,25 @@ class Run:
         self.slopes[:, columns] += (rates / np.maximum(length, 1))[:, None] * step / units
 
     def _set_pace(self, proposals: Proposals, rate: float) -> None:
+        """Move towards the pace that has the most accepted flips in a second.
+
+        −log(acceptance) grows about as the root of a round's length. So at the best length it is
+        twice the saving, which is the slope of −log(cost of a flip) against log(length).
+        """
         target, pace = self.law.target, self.selection.pace
         by_state = np.exp(np.minimum(proposals.log_ratios, 0))[:, self.holders].mean(axis=(0, 1))
         self.acceptance = float(by_state.mean())
         if self.law.broad:
             # Every window must move. One that is frozen would still exchange, and seem to mix.
             self.acceptance = min(self.acceptance, 2 * float(by_state.min()))
-        wanted = float(np.interp(pace if target.additive else min(pace, 2), _PACES, _ACCEPTANCE))
-        error = self.acceptance - wanted
-        pace += rate * 1.5 * error / (wanted if error < 0 else 1 - wanted)
-        width = (target.n - 1).bit_length()
-        longest = float(width)
-        if target.additive:
-            edges = self.chains.counts[:, EDGE].mean() * min(len(self.chains), batch_size(target))
-            longest = np.clip(width + math.log2(_PAIRS_IN_A_ROUND / (edges + 1)), 2, min(5, width))
-        self.selection = _select(self.law, self.chains, min(max(pace, -width), longest))
+        shorter, longer = (
+            Cost.of(target, each).seconds(target, len(self.chains)) / each.share
+            for each in (self.selection._replace(pace=pace + step) for step in (-1, 0))
+        )
+        loss = _LEAST_SAVING - math.log(self.acceptance + 1e-9) / 2
+        pace += rate * math.log2(np.clip(math.log2(shorter / longer) / loss, 1 / 3, 3))
+        pace = np.clip(pace, *Grouping.paces(target, self.selection))
+        self.selection = _select(self.law, self.chains, float(pace))
 
 
 def tuning_rates(sweeps: int) -> list[float]:

@@ -105,6 +105,12 @@ class Grouping(NamedTuple):
         steps = math.ceil(target.n / merged)
         return cls(merged, steps, min(rounds, steps), matchings)
 
+    @staticmethod
+    def paces(target: Target, selection: Selection) -> tuple[float, float]:
+        """The lowest pace that is of use, and the one at which a sweep is a single round."""
+        filled = math.log2(target.n / selection.filling)
+        return -math.log2(2 * target.n * selection.filling), filled + 1e-9
+
     @property
     def firsts(self) -> Integers:
         """The first step of each round, and then the number of steps."""

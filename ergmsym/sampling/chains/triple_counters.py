@@ -18,7 +18,7 @@ from ergmsym.graphs.motifs.motif import Motif
 from ergmsym.sampling.chains import bit_rows as bits
 from ergmsym.sampling.chains import triples
 from ergmsym.sampling.chains.bit_rows import Integers, Rows
-from ergmsym.sampling.chains.counters import MotifCounter
+from ergmsym.sampling.chains.counters import MotifCounter, Work
 from ergmsym.support.arrays import Floats
 from ergmsym.support.limits import Limit
 
@@ -48,8 +48,8 @@ class TripleCounter(MotifCounter):
     def gains(self, rows: Rows, ends: Integers, present: NDArray[np.bool_]) -> NDArray[Any]:
         return np.full(len(present), 6.0)
 
-    def work(self, n: int, degree: float) -> tuple[float, float]:
-        return 0, 0
+    def work(self, n: int, degree: float) -> Work:
+        return Work()
 
 
 class TetrahedronCounter(MotifCounter):
@@ -78,8 +78,8 @@ class TetrahedronCounter(MotifCounter):
         shared &= flat.take(at_v + w, axis=0)
         return 24 * bits.ones(shared)
 
-    def work(self, n: int, degree: float) -> tuple[float, float]:
-        return 25 + n / 20, 0
+    def work(self, n: int, degree: float) -> Work:
+        return Work(5 + n / 40, step=10_000)
 
 
 class TensorCounter(MotifCounter):
@@ -103,11 +103,12 @@ class TensorCounter(MotifCounter):
             gains[own] = plan.gradient(tensor)[chains, *orders].sum(axis=0)
         return gains
 
-    def work(self, n: int, degree: float) -> tuple[float, float]:
+    def work(self, n: int, degree: float) -> Work:
         plan = _plan(self.motif)
         widths = (len({*plan.axes[left], *plan.axes[right]}) for left, right in plan.steps)
         entries = sum(float(n) ** len(axes) for axes in plan.axes)
-        return 60, sum(float(n) ** width for width in widths) / 2 + 10 * entries + 10 * n**3
+        graph = sum(float(n) ** width for width in widths) / 2 + 10 * entries + 10 * n**3
+        return Work(60, graph, test=50_000 * len(plan.axes))
 
 
 class _Plan(NamedTuple):
