@@ -12,7 +12,7 @@ a block matrix that beats every constant.
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import NamedTuple
 
 from flint import arb
 
@@ -24,33 +24,23 @@ from ergmsym.engine.certified.intervals import Interval
 from ergmsym.engine.certified.number import Number
 from ergmsym.model.models import DenseModel
 from ergmsym.support.errors import UnresolvedError
-from ergmsym.support.result import PYTHON_ONLY, Result, Symmetry
-
-if TYPE_CHECKING:
-    from ergmsym.variational.witness import Witness
+from ergmsym.support.result import PYTHON_ONLY, Symmetry
+from ergmsym.variational.solution import GraphonSolution
+from ergmsym.variational.witness import Witness
 
 _BRACKET_TOLERANCE = 1e-13
 
 
 @dataclass(frozen=True)
-class DenseSolution(Result):
-    """`psi` is the limit of n⁻² log Z, and `reason` says what decided the `symmetry`.
+class DenseSolution(GraphonSolution[Density]):
+    """`psi` is the limit of n⁻² log Z.
 
-    `best_constant` is the most that a constant density gives, and `optimizers` are the densities
-    that give it. They solve the model only if it is symmetric; if it is broken, the `witness`
-    beats them. `mixing` is None, and there are no `fixed_points`, unless h is linear with no
-    negative coefficient.
+    `mixing` is None, and there are no `fixed_points`, unless h is linear with no negative
+    coefficient.
     """
 
     view = "dense_solution"
 
-    psi: Number
-    symmetry: Symmetry
-    reason: str
-    optimizers: tuple[Density, ...]
-    status: Literal["certified", "enclosed"]
-    best_constant: Number
-    witness: Witness | None
     mixing: Mixing | None
     fixed_points: tuple[FixedPoint, ...]
     model: DenseModel = field(metadata=PYTHON_ONLY, repr=False)

@@ -14,6 +14,7 @@ text. Printing must stay light, so a function that draws imports what only drawi
     planting, rays                                     what they plant, and its picture
     lower_tail, lower_tail_scan, antiferro_solution    the speed n²p; `witness` draws their blocks
     dense_solution, meanfield, finite_tail             fixed p
+    graphon_solution                                   what those two solutions share
     entropy, entropy_map                               fixed densities
     phase_scan, phase_diagram, phase_parts             one parameter, two, and what they share
     sample, sampled_tail, census                       finite n

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ergmsym.model.hypotheses.checker import Verdict
-from ergmsym.render.document import Block, Cell, Facts, Note, Table
+from ergmsym.render.document import Block, Note
+from ergmsym.render.graphon_solution import describe_solution, draw_solution
 from ergmsym.render.lower_tail import MEAN_FIELD_ONLY, RANGE_OF_THEOREM
-from ergmsym.render.style import PHASE_COLOURS, panels
+from ergmsym.render.style import panels
 from ergmsym.render.subject import describe_model
-from ergmsym.render.witness import describe_witness, draw_witness
+from ergmsym.render.witness import draw_witness
 from ergmsym.sparse.lower_tails.free_energy import AntiferroSolution, gain_of_constant
-from ergmsym.support.result import Phase, Symmetry
 from ergmsym.variational.variance_bound import POISSON, Y
 
 if TYPE_CHECKING:
@@ -27,19 +27,12 @@ _DOUBTS = {
 
 def describe(result: AntiferroSolution) -> Iterator[Block]:
     yield describe_model(result.model)
-    symmetric = result.symmetry is Symmetry.SYMMETRIC
-    facts: list[tuple[str, Cell]] = [
-        ("ψ", result.psi),
-        ("symmetry", f"{result.symmetry} ({result.reason})"),
-        ("status", result.status),
-    ]
-    yield Facts(facts, f"Free energy, the limit of Λ/({result.speed})")
-    densities = [[point.density] for point in result.optimizers]
-    yield Table(["q, in G(n, qp)"], densities, "Optimisers" if symmetric else "Best constants")
-    if not symmetric:
-        yield Note(("The best constants give ", result.best_constant, ", only a lower bound on ψ."))
-    if result.witness:
-        yield describe_witness(result.witness, "A block matrix, in units of p, that gives")
+    yield from describe_solution(
+        result,
+        limit_of=f"Λ/({result.speed})",
+        constants=(["q, in G(n, qp)"], [[point.density] for point in result.optimizers]),
+        witness_title="A block matrix, in units of p, that gives",
+    )
     if result.monotone in _DOUBTS:
         yield Note(_DOUBTS[result.monotone])
     if result.is_free_energy is not False:
@@ -57,18 +50,10 @@ def draw(result: AntiferroSolution, ax: Axes | None) -> Figure:
     q = np.linspace(1e-9, 1, 1000)
     (values,) = float_function([gain_of_constant(result.model, Y) - POISSON.value / 2], [Y])([q])
     main.plot(q, values, color="black", label="constant")
-    low, high = float(result.psi.lower), float(result.psi.upper)
-    colour = PHASE_COLOURS[Phase.BROKEN if result.witness else Phase.UNIFORM]
-    if result.psi.sharp:
-        main.axhline(low, color=colour, linestyle="--", label=r"$\psi$")
-    else:
-        main.axhspan(low, high, color=colour, alpha=0.6, label=r"bracket on $\psi$")
-    best = [float(point.density.lower) for point in result.optimizers]
-    main.plot(best, [float(result.best_constant.lower)] * len(best), "ko", clip_on=False)
+    best, high = [float(each.density.lower) for each in result.optimizers], float(result.psi.upper)
+    draw_solution(result, main, "$q$", best, sharp=result.psi.sharp)
     # No constant costs more than 1/2, so what lies much lower is of no interest.
     main.set_ylim(max(np.nanmin(values), high - 0.7), high + 0.03)
-    main.set(xlim=(0, 1), xlabel="$q$", ylabel="free energy", title=f"Symmetry: {result.symmetry}")
-    main.legend(loc="upper center", bbox_to_anchor=(0.5, -0.13), ncols=2, columnspacing=1)
     for axes in others:
         assert result.witness
         draw_witness(result.witness, axes)

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 from ergmsym.dense.constants import LOGIT, Density, field, objective
 from ergmsym.dense.free_energy import DenseSolution
-from ergmsym.render.document import Block, Cell, Facts, Note, Table
+from ergmsym.render.document import Block, Table
+from ergmsym.render.graphon_solution import describe_solution, draw_solution
 from ergmsym.render.style import PHASE_COLOURS, panels
 from ergmsym.render.subject import describe_model
-from ergmsym.render.witness import describe_witness
 from ergmsym.support.result import Phase, Symmetry
 
 if TYPE_CHECKING:
@@ -27,20 +27,13 @@ _MIXING = {
 
 def describe(result: DenseSolution) -> Iterator[Block]:
     yield describe_model(result.model)
-    symmetric = result.symmetry is Symmetry.SYMMETRIC
-    facts: list[tuple[str, Cell]] = [
-        ("ψ", result.psi),
-        ("symmetry", f"{result.symmetry} ({result.reason})"),
-        ("status", result.status),
-        ("mixing", _MIXING[result.mixing]),
-    ]
-    yield Facts(facts, "Free energy, the limit of log Z / n²")
-    densities = [[point.density, point.complement] for point in result.optimizers]
-    yield Table(["density u", "1 − u"], densities, "Optimisers" if symmetric else "Best constants")
-    if not symmetric:
-        yield Note(("The best constants give ", result.best_constant, ", only a lower bound on ψ."))
-    if result.witness:
-        yield describe_witness(result.witness, "A block matrix that gives")
+    yield from describe_solution(
+        result,
+        limit_of="log Z / n²",
+        constants=(["density u", "1 − u"], [[u.density, u.complement] for u in result.optimizers]),
+        witness_title="A block matrix that gives",
+        facts=[("mixing", _MIXING[result.mixing])],
+    )
     if result.fixed_points:
         points = [[point.density, point.complement, point.slope] for point in result.fixed_points]
         yield Table(["density u", "1 − u", "slope"], points, "Fixed points of the dynamics")
@@ -59,20 +52,12 @@ def draw(result: DenseSolution, ax: Axes | None) -> Figure:
     values, odds = float_function([objective(result.model), field(result.model)], [LOGIT])([logits])
     u = logistic(logits)
     main.plot(u, values, color="black", label="constant density")
-    low, high = float(result.psi.lower), float(result.psi.upper)
-    if result.symmetry is Symmetry.SYMMETRIC:
-        main.axhline(low, color=PHASE_COLOURS[Phase.UNIFORM], linestyle="--", label=r"$\psi$")
-    else:
-        colour = PHASE_COLOURS[Phase.BROKEN if result.witness else Phase.UNIFORM]
-        main.axhspan(low, high, color=colour, alpha=0.6, label=r"bracket on $\psi$")
-    best = _places(result.optimizers)
-    main.plot(best, [float(result.best_constant.lower)] * len(best), "ko", clip_on=False)
+    symmetric, high = result.symmetry is Symmetry.SYMMETRIC, float(result.psi.upper)
+    draw_solution(result, main, "$u$", _places(result.optimizers), sharp=symmetric)
     # A logarithm in h would otherwise flatten everything but its pole.
     depth = 2 * (high - np.nanpercentile(np.interp(np.linspace(0, 1, 101), u, values), 25))
     if np.nanmin(values) < high - depth:
         main.set_ylim(high - depth, high + depth / 15)
-    main.set(xlim=(0, 1), xlabel="$u$", ylabel="free energy", title=f"Symmetry: {result.symmetry}")
-    main.legend(loc="upper center", bbox_to_anchor=(0.5, -0.13), ncols=2, columnspacing=1)
     for axes in others:
         axes.plot([0, 1], [0, 1], color=PHASE_COLOURS[Phase.UNIFORM], linewidth=1)
         axes.plot(u, logistic(np.broadcast_to(odds, u.shape)), color="black")

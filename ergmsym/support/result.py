@@ -31,6 +31,7 @@ class Result:
     view: ClassVar[str]
 
     def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
         # A dataclass would otherwise compare its fields, and two Numbers may not be comparable.
         # IPython would prefer a dataclass's own repr to a display that it only inherits.
         for method in ("__eq__", "__hash__", "_repr_pretty_"):

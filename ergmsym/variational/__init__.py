@@ -27,5 +27,5 @@ The block optimiser, which serves the first three:
 `concave` puts h in a form that cvxpy accepts. The upper bound that goes with `meanfield` is
 proved in `dense.lubetzky_zhao.finner`. Nothing here is proved but `variance_bound`, a bound over
 all graphons that the sparse and the dense limits share. A `witness` is a block model that either
-limit has proved to beat every constant.
+limit has proved to beat every constant, and a `solution` is the answer that the two have in common.
 """

@@ -11,9 +11,9 @@ motifs, ψ is only the mean-field value.
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cache
-from typing import Literal
+from typing import Any
 
 import numpy as np
 from flint import arb
@@ -47,8 +47,9 @@ from ergmsym.sparse.lower_tails.rate import (
 from ergmsym.sparse.lower_tails.witnesses import TINY_P, trials
 from ergmsym.sparse.lower_tails.zhao import bound_past_constants, ell, uniform_from
 from ergmsym.support.errors import UnresolvedError
-from ergmsym.support.result import PYTHON_ONLY, Result, Symmetry
+from ergmsym.support.result import PYTHON_ONLY, Symmetry
 from ergmsym.variational.mean_field import MeanFieldObjective
+from ergmsym.variational.solution import GraphonSolution
 from ergmsym.variational.variance_bound import POISSON, VarianceBound, Y
 from ergmsym.variational.witness import Witness
 
@@ -67,27 +68,23 @@ class Constant:
 
 
 @dataclass(frozen=True)
-class AntiferroSolution(Result):
-    """`psi` is the limit of Λ over the `speed`, and `reason` says what decided the `symmetry`.
+class AntiferroSolution(GraphonSolution[Constant]):
+    """`psi` is the limit of Λ over the `speed`, and `monotone` says whether h is non-increasing.
 
-    `best_constant` is the most that a constant gives, and `optimizers` are those that give it. If
-    symmetry is broken, the `witness` beats them. `monotone` says whether h is non-increasing.
     `is_free_energy` is True by a theorem, False if h increases somewhere, and otherwise None.
     """
 
     view = "antiferro_solution"
 
-    psi: Number
     speed: str
-    symmetry: Symmetry
-    reason: str
-    optimizers: tuple[Constant, ...]
-    status: Literal["certified", "enclosed"]
-    best_constant: Number
-    witness: Witness | None
     monotone: Verdict
     is_free_energy: bool | None
     model: AntiferroModel = field(metadata=PYTHON_ONLY, repr=False)
+
+    def __json__(self) -> dict[str, Any]:
+        """The speed stands beside ψ, whose unit it is."""
+        shown = (each.name for each in fields(self) if each.metadata.get("json", True))
+        return {name: getattr(self, name) for name in ("psi", "speed", *shown)}
 
     def latex(self) -> str:
         return " ".join([r"\psi", *self.psi.latex_relation()])
