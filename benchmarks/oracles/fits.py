@@ -6,12 +6,12 @@ draws of single flips for n = 12 to 20. It is maximised by differential evolutio
 
 from dataclasses import dataclass
 from functools import cached_property, partial
-from itertools import combinations
+from itertools import combinations, product
 
 import networkx as nx
 import numpy as np
 from scipy.optimize import differential_evolution, minimize
-from scipy.special import expit, logsumexp
+from scipy.special import expit, logit, logsumexp
 
 import ergmsym as es
 
@@ -68,11 +68,11 @@ class FitCase(Case):
             if dense
             else np.float64(self.options.get("p", expit(theta[-1])))
         )
-        logit = -values["alpha"] if dense else values.get("p", np.log(p / (1 - p)))
+        log_odds = -values["alpha"] if dense else values.get("p", np.log(p / (1 - p)))
         speed = n**2 * (1 if dense else p ** max(map(max_degree, self.motifs)) * -np.log(p))
         units = [1 if dense else p ** len(edges(motif)) for motif in self.motifs]
         x = dict(zip(density_names(len(units)), (table[:, 1:] / units).T, strict=True))
-        return logit * table[:, 0] + speed * evaluate(parse(self.h), x | values, DOUBLES)
+        return log_odds * table[:, 0] + speed * evaluate(parse(self.h), x | values, DOUBLES)
 
     def check_covers(self, theta):
         """Raise Unsure if the flips, which are made at one p, seldom saw the graphs of this θ."""
@@ -84,7 +84,8 @@ class FitCase(Case):
     def log_likelihood(self, theta):
         table, logs = self.kinds
         weights = self.log_weights(theta, table)
-        if not (np.isfinite(weights[0]) and (weights < np.inf).all()):
+        # Past 1e10, the differences of the weights are largely rounding.
+        if not (abs(weights[0]) < 1e10 and (weights < np.inf).all()):
             return -1e9
         terms = logs + (weights[1:] - weights[0])
         return -terms.max() - np.log(np.exp(terms - terms.max()).sum())
@@ -162,10 +163,34 @@ def _best(case, random, fixed=None):
     return whole(free), value
 
 
+def _theta(case, values):
+    return [logit(values[name]) if name == "p" else values[name] for name in case.names]
+
+
+def _tolerance(case, said):
+    # The flat histogram's own error, in the log of a ratio of two numbers of graphs, is up to 0.05.
+    return 5 * np.hypot(said.stderr, 0.05) if case.flips else 1e-5
+
+
+def _check_height(case, peak):
+    """A peak at infinity that is said to be higher than it is could hide a true maximum."""
+    claimed, said = _theta(case, peak.parameters), peak.log_likelihood
+    # It may lie within rounding of a threshold, and is then met on one side only.
+    nudged = claimed * (1 + 1e-12 * np.array([*product([-1, 0, 1], repeat=len(claimed))]))
+    if (value := max(map(case.log_likelihood, nudged))) < said.mean - _tolerance(case, said):
+        case.check_covers(claimed)
+        raise Wrong(f"the log-likelihood at {claimed} is {value:.7g}, not {said}")
+
+
 def judge(case, answer, random):
     theta, best = _best(case, random)
     found = f"{dict(zip(case.names, theta.round(5).tolist(), strict=True))} gives {best:.7g}"
+    if answer.unexplored:
+        raise GaveUp(f"the likelihood may be higher at {answer.unexplored}")
     if not answer.exists:
+        # A p that is nearly 1 has too few digits to give back its logit.
+        if answer.peaks and answer.peaks[0].parameters.get("p", 0) < 1 - 1e-6:
+            _check_height(case, answer.peaks[0])
         ends = [(j, side * far) for j in range(len(theta)) for side in (-1, 1) for far in (25, 1e3)]
         ends += [(j, 1e-4) for j, name in enumerate(case.names) if name == "gamma"]
         margin = 0.1 if case.flips else 1e-4
@@ -183,13 +208,10 @@ def judge(case, answer, random):
         return
     if not answer.converged:
         raise GaveUp("not converged")
-    claimed = [answer.parameters[name].estimate for name in case.names]
-    if "p" in case.names:
-        claimed[-1] = np.log(claimed[-1] / (1 - claimed[-1]))
+    claimed = _theta(case, {name: each.estimate for name, each in answer.parameters.items()})
     case.check_covers(claimed)
     value, said = case.log_likelihood(claimed), answer.log_likelihood
-    # The flat histogram's own error, in the log of a ratio of two numbers of graphs, is up to 0.05.
-    tolerance = 5 * np.hypot(said.stderr, 0.05) if case.flips else 1e-5
+    tolerance = _tolerance(case, said)
     if abs(value - said.mean) > tolerance:
         raise Wrong(f"the log-likelihood at {claimed} is {value:.7g}, not {said}")
     if max(best, _polished(case.log_likelihood, claimed)[1]) > value + tolerance:

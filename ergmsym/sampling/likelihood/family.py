@@ -18,7 +18,7 @@ from numpy.typing import ArrayLike
 
 from ergmsym.engine.expressions.algebra import ZERO, Expr, Symbol
 from ergmsym.engine.expressions.floats import float_function
-from ergmsym.engine.expressions.transform import derivative
+from ergmsym.engine.expressions.transform import derivative, terms_of
 from ergmsym.graphs.graph import Graph
 from ergmsym.graphs.motifs.motif import Motif
 from ergmsym.graphs.motifs.quotients import quotients
@@ -31,6 +31,8 @@ from ergmsym.support.arrays import Floats, Indices, Mask, log_logistic, logistic
 
 # The step in logit(p) for the slopes of the speed and the unit, which are smooth.
 _STEP = 1e-5
+# Terms of a log weight that are this large, for each vertex, round it by about 1e−8 for each.
+_LARGEST_TERMS = 1e8
 
 Function = Callable[[Sequence[ArrayLike]], list[Floats]]
 
@@ -170,16 +172,26 @@ class Family:
 
     def log_weights(self, theta: Floats, graphs: Statistics) -> Floats:
         """w_θ of each graph; nan or +∞ where θ gives no measure."""
+        return self._weighed(theta, graphs)[0]
+
+    def excess_log_weights(self, theta: Floats, graphs: Statistics) -> Floats | None:
+        """w_θ of each graph after the first, less that of the first.
+
+        None unless θ gives a measure in which the first graph is possible. None too if its weight
+        has such large terms that an ascent would climb their rounding errors.
+        """
+        weights, size = self._weighed(theta, graphs)
+        valid = size < _LARGEST_TERMS * self.n and (weights < np.inf).all()
+        return weights[1:] - weights[0] if valid else None
+
+    def _weighed(self, theta: Floats, graphs: Statistics) -> tuple[Floats, float]:
+        """The log weights, and the sum of the sizes of the terms of the first."""
         logit = self.logit(theta)
         speed, log_unit = self._scales(logit)
-        (h,) = self._h(self._point(theta, graphs, log_unit))
+        h, *terms = self._h(self._point(theta, graphs, log_unit))
         with np.errstate(all="ignore"):
-            return np.asarray(logit * graphs.edges + speed * h)
-
-    @staticmethod
-    def is_valid(log_weights: Floats) -> bool:
-        """Whether these weights make a measure, in which the first graph is possible."""
-        return bool((log_weights < np.inf).all() and log_weights[0] > -np.inf)
+            size = speed * sum(abs(each.flat[0]) for each in terms) + abs(logit) * graphs.edges[0]
+            return np.asarray(logit * graphs.edges + speed * h), size
 
     def scores(self, theta: Floats, graphs: Statistics) -> Floats:
         """∂w_θ/∂θ, one row a graph. It is taken as 0 at a cusp, and where the weight is 0."""
@@ -226,7 +238,10 @@ class Family:
 
     @cached_property
     def _h(self) -> Function:
-        return float_function([self.model.expression], [*self.model.variables, *self.symbols])
+        """h, and each of its terms."""
+        h = self.model.expression
+        terms = [term * weight for term, weight in terms_of(h)]
+        return float_function([h, *terms], [*self.model.variables, *self.symbols])
 
     @cached_property
     def _slopes(self) -> Function:

@@ -128,8 +128,7 @@ def _trials(family: Family, landmarks: Statistics) -> Floats:
     tried = np.vstack([np.zeros(count), np.ones(count), random.choice(_VALUES, (_TRIALS, count))])
     logits = landmarks.observed_logit + np.append([0, 0], random.normal(0, 1, _TRIALS))
     thetas = [family.with_edge_odds(*each) for each in zip(tried, logits, strict=True)]
-    weights = (family.log_weights(theta, landmarks) for theta in thetas)
-    valid = (theta for theta, w in zip(thetas, weights, strict=True) if family.is_valid(w))
+    valid = (each for each in thetas if family.excess_log_weights(each, landmarks) is not None)
     if not (found := [*islice(valid, 1 if family.linear else None)]):
         raise InputError(
             "at every value of the parameters that was tried, h is −∞ at this graph, or is "

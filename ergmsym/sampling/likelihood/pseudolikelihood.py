@@ -49,13 +49,15 @@ class Pseudolikelihood:
         return self.family.linear
 
     def value(self, theta: Floats) -> float:
-        _, parts = self._parts(theta)
-        if not (parts < np.inf).all():
+        if (excess := self.family.excess_log_weights(theta, self.graphs)) is None:
             return -np.inf
+        _, parts = self._parts(excess)
         return float(-normalised(parts)[1] - _PULL * (np.arcsinh(theta) ** 2).sum())
 
     def scoring(self, theta: Floats) -> tuple[Floats, Floats]:
-        gains, parts = self._parts(theta)
+        excess = self.family.excess_log_weights(theta, self.graphs)
+        assert excess is not None
+        gains, parts = self._parts(excess)
         scores = self.family.scores(theta, self.graphs)
         far, flips = np.split(scores[1:] - scores[0], [len(self.log_numbers)])
         chances, shares = logistic(gains), normalised(parts)[0]
@@ -65,16 +67,14 @@ class Pseudolikelihood:
         information += (centred.T * shares) @ centred + np.diag(2 * _PULL / (1 + theta**2))
         return -shares @ slopes - 2 * _PULL * np.arcsinh(theta) / np.hypot(1, theta), information
 
-    def _parts(self, theta: Floats) -> tuple[Floats, Floats]:
+    def _parts(self, excess: Floats) -> tuple[Floats, Floats]:
         """What each flip gains in log weight, and the logarithms of the parts of Z/exp(w_θ(G)).
 
         The first part is the pseudolikelihood's. The others are the empty, the complete and the
         block graphs, which it cannot see, and which keep the start from lying beyond their cliffs.
         """
-        weights = self.family.log_weights(theta, self.graphs)
-        with np.errstate(invalid="ignore"):
-            far, gains = np.split(weights[1:] - weights[0], [len(self.log_numbers)])
-            return gains, np.append(self.pairs @ np.logaddexp(0, gains), self.log_numbers + far)
+        far, gains = np.split(excess, [len(self.log_numbers)])
+        return gains, np.append(self.pairs @ np.logaddexp(0, gains), self.log_numbers + far)
 
 
 def _one_flip_away(family: Family, graph: Graph) -> Statistics:

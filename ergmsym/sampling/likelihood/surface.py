@@ -112,10 +112,9 @@ class Surface:
 
     def log_terms(self, theta: Floats) -> Floats | None:
         """The logarithms of the terms of Z(θ)/exp(w_θ(observed)); None if θ gives no likelihood."""
-        weights = self.family.log_weights(theta, self._all)
-        if not self.family.is_valid(weights):
+        if (excess := self.family.excess_log_weights(theta, self._all)) is None:
             return None
-        terms: Floats = self.log_numbers + weights[3:] - weights[0]
+        terms: Floats = self.log_numbers + excess[2:]
         return terms if terms.max() > -np.inf else None
 
     def value(self, theta: Floats) -> float:
