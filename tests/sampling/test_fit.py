@@ -131,6 +131,12 @@ def test_a_cap_is_no_coefficient_though_its_second_derivative_is_zero():
     assert found.optimality == "scanned" and es.fit(SMALL, terms=TERMS).optimality == "concave"
 
 
+def test_the_scan_keeps_each_coefficient_to_the_sign_that_h_allows():
+    found = es.fit(SMALL, es.Model(["K3", "P3"], "b1*log(x1) + b2/x2"))
+    b1, b2, _ = (each.estimate for each in found.parameters.values())
+    assert found.optimality == "scanned" and b1 > 0 > b2
+
+
 def test_a_narrow_maximum_is_found_beside_a_plateau_and_the_interval_spans_both():
     found = es.fit(nx.from_graph6_bytes(b"E}~W"), es.Model("C4", "beta*pos(x-2.89)^(1/3)"))
     beta, p = found.parameters.values()

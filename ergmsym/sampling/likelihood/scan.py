@@ -59,23 +59,26 @@ class Scan(NamedTuple):
 
 
 def scan_census(search: Search, first: Summit) -> Scan:
-    """The census is its own ceiling. Its teeth can be close in height, so several are climbed."""
-    points, curved = _profile(first.surface), ~search.family.coefficients
+    """The census is its own ceiling. Peaks can be close in height, so several are climbed."""
+    points, curved = _profile(first.surface, first.theta), ~search.family.coefficients
     starts: list[Floats] = []
     for theta, _ in points:
         if len(starts) < _CLIMBED and not any(
             np.allclose(theta[curved], each[curved], _APART, _APART) for each in starts
         ):
             starts.append(theta)
-    return Scan(_separate([first, *(search.maximum(theta, 0) for theta in starts)]), points)
+    summits = _separate([first, *(search.maximum(theta, 0) for theta in starts)])
+    return Scan(summits, points, None if points else first.theta)
 
 
 def scan_draws(search: Search, first: Summit | None, blocks: BlockGraphs, runs: int) -> Scan:
     """Look for summits above the `first`, with up to that many new `runs`."""
     summits, last = _separate([first]), search.runs + runs
+    valid = next(each.draws.anchor for each in search.surfaces if each.draws)
     while True:
         ceiling, before = _ceiling(search, blocks), search.runs
-        points = _profile(ceiling)
+        if not (points := _profile(ceiling, valid)):
+            return Scan(summits, points, valid)
         while before == search.runs:
             if (theta := _promising(search, points, summits)) is None:
                 return Scan(summits, points)
@@ -138,10 +141,8 @@ def _ceiling(search: Search, blocks: BlockGraphs) -> Surface:
     totals = [
         normalised(run.log_numbers + family.log_weights(at, run.graphs))[1] for run, at in runs
     ]
-    graphs, logs = (
-        landmarks.rows(np.arange(1)).after(blocks.graphs),
-        np.append(blocks.log_numbers, 0),
-    )
+    graphs = landmarks.rows(np.arange(1)).after(blocks.graphs)
+    logs = np.append(blocks.log_numbers, 0)
     for own, (run, anchor) in enumerate(runs):
         chances = np.minimum(_GRAPHS * (run.law(anchor) + 1 / len(run.basin)) / 2, 1)
         kept = np.flatnonzero(np.diff(np.cumsum(chances) // 1, prepend=0))
@@ -160,8 +161,12 @@ def _claims(run: Surface, anchor: Floats, graphs: Statistics) -> Floats:
     return np.where(within, run.family.log_weights(anchor, graphs), -np.inf)
 
 
-def _profile(surface: Surface) -> list[Point]:
-    """The best coefficients at each point of a scan of the other parameters, highest first."""
+def _profile(surface: Surface, valid: Floats) -> list[Point]:
+    """The best coefficients at each point of a scan of the other parameters, highest first.
+
+    Where a statistic is infinite at some graphs, its coefficient can have only one sign, which a
+    `valid` θ shows.
+    """
     family, (edges, _, pairs) = surface.family, surface.landmarks.edges
     curved, logit = ~family.coefficients, surface.landmarks.observed_logit
     centre, unit, reach = np.outer([0, _EVEN, _FARTHEST], curved[curved])
@@ -172,9 +177,8 @@ def _profile(surface: Surface) -> list[Point]:
     points = []
 
     def loss(place: Floats) -> float:
-        # Where a statistic is infinite at some graphs, its coefficient can have only one sign.
-        for coefficient in 0, 1e-6, -1e-6:
-            theta = family.with_edge_odds(np.full(len(curved), coefficient, float), logit)
+        for size in 0, 1e-6, -1e-6:
+            theta = family.with_edge_odds(size * np.copysign(1, valid), logit)
             theta[curved] = centre + unit * np.sinh(place)
             if point := _best_coefficients(surface, theta):
                 points.append(point)
