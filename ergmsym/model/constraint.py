@@ -154,12 +154,12 @@ class Event:
     def is_upper_tail(self) -> bool:
         return self.is_tail and all(each.relation is Relation.AT_LEAST for each in self.constraints)
 
-    @property
+    @cached_property
     def slack_expressions(self) -> tuple[Expr, ...]:
         """The slacks of all the constraints, in order. An equality has two."""
         return tuple(slack for each in self.constraints for slack in each.slacks)
 
-    @property
+    @cached_property
     def strict(self) -> tuple[bool, ...]:
         """Which of the slacks must be above 0, and not only at least 0."""
         return tuple(each.relation.strict for each in self.constraints for _ in each.slacks)

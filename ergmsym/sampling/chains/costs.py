@@ -44,10 +44,10 @@ class Cost(NamedTuple):
     chain: float
 
     @classmethod
-    def of(cls, target: Target, selection: Selection) -> Cost:
+    def of(cls, target: Target, selection: Selection, density: float) -> Cost:
         """The constants are nanoseconds, fitted to the times that `benchmarks/sweeps.py` prints."""
         n, k, grouping = target.n, target.uniformity, Grouping.of(target, selection)
-        density, words = selection.ordered_edges / target.tuples, n ** (k - 1) * math.ceil(n / 64)
+        words = n ** (k - 1) * math.ceil(n / 64)
         works = [each.work(n, n * density) for each in target.counters]
         work, labelled = Work(*map(sum, zip(*works, strict=True))), len(selection.sizes) > 1
         batch = (
@@ -68,7 +68,7 @@ class Cost(NamedTuple):
         densities = np.full((1,) * k, np.clip(density, 1 / target.tuples, 1 - 1 / target.tuples))
         selection = Selection(densities, np.array([float(n)]), 0)
         pace = math.log2(max(n / selection.filling / _TYPICAL_ROUNDS, 1))
-        return cls.of(target, selection._replace(pace=pace))
+        return cls.of(target, selection._replace(pace=pace), density)
 
     def seconds(self, target: Target, chains: int) -> float:
         return self.batch * batches(target, chains) + self.chain * chains

@@ -11,7 +11,7 @@ sum to the true change, and nothing is recounted.
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, lru_cache, reduce
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -67,6 +67,19 @@ def _lists_pay(motif: Motif, of_pair: Plan) -> bool:
     return of_pair.depth == 1 and (conditioned or motif.degrees == (2, 2, 2, 2))
 
 
+@lru_cache(maxsize=256)
+def _matrix_work(motif: Motif, n: int) -> float:
+    """Rough nanoseconds for one contraction."""
+    steps = plan(motif)
+    branches = n ** sum(step.conditioned for step in steps)
+    return float(operations(motif, n) // 70 + branches * (n * n * 0.7 + 80 * len(steps)))
+
+
+@lru_cache(maxsize=256)
+def _cheapest_edge(motif: Motif, n: int) -> tuple[int, ...]:
+    return min(motif.edges, key=lambda edge: operations(motif, n, edge))
+
+
 @dataclass(frozen=True)
 class MotifCounter:
     """Any motif. Gains come from the whole matrix: once for many matchings, as that is costly."""
@@ -83,7 +96,7 @@ class MotifCounter:
     def count(self, rows: Rows) -> Floats:
         """By listing or by products of matrices, whichever should be faster. Both are exact."""
         n, degrees = rows.shape[1], bits.ones(rows)
-        if whole_plan(self.motif).work(n, float(degrees.mean()) / n) < self._matrix_work(n):
+        if whole_plan(self.motif).work(n, float(degrees.mean()) / n) < _matrix_work(self.motif, n):
             return self._listed(rows)
         # No partial sum passes the largest degree, to the power of the vertices summed over.
         exact = int(degrees.max()) ** (self.motif.vertices - 2) <= _SINGLE_EXACT
@@ -96,44 +109,62 @@ class MotifCounter:
     def gains(self, rows: Rows, ends: Integers, present: NDArray[np.bool_]) -> NDArray[Any]:
         """The gradient with the pairs half on, which is a midpoint rule for their gains."""
         n = rows.shape[1]
-        chain, (u, v) = ends[0] // n, ends % n
+        cells = ends * n + (ends - ends[0] // n * n)[::-1]
         finite = n**self.motif.vertices <= _SINGLE_FINITE
         matrix = bits.unpack(rows, n).astype(np.float32 if finite else np.float64)
-        matrix[chain, u, v] = matrix[chain, v, u] = 0.5
-        gains = np.zeros(len(chain))
-        for edge, copies in edge_orbits(self.motif).items():
-            sums = np.broadcast_to(contract(self.motif, matrix, roots=edge), matrix.shape)
-            gains += copies * (sums[chain, u, v] + sums[chain, v, u])
+        matrix.reshape(-1)[cells] = 0.5
+        gains = np.zeros(cells.shape[1])
+        for copies, sums in self._edge_sums(matrix):
+            one_way, other_way = sums.take(cells)
+            gains += copies * (one_way + other_way)
         return gains
 
     def work(self, n: int, degree: float) -> Work:
         gradients = len(edge_orbits(self.motif))
-        graph = self._count_work(n, degree) + self._matrix_work(n) * gradients
+        graph = self._count_work(n, degree) + _matrix_work(self.motif, n) * gradients
         return Work(15 + 5 * gradients, graph, test=(1 + gradients) * 60_000)
 
     def _listed(self, rows: Rows) -> Floats:
         chains, n, _ = rows.shape
         return evaluate(whole_plan(self.motif), rows, n * np.arange(chains), {})
 
-    def _by_matrices(self, matrix: NDArray[Any]) -> Floats:
-        sides = sorted(map(int.bit_count, set(self.motif.neighbours)))
-        if sides == [2, self.motif.vertices - 2]:
-            # K2,k, of which C4 is one, counts the k-th powers of the codegrees.
-            codegrees = (matrix @ matrix).reshape(len(matrix), -1).astype(np.float64)
-            powers = reduce(np.multiply, [codegrees] * (sides[1] - 1))
-            return np.asarray(np.vecdot(powers, codegrees))
-        # The ends of one edge stay out of the contraction, to be summed in double precision.
-        n = matrix.shape[-1]
-        roots = min(self.motif.edges, key=lambda edge: operations(self.motif, n, edge))
-        sums = contract(self.motif, matrix, roots=roots) * matrix
-        return np.asarray(sums.sum(axis=(1, 2), dtype=np.float64))
+    def _edge_sums(self, matrix: NDArray[Any]) -> list[tuple[int, NDArray[Any]]]:
+        """The edges of each kind, and the sums without one of them, with its ends held."""
+        edges = len(self.motif.edges)
+        if self._is_cycle:
+            return [(edges, np.linalg.matrix_power(matrix, edges - 1))]
+        if self._shared:
+            return [(edges, reduce(np.multiply, [matrix @ matrix] * (self._shared - 1)) @ matrix)]
+        orbits = edge_orbits(self.motif).items()
+        return [(copies, contract(self.motif, matrix, roots=edge)) for edge, copies in orbits]
 
-    def _matrix_work(self, n: int) -> float:
-        branches = n ** sum(step.conditioned for step in plan(self.motif))
-        return float(operations(self.motif, n) // 40 + branches * n * n)
+    def _by_matrices(self, matrix: NDArray[Any]) -> Floats:
+        # The ends of one edge, or of K2,k's short side, are summed last, in double precision.
+        if self._shared:
+            codegrees = matrix @ matrix
+            factors = reduce(np.multiply, [codegrees] * (self._shared - 1)), codegrees
+        elif self._is_cycle:
+            half = np.linalg.matrix_power(matrix, self.motif.vertices // 2)
+            factors = half, half @ matrix if self.motif.vertices % 2 else half
+        else:
+            roots = _cheapest_edge(self.motif, matrix.shape[-1])
+            factors = contract(self.motif, matrix, roots=roots), matrix
+        return np.asarray(
+            np.vecdot(*(each.reshape(len(matrix), -1) for each in factors), dtype=float)
+        )
+
+    @cached_property
+    def _is_cycle(self) -> bool:
+        return set(self.motif.degrees) == {2}
+
+    @cached_property
+    def _shared(self) -> int:
+        """k if the motif is K2,k, which counts the k-th powers of the codegrees, and else 0."""
+        sides = sorted(map(int.bit_count, set(self.motif.neighbours)))
+        return sides[1] if sides == [2, self.motif.vertices - 2] else 0
 
     def _count_work(self, n: int, degree: float) -> float:
-        return min(whole_plan(self.motif).work(n, degree / n), self._matrix_work(n))
+        return min(whole_plan(self.motif).work(n, degree / n), _matrix_work(self.motif, n))
 
 
 @dataclass(frozen=True)

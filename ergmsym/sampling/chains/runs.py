@@ -81,8 +81,7 @@ class Run:
 
     def seconds(self, chains: int | None = None) -> float:
         """The nominal cost of a sweep, of these chains or of that many."""
-        target = self.law.target
-        return Cost.of(target, self.selection).seconds(target, chains or len(self.chains))
+        return self._seconds(self.selection, chains or len(self.chains))
 
     def observe(self) -> tuple[Floats, Floats]:
         """Each chain's terms, and its *shape*, which is what tells basins apart.
@@ -122,7 +121,7 @@ class Run:
             if rough.any():
                 self._follow_accepted(proposals, steady, tuning * rough)
             if selection is self.selection:
-                self._set_pace(proposals, tuning)
+                self._set_pace(proposals, steady, tuning)
 
     def tune(self, sweeps: int) -> None:
         for rate in tuning_rates(sweeps):
@@ -135,6 +134,11 @@ class Run:
             dead = np.flatnonzero(~alive)
             self.chains[dead] = self.chains[self.random.choice(np.flatnonzero(alive), len(dead))]
         return bool(alive.any())
+
+    def _seconds(self, selection: Selection, chains: int) -> float:
+        target = self.law.target
+        density = float(self.chains.counts[:, EDGE].mean()) / target.tuples
+        return Cost.of(target, selection, density).seconds(target, chains)
 
     def _move_vertices(self, free: Integers, weights: Floats) -> None:
         target, chains = self.law.target, self.chains[free]
@@ -194,23 +198,26 @@ class Run:
         self.slopes = self.slopes.copy()
         self.slopes[:, columns] += (rates / np.maximum(length, 1))[:, None] * step / units
 
-    def _set_pace(self, proposals: Proposals, rate: float) -> None:
+    def _set_pace(self, proposals: Proposals, steady: Integers, rate: float) -> None:
         """Move towards the pace that has the most accepted flips in a second.
 
-        −log(acceptance) grows about as the root of a round's length. So at the best length it is
-        twice the saving, which is the slope of −log(cost of a flip) against log(length).
+        There a longer round loses as much by refusals as it saves in cost, as slopes of logarithms.
+        −log(acceptance) grows as a `power` of the length: the root if a kink or a wall is what
+        keeps rounds short, and the first if they are long, and the errors of their gains add up.
         """
         target, pace = self.law.target, self.selection.pace
-        by_state = np.exp(np.minimum(proposals.log_ratios, 0))[:, self.holders].mean(axis=(0, 1))
+        chances = np.exp(np.minimum(proposals.log_ratios, 0)).mean(axis=0)[self.holders]
+        by_state = np.average(chances, axis=0, weights=steady[self.holders] + 1e-9)
         self.acceptance = float(by_state.mean())
         if self.law.broad:
             # Every window must move. One that is frozen would still exchange, and seem to mix.
             self.acceptance = min(self.acceptance, 2 * float(by_state.min()))
         shorter, longer = (
-            Cost.of(target, each).seconds(target, len(self.chains)) / each.share
+            self._seconds(each, len(self.chains)) / each.share
             for each in (self.selection._replace(pace=pace + step) for step in (-1, 0))
         )
-        loss = _LEAST_SAVING - math.log(self.acceptance + 1e-9) / 2
+        power = min(max(pace / 4, 0.5), 1)
+        loss = _LEAST_SAVING - power * math.log(self.acceptance + 1e-9)
         pace += rate * math.log2(np.clip(math.log2(shorter / longer) / loss, 1 / 3, 3))
         pace = np.clip(pace, *Grouping.paces(target, self.selection))
         self.selection = _select(self.law, self.chains, float(pace))
