@@ -67,6 +67,17 @@ def test_counts_across_words_and_batches(name, monkeypatch):
     assert counter(motif).count(bits.pack(graphs)).tolist() == exact
 
 
+@pytest.mark.parametrize("name", ["K4", "K5", "K6"])
+def test_cliques_are_recounted_from_the_pairs_that_changed(name, monkeypatch):
+    monkeypatch.setattr(listing, "_WORDS_AT_ONCE", 5000)
+    own = counter(as_motif(name))
+    before = bits.pack(random_graphs(67, [0.5, 0.4, 0], 4))
+    after = before ^ bits.pack(random_graphs(67, [0.2, 0, 0.3], 5))
+    old, new = own.count(before), own.count(after)
+    monkeypatch.setattr(type(own), "count", None)
+    assert own.recount(after, before, old).tolist() == new.tolist() != old.tolist()
+
+
 @pytest.mark.parametrize("n", [200, 301])
 def test_counts_past_single_precision_are_exact(n):
     rows = bits.pack(~np.eye(n, dtype=bool)[None])

@@ -58,6 +58,11 @@ def test_edge_sweep(motifs, h, pace):
     assert Experiment(motifs, h, 5, pace=pace).p_value(Experiment.sweep_edges) > LEVEL
 
 
+@pytest.mark.parametrize("pace", [0, 2])
+def test_edge_sweep_of_a_clique(pace):
+    assert Experiment("K4", "x^(1/4)/2", 5, pace=pace).p_value(Experiment.sweep_edges) > LEVEL
+
+
 def test_edge_sweep_with_colours_merged():
     experiment = Experiment("K3", "sqrt(x)", 5)
     experiment.densities = np.array([[0.05]])

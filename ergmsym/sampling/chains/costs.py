@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ergmsym.sampling.chains.counters import Work
+from ergmsym.sampling.chains.counters import CliqueCounter, Work
 from ergmsym.sampling.chains.schedule import Grouping, Selection
 from ergmsym.sampling.chains.target import Target
 from ergmsym.support.limits import Limit
@@ -90,7 +90,9 @@ def sweep_seconds(target: Target, density: float, chains: int) -> float:
 
 def cheap_chains(target: Target, density: float) -> int:
     """As many chains as add little to the cost of running any, and at least four."""
-    affordable = 2 ** math.floor(math.log2(0.008 / chain_seconds(target, density)))
+    # Chains take longer to mix where cliques are counted, so fewer of them are run.
+    seconds = 0.0025 if any(isinstance(each, CliqueCounter) for each in target.counters) else 0.01
+    affordable = 2 ** math.floor(math.log2(seconds / chain_seconds(target, density)))
     return int(max(min(batch_size(target), affordable, 256), 4))
 
 

@@ -10,6 +10,7 @@ sum to the true change, and nothing is recounted.
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, reduce
 from typing import Any, ClassVar, NamedTuple
@@ -21,7 +22,14 @@ from ergmsym.graphs.motifs.homomorphisms import contract, edge_orbits, operation
 from ergmsym.graphs.motifs.motif import Motif
 from ergmsym.sampling.chains import bit_rows as bits
 from ergmsym.sampling.chains.bit_rows import Integers, Rows
-from ergmsym.sampling.chains.listing import Plan, evaluate, ordered_cliques, pair_plan, whole_plan
+from ergmsym.sampling.chains.listing import (
+    Plan,
+    clique_change,
+    evaluate,
+    ordered_cliques,
+    pair_plan,
+    whole_plan,
+)
 from ergmsym.support.arrays import Floats
 
 # Single precision holds every whole number up to the first of these, and overflows past the second.
@@ -50,7 +58,8 @@ def counter(motif: Motif) -> MotifCounter:
         return TriangleCounter(motif)
     of_pair = pair_plan(motif)
     if of_pair is not None and _lists_pay(motif, of_pair):
-        return ListCounter(motif, of_pair)
+        complete = len(motif.edges) == math.comb(motif.vertices, 2)
+        return (CliqueCounter if complete else ListCounter)(motif, of_pair)
     return MotifCounter(motif)
 
 
@@ -101,6 +110,10 @@ class MotifCounter:
         # No partial sum passes the largest degree, to the power of the vertices summed over.
         exact = int(degrees.max()) ** (self.motif.vertices - 2) <= _SINGLE_EXACT
         return self._by_matrices(bits.unpack(rows, n).astype(np.float32 if exact else np.float64))
+
+    def recount(self, rows: Rows, before: Rows, counts: Floats) -> Floats:
+        """The count, given the `counts` of the graphs `before` a move."""
+        return self.count(rows)
 
     def around(self, rows: Rows, places: Integers) -> Floats:
         """The count, up to a term that the row at each chain's place does not change."""
@@ -189,6 +202,19 @@ class ListCounter(MotifCounter):
     def work(self, n: int, degree: float) -> Work:
         pair, step = 10 + self.of_pair.work(n, degree / n), 15_000 + self.of_pair.overhead
         return Work(pair, self._count_work(n, degree), step, whole_plan(self.motif).overhead)
+
+
+class CliqueCounter(ListCounter):
+    def recount(self, rows: Rows, before: Rows, counts: Floats) -> Floats:
+        """From the pairs that changed, if they are fewer than the edges and no sum is rounded."""
+        size, few = self.motif.vertices, bits.ones(rows ^ before).sum() < bits.ones(rows).sum()
+        if few and rows.shape[1] ** size < 2**53:
+            return counts + math.factorial(size) * clique_change(before, rows, size)
+        return self.count(rows)
+
+    def work(self, n: int, degree: float) -> Work:
+        pair, _, step, test = super().work(n, degree)
+        return Work(1.6 * pair, n * (8 + n / 10), step, 1.5 * test)
 
 
 class StarCounter(MotifCounter):

@@ -72,10 +72,11 @@ def sweep_edges(
     for pairs in visits(chains, selection, Grouping.of(target, selection), random):
         flips = _Flips(target, chains, pairs, fields, slopes, random)
         for cuts in pairs.rounds:
-            changes, old_counts = flips.propose(cuts), counts.copy()
+            old_counts, old_rows = counts.copy(), chains.rows.copy() if recounted else chains.rows
+            changes = flips.propose(cuts)
             counts += changes
             for k, counter in recounted:
-                counts[:, k] = counter.count(chains.rows)
+                counts[:, k] = counter.recount(chains.rows, old_rows, old_counts[:, k])
             proposed = energy_of(chains)
             ratios = log_ratio(energy, proposed, -np.vecdot(changes, slopes))
             refused = ~metropolis(ratios, random)
@@ -221,14 +222,15 @@ def _replace_row(law: Law, chains: Chains, vertex: Integers, row: NDArray[np.boo
     """Give each chain's vertex a new row, and bring the counts up to date."""
     each = np.arange(len(chains))
     places = each * law.target.n + vertex
-    counters = law.target.counters
-    untouched = [
-        chains.counts[:, k] - counter.around(chains.rows, places) if counter.additive else 0
-        for k, counter in enumerate(counters)
-    ]
-    _write_row(chains.rows, each, vertex, row)
-    for k, counter in enumerate(counters):
-        chains.counts[:, k] = untouched[k] + counter.around(chains.rows, places)
+    counters, counts, rows = law.target.counters, chains.counts, chains.rows
+    before = rows if law.target.additive else rows.copy()
+    old = [counter.around(rows, places) if counter.additive else None for counter in counters]
+    _write_row(rows, each, vertex, row)
+    for k, (counter, around) in enumerate(zip(counters, old, strict=True)):
+        if around is None:
+            counts[:, k] = counter.recount(rows, before, counts[:, k])
+        else:
+            counts[:, k] += counter.around(rows, places) - around
 
 
 def _write_row(rows: Rows, chain: Integers, vertex: Integers, row: NDArray[np.bool_]) -> None:

@@ -184,7 +184,9 @@ def _value(factor: Factor, rows: Rows, starts: Integers, placed: Mapping[int, Ro
     if isinstance(factor, Cliques):
         return ordered_cliques(rows, starts, images, factor.size)
     total = np.zeros(len(starts))
-    for owner, start, _, row in _members(rows, starts, images):
+    for owner, vertex in _members(images):
+        start = starts.take(owner)
+        row = bits.by_place(rows).take(start + vertex, axis=0)
         kept = {k: own.take(owner, axis=0) for k, own in placed.items() if k in factor.inner.slots}
         inner = evaluate(factor.inner, rows, start, {**kept, factor.slot: row})
         total += np.bincount(owner, inner, len(starts))
@@ -196,7 +198,9 @@ def ordered_cliques(rows: Rows, starts: Integers, sets: Rows, size: int) -> Floa
     if size == 1:
         return bits.ones(sets).astype(np.float64)
     total = np.zeros(len(starts))
-    for owner, start, vertex, rest in _members(rows, starts, sets):
+    for owner, vertex in _members(sets):
+        start = starts.take(owner)
+        rest = bits.by_place(rows).take(start + vertex, axis=0)
         rest &= sets.take(owner, axis=0)
         if size == 2:
             inner: NDArray[np.floating] = bits.ones(rest)
@@ -208,13 +212,42 @@ def ordered_cliques(rows: Rows, starts: Integers, sets: Rows, size: int) -> Floa
     return total
 
 
-def _members(
-    rows: Rows, starts: Integers, sets: Rows
-) -> Iterator[tuple[Integers, Integers, Integers, Rows]]:
-    """Batches of the sets' members: the set, its chain's start, the vertex, and its row."""
+def clique_change(before: Rows, after: Rows, size: int) -> Floats:
+    """How many more cliques of a size each graph has `after`, from the pairs that differ.
+
+    Those flip one by one, in the order of (u, v) with u < v. When uv flips, a pair is new if it
+    comes before uv, and else is old. So the row of any other vertex w, above w, is new iff w < u.
+    """
+    chains, n, _ = before.shape
+    above, flat = bits.above_diagonal(n), bits.by_place(np.concatenate([before, after]))
+    rising = bits.by_place(flat.reshape(-1, *above.shape) & above)
+
+    def cliques(starts: Integers, lows: Integers, sets: Rows, size: int) -> NDArray[np.floating]:
+        if size == 1:
+            return bits.ones(sets)
+        total = np.zeros(len(sets))
+        for owner, vertex in _members(sets):
+            start, low = starts.take(owner), lows.take(owner)
+            rest = rising.take(start + vertex + (vertex < low) * (chains * n), axis=0)
+            rest &= sets.take(owner, axis=0)
+            total += np.bincount(owner, cliques(start, low, rest, size - 1), len(sets))
+        return total
+
+    def row(places: Integers, last_new: Integers) -> Rows:
+        old, new = flat.take(places, axis=0), flat.take(places + chains * n, axis=0)
+        return new ^ (old ^ new) & above.take(last_new, axis=0)
+
+    place, v = bits.edge_list(before ^ after)
+    chain = place // n
+    u = place - chain * n
+    # Neither end is a common neighbour, as no row holds its own vertex.
+    gains = cliques(chain * n, u, row(place, v) & row(chain * n + v, u), size - 2)
+    return np.bincount(chain, np.where(bits.holds(after, place, v), gains, -gains), chains)
+
+
+def _members(sets: Rows) -> Iterator[tuple[Integers, Integers]]:
+    """Batches of the sets' members: the set, and the vertex."""
     owners, vertices = bits.set_bits(sets)
-    step = _WORDS_AT_ONCE // rows.shape[-1]
+    step = _WORDS_AT_ONCE // sets.shape[-1]
     for low in range(0, len(owners), step):
-        owner, vertex = owners[low : low + step], vertices[low : low + step]
-        start = starts.take(owner)
-        yield owner, start, vertex, bits.by_place(rows).take(start + vertex, axis=0)
+        yield owners[low : low + step], vertices[low : low + step]
