@@ -1,4 +1,4 @@
-/* Graphs on at most 64 vertices, drawn by single flips with a flat histogram of the counts.
+/* Graphs on at most 64 * WORDS vertices, drawn by single flips with a flat histogram of the counts.
  *
  *     flips N P DEPTH STEPS DRAWS MOTIF...
  *
@@ -15,49 +15,70 @@
 #include <string.h>
 
 #define MOST_MOTIFS 3
-#define MOST_PAIRS (64 * 63 / 2)
+#define MOST_VERTICES (64 * WORDS)
+#define MOST_PAIRS (MOST_VERTICES * (MOST_VERTICES - 1) / 2)
 #define STAGES 20
-#define SIZE(set) ((int64_t)__builtin_popcountll(set))
+
+/* A set of vertices. WORDS is a power of 2, which the compiler is told. */
+
+typedef uint64_t Set __attribute__((vector_size(8 * WORDS)));
+
+static inline int64_t size(Set set) {
+    int64_t total = 0;
+    for (int k = 0; k < WORDS; k++) total += __builtin_popcountll(set[k]);
+    return total;
+}
+
+/* Remove the least member and return it, or -1 if there is none. */
+static inline int take(Set *set) {
+    for (int k = 0; k < WORDS; k++) {
+        uint64_t word = (*set)[k];
+        if (word) return (*set)[k] = word & (word - 1), 64 * k + __builtin_ctzll(word);
+    }
+    return -1;
+}
+
 #define EACH(w, set) \
-    for (uint64_t rest = (set), w; rest && (w = __builtin_ctzll(rest), 1); rest &= rest - 1)
+    for (Set rest = (set), *left = &rest; left; left = 0) \
+        for (int w; (w = take(left)) >= 0;)
 
 /* What the absent pair uv would add to each motif's count. */
 
-static uint64_t row[64];
+static Set row[MOST_VERTICES];
 
 static int64_t edge(int u, int v) { return 2; }
 
-static int64_t two_star(int u, int v) { return 2 * (SIZE(row[u]) + SIZE(row[v]) + 1); }
+static int64_t two_star(int u, int v) { return 2 * (size(row[u]) + size(row[v]) + 1); }
 
 static int64_t three_star(int u, int v) {
-    int64_t a = SIZE(row[u]), b = SIZE(row[v]);
+    int64_t a = size(row[u]), b = size(row[v]);
     return 3 * (a * a + a + b * b + b) + 2;
 }
 
 static int64_t path(int u, int v) {
-    int64_t half = (SIZE(row[u]) + 1) * (SIZE(row[v]) + 1);
-    EACH(w, row[u]) half += SIZE(row[w]);
-    EACH(w, row[v]) half += SIZE(row[w]);
+    int64_t half = (size(row[u]) + 1) * (size(row[v]) + 1);
+    EACH(w, row[u]) half += size(row[w]);
+    EACH(w, row[v]) half += size(row[w]);
     return 2 * half;
 }
 
 static int64_t square(int u, int v) {
     int64_t paths = 0;
-    EACH(w, row[u]) paths += SIZE(row[w] & row[v]);
-    return 8 * paths + 4 * (SIZE(row[u]) + SIZE(row[v])) + 2;
+    EACH(w, row[u]) paths += size(row[w] & row[v]);
+    return 8 * paths + 4 * (size(row[u]) + size(row[v])) + 2;
 }
 
 static int64_t diamond(int u, int v) {
-    uint64_t common = row[u] & row[v];
-    int64_t half = SIZE(common) * SIZE(common);
-    EACH(w, common) half += 2 * (SIZE(row[w] & row[u]) + SIZE(row[w] & row[v]) + 1);
+    Set common = row[u] & row[v];
+    int64_t half = size(common) * size(common);
+    EACH(w, common) half += 2 * (size(row[w] & row[u]) + size(row[w] & row[v]) + 1);
     return 2 * half;
 }
 
-static int64_t cliques(uint64_t among, int size) {
-    if (size == 1) return SIZE(among);
+static int64_t cliques(Set among, int order) {
+    if (order == 1) return size(among);
     int64_t total = 0;
-    EACH(w, among) total += cliques(rest & row[w], size - 1);
+    EACH(w, among) total += cliques(rest & row[w], order - 1);
     return total;
 }
 
@@ -94,8 +115,8 @@ static double uniform(void) {
 }
 
 static void toggle(struct Pair at) {
-    row[at.u] ^= 1ull << at.v;
-    row[at.v] ^= 1ull << at.u;
+    row[at.u][at.v / 64] ^= 1ull << at.v % 64;
+    row[at.v][at.u / 64] ^= 1ull << at.u % 64;
 }
 
 static double estimate(int bin) { return chance[bin] > least_chance ? chance[bin] : least_chance; }
@@ -178,7 +199,7 @@ static void record(int64_t steps, int draws) {
 }
 
 int main(int count, char **word) {
-    if (count < 7 || count > 6 + MOST_MOTIFS || (n = atoi(word[1])) > 64) return 2;
+    if (count < 7 || count > 6 + MOST_MOTIFS || (n = atoi(word[1])) > MOST_VERTICES) return 2;
     odds = atof(word[2]) / (1 - atof(word[2]));
     int64_t steps = atof(word[4]);
     for (int k = 6; k < count; k++)

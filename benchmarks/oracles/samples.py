@@ -61,13 +61,18 @@ RESOLUTION = 1e-4
 
 @dataclass(frozen=True)
 class Setting:
-    """G(n,p), its motifs and their scaling. `depth` is that of a flat histogram, if one is used."""
+    """G(n,p), its motifs and their scaling. `depth` is that of a flat histogram, if one is used.
+
+    That takes so many `steps`. Levels are placed at least as deep in a tail as the `shallowest`.
+    """
 
     motifs: tuple
     n: int
     p: float
     dense: bool = False
     depth: int | None = None
+    steps: int = 200_000_000
+    shallowest: float = 1
 
     @property
     def source(self):
@@ -76,7 +81,7 @@ class Setting:
     @cached_property
     def states(self):
         if self.depth:
-            return flipped(self.motifs, self.n, self.p, self.depth)
+            return flipped(self.motifs, self.n, self.p, self.depth, steps=self.steps)
         return binomial(self.n) if self.source == "sum" else listed(self.motifs, self.n)
 
     @property
@@ -197,7 +202,7 @@ def draw_setting(random, source):
 def _depth(random, setting):
     """How rare a level should be under G(n,p), as −log of a probability."""
     deepest = min(-setting.log_law.min(), 0.75 * (setting.depth or 2000) / len(setting.motifs))
-    return deepest ** random.random() ** 0.7
+    return setting.shallowest * (deepest / setting.shallowest) ** random.random() ** 0.7
 
 
 def _level(setting, name, depth, upper=True):
@@ -288,10 +293,10 @@ def _draw_case(random, setting, kind):
     return case_of(setting, h, event, kind, random.randrange(10**6))
 
 
-def draw(random, kinds=SHAPES + TAILS, sources=SOURCES):
+def draw(random, kinds=SHAPES + TAILS, sources=SOURCES, settings=draw_setting):
     kind = random.choice(kinds)
     while True:
-        setting = draw_setting(random, random.choice(sources))
+        setting = settings(random, random.choice(sources))
         for _ in range(4):
             try:
                 with np.errstate(all="ignore"):

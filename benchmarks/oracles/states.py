@@ -148,11 +148,12 @@ def binomial(n):
 
 
 @on_disk
-def _draws(motifs, n, p, depth, steps):
+def _draws(motifs, n, p, depth, steps, draws):
     with tempfile.TemporaryDirectory() as folder:
         program = Path(folder, "flips")
-        subprocess.run(["cc", "-O2", "-march=native", "-o", program, PROGRAM, "-lm"], check=True)
-        words = [program, n, p, depth, steps, min(steps // 100, 160_000), *motifs]
+        flags = ["-O2", "-march=native", f"-DWORDS={1 << ((n - 1) // 64).bit_length()}"]
+        subprocess.run(["cc", *flags, "-o", program, PROGRAM, "-lm"], check=True)
+        words = [program, n, p, depth, steps, draws, *motifs]
         output = subprocess.run(list(map(str, words)), check=True, capture_output=True).stdout
     return np.frombuffer(output).reshape(-1, 2 + len(motifs))
 
@@ -160,7 +161,8 @@ def _draws(motifs, n, p, depth, steps):
 @lru_cache(maxsize=4)
 def flipped(motifs, n, p, depth, steps=200_000_000):
     """Draws whose counts have a flat histogram, wherever G(n,p) gives it over exp(−depth)."""
-    log_chance, edges, *counts = _draws(motifs, n, p, depth, steps).T
+    draws = min(steps // 100, max(steps // 1250, 160_000))
+    log_chance, edges, *counts = _draws(motifs, n, p, depth, steps, draws).T
     densities = np.column_stack(counts) / [n ** order(motif) for motif in motifs]
     log_graphs = log_chance - edges * np.log(p / (1 - p))
     return States(n, edges, densities, log_graphs, log_chance < 0.5 - depth, sampled=True)
