@@ -170,8 +170,13 @@ class Run:
         farthest = max(6, 2 * math.log(self.law.target.n) - 2)
         steepest = (farthest + abs(self.law.target.measure.logit)) / gains
         gradient = np.clip((up + down) / 2, -steepest, steepest)[self.holders].mean(axis=0)
-        self.slopes = self.slopes + rate * ~rough_states[:, None] * (gradient - self.slopes)
-        return np.asarray(rough_states, np.float64)
+        # A bridge keeps the slopes of its window, under which the count does not drift.
+        bridged = self.law.axis is not None and self.law.reference is not None
+        rates = np.where(bridged & (self.weights[:, Term.WALL] > 0), 0.0, 1.0)
+        self.slopes = self.slopes + (rate * rates * ~rough_states)[:, None] * (
+            gradient - self.slopes
+        )
+        return np.asarray(rates * rough_states)
 
     def _follow_accepted(self, proposals: Proposals, steady: Integers, rates: Floats) -> None:
         """Tilt each state's stand-in so that it proposes, on average, what was accepted.

@@ -32,8 +32,8 @@ FIRST_NODES = 5
 # A record that is shorter than this can neither fit a coefficient nor show a misfit.
 _FEWEST_RECORDS = 6
 # The rule passes if the error of a hidden jump is below this many of the integral's standard
-# errors: with the control variates, or without them.
-_NOISE, _RAW_NOISE = 1.5, 0.5
+# errors, or that share of the spread of U. A jump that is lost in the spread is no transition.
+_NOISE, _SPREAD = 1.5, 0.03
 # The pairs that the control variates sample, for each edge.
 _SAMPLED = 1.5
 
@@ -78,7 +78,7 @@ class Quadrature(Ladder[Run]):
         old, later = self.nodes, np.arange(self.nodes, len(self.weights), dtype=np.float64)
         if old and not self._fits:
             length = super().distances()[: old - 1].sum()
-            self.nodes = 2 * old - 1 if 3 * old < length / SPACING else 0
+            self.nodes = 2 * old - 1 if 2 * old < length / SPACING else 0
         if not self.nodes:
             return super().places()
         if not super().spaced:
@@ -142,8 +142,8 @@ class Integral(Mbar):
 
     @property
     def smooth(self) -> bool:
-        noise, raw = (mean_error(each @ self._rules[-1]) for each in (self._values, self._raw))
-        return self._finite and self._misfit <= max(_NOISE * noise, _RAW_NOISE * raw)
+        noise, spread = mean_error(self._values @ self._rules[-1]), self._raw.std(axis=1).mean()
+        return self._finite and self._misfit <= max(_NOISE * noise, _SPREAD * spread)
 
     @cached_property
     def crossings(self) -> Floats:

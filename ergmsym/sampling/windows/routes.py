@@ -19,14 +19,15 @@ from ergmsym.graphs.motifs.homomorphisms import block_density
 from ergmsym.sampling.chains.axis import Axis
 from ergmsym.sampling.chains.costs import batch_size, chain_seconds, cheap_chains, check_cost
 from ergmsym.sampling.chains.labelling import Labelling
-from ergmsym.sampling.chains.law import STEEPNESS, WALLED, Law, Term, state
+from ergmsym.sampling.chains.law import Law, Term, state
 from ergmsym.sampling.chains.runs import Run
 from ergmsym.sampling.chains.state import BlockModel, Chains, ordered_tuples
 from ergmsym.sampling.chains.target import EDGE, Target
 from ergmsym.sampling.windows.ladder import SPACING, Ladder, Steering
 from ergmsym.sampling.windows.quadrature import FIRST_NODES, Quadrature, lobatto
 from ergmsym.sampling.windows.scouts import Scout
-from ergmsym.support.arrays import Floats, allowed
+from ergmsym.sampling.windows.softening import bridge
+from ergmsym.support.arrays import allowed
 
 # The distance between windows, and from the empty or complete graph to the nearest, on the axis.
 WINDOW_STEP, RIM = 1.25, 0.5
@@ -37,8 +38,6 @@ _FIRST_STATES = 4
 _LARGE_N, _LONG = 100, 3
 # The share of a path's states that repeat its last, which is ν and is the slowest to mix.
 _REPEATS = 0.15
-# Each state of a bridge is this much stiffer than the last.
-_TIGHTENING = 6.0
 # A sweep that takes longer than this is worth sharing between processes.
 _SHARED_SECONDS = 0.01
 # The sweeps that a ladder is expected to need, when its cost is checked.
@@ -99,7 +98,7 @@ def path(scout: Scout) -> Ladder[Run]:
     reference = BlockModel(usual, np.clip(ends.densities(blocks), floor, 1 - floor))
     law = replace(run.law, reference=reference)
 
-    first, last, bridge = state(Term.REFERENCE), run.weights[0], _bridge(run)
+    first, last, onward = state(Term.REFERENCE), run.weights[0], bridge(run)
     low, high = (law.terms(each) for each in (reference.chains(target, 2, run.random), ends))
     rises = low @ (last - first), high @ (last - first)
     length = math.sqrt(abs(rises[1].mean() - rises[0].mean())) if allowed(rises[0]).all() else 0
@@ -109,31 +108,24 @@ def path(scout: Scout) -> Ladder[Run]:
         powers = lobatto(FIRST_NODES)[:, None]
         if law.open_blocks:
             # The last node stops just short of ν, so that its blocks keep their sizes.
-            powers = np.vstack([powers * (1 - 1e-12), np.ones((1 if len(bridge) else 2, 1))])
+            powers = np.vstack([powers * (1 - 1e-12), np.ones((1 if len(onward) else 2, 1))])
         needed = len(powers)
-    weights = np.vstack([(1 - powers) * first + powers * last, bridge])
-    slopes = np.vstack([powers, np.ones((len(bridge), 1))]) * run.slopes
+    weights = np.vstack([(1 - powers) * first + powers * last, *(each.weights for each in onward)])
+    slopes = np.vstack([powers, np.ones((len(onward), 1))]) * run.slopes
 
-    states, needed = len(weights), needed + len(bridge)
-    half = _replicas(target, reference.density, needed) // 2 * states
-    sides = Chains.join([reference.chains(target, half, run.random), ends.cycled(half)])
-    order = np.arange(2 * half).reshape(2, -1, states).swapaxes(0, 1).ravel()
+    needed += len(onward)
+    replicas = _replicas(target, reference.density, needed)
+    half = replicas // 2 * len(powers)
+    starts = [reference.chains(target, half, run.random), ends.cycled(half)]
+    starts += [each.chains.cycled(replicas) for each in onward]
+    # The replicas take the two sides in turn, and then a chain from each state of the bridge.
+    sides = np.arange(2 * half).reshape(2, -1, len(powers)).swapaxes(0, 1).reshape(replicas, -1)
+    later = 2 * half + np.arange(replicas * len(onward)).reshape(-1, replicas).T
+    chains = Chains.join(starts)[np.hstack([sides, later]).ravel()]
     whole = replace(run, law=law, weights=weights, slopes=slopes)
-    repeats = 0 if (len(bridge) or law.held) and not law.open_blocks else _REPEATS
+    repeats = 0 if (len(onward) or law.held) and not law.open_blocks else _REPEATS
     kind = Quadrature if integrated else Ladder
-    return kind(_teams(whole.branch(sides[order]), needed), repeats=repeats)
-
-
-def _bridge(run: Run) -> Floats:
-    """States that tighten from a scout's window to ν; none if the scout is under ν already."""
-    if (axis := run.law.axis) is None:
-        return np.empty((0, len(Term)))
-    counts = run.chains.counts.mean(axis=0)
-    gain = run.law.target.typical_gains(counts)[axis.position]
-    edges = max(float(axis.at(axis.place(counts), axis.spreads) / gain), 1)
-    steps = math.ceil(math.log(STEEPNESS * edges, _TIGHTENING))
-    powers = _TIGHTENING ** -np.arange(steps, -1, -1)[:, None]
-    return np.asarray((1 - powers) * run.weights + powers * WALLED)
+    return kind(_teams(whole.branch(chains), needed), repeats=repeats)
 
 
 def _rough_count(target: Target, axis: Axis, model: BlockModel) -> float:

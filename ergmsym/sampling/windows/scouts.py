@@ -1,7 +1,6 @@
 """*Scouts*: short runs under ν, which find where chains come to rest and what blocks they have.
 
-Chains are slow against a wall or a kink. A scout that meets one goes on in a window at the same
-place, which has neither.
+Where ν is stiff, a scout runs in a soft window instead.
 """
 
 from __future__ import annotations
@@ -11,15 +10,15 @@ from itertools import permutations
 
 import numpy as np
 
-from ergmsym.sampling.chains.axis import Axis, has_axes
 from ergmsym.sampling.chains.bit_rows import Integers
 from ergmsym.sampling.chains.costs import cheap_chains
 from ergmsym.sampling.chains.kernels import force_vertex
 from ergmsym.sampling.chains.labelling import Labelling
-from ergmsym.sampling.chains.law import EXACT, Law, Term, state
+from ergmsym.sampling.chains.law import EXACT, WALLED, Law
 from ergmsym.sampling.chains.runs import Run
 from ergmsym.sampling.chains.state import Chains, Start, commonest
 from ergmsym.sampling.chains.target import Target
+from ergmsym.sampling.windows.softening import soften, steer
 from ergmsym.support.arrays import Floats
 
 _FIRST_STAGE, _LONGEST_STAGE = 6, 256
@@ -28,9 +27,10 @@ _CHEAP_STAGE, _CHEAP_SECONDS = 16, 0.05
 # The drift, in spreads, that a scout may show. Ladders and draws face a stricter test.
 _DRIFT = 1.5
 # A block whose size changes in fewer sweeps than this is held, and its sizes are weighed apart.
-_LIVELY = 0.2
-# A scout whose pace is below this is stiff. Its window's tilt is corrected by that share a sweep.
-_STIFF_PACE, _STEERING, _STEERING_SWEEPS = 2, 0.8, 12
+# That many sweeps of single chains are watched before it is decided.
+_LIVELY, _WATCHED = 0.1, 48
+# The share of the way to its aim that a window moves in a sweep, at the full rate of tuning.
+_STEERING = 0.4
 # By uniformity, how many times longer a scout watches. A 3-graph has far more edges to a vertex,
 # so it lingers in a start that is no basin, and its blocks are slow to form.
 _SLOWNESS = {2: 1, 3: 4}
@@ -98,24 +98,16 @@ def settle(
 ) -> Scout | None:
     """`explore`, from these chains."""
     run = Run.of(Law.around(target, chains, Labelling.fit(chains)), chains, random)
-    if (seen := _burn_in(run, patience)) is None:
-        return None
-    if run.selection.pace < _STIFF_PACE and len(target.counted) == 1 and has_axes(target):
-        axis = Axis.of(target, *target.counted)
-        run.law = replace(run.law, axis=axis)
-        centre = axis.place(run.chains.counts).mean()
-        run.weights = (state(Term.LABELS, Term.SPRING) + centre * state(Term.PLACE))[None]
-        run.weights[0, Term.COUNT] = run.slopes[0, axis.position]
-        run.selection = run.selection._replace(pace=_STIFF_PACE)
-        seen = _steer(run, axis)
-    return _scout(run, seen)
+    seen = _burn_in(run, patience)
+    return None if seen is None else _scout(run, seen)
 
 
 def resize(task: tuple[Run, tuple[int, int], float]) -> Scout | None:
     """Burn in after forcing one vertex into another block."""
     run, move, patience = task
     force_vertex(run.law, run.selection.densities, run.chains, move, run.random)
-    seen = _burn_in(run, patience) if run.law.axis is None else _steer(run, run.law.axis)
+    run.law, run.weights = replace(run.law, axis=None), WALLED[None]
+    seen = _burn_in(run, patience)
     return _scout(run, seen) if seen is not None and run.law.labelling.holds(run.chains) else None
 
 
@@ -125,42 +117,34 @@ def _burn_in(run: Run, patience: float) -> Floats | None:
     first = _FIRST_STAGE * slowness
     stage = max(int(min(_CHEAP_SECONDS / run.seconds(), _CHEAP_STAGE)), first)
     while True:
-        for _ in range(stage // 2):
-            run.sweep(1)
+        soften(run)
+        _watch(run, stage // 2, 1)
         if not run.law.held:
             run.relabel()
-        seen = _watch(run, stage, None)
+        soften(run)
+        seen = _watch(run, stage, 0.5)
         last = stage >= _LONGEST_STAGE or 6 * stage * run.seconds() > patience * slowness
-        if run.revive(EXACT) and (last or _is_stationary(seen[..., : -run.law.blocks])):
+        alive = run.law.axis or run.revive(EXACT)
+        if alive and (last or _is_stationary(seen[..., : -run.law.blocks])):
             return seen
         if last:
             return None
         stage *= 2
 
 
-def _steer(run: Run, axis: Axis) -> Floats:
-    """Find the tilt that keeps a run at the centre of its window; return the last shapes."""
-    sweeps = _STEERING_SWEEPS * _SLOWNESS[run.chains.uniformity]
-    _watch(run, sweeps, axis)
-    if not run.law.held:
-        run.relabel()
-    return _watch(run, sweeps, axis)
-
-
-def _watch(run: Run, sweeps: int, axis: Axis | None) -> Floats:
-    seen, steering = [], _STEERING / _SLOWNESS[run.chains.uniformity]
+def _watch(run: Run, sweeps: int, tuning: float) -> Floats:
+    seen = []
     for _ in range(sweeps):
-        run.sweep(0.5 if axis is None else 1)
+        run.sweep(tuning)
+        steer(run, tuning * _STEERING / _SLOWNESS[run.chains.uniformity])
         seen.append(run.observe()[1])
-        if axis is not None:
-            centre = run.weights[0, Term.PLACE]
-            error = centre - axis.place(run.chains.counts).mean()
-            spread = axis.at(np.clip(centre, 2, axis.end - 2), axis.spreads)
-            run.weights = run.weights + steering * error / spread * state(Term.COUNT)
     return np.stack(seen, axis=1)
 
 
 def _scout(run: Run, seen: Floats) -> Scout:
+    if run.law.open_blocks and not run.law.held:
+        more = _WATCHED // len(seen) - seen.shape[1]
+        seen = np.hstack([seen, _watch(run, more, 0.25)]) if more > 0 else seen
     shapes, sizes = np.split(seen, [-run.law.blocks], axis=-1)
     return Scout(run, shapes[_hold_slow_blocks(run, sizes)])
 

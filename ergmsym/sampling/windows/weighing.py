@@ -33,7 +33,7 @@ from ergmsym.sampling.windows.ladder import Ladder, advance
 from ergmsym.sampling.windows.plans import Plan, Stretch, plans
 from ergmsym.sampling.windows.quadrature import Quadrature
 from ergmsym.sampling.windows.reweighting import Reweighting, Survey
-from ergmsym.sampling.windows.scouts import Scout, Sizes, explore, resize, settle
+from ergmsym.sampling.windows.scouts import Scout, Sizes, disjoint, explore, resize, settle
 from ergmsym.support.arrays import Floats, allowed
 from ergmsym.support.errors import LimitError, UnresolvedError
 from ergmsym.support.parallel import parallel_map, progress
@@ -49,7 +49,8 @@ _SCOUT_SECONDS, _FRUITLESS_SECONDS = 1, 3
 # Shorter work than this would not repay its passage to another process.
 _PARALLEL_SECONDS = 0.2
 # A ladder is left as it is once its log share, raised by this many errors, is below that.
-_ERRORS, _NEGLIGIBLE = 3, -9
+# The sizes of one held block hold much the same graphs, so a light size matters less.
+_ERRORS, _NEGLIGIBLE, _NEGLIGIBLE_SIZE = 3, -9, -5
 # Rivals are sampled for longer, up to those seconds, while a share is more uncertain than this.
 _SHARE_ERROR, _RIVAL_SECONDS = 0.05, 15
 # Windows are sampled for longer while the error of log Z is above this, up to those seconds.
@@ -62,8 +63,8 @@ _BEYOND, _RISING = 1e-4, 1e-14
 _REACHED = 0.5
 # The failures after which a long path gives way to those that hold their blocks.
 _YIELDING = 3
-# Beside a graph in focus, the other ladders make this many times fewer draws.
-_OUT_OF_FOCUS = 8
+# The share of the effort that a path takes, and the least share of that for a light ladder.
+_PATH_EFFORT, _LIGHT_EFFORT = 1 / 3, 1 / 8
 _MOST_REGRIDS, _MOST_FAILURES, _MOST_PATHS = 10, 4, 24
 
 
@@ -140,6 +141,7 @@ class _Job:
     survey: Survey = field(init=False)
     regrids: int = 0
     failures: int = 0
+    share: float = 1
 
     @property
     def unplaceable(self) -> bool:
@@ -170,7 +172,6 @@ class _Weighing:
     jobs: list[_Job] = field(default_factory=list)
     tried: set[Sizes] = field(default_factory=set)
     spent: float = 0
-    home: _Job | None = None
 
     def start(self, plan: Plan, scout: Scout | None) -> None:
         scouts = self._explore(plan.starts) if scout is None else [scout]
@@ -186,10 +187,17 @@ class _Weighing:
             logs = np.array([logsumexp(result.sampled.logs[part]) for part in result.slices])
             errors = np.array([job.survey.error for job in self.jobs])
             highest = logs + _ERRORS * errors - logsumexp(logs - _ERRORS * errors)
+            for job, top in zip(self.jobs, highest, strict=True):
+                job.share = math.exp(min(top, 0)) * (self.focus is None)
             if (focus := self.focus) is not None:
-                self.home = min(self.jobs, key=lambda job: job.survey.distance(focus))
-                highest[self.jobs.index(self.home)] = 0
-            live = [job for job, top in zip(self.jobs, highest, strict=True) if top > _NEGLIGIBLE]
+                home = min(self.jobs, key=lambda job: job.survey.distance(focus))
+                home.share, highest[self.jobs.index(home)] = 1, 0
+            best = self.jobs[logs.argmax()].sizes
+            live = [
+                job
+                for job, top in zip(self.jobs, highest, strict=True)
+                if top > (_NEGLIGIBLE_SIZE if disjoint(job.sizes, best) else _NEGLIGIBLE)
+            ]
             melted = [job for job in live if job.survey.melted]
             live = melted or [job for job in live if not self._superseded(job, result, live)]
             failing = [job for job in live if not job.survey.passed]
@@ -350,8 +358,9 @@ class _Weighing:
         return short and isinstance(job.ladder, Quadrature)
 
     def _length(self, job: _Job) -> int:
-        effort = self.effort if self.home in (None, job) else self.effort // _OUT_OF_FOCUS
-        return max(_sweeps(job.ladder, *_RECORD), effort // job.ladder.chains)
+        effort = self.effort * max(math.sqrt(job.share), _LIGHT_EFFORT)
+        effort *= _PATH_EFFORT if isinstance(job.ladder, Quadrature) and self.focus is None else 1
+        return max(_sweeps(job.ladder, *_RECORD), int(effort) // job.ladder.chains)
 
     def _tune(self, jobs: list[_Job]) -> None:
         """Tune, and then record just enough to place the states and to weigh the ladder roughly."""
