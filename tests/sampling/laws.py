@@ -13,7 +13,7 @@ from ergmsym.sampling.chains import bit_rows as bits
 from ergmsym.sampling.chains.axis import Axis
 from ergmsym.sampling.chains.labelling import Labelling
 from ergmsym.sampling.chains.law import EXACT, Law, Term, state
-from ergmsym.sampling.chains.schedule import Selection
+from ergmsym.sampling.chains.selection import Selection
 from ergmsym.sampling.chains.state import BlockModel, Chains
 from ergmsym.sampling.chains.target import Target
 

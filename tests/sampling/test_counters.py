@@ -72,7 +72,7 @@ def test_cliques_are_recounted_from_the_pairs_that_changed(name, monkeypatch):
     monkeypatch.setattr(listing, "_WORDS_AT_ONCE", 5000)
     own = counter(as_motif(name))
     before = bits.pack(random_graphs(67, [0.5, 0.4, 0], 4))
-    after = before ^ bits.pack(random_graphs(67, [0.2, 0, 0.3], 5))
+    after = before ^ bits.pack(random_graphs(67, [0.1, 0, 0.05], 5))
     old, new = own.count(before), own.count(after)
     monkeypatch.setattr(type(own), "count", None)
     assert own.recount(after, before, old).tolist() == new.tolist() != old.tolist()

@@ -13,7 +13,8 @@ import pytest
 from sampling.laws import MODELS, Enumeration
 
 from ergmsym.sampling.chains import bit_rows as bits
-from ergmsym.sampling.chains import kernels, schedule
+from ergmsym.sampling.chains import counters, kernels, schedule
+from ergmsym.sampling.chains.selection import Pairs
 
 N, PAIRS = 4, 6
 HUGE = 512.0
@@ -70,21 +71,25 @@ def sweep_imbalance(space, densities, monkeypatch, directions=(0, 1), pace=4):
     def named(ends):
         return ends[0] // N, number[*ends % N]
 
-    def listed(state):
-        chain, pair = np.nonzero(selected & (present == state))
-        return [each.astype(np.uint32) for each in (chain, u[pair], v[pair])]
+    def listed(among):
+        chain, pair = np.nonzero(among)
+        ends = (each.astype(np.uint32) for each in (chain, u[pair], v[pair]))
+        return Pairs(*ends, selected[chain, pair])
 
-    monkeypatch.setattr(schedule, "_hits", lambda *_: [listed(0)])
-    monkeypatch.setattr(schedule, "_selected_edges", lambda *_: listed(1))
-    grouping, branches = schedule.Grouping.of(space.law.target, tuning), []
-    assert grouping.rounds == 1
+    # A hit on an edge must count for nothing, and so must a second hit on a pair.
+    hits = listed(selected | (present == 1))
+    hits = hits._replace(wanted=np.ones_like(hits.wanted))
+    monkeypatch.setattr(schedule, "hits", lambda *_: [hits, hits])
+    monkeypatch.setattr(schedule, "edges", lambda *_: listed(present))
+    plan, branches = schedule.Schedule.of(space.law.target, tuning), []
+    assert plan.rounds == 1
     for direction in directions:
         chains = space.states[before]
         random = SimpleNamespace(
             permutation=lambda _: np.array([2, 0, 3, 1]),
             random=lambda shape, direction=direction: np.full(shape, direction),
         )
-        (pairs,) = schedule.visits(chains, tuning, grouping, random)
+        (pairs,) = schedule.visits(chains, tuning, plan, random)
         random.standard_exponential = coins = Coins(iter([flipped[named(pairs.ends)], True]))
         settings = space.sweep_settings(chains, densities, pace)
         kernels.sweep_edges(space.law, *settings, chains, random)
@@ -133,9 +138,10 @@ def test_edge_sweep_at_other_rates(density, monkeypatch):
     assert sweep_imbalance(space, np.array([[density]]), monkeypatch) < ROUNDING
 
 
-@pytest.mark.parametrize("motif", ["C4", "K4"])
-def test_edge_sweep_whose_steps_are_not_matchings(motif, monkeypatch):
-    monkeypatch.setattr(schedule, "_LISTED_STEPS", 2)
+@pytest.mark.parametrize("motif", ["C4", "P4", "K4"])
+def test_edge_sweep_by_lists_whose_steps_are_not_matchings(motif, monkeypatch):
+    monkeypatch.setattr(schedule, "LISTED_STEPS", 2)
+    monkeypatch.setattr(counters.MotifCounter, "suited", lambda self, *_: self)
     space = Enumeration(motif, "sqrt(x)/9", N)
     assert sweep_imbalance(space, space.densities, monkeypatch, pace=2) < ROUNDING
 

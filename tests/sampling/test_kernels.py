@@ -10,6 +10,7 @@ from ergmsym.graphs.motifs.homomorphisms import density
 from ergmsym.sampling.chains import bit_rows as bits
 from ergmsym.sampling.chains import kernels, schedule
 from ergmsym.sampling.chains.counters import counter
+from ergmsym.sampling.chains.selection import Selection
 from ergmsym.sampling.chains.state import Chains
 
 CHAINS = 20_000
@@ -75,8 +76,8 @@ def test_each_pair_is_selected_at_most_once_and_at_its_rate(n, number):
     labels = (random.random((number, n)) < 0.3).astype(int)
     chains = Chains(bits.block_graphs(labels, densities, random), None, labels)
     graphs, seen = bits.unpack(chains.rows, n), np.zeros((number, n, n), int)
-    selection = schedule.Selection(densities, np.array([0.7, 0.3]) * n, 0)
-    for pairs in schedule.visits(chains, selection, schedule.Grouping(1, n, 9, True), random):
+    selection = Selection(densities, np.array([0.7, 0.3]) * n, 0)
+    for pairs in schedule.visits(chains, selection, schedule.Schedule((), 1, n, 9), random):
         np.add.at(seen, (pairs.chain, *pairs.vertices), 1)
         assert (pairs.present == graphs[pairs.chain, *pairs.vertices]).all()
         for cuts in pairs.rounds:

@@ -19,7 +19,7 @@ from ergmsym.sampling.chains import triples
 from ergmsym.sampling.chains.kernels import sweep_edges
 from ergmsym.sampling.chains.labelling import Labelling
 from ergmsym.sampling.chains.law import EXACT, Law, Term, state
-from ergmsym.sampling.chains.schedule import Selection
+from ergmsym.sampling.chains.selection import Selection
 from ergmsym.sampling.chains.state import BlockModel, Chains
 from ergmsym.sampling.chains.target import Target, counter_for
 

@@ -9,7 +9,8 @@ state        the record `Chains`, and the starts
 labelling    the blocks of the vertices, as part of the state
 axis         a scale for one count, along which windows are placed
 law          the family of laws that chains follow
-schedule     which pairs a sweep visits
+selection    which pairs a sweep visits
+schedule     in what order, and under how many tests
 kernels      the moves, each of which keeps the law exactly
 runs         the driver that applies them, and tunes them
 costs        what a run will cost, and its limits

@@ -62,15 +62,17 @@ def degrees_within(rows: Rows, masks: Rows) -> NDArray[np.float32]:
 
 def set_bits(words: Rows) -> tuple[Integers, Integers]:
     """The row and the column of each set bit of a matrix of words."""
+    if (width := words.shape[1]) > 1:
+        (occupied,) = (words.ravel() != 0).nonzero()
+        word, bit = set_bits(words.take(occupied)[:, None])
+        row = occupied // width
+        return row.take(word), ((occupied - row * width) << 6).take(word) | bit
     # `nonzero` is fastest where over a tenth is true, as it is among the bits of occupied bytes.
     octets = words.ravel().view(np.uint8)
     (occupied,) = (octets != 0).nonzero()
     (found,) = np.unpackbits(octets.take(occupied), bitorder="little").view(bool).nonzero()
     index = occupied.take(found >> 3) << 3 | found & 7
-    if words.shape[1] == 1:
-        return index >> 6, index & 63
-    row = index // (64 * words.shape[1])
-    return row, index - row * (64 * words.shape[1])
+    return index >> 6, index & 63
 
 
 def edge_list(rows: Rows) -> tuple[Integers, Integers]:

@@ -12,7 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ergmsym.sampling.chains.counters import CliqueCounter, Work
-from ergmsym.sampling.chains.schedule import Grouping, Selection
+from ergmsym.sampling.chains.schedule import Schedule
+from ergmsym.sampling.chains.selection import Selection
 from ergmsym.sampling.chains.target import Target
 from ergmsym.support.limits import Limit
 from ergmsym.support.parallel import expect
@@ -46,29 +47,20 @@ class Cost(NamedTuple):
     @classmethod
     def of(cls, target: Target, selection: Selection, density: float) -> Cost:
         """The constants are nanoseconds, fitted to the times that `benchmarks/sweeps.py` prints."""
-        n, k, grouping = target.n, target.uniformity, Grouping.of(target, selection)
+        n, k, schedule = target.n, target.uniformity, Schedule.of(target, selection)
         words = n ** (k - 1) * math.ceil(n / 64)
-        works = [each.work(n, n * density) for each in target.counters]
+        works = [each.work(n, n * density) for each in schedule.counters]
         work, labelled = Work(*map(sum, zip(*works, strict=True))), len(selection.sizes) > 1
         batch = (
-            200_000 + grouping.rounds * (45_000 + work.test) + grouping.steps * (6000 + work.step)
+            200_000 + schedule.rounds * (45_000 + work.test) + schedule.steps * (6000 + work.step)
         )
-        a_pair = 15 * k + 10 * labelled + 10 * (grouping.matchings and grouping.merged > 1)
+        a_pair = 15 * k + 10 * labelled + 10 * schedule.thinned
         # Graphs are searched for their edges, and 3-graphs have a coin for every triple.
         search = 2 * words + target.possible_edges * (8 * density if k == 2 else 5)
         visits = target.possible_edges * selection.selected * selection.share
         a_round = 40 + work.graph + labelled * (2 * n + words)
-        chain = search + visits * (a_pair + work.pair) + grouping.rounds * a_round
+        chain = search + visits * (a_pair + work.pair) + schedule.rounds * a_round
         return cls(1e-9 * batch, 1e-9 * chain)
-
-    @classmethod
-    def typical(cls, target: Target, density: float) -> Cost:
-        """Before any tuning, for uniform graphs."""
-        n, k = target.n, target.uniformity
-        densities = np.full((1,) * k, np.clip(density, 1 / target.tuples, 1 - 1 / target.tuples))
-        selection = Selection(densities, np.array([float(n)]), 0)
-        pace = math.log2(max(n / selection.filling / _TYPICAL_ROUNDS, 1))
-        return cls.of(target, selection._replace(pace=pace), density)
 
     def seconds(self, target: Target, chains: int) -> float:
         return self.batch * batches(target, chains) + self.chain * chains
@@ -81,11 +73,11 @@ def batches(target: Target, chains: int) -> int:
 
 def chain_seconds(target: Target, density: float) -> float:
     """One chain's share of a sweep, if there are many."""
-    return Cost.typical(target, density).chain
+    return Cost.of(target, _typical(target, density), density).chain
 
 
 def sweep_seconds(target: Target, density: float, chains: int) -> float:
-    return Cost.typical(target, density).seconds(target, chains)
+    return Cost.of(target, _typical(target, density), density).seconds(target, chains)
 
 
 def cheap_chains(target: Target, density: float) -> int:
@@ -99,7 +91,9 @@ def cheap_chains(target: Target, density: float) -> int:
 def check_cost(target: Target, density: float, chains: int, sweeps: int, draws: int = 0) -> None:
     """Refuse that many sweeps of that many chains, if they are past the limits."""
     n = target.n
-    matrices = max(each.matrices for each in target.counters)
+    matrices = max(
+        each.matrices for each in Schedule.of(target, _typical(target, density)).counters
+    )
     working = min(batch_size(target), chains) * target.tuples * (0.5 + 45 * density + 8 * matrices)
     states = 3 * chains * target.tuples / n * (n / 8 + 16)
     traces = 200 * chains * draws * len(target.counters)
@@ -107,4 +101,13 @@ def check_cost(target: Target, density: float, chains: int, sweeps: int, draws: 
         seconds=(sweeps + _BURN_IN_SWEEPS / chains) * sweep_seconds(target, density, chains),
         megabytes=(working + states + traces + GRAPH_BYTES) / 1e6,
         remedy="use a smaller n, p or motif, or fewer chains or draws",
+    )
+
+
+def _typical(target: Target, density: float) -> Selection:
+    """The selection that is expected before any tuning, in uniform graphs."""
+    inside = np.clip(density, 1 / target.tuples, 1 - 1 / target.tuples)
+    selection = Selection(np.full((1,) * target.uniformity, inside), np.array([target.n]), 0)
+    return selection._replace(
+        pace=math.log2(max(target.n / selection.filling / _TYPICAL_ROUNDS, 1))
     )

@@ -32,6 +32,8 @@ from ergmsym.sampling.chains.listing import (
 )
 from ergmsym.support.arrays import Floats
 
+# The most steps in a round, where gains are listed and a step need not be a matching.
+LISTED_STEPS = 8
 # Single precision holds every whole number up to the first of these, and overflows past the second.
 _SINGLE_EXACT, _SINGLE_FINITE = 2**24, 2**120
 
@@ -49,39 +51,45 @@ class Work(NamedTuple):
 
 
 def counter(motif: Motif) -> MotifCounter:
-    """The fastest counter for a connected motif."""
+    """A counter for a connected motif. See also `MotifCounter.suited`."""
     if motif.vertices == 2:
         return EdgeCounter(motif)
     if motif.max_degree == len(motif.edges):
         return StarCounter(motif)
     if motif.vertices == 3:
         return TriangleCounter(motif)
+    of_pair, conditioned = pair_plan(motif), any(step.conditioned for step in plan(motif))
+    if of_pair is None or (of_pair.depth > 1 and not conditioned):
+        return MotifCounter(motif)
+    complete = len(motif.edges) == math.comb(motif.vertices, 2)
+    return (CliqueCounter if complete else ListCounter)(motif, of_pair)
+
+
+@lru_cache(maxsize=256)
+def _cheaper_gains(motif: Motif, n: int, degree: int, rounds: int) -> MotifCounter:
+    """By lists or by matrices, whichever should be faster."""
+
+    def nanoseconds(own: MotifCounter) -> float:
+        pair, graph, step, test = own.work(n, degree)
+        calls = min(n, LISTED_STEPS * rounds) * step + rounds * test
+        # Some ten thousand rows share each call.
+        return n * degree * pair + rounds * graph + calls * n / 10_000
+
     of_pair = pair_plan(motif)
-    if of_pair is not None and _lists_pay(motif, of_pair):
-        complete = len(motif.edges) == math.comb(motif.vertices, 2)
-        return (CliqueCounter if complete else ListCounter)(motif, of_pair)
-    return MotifCounter(motif)
-
-
-def _lists_pay(motif: Motif, of_pair: Plan) -> bool:
-    """Whether a list for every pair of a sweep costs less than a few gradients of the matrix.
-
-    It does if only common neighbours of the pair are listed, as for a clique or the diamond. One
-    list of an end's neighbours pays for C4, and where a gradient takes n⁴ steps. For P4 and K2,3
-    it was measured not to.
-    """
-    if all(len(among) == 2 for among in of_pair.listed):
-        return True
-    conditioned = any(step.conditioned for step in plan(motif))
-    return of_pair.depth == 1 and (conditioned or motif.degrees == (2, 2, 2, 2))
+    lists = [] if of_pair is None else [ListCounter(motif, of_pair)]
+    return min([MotifCounter(motif), *lists], key=nanoseconds)
 
 
 @lru_cache(maxsize=256)
 def _matrix_work(motif: Motif, n: int) -> float:
     """Rough nanoseconds for one contraction."""
-    steps = plan(motif)
-    branches = n ** sum(step.conditioned for step in steps)
-    return float(operations(motif, n) // 70 + branches * (n * n * 0.7 + 80 * len(steps)))
+    entries = _branches(motif, n) * (0.7 * n * n + 80 * len(plan(motif)))
+    return operations(motif, n) // 70 + entries
+
+
+def _branches(motif: Motif, n: int) -> int:
+    """A contraction is repeated for each image of the vertices that it conditions on."""
+    return int(n ** sum(step.conditioned for step in plan(motif)))
 
 
 @lru_cache(maxsize=256)
@@ -101,6 +109,11 @@ class MotifCounter:
     needs_matchings: ClassVar[bool] = False
     # Dense n × n matrices of doubles that are held at once, for each chain.
     matrices: ClassVar[int] = 8
+
+    def suited(self, n: int, degree: int, rounds: int) -> MotifCounter:
+        """The counter whose gains are to steer that many rounds, in graphs of that mean degree."""
+        general = type(self) in (MotifCounter, ListCounter)
+        return _cheaper_gains(self.motif, n, degree, rounds) if general else self
 
     def count(self, rows: Rows) -> Floats:
         """By listing or by products of matrices, whichever should be faster. Both are exact."""
@@ -135,7 +148,9 @@ class MotifCounter:
     def work(self, n: int, degree: float) -> Work:
         gradients = len(edge_orbits(self.motif))
         graph = self._count_work(n, degree) + _matrix_work(self.motif, n) * gradients
-        return Work(15 + 5 * gradients, graph, test=(1 + gradients) * 60_000)
+        return Work(
+            15 + 5 * gradients, graph, test=(1 + gradients) * 50_000 * _branches(self.motif, n)
+        )
 
     def _listed(self, rows: Rows) -> Floats:
         chains, n, _ = rows.shape
@@ -206,9 +221,9 @@ class ListCounter(MotifCounter):
 
 class CliqueCounter(ListCounter):
     def recount(self, rows: Rows, before: Rows, counts: Floats) -> Floats:
-        """From the pairs that changed, if they are fewer than the edges and no sum is rounded."""
-        size, few = self.motif.vertices, bits.ones(rows ^ before).sum() < bits.ones(rows).sum()
-        if few and rows.shape[1] ** size < 2**53:
+        """From the pairs that changed, if that should be faster and no sum is rounded."""
+        size, changed = self.motif.vertices, bits.ones(rows ^ before).sum()
+        if changed * (size - 2) < bits.ones(rows).sum() and rows.shape[1] ** size < 2**53:
             return counts + math.factorial(size) * clique_change(before, rows, size)
         return self.count(rows)
 

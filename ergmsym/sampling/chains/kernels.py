@@ -12,6 +12,8 @@ Chain c has the log weight that row c of `weights` gives to the terms of the `La
 
 from __future__ import annotations
 
+import math
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -21,10 +23,12 @@ from numpy.typing import NDArray
 from ergmsym.sampling.chains import bit_rows as bits
 from ergmsym.sampling.chains import triples
 from ergmsym.sampling.chains.bit_rows import Integers, Rows
+from ergmsym.sampling.chains.counters import MotifCounter
 from ergmsym.sampling.chains.law import Law
-from ergmsym.sampling.chains.schedule import Grouping, Selection, Visits, between_blocks, visits
+from ergmsym.sampling.chains.schedule import Schedule, Visits, visits
+from ergmsym.sampling.chains.selection import Selection, between_blocks
 from ergmsym.sampling.chains.state import Chains
-from ergmsym.sampling.chains.target import BEYOND_EDGE, EDGE, Target
+from ergmsym.sampling.chains.target import BEYOND_EDGE, EDGE
 from ergmsym.support.arrays import Floats, allowed
 
 # The C library hands freed memory back to the system, unless it has once freed a larger block. A
@@ -62,15 +66,15 @@ def sweep_edges(
     random: np.random.Generator,
 ) -> Proposals:
     """Visit each selected pair once. The stand-in has a row of `slopes` for each chain."""
-    target, counts = law.target, chains.counts
+    target, counts, schedule = law.target, chains.counts, Schedule.of(law.target, selection)
     absent, present = selection.rates()
     fields = law.fields(weights) + np.log(present / absent)
     fields += target.edge_gain * slopes[:, EDGE, *[None] * chains.uniformity]
     recounted = [(k, each) for k, each in enumerate(target.counters) if not each.additive]
     energy_of = law.energy(weights)
     energy, proposals = energy_of(chains), []
-    for pairs in visits(chains, selection, Grouping.of(target, selection), random):
-        flips = _Flips(target, chains, pairs, fields, slopes, random)
+    for pairs in visits(chains, selection, schedule, random):
+        flips = _Flips(schedule.counters, chains, pairs, fields, slopes, random)
         for cuts in pairs.rounds:
             old_counts, old_rows = counts.copy(), chains.rows.copy() if recounted else chains.rows
             changes = flips.propose(cuts)
@@ -93,14 +97,18 @@ class _Flips:
 
     def __init__(
         self,
-        target: Target,
+        counters: Sequence[MotifCounter],
         chains: Chains,
         pairs: Visits,
         fields: Floats,
         slopes: Floats,
         random: np.random.Generator,
     ) -> None:
-        self.rows, self.pairs, self.edge_gain = chains.rows, pairs, target.edge_gain
+        self.rows, self.pairs, self.edge_gain = (
+            chains.rows,
+            pairs,
+            math.factorial(chains.uniformity),
+        )
         self.signs = signs = 1 - 2 * pairs.present.astype(np.int64)
         # A flip adds its `changes` to the `words` that hold the pair.
         locate = bits.locate if chains.uniformity == 2 else triples.locate
@@ -112,7 +120,7 @@ class _Flips:
         # `fields` holds the share of the edge count already.
         self.counters = [
             (counter, signs * slope.take(pairs.chain), np.empty(len(signs)))
-            for counter, slope in list(zip(target.counters, slopes.T, strict=True))[BEYOND_EDGE]
+            for counter, slope in zip(counters[BEYOND_EDGE], slopes.T[BEYOND_EDGE], strict=True)
         ]
 
     def propose(self, cuts: list[int]) -> Floats:

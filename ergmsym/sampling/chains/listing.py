@@ -82,11 +82,6 @@ class Plan:
         return frozenset().union(*(each.among for each in self.factors), *inner)
 
     @property
-    def listed(self) -> list[tuple[int, ...]]:
-        """For each outermost list, the slots whose common neighbours it runs over."""
-        return [each.among for each in self.factors if isinstance(each, Sum) or each.size > 1]
-
-    @property
     def depth(self) -> int:
         """The most sums that are nested."""
         sums = (each for each in self.factors if isinstance(each, Sum))
@@ -235,14 +230,16 @@ def clique_change(before: Rows, after: Rows, size: int) -> Floats:
 
     def row(places: Integers, last_new: Integers) -> Rows:
         old, new = flat.take(places, axis=0), flat.take(places + chains * n, axis=0)
-        return new ^ (old ^ new) & above.take(last_new, axis=0)
+        mixed: Rows = new ^ (old ^ new) & above.take(last_new, axis=0)
+        return mixed
 
     place, v = bits.edge_list(before ^ after)
     chain = place // n
     u = place - chain * n
     # Neither end is a common neighbour, as no row holds its own vertex.
     gains = cliques(chain * n, u, row(place, v) & row(chain * n + v, u), size - 2)
-    return np.bincount(chain, np.where(bits.holds(after, place, v), gains, -gains), chains)
+    signed = np.where(bits.holds(after, place, v), gains, -gains)
+    return np.bincount(chain, signed, chains).astype(np.float64)
 
 
 def _members(sets: Rows) -> Iterator[tuple[Integers, Integers]]:

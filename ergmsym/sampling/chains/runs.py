@@ -17,7 +17,7 @@ from ergmsym.sampling.chains.costs import Cost, batches
 from ergmsym.sampling.chains.kernels import Proposals, move_vertex, sweep_edges
 from ergmsym.sampling.chains.labelling import Labelling
 from ergmsym.sampling.chains.law import WALLED, Law, Term
-from ergmsym.sampling.chains.schedule import Grouping, Selection
+from ergmsym.sampling.chains.selection import Selection
 from ergmsym.sampling.chains.state import Chains
 from ergmsym.sampling.chains.target import EDGE
 from ergmsym.support.arrays import Floats, allowed, logit_of
@@ -25,8 +25,11 @@ from ergmsym.support.arrays import Floats, allowed, logit_of
 _FIRST_PACE, _SHORT_ROUND = 3, 2
 # The share of the sweeps of windows that take shorter rounds than were tuned.
 _SHORT_SHARE = 1 / 3
-# Rounds grow only while that saves this share of a sweep's cost, at each doubling.
-_LEAST_SAVING = 0.03
+# Short rounds are taken as the sign of a stiff law. So to leave them is taken to save this much,
+# even in a graph so large that a test costs nothing beside its pairs.
+_SHORT_SAVING = 0.35
+# Where a test costs next to nothing, rounds that are longer than this only take more memory.
+_LONG_ROUND = 5
 # The exponent is smooth if, over this many edges, its second difference is less than that.
 _REACH, _CURVATURE = 16, 4.0
 # The range of `broad_density`.
@@ -207,7 +210,7 @@ class Run:
         """Move towards the pace that has the most accepted flips in a second.
 
         There a longer round loses as much by refusals as it saves in cost, as slopes of logarithms.
-        −log(acceptance) grows as a `power` of the length: the root if a kink or a wall is what
+        −log(acceptance) grows as a power of the length: the root if a kink or a wall is what
         keeps rounds short, and the first if they are long, and the errors of their gains add up.
         """
         target, pace = self.law.target, self.selection.pace
@@ -221,11 +224,17 @@ class Run:
             self._seconds(each, len(self.chains)) / each.share
             for each in (self.selection._replace(pace=pace + step) for step in (-1, 0))
         )
-        power = min(max(pace / 4, 0.5), 1)
-        loss = _LEAST_SAVING - power * math.log(self.acceptance + 1e-9)
-        pace += rate * math.log2(np.clip(math.log2(shorter / longer) / loss, 1 / 3, 3))
-        pace = np.clip(pace, *Grouping.paces(target, self.selection))
-        self.selection = _select(self.law, self.chains, float(pace))
+        saving = math.log2(shorter / longer)
+        if pace < _SHORT_ROUND + 1:
+            saving = max(saving, _SHORT_SAVING)
+        loss = -min(max(pace / 4, 0.5), 1) * math.log(self.acceptance + 1e-9) + 1e-6
+        pace += rate * math.log2(min(max(saving / loss, 1 / 3), 3))
+        # At the lowest pace a round has about one pair, and at the highest it has them all.
+        filling = self.selection.filling
+        lowest, highest = -math.log2(2 * target.n * filling), math.log2(target.n / filling) + 1e-9
+        if not any(each.matrices for each in target.counters):
+            highest = min(highest, _LONG_ROUND)
+        self.selection = _select(self.law, self.chains, min(max(pace, lowest), highest))
 
 
 def tuning_rates(sweeps: int) -> list[float]:
