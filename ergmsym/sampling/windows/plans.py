@@ -36,7 +36,7 @@ _STEP_N = 64
 _SHORT, _MARGIN = 24, 4
 # The farthest optimum that windows go to, and the most seconds for a sweep of one replica: in a
 # first plan, and in a second.
-_FIRST, _SECOND = (55, 0.012), (120, 0.1)
+_FIRST, _SECOND = (55, 0.006), (120, 0.1)
 # Windows to a stiff clique may cost this many times as much.
 _STIFF_CLIQUE = 3
 # Mean field leaves out entropy, which can make up for this much, and this share of a basin's cost.
