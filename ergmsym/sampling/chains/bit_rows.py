@@ -94,11 +94,6 @@ def holds(rows: Rows, places: Integers, vertices: Integers) -> NDArray[np.bool_]
     return np.asarray(octets >> (vertices & 7) & 1 != 0)
 
 
-def signed(rows: Rows) -> NDArray[np.int64]:
-    """A flat view of the words. To add a mask to one sets that bit, and to subtract clears it."""
-    return rows.reshape(-1).view(np.int64)
-
-
 def from_edges(n: int, pairs: Integers) -> Rows:
     rows = empty_rows(1, n)
     np.bitwise_or.at(rows.reshape(-1), *locate(rows, pairs.T, pairs.T))

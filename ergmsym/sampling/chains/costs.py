@@ -51,9 +51,8 @@ class Cost(NamedTuple):
         words = n ** (k - 1) * math.ceil(n / 64)
         works = [each.work(n, n * density) for each in schedule.counters]
         work, labelled = Work(*map(sum, zip(*works, strict=True))), len(selection.sizes) > 1
-        batch = (
-            200_000 + schedule.rounds * (45_000 + work.test) + schedule.steps * (6000 + work.step)
-        )
+        batch = 200_000 + schedule.rounds * (45_000 + work.test)
+        batch += schedule.steps * (6000 + work.step)
         a_pair = 15 * k + 10 * labelled + 10 * schedule.thinned
         # Graphs are searched for their edges, and 3-graphs have a coin for every triple.
         search = 2 * words + target.possible_edges * (8 * density if k == 2 else 5)
@@ -91,9 +90,8 @@ def cheap_chains(target: Target, density: float) -> int:
 def check_cost(target: Target, density: float, chains: int, sweeps: int, draws: int = 0) -> None:
     """Refuse that many sweeps of that many chains, if they are past the limits."""
     n = target.n
-    matrices = max(
-        each.matrices for each in Schedule.of(target, _typical(target, density)).counters
-    )
+    counters = Schedule.of(target, _typical(target, density)).counters
+    matrices = max(each.matrices for each in counters)
     working = min(batch_size(target), chains) * target.tuples * (0.5 + 45 * density + 8 * matrices)
     states = 3 * chains * target.tuples / n * (n / 8 + 16)
     traces = 200 * chains * draws * len(target.counters)
@@ -108,6 +106,5 @@ def _typical(target: Target, density: float) -> Selection:
     """The selection that is expected before any tuning, in uniform graphs."""
     inside = np.clip(density, 1 / target.tuples, 1 - 1 / target.tuples)
     selection = Selection(np.full((1,) * target.uniformity, inside), np.array([target.n]), 0)
-    return selection._replace(
-        pace=math.log2(max(target.n / selection.filling / _TYPICAL_ROUNDS, 1))
-    )
+    matchings = target.n / selection.filling
+    return selection._replace(pace=math.log2(max(matchings / _TYPICAL_ROUNDS, 1)))

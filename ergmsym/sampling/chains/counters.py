@@ -99,11 +99,11 @@ def _cheapest_edge(motif: Motif, n: int) -> tuple[int, ...]:
 
 @dataclass(frozen=True)
 class MotifCounter:
-    """Any motif. Gains come from the whole matrix: once for many matchings, as that is costly."""
+    """Any motif. Gains come from the whole matrix: once in a round, as that is costly."""
 
     motif: Motif
     additive: ClassVar[bool] = False
-    # Whether gains are cheap enough to be taken afresh for each matching.
+    # Whether gains are cheap enough to be taken afresh for each step.
     local: ClassVar[bool] = False
     # Whether the pairs whose gains are taken together must be a matching in each chain.
     needs_matchings: ClassVar[bool] = False
@@ -148,9 +148,8 @@ class MotifCounter:
     def work(self, n: int, degree: float) -> Work:
         gradients = len(edge_orbits(self.motif))
         graph = self._count_work(n, degree) + _matrix_work(self.motif, n) * gradients
-        return Work(
-            15 + 5 * gradients, graph, test=(1 + gradients) * 50_000 * _branches(self.motif, n)
-        )
+        test = (1 + gradients) * 50_000 * _branches(self.motif, n)
+        return Work(15 + 5 * gradients, graph, test=test)
 
     def _listed(self, rows: Rows) -> Floats:
         chains, n, _ = rows.shape
@@ -177,9 +176,8 @@ class MotifCounter:
         else:
             roots = _cheapest_edge(self.motif, matrix.shape[-1])
             factors = contract(self.motif, matrix, roots=roots), matrix
-        return np.asarray(
-            np.vecdot(*(each.reshape(len(matrix), -1) for each in factors), dtype=float)
-        )
+        first, second = (each.reshape(len(matrix), -1) for each in factors)
+        return np.asarray(np.vecdot(first, second, dtype=np.float64))
 
     @cached_property
     def _is_cycle(self) -> bool:
@@ -197,7 +195,7 @@ class MotifCounter:
 
 @dataclass(frozen=True)
 class ListCounter(MotifCounter):
-    """A motif, such as a clique, whose gain is found near the pair, by its plan `of_pair`."""
+    """A motif whose gain is found near the pair, by its plan `of_pair`."""
 
     of_pair: Plan
     local = True
@@ -220,6 +218,8 @@ class ListCounter(MotifCounter):
 
 
 class CliqueCounter(ListCounter):
+    """A complete graph, whose exact change is as quick to list as its gains."""
+
     def recount(self, rows: Rows, before: Rows, counts: Floats) -> Floats:
         """From the pairs that changed, if that should be faster and no sum is rounded."""
         size, changed = self.motif.vertices, bits.ones(rows ^ before).sum()

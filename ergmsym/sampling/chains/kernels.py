@@ -76,7 +76,8 @@ def sweep_edges(
     for pairs in visits(chains, selection, schedule, random):
         flips = _Flips(schedule.counters, chains, pairs, fields, slopes, random)
         for cuts in pairs.rounds:
-            old_counts, old_rows = counts.copy(), chains.rows.copy() if recounted else chains.rows
+            old_counts = counts.copy()
+            old_rows = chains.rows.copy() if recounted else chains.rows
             changes = flips.propose(cuts)
             counts += changes
             for k, counter in recounted:
@@ -104,20 +105,18 @@ class _Flips:
         slopes: Floats,
         random: np.random.Generator,
     ) -> None:
-        self.rows, self.pairs, self.edge_gain = (
-            chains.rows,
-            pairs,
-            math.factorial(chains.uniformity),
-        )
+        self.rows, self.pairs = chains.rows, pairs
+        self.edge_gain = math.factorial(chains.uniformity)
         self.signs = signs = 1 - 2 * pairs.present.astype(np.int64)
-        # A flip adds its `changes` to the `words` that hold the pair.
+        # A flip adds its `changes` to the `words` that hold the pair: to add a bit sets it.
         locate = bits.locate if chains.uniformity == 2 else triples.locate
         self.words, masks = locate(chains.rows, pairs.ends, pairs.vertices)
-        self.flat, self.changes = bits.signed(chains.rows), masks.view(np.int64) * signs
+        self.flat = chains.rows.reshape(-1).view(np.int64)
+        self.changes = masks.view(np.int64) * signs
         # A pair flips if its log ratio, added to an exponential variable, leaves a positive margin.
         self.margins = random.standard_exponential(len(signs))
         self.margins += signs * between_blocks(fields, chains.labels, pairs.chain, pairs.ends)
-        # `fields` holds the share of the edge count already.
+        # Each counter, its factors in the margins, and its gains. The edge count is in `fields`.
         self.counters = [
             (counter, signs * slope.take(pairs.chain), np.empty(len(signs)))
             for counter, slope in zip(counters[BEYOND_EDGE], slopes.T[BEYOND_EDGE], strict=True)
@@ -151,13 +150,11 @@ class _Flips:
 
     def _add_gains(self, part: slice, *, local: bool) -> Floats:
         """The margins of these pairs, with the share of the counters that are local, or are not."""
-        margins = self.margins[part]
+        margins, pairs = self.margins[part], self.pairs
         for counter, factors, gains in self.counters:
             if counter.local == local:
                 own = gains[part]
-                own[:] = counter.gains(
-                    self.rows, self.pairs.ends[:, part], self.pairs.present[part]
-                )
+                own[:] = counter.gains(self.rows, pairs.ends[:, part], pairs.present[part])
                 margins += factors[part] * own
         return margins
 

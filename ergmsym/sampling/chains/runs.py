@@ -25,8 +25,8 @@ from ergmsym.support.arrays import Floats, allowed, logit_of
 _FIRST_PACE, _SHORT_ROUND = 3, 2
 # The share of the sweeps of windows that take shorter rounds than were tuned.
 _SHORT_SHARE = 1 / 3
-# Short rounds are taken as the sign of a stiff law. So to leave them is taken to save this much,
-# even in a graph so large that a test costs nothing beside its pairs.
+# Short rounds are read as the sign of a stiff law. To keep a gentle one out of them, a longer round
+# is credited with this much saving, even in a graph so large that its tests cost next to nothing.
 _SHORT_SAVING = 0.35
 # Where a test costs next to nothing, rounds that are longer than this only take more memory.
 _LONG_ROUND = 5
@@ -231,7 +231,8 @@ class Run:
         pace += rate * math.log2(min(max(saving / loss, 1 / 3), 3))
         # At the lowest pace a round has about one pair, and at the highest it has them all.
         filling = self.selection.filling
-        lowest, highest = -math.log2(2 * target.n * filling), math.log2(target.n / filling) + 1e-9
+        lowest = -math.log2(2 * target.n * filling)
+        highest = max(math.log2(target.n / filling) + 1e-9, _FIRST_PACE)
         if not any(each.matrices for each in target.counters):
             highest = min(highest, _LONG_ROUND)
         self.selection = _select(self.law, self.chains, min(max(pace, lowest), highest))
