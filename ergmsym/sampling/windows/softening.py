@@ -104,10 +104,10 @@ class _Window:
         return float(places[logs.argmax()])
 
     def bend(self, places: Floats | float, span: float) -> Floats:
-        """How sharply ν's log weight curves down, over that span on each side of these places."""
+        """How sharply ν's log weight bends, over that span on each side of these places."""
         middles = np.clip(places, span, self.axis.end - span)
         logs = self._terms(np.add.outer(middles, [-span, 0, span])) @ WALLED
-        return np.asarray(logs @ [-1, 2, -1] / span**2)
+        return np.asarray(abs(logs @ [1, -2, 1]) / span**2)
 
     def move(self, centre: float, tilt: float, spread: float) -> None:
         """The tilt is in the place if it is then concave in the count, which leaves one well."""
