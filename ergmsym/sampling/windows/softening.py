@@ -20,8 +20,8 @@ from ergmsym.sampling.chains.runs import Run
 from ergmsym.sampling.chains.state import BlockModel, commonest
 from ergmsym.support.arrays import Floats, logit_of
 
-# In spreads: the places around the chains at which an aim is sought, and the span of a bend.
-_OFFSETS, _SPAN = np.linspace(-6, 6, 241), 3
+# In spreads: the places around the chains at which an aim is sought, and the spans of a bend.
+_OFFSETS, _SPANS = np.linspace(-6, 6, 241), np.array([1, 3])
 # ν is stiff if it bends this many times more than the spring, or holds chains below that pace.
 _STIFF_BEND, _STIFF_PACE = 4, 2
 # The draws of a block model that show its spread and its tilt.
@@ -38,11 +38,11 @@ def soften(run: Run) -> None:
     axis = run.law.axis or Axis.of(target, *target.counted)
     window = _Window(replace(run, law=replace(run.law, axis=axis)), axis)
     needed = run.law.axis or run.selection.pace < _STIFF_PACE
-    if not needed and window.bend(window.here + _OFFSETS, _SPAN).max() < _STIFF_BEND:
+    if not needed and window.bend(window.here + _OFFSETS, 1) < _STIFF_BEND:
         return
     spread, tilt = _spread_and_tilt(run, axis)
     window.move(window.here, window.tilt if run.law.axis else tilt, spread)
-    if needed or window.bend(window.aim, _SPAN * spread) * spread**2 >= _STIFF_BEND:
+    if needed or window.bend(window.aim, spread) >= _STIFF_BEND:
         run.law, run.weights = window.run.law, window.run.weights
         run.selection = run.selection._replace(pace=max(run.selection.pace, _STIFF_PACE))
 
@@ -60,7 +60,7 @@ def bridge(run: Run) -> list[Run]:
     if run.law.axis is None:
         return []
     window, runs = _Window(run, run.law.axis), [run]
-    bend = window.bend(window.aim, 2 * window.spread) * window.spread**2
+    bend = window.bend(window.aim, window.spread) / 2
     for step in range(int(math.log(np.clip(bend, 1, 1e8), _TIGHTENING)), -1, -1):
         tighter, power = (
             runs[-1].branch(runs[-1].chains.cycled(len(run.chains))),
@@ -103,11 +103,12 @@ class _Window:
         logs[(places < 0) | (places > self.axis.end)] = -np.inf
         return float(places[logs.argmax()])
 
-    def bend(self, places: Floats | float, span: float) -> Floats:
-        """How sharply ν's log weight bends, over that span on each side of these places."""
-        middles = np.clip(places, span, self.axis.end - span)
-        logs = self._terms(np.add.outer(middles, [-span, 0, span])) @ WALLED
-        return np.asarray(abs(logs @ [1, -2, 1]) / span**2)
+    def bend(self, places: Floats | float, spread: float) -> float:
+        """The sharpest bend of ν's log weight at these places, against a spring of that spread."""
+        spans = spread * _SPANS
+        middles = np.clip(np.reshape(places, (-1, 1)), spans, self.axis.end - spans)
+        logs = self._terms(np.stack([middles - spans, middles, middles + spans], axis=-1)) @ WALLED
+        return float((abs(logs @ [1, -2, 1]) / _SPANS**2).max())
 
     def move(self, centre: float, tilt: float, spread: float) -> None:
         """The tilt is in the place if it is then concave in the count, which leaves one well."""
