@@ -80,7 +80,9 @@ class Run:
     def regridded(self, blend: Floats) -> Run:
         """A run whose states are the `blend`s of these, each with a copy of the nearest chains."""
         other = replace(self, weights=blend @ self.weights, slopes=blend @ self.slopes)
-        return other.branch(self.chains[self.holders[:, blend.argmax(axis=1)].ravel()])
+        # A state that has some of the reference allows only chains whose blocks have its sizes.
+        fits = (self.weights[:, Term.REFERENCE] > 0) | (other.weights[:, [Term.REFERENCE]] == 0)
+        return other.branch(self.chains[self.holders[:, (blend * fits).argmax(axis=1)].ravel()])
 
     def seconds(self, chains: int | None = None) -> float:
         """The nominal cost of a sweep, of these chains or of that many."""
