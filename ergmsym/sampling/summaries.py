@@ -20,6 +20,7 @@ from ergmsym.model.measure import Measure
 from ergmsym.sampling.chains import bit_rows as bits
 from ergmsym.sampling.chains.bit_rows import Integers
 from ergmsym.sampling.chains.diagnostics import Estimate, Summary, summarise
+from ergmsym.sampling.chains.labelling import lone_hubs
 from ergmsym.sampling.chains.runs import Run
 from ergmsym.sampling.chains.state import Chains, commonest
 from ergmsym.sampling.chains.target import Target
@@ -148,7 +149,10 @@ class Summaries:
         return Summary(pooled.mean * scale, error * scale, ess, max(rhats, default=pooled.rhat))
 
     def _blocks(self, part: int) -> tuple[Phase, Floats, Floats]:
-        """A part's phase, the mean sizes of its blocks, and their densities."""
+        """A part's phase, the mean sizes of its blocks, and their densities.
+
+        One vertex whose degree stands far above the rest is a hub, even if it is half formed.
+        """
         chains, blocks = self._chains[part], self._laws[part].blocks
         sizes = chains.sizes(blocks)
         usual = commonest(sizes)
@@ -158,6 +162,8 @@ class Summaries:
         if len(kept) == 1:
             return phase_seen(typical), np.array([float(self.target.n)]), densities
         _, phase = named_blocks(self.target.measure, usual[kept].astype(float), densities)
+        if usual[kept][1:].tolist() == [1] and self._laws[part].labelling.by_degree is not None:
+            phase = Phase.HUB
         return phase, sizes.mean(axis=0)[kept], densities
 
 
@@ -188,6 +194,8 @@ def phase_seen(chains: Chains) -> Phase:
     """
     if chains.uniformity == 3:
         return Phase.UNIFORM
+    if 2 * lone_hubs(chains).sum() > len(chains):
+        return Phase.HUB
     seen: list[Phase] = []
     for rows in chains.rows[:_GRAPHS_SEARCHED]:
         graph = Graph.of(*bits.edge_list(rows[None]), range(len(rows)))

@@ -15,7 +15,7 @@ import numpy as np
 from ergmsym.sampling.chains import bit_rows as bits
 from ergmsym.sampling.chains.bit_rows import Integers
 from ergmsym.sampling.chains.state import Chains, ordered_tuples
-from ergmsym.support.arrays import Floats, logit_of
+from ergmsym.support.arrays import Floats, Mask, logit_of
 
 # In standard deviations of degree: a gap that splits a block, and a distance that keeps two apart.
 _GAP, _APART = 5.0, 3.0
@@ -111,6 +111,13 @@ class Labelling:
         """For each mirror, a number that sorts as the sizes in that order do."""
         digits = (sizes.max() + 1) ** np.arange(self.blocks)[::-1]
         return np.asarray(sizes[..., self.mirrors] @ digits)
+
+
+def lone_hubs(chains: Chains) -> Mask:
+    """Whether each graph has one vertex whose degree is a gap above all the others."""
+    degrees = np.sort(bits.degrees(chains.rows), axis=1)
+    spreads = np.sqrt(np.maximum(np.median(degrees, axis=1), 1))
+    return np.asarray(degrees[:, -1] - degrees[:, -2] > _GAP * spreads)
 
 
 def _plainly_labelled(chains: Chains, blocks: int) -> bool:

@@ -14,6 +14,7 @@ import numpy as np
 from scipy.special import logsumexp
 
 from ergmsym.sampling.chains.axis import Axis
+from ergmsym.sampling.chains.bit_rows import Integers
 from ergmsym.sampling.chains.law import WALLED, Term
 from ergmsym.sampling.chains.runs import Run
 from ergmsym.sampling.chains.state import Chains
@@ -22,6 +23,8 @@ from ergmsym.support.arrays import Floats, allowed
 
 # Ladders are grouped if one reaches this share of the other's weight.
 _SHARED = 0.1
+# A ladder with less than this share of its part gives none of the draws.
+_STRAY = 0.01
 # A valley shallower than this, in log weight, is no obstacle. Nor is one seen in fewer draws.
 _BARRIER, _FEWEST_DRAWS = 2.0, 20
 # A slope that the windows merely end on is no basin, if its log share is below this.
@@ -59,11 +62,28 @@ class Part:
         return run
 
 
-def find_parts(result: Reweighting) -> list[Part]:
+@dataclass(frozen=True, eq=False)
+class Mixture:
+    """A part whose ladders hold different sizes, so that the law of no one of them covers it."""
+
+    parts: list[Part]
+    shares: Floats
+
+    def run(self, number: int, random: np.random.Generator) -> Run:
+        """Chains that hold no block. They may be slow to mix, so they start in proportion."""
+        marks = (np.arange(number) + random.random()) / number * self.shares.sum()
+        sources = np.unique(self.shares.cumsum().searchsorted(marks), return_counts=True)
+        runs = [self.parts[k].run(count, random) for k, count in zip(*sources, strict=True)]
+        run = runs[0].branch(Chains.join([each.chains for each in runs]))
+        run.chains.labels[...] = 0
+        run.relabel()
+        return run
+
+
+def find_parts(result: Reweighting) -> list[Part | Mixture]:
     """The parts, heaviest first. This also sets `result.basin`, which is −1 for a draw in none."""
     logs = result.sampled.logs
-    linked = np.maximum(result.shared, result.shared.T) > _SHARED
-    groups = np.linalg.matrix_power(linked, len(linked)).argmax(axis=0)
+    groups = _groups(result)
     owner = np.repeat(np.arange(len(groups)), [len(each.counts) for each in result.surveys])
     found = []
     for group in np.unique(groups):
@@ -80,14 +100,26 @@ def find_parts(result: Reweighting) -> list[Part]:
             beyond = weights @ places > places[inside].max() - 2
             if axis and beyond and places.max() < axis.end - 1 and own < logs.max() + _SLOPE:
                 continue
-            survey = result.surveys[np.bincount(owner, weights).argmax()]
-            part = Part(survey, axis, (low, high) if cuts else None)
+            shares = np.bincount(owner, weights, len(groups))
+            parts = [Part(each, axis, (low, high) if cuts else None) for each in result.surveys]
+            kinds = {result.surveys[k].sizes for k in np.flatnonzero(shares > _STRAY)}
+            part = Mixture(parts, shares) if len(kinds) > 1 else parts[shares.argmax()]
             found.append((own, chosen, part))
     found.sort(key=lambda each: -each[0])
     result.basin[:] = -1
     for position, (_, chosen, _) in enumerate(found):
         result.basin[chosen] = position
     return [part for _, _, part in found]
+
+
+def _groups(result: Reweighting) -> Integers:
+    """The group of each ladder. One that has failed its tests joins no others together."""
+    reach = np.maximum(result.shared, result.shared.T)
+    passed = np.array([each.passed for each in result.surveys])
+    linked = (reach > _SHARED) & (passed == passed[:, None])
+    groups = np.linalg.matrix_power(linked, len(linked)).argmax(axis=0)
+    hosts = reach * passed
+    return np.where(~passed & (hosts.max(axis=1) > _SHARED), groups[hosts.argmax(axis=1)], groups)
 
 
 def _valleys(places: Floats, logs: Floats) -> list[float]:

@@ -12,6 +12,7 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ergmsym.sampling.chains.axis import Axis, has_axes
 from ergmsym.sampling.chains.costs import cheap_chains
@@ -42,7 +43,7 @@ def soften(run: Run) -> None:
         return
     spread, tilt = _spread_and_tilt(run, axis)
     window.move(window.here, window.tilt if run.law.axis else tilt, spread)
-    if needed or window.bend(window.aim, spread) >= _STIFF_BEND:
+    if needed or window.bend([window.here, window.aim], spread) >= _STIFF_BEND:
         run.law, run.weights = window.run.law, window.run.weights
         run.selection = run.selection._replace(pace=max(run.selection.pace, _STIFF_PACE))
 
@@ -103,10 +104,10 @@ class _Window:
         logs[(places < 0) | (places > self.axis.end)] = -np.inf
         return float(places[logs.argmax()])
 
-    def bend(self, places: Floats | float, spread: float) -> float:
+    def bend(self, places: ArrayLike, spread: float) -> float:
         """The sharpest bend of ν's log weight at these places, against a spring of that spread."""
         spans = spread * _SPANS
-        middles = np.clip(np.reshape(places, (-1, 1)), spans, self.axis.end - spans)
+        middles = np.clip(np.asarray(places).reshape(-1, 1), spans, self.axis.end - spans)
         logs = self._terms(np.stack([middles - spans, middles, middles + spans], axis=-1)) @ WALLED
         return float((abs(logs @ [1, -2, 1]) / _SPANS**2).max())
 

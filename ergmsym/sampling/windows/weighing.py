@@ -28,7 +28,7 @@ from ergmsym.sampling.chains.runs import Run
 from ergmsym.sampling.chains.state import Start
 from ergmsym.sampling.chains.target import Target
 from ergmsym.sampling.windows import routes
-from ergmsym.sampling.windows.basins import Part, find_parts
+from ergmsym.sampling.windows.basins import Mixture, Part, find_parts
 from ergmsym.sampling.windows.ladder import Ladder, advance
 from ergmsym.sampling.windows.plans import Plan, Stretch, plans
 from ergmsym.sampling.windows.quadrature import Quadrature
@@ -97,7 +97,7 @@ def weigh_parts(
     executor: Executor | None,
     scout: Scout | None = None,
     focus: Floats | None = None,
-) -> tuple[Reweighting, list[Part]]:
+) -> tuple[Reweighting, list[Part | Mixture]]:
     """`weigh`, with the basins' parts. Given a `scout`, only its blocks' sizes are weighed."""
     check_vertices(target)
     with progress("Weighing", None) as tick:
@@ -189,6 +189,7 @@ class _Weighing:
             highest = logs + _ERRORS * errors - logsumexp(logs - _ERRORS * errors)
             for job, top in zip(self.jobs, highest, strict=True):
                 job.share = math.exp(min(top, 0)) * (self.focus is None)
+            home = None
             if (focus := self.focus) is not None:
                 home = min(self.jobs, key=lambda job: job.survey.distance(focus))
                 home.share, highest[self.jobs.index(home)] = 1, 0
@@ -202,7 +203,9 @@ class _Weighing:
             live = melted or [job for job in live if not self._superseded(job, result, live)]
             failing = [job for job in live if not job.survey.passed]
             wider = {job: s for job in live if (s := self._widened(job, result))}
-            moves = self._untried_sizes(live)
+            # A size whose estimate is light leads no further, however vague that estimate is.
+            weighty = dict(zip(self.jobs, logs > logs.max() + _NEGLIGIBLE_SIZE, strict=True))
+            moves = self._untried_sizes([job for job in live if weighty[job] or job is home])
             result.converged = not (failing or wider or moves)
             if result.converged and not result.consistent:
                 result.converged = False
@@ -272,8 +275,15 @@ class _Weighing:
             return each.survey.passed, not each.yields, free, windows, -self.jobs.index(each)
 
         shared = result.shared[self.jobs.index(job)]
+        # What is left to a path that has failed must not outweigh the ladder that stands for it.
+        left = {
+            each: result.sampled.weights[part].sum()
+            for each, part in zip(self.jobs, result.slices, strict=True)
+        }
         return not job.survey.passed and any(
-            shared[self.jobs.index(other)] > _REACHED and rank(other) > rank(job)
+            shared[self.jobs.index(other)] > _REACHED
+            and rank(other) > rank(job)
+            and (left[job] <= left[other] or not other.survey.passed)
             for other in live
             if isinstance(job.origin, Scout)
         )
@@ -312,7 +322,8 @@ class _Weighing:
         odds = logs - [np.logaddexp.reduce(np.delete(logs, k)) for k in range(len(logs))]
         spread = math.hypot(*errors[shares > 0.01])
         vague = (expit(odds + spread) - expit(odds - spread)) / 2 > _SHARE_ERROR
-        vague &= (self.spent < _RIVAL_SECONDS) & (result.shared.sum(axis=1) < 1.1)
+        passed = np.array([job.survey.passed for job in self.jobs])
+        vague &= (self.spent < _RIVAL_SECONDS) & passed & (result.shared @ passed < 1.1)
         cheap = [error for error, seconds in _POLISH if self.spent < seconds]
         windows = any(
             job.ladder.steering for job, share in zip(self.jobs, shares, strict=True) if share > 0.1
