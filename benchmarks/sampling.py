@@ -36,7 +36,7 @@ CLIQUES = [
     ("K4", "2*pos(x-1)^(1/3)", 150, 0.1),
 ]
 # The upper tail of K3: the excess, n and p.
-TAILS = [(4, 200, 0.2)]
+TAILS = [(4, 200, 0.2), (0.2, 2000, 0.05), (1, 2000, 0.1), (9, 2000, 0.05), (20, 2000, 0.05)]
 # ergm's terms, and the homomorphisms of the motif into each.
 TERMS = {"K3": ("edges + triangle", [0, 6])}
 
@@ -113,10 +113,11 @@ def cliques():
 def tails():
     for excess, n, p in TAILS:
         cost, result = timed(es.sample, "K3", excess=excess, n=n, p=p)
-        tail = result.log_probability
+        tail, bound = result.log_probability, es.meanfield("K3", excess=excess, n=n, p=p)
         print(
             f"s = {excess}, n = {n}, p = {p}: {cost:.1f} CPU s, converged: {result.converged}, "
-            f"{result.phase}, log P = {tail.mean:.1f} ± {tail.stderr:.2g}",
+            f"{result.phase}, log P = {tail.mean:.1f} ± {tail.stderr:.2g}, "
+            f"against mean field's {bound.value * bound.measure.speed:.1f}",
             flush=True,
         )
 

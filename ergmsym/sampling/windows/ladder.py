@@ -212,6 +212,19 @@ class Ladder(Generic[AnyTeam]):
         return np.asarray(np.sqrt(abs(high - low)) * numbers.all(axis=0))
 
     @property
+    def split(self) -> bool:
+        """Whether every replica always has the same number of chains on each side of some gap.
+
+        At a phase transition, chains of the two phases still exchange states, and so the states
+        seem to overlap. But no chain changes its phase, and the start decides where it lies.
+        """
+        assert self.record is not None
+        ratios = np.sort(self.record.terms @ np.diff(self.weights, axis=0).T, axis=2)
+        below, above = (np.diagonal(ratios, -k, 2, 3) for k in (0, 1))
+        apart = below.max(axis=(0, 1)) < above.min(axis=(0, 1))
+        return bool((apart & (self.distances() > 1)).any())
+
+    @property
     def spaced(self) -> bool:
         return bool(self.distances().max() <= _WIDEST)
 

@@ -146,23 +146,11 @@ class Survey:
         own = measure.logit * target.edges(self.counts[order]) + pairs * measure.log_not_p
         return bool((own - tails).max() > _LOST)
 
-    def _is_split(self) -> bool:
-        """Whether every replica always has the same number of chains on each side of some gap.
-
-        At a phase transition, chains of the two phases still exchange states, and so the states
-        seem to overlap. But no chain changes its phase, and the start decides where it lies.
-        """
-        assert self.ladder.record is not None
-        ratios = np.sort(self.ladder.record.terms @ np.diff(self._weights, axis=0).T, axis=2)
-        below, above = (np.diagonal(ratios, -k, 2, 3) for k in (0, 1))
-        apart = below.max(axis=(0, 1)) < above.min(axis=(0, 1))
-        return bool((apart & (self.ladder.distances() > 1)).any())
-
     def _mixed(self) -> bool:
         """Whether replicas, halves of the run and sides agree on log Z and on the mean counts."""
         if self.weights @ self.weights > 1 / _FEWEST_WEIGHTS and np.ptp(self.shapes, axis=0).any():
             return False
-        if not self.windows and self._is_split():
+        if not self.windows and self.ladder.split:
             return False
         # On a path, one vertex that is on its way to a hub can be far slower than any count.
         watched = self.counts if self.windows else self.shapes

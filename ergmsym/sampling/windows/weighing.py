@@ -64,7 +64,7 @@ _REACHED = 0.5
 # The failures after which a long path gives way to those that hold their blocks.
 _YIELDING = 3
 # The share of the effort that a path takes, and the least share of that for a light ladder.
-_PATH_EFFORT, _LIGHT_EFFORT = 1 / 3, 1 / 8
+_PATH_EFFORT, _LIGHT_EFFORT = 2 / 5, 1 / 8
 _MOST_REGRIDS, _MOST_FAILURES, _MOST_PATHS = 10, 4, 24
 
 
@@ -370,7 +370,7 @@ class _Weighing:
 
     def _length(self, job: _Job) -> int:
         effort = self.effort * max(math.sqrt(job.share), _LIGHT_EFFORT)
-        effort *= _PATH_EFFORT if isinstance(job.ladder, Quadrature) and self.focus is None else 1
+        effort *= _PATH_EFFORT if isinstance(job.origin, Scout) and self.focus is None else 1
         return max(_sweeps(job.ladder, *_RECORD), int(effort) // job.ladder.chains)
 
     def _tune(self, jobs: list[_Job]) -> None:
