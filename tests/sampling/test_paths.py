@@ -96,3 +96,11 @@ def test_a_half_formed_hub_is_no_clique():
     model = BlockModel(np.array([299, 1]), np.array([[0.09, 0.45], [0.45, 0.45]]))
     chains = model.chains(target, 3, np.random.default_rng(0))
     assert phase_seen(Chains(chains.rows, chains.counts, 0 * chains.labels)) == "hub"
+
+
+def test_a_step_in_h_that_mean_field_cannot_see():
+    """h is flat on both sides of the step. The value is from single flips, to 0.04."""
+    model = es.Model("C4", "0.56309*tanh((x-34.057)/0.753)")
+    weighed = weighing.weigh(Measure.read(model, n=100, p=0.06), effort=1000)
+    own = weighed.sampled.log_partition
+    assert abs(own.mean + 54.42) < 4.5 * math.hypot(own.stderr, 0.04) < 2.5

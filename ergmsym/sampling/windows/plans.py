@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ import numpy as np
 from scipy.special import rel_entr
 
 from ergmsym.engine.expressions.algebra import ZERO
+from ergmsym.model.constraint import Event
 from ergmsym.model.measure import Measure
 from ergmsym.sampling.chains.axis import Axis, has_axes
 from ergmsym.sampling.chains.costs import chain_seconds
@@ -30,8 +32,8 @@ from ergmsym.variational.mean_field import default_blocks, local_optima
 
 # Up to this n, mean field is too rough a guide to be the only one.
 _SMALL_N = 40
-# Up to this n, windows also go to a step in h.
-_STEP_N = 64
+# Up to this n, windows go to a step in h. Beyond it scouts do, unless an optimum's x is that near.
+_STEP_N, _SAME_X = 64, 0.05
 # On the axis: the length that is always covered whole, and the margin around an optimum.
 _SHORT, _MARGIN = 24, 4
 # The farthest optimum that windows go to, and the most seconds for a sweep of one replica: in a
@@ -75,6 +77,7 @@ def plans(target: Target, *, brisk: bool = False) -> Iterator[Plan]:
         yield Plan([], _starts(target, optima))
         return
     axes = [Axis.of(target, position) for position in target.counted]
+    steps = list(_step_starts(target, axes, optima)) if target.n > _STEP_N else []
     if target.n > _SMALL_N:
         # A light optimum at a kink, as G(n,p) is for pos(x − 1)^γ, is no basin worth a scout.
         optima = [
@@ -84,15 +87,16 @@ def plans(target: Target, *, brisk: bool = False) -> Iterator[Plan]:
             or _is_rival(target, each, optima[0])
             or _is_gentle(target, axes, each)
         ]
-    paths = Plan([], _starts(target, optima))
+    paths = Plan([], _starts(target, optima) + steps)
     first = _with_windows(target, axes, optima, *_FIRST)
+    first.starts.extend(steps)
     gentle = brisk and target.n > _SMALL_N and all(_is_gentle(target, axes, o) for o in optima)
     if first.stretches and not gentle and not _is_plain(target, axes, optima):
         yield from (first, paths)
         return
     yield paths
     if (second := _with_windows(target, axes, optima, *_SECOND)).stretches:
-        yield second
+        yield Plan(second.stretches, second.starts + steps)
 
 
 @lru_cache(maxsize=2)
@@ -177,6 +181,32 @@ def _plateau(target: Target, axis: Axis, origin: float, farthest: float) -> list
     q, p = float(axis.at(place, axis.densities)), target.measure.p
     cost = math.comb(target.n, target.uniformity) * (rel_entr(q, p) + rel_entr(1 - q, 1 - p))
     return [place] if place - origin <= farthest and rise[-1] > (1 - _SLACK_SHARE) * cost else []
+
+
+def _step_starts(target: Target, axes: list[Axis], optima: list[BlockOptimum]) -> Iterator[Start]:
+    """Starts at each peak of the weight of G(n,q) that mean field has missed, as at a step in h.
+
+    A hub or a clique may reach the same x for less, so mean field is asked again, given that x.
+    """
+    measure, q = target.measure, axes[0].densities
+    counts = np.zeros((len(q), len(target.counters)))
+    counts[:, target.counted] = np.column_stack([axis.counts for axis in axes])
+    costs = target.possible_edges * (rel_entr(q, measure.p) + rel_entr(1 - q, 1 - measure.p))
+    logs, x = target.log_weight(counts) - costs, target.x(counts)
+    peaks = (logs[1:-1] > logs[:-2]) & (logs[1:-1] > logs[2:])
+    rivals = logs + _SLACK_SHARE * costs > logs.max() - _SLACK
+    for k in np.flatnonzero(peaks & rivals[1:-1]) + 1:
+        # Mean field's x leaves out the maps that are not injective.
+        own = q[k] ** np.array([len(each.edges) for each in measure.motifs]) / measure.normalisers
+        if any(np.isclose(each.x, [x[k], own], _SAME_X, 0).any() for each in optima):
+            continue
+        yield BlockModel.constant(target.n, q[k], target.uniformity)
+        if len(measure.motifs) == 1 and measure.event is None:
+            event = Event.read(
+                measure.motifs, given=f"x {'>=' if q[k] > measure.p else '<='} {own[0]:.6g}"
+            )
+            planted = mean_field_optima(replace(measure, event=event))
+            yield from (BlockModel.at(each) for each in planted if each.phase != Phase.UNIFORM)
 
 
 def _is_plain(target: Target, axes: list[Axis], optima: list[BlockOptimum]) -> bool:
