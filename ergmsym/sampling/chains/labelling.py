@@ -7,6 +7,7 @@ each graph is counted once. The labels let a move treat a hub or a clique as wha
 from __future__ import annotations
 
 import math
+import zlib
 from dataclasses import dataclass
 from itertools import permutations
 
@@ -80,6 +81,11 @@ class Labelling:
     @property
     def blocks(self) -> int:
         return int(self.mirrors.shape[1])
+
+    @property
+    def key(self) -> int:
+        """A number that copies of this labelling share, in any process."""
+        return self.blocks if self.by_degree is None else zlib.crc32(self.by_degree.tobytes())
 
     def log_chance(self, chains: Chains) -> Floats:
         """log q(z | G) for each chain."""

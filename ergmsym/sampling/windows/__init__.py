@@ -1,6 +1,7 @@
 """The weight of every part of the measure, from states that overlap.
 
 weighing     which ladders are run, and for how long; start here
+jobs         one ladder, and the sweeps that it is to have next
 reweighting  what it returns: draws that can be weighted for any nearby measure
 basins       the parts into which those draws fall
 plans        where to look, on the advice of mean field

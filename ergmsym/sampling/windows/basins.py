@@ -73,7 +73,9 @@ class Mixture:
         """Chains that hold no block. They may be slow to mix, so they start in proportion."""
         marks = (np.arange(number) + random.random()) / number * self.shares.sum()
         sources = np.unique(self.shares.cumsum().searchsorted(marks), return_counts=True)
-        runs = [self.parts[k].run(count, random) for k, count in zip(*sources, strict=True)]
+        runs: list[Run] = [
+            self.parts[k].run(count, random) for k, count in zip(*sources, strict=True)
+        ]
         run = runs[0].branch(Chains.join([each.chains for each in runs]))
         run.chains.labels[...] = 0
         run.relabel()
@@ -100,7 +102,7 @@ def find_parts(result: Reweighting) -> list[Part | Mixture]:
             beyond = weights @ places > places[inside].max() - 2
             if axis and beyond and places.max() < axis.end - 1 and own < logs.max() + _SLOPE:
                 continue
-            shares = np.bincount(owner, weights, len(groups))
+            shares = np.bincount(owner, weights, len(groups)).astype(np.float64)
             parts = [Part(each, axis, (low, high) if cuts else None) for each in result.surveys]
             kinds = {result.surveys[k].sizes for k in np.flatnonzero(shares > _STRAY)}
             part = Mixture(parts, shares) if len(kinds) > 1 else parts[shares.argmax()]
@@ -119,7 +121,8 @@ def _groups(result: Reweighting) -> Integers:
     linked = (reach > _SHARED) & (passed == passed[:, None])
     groups = np.linalg.matrix_power(linked, len(linked)).argmax(axis=0)
     hosts = reach * passed
-    return np.where(~passed & (hosts.max(axis=1) > _SHARED), groups[hosts.argmax(axis=1)], groups)
+    hosted = ~passed & (hosts.max(axis=1) > _SHARED)
+    return np.asarray(np.where(hosted, groups[hosts.argmax(axis=1)], groups))
 
 
 def _valleys(places: Floats, logs: Floats) -> list[float]:

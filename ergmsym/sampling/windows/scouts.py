@@ -5,6 +5,7 @@ Where ν is stiff, a scout runs in a soft window instead.
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import permutations
 
@@ -35,7 +36,7 @@ _STEERING = 0.4
 # so it lingers in a start that is no basin, and its blocks are slow to form.
 _SLOWNESS = {2: 1, 3: 4}
 
-# The number of blocks, and the sizes of those that are held; None if none is.
+# A number for the labelling, and the sizes of the blocks that are held; None if none is.
 Sizes = tuple[int, ...] | None
 
 
@@ -49,6 +50,17 @@ class Scout:
     @property
     def sizes(self) -> Sizes:
         return self._held_at(self.run.chains.sizes(self.run.law.blocks)[0])
+
+    def adopt_labelling(self, others: Iterable[Scout]) -> None:
+        """Take that of another scout which holds such blocks, if it fits these graphs as well."""
+        law, chains = self.run.law, self.run.chains
+        for other in (each.run.law for each in others):
+            if law.held and (other.blocks, other.held) == (law.blocks, law.held):
+                theirs, own = (each.labelling.log_chance(chains).mean() for each in (other, law))
+                by_degree = all(each.labelling.by_degree is not None for each in (other, law))
+                if by_degree and theirs > own - 1:
+                    self.run.law = replace(law, labelling=other.labelling)
+                    return
 
     def repeats(self, other: Scout) -> bool:
         """Whether nothing tells their graphs apart."""
@@ -76,11 +88,11 @@ class Scout:
         held = sizes[list(law.held)].tolist()
         # Blocks of like degree come in no set order.
         order = sorted if law.labelling.by_degree is None else list
-        return (law.blocks, *order(held)) if held else None
+        return (law.labelling.key, *order(held)) if held else None
 
 
 def disjoint(first: Sizes, second: Sizes) -> bool:
-    """Whether two runs hold the same kind of blocks at different sizes."""
+    """Whether two runs hold different sizes under one labelling, and so divide their graphs."""
     if first is None or second is None:
         return False
     return first != second and (first[0], len(first)) == (second[0], len(second))

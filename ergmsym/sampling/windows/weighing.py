@@ -29,10 +29,10 @@ from ergmsym.sampling.chains.state import Start
 from ergmsym.sampling.chains.target import Target
 from ergmsym.sampling.windows import routes
 from ergmsym.sampling.windows.basins import Mixture, Part, find_parts
-from ergmsym.sampling.windows.ladder import Ladder, advance
+from ergmsym.sampling.windows.jobs import Job
+from ergmsym.sampling.windows.ladder import advance
 from ergmsym.sampling.windows.plans import Plan, Stretch, plans
-from ergmsym.sampling.windows.quadrature import Quadrature
-from ergmsym.sampling.windows.reweighting import Reweighting, Survey
+from ergmsym.sampling.windows.reweighting import Reweighting
 from ergmsym.sampling.windows.scouts import Scout, Sizes, disjoint, explore, resize, settle
 from ergmsym.support.arrays import Floats, allowed
 from ergmsym.support.errors import LimitError, UnresolvedError
@@ -40,9 +40,6 @@ from ergmsym.support.parallel import parallel_map, progress
 
 Value = TypeVar("Value")
 
-# The sweeps of a first record, and of the tuning before it: the fewest, the most, and the seconds
-# that decide between them.
-_RECORD, _TUNING, _STEERING = (12, 96, 0.15), (3, 16, 0.05), (32, 48, 0.3)
 # A plan's turn ends after these seconds, or this many times the cost of its first records.
 _SHORT_TURN, _LONG_TURN = (25, 3), (60, 6)
 _SCOUT_SECONDS, _FRUITLESS_SECONDS = 1, 3
@@ -61,11 +58,9 @@ _EDGES = 3
 _BEYOND, _RISING = 1e-4, 1e-14
 # A ladder makes a path needless if it reaches this share of the path's weight.
 _REACHED = 0.5
-# The failures after which a long path gives way to those that hold their blocks.
-_YIELDING = 3
 # The share of the effort that a path takes, and the least share of that for a light ladder.
 _PATH_EFFORT, _LIGHT_EFFORT = 2 / 5, 1 / 8
-_MOST_REGRIDS, _MOST_FAILURES, _MOST_PATHS = 10, 4, 24
+_MOST_PATHS = 24
 
 
 def weigh(
@@ -79,7 +74,7 @@ def weigh(
 ) -> Reweighting:
     """Draws that cover a measure, and can be reweighted to nearby ones.
 
-    Each ladder that matters makes at least `effort` draws, and more while the standard error of
+    A ladder makes draws in proportion to the `effort`, and more while the standard error of
     log Z is above `error` and time allows. Check the result's `converged` before using it.
     The ladder that is nearest to the graph in `focus` matters however light it is.
     """
@@ -133,34 +128,6 @@ def _first_to_converge(
 
 
 @dataclass(eq=False)
-class _Job:
-    """A ladder, where it came from, and how it has fared."""
-
-    ladder: Ladder[Run]
-    origin: Scout | Stretch
-    survey: Survey = field(init=False)
-    regrids: int = 0
-    failures: int = 0
-    share: float = 1
-
-    @property
-    def unplaceable(self) -> bool:
-        """Whether it is a row of windows that no placing has made to overlap."""
-        tried = self.regrids >= _MOST_REGRIDS and self.failures > 0
-        return tried and self.survey.windows and not self.survey.overlapping
-
-    @property
-    def sizes(self) -> Sizes:
-        return self.origin.sizes if isinstance(self.origin, Scout) else None
-
-    @property
-    def yields(self) -> bool:
-        """Whether it is a long path with no held block that keeps failing, as at a hub."""
-        long = isinstance(self.ladder, Quadrature)
-        return long and not self.sizes and self.failures >= _YIELDING
-
-
-@dataclass(eq=False)
 class _Weighing:
     target: Target
     random: np.random.Generator
@@ -169,7 +136,7 @@ class _Weighing:
     executor: Executor | None
     tick: Callable[[float], None]
     focus: Floats | None
-    jobs: list[_Job] = field(default_factory=list)
+    jobs: list[Job] = field(default_factory=list)
     tried: set[Sizes] = field(default_factory=set)
     spent: float = 0
 
@@ -186,31 +153,17 @@ class _Weighing:
                 return None
             logs = np.array([logsumexp(result.sampled.logs[part]) for part in result.slices])
             errors = np.array([job.survey.error for job in self.jobs])
-            highest = logs + _ERRORS * errors - logsumexp(logs - _ERRORS * errors)
-            for job, top in zip(self.jobs, highest, strict=True):
-                job.share = math.exp(min(top, 0)) * (self.focus is None)
-            home = None
-            if (focus := self.focus) is not None:
-                home = min(self.jobs, key=lambda job: job.survey.distance(focus))
-                home.share, highest[self.jobs.index(home)] = 1, 0
-            best = self.jobs[logs.argmax()].sizes
-            live = [
-                job
-                for job, top in zip(self.jobs, highest, strict=True)
-                if top > (_NEGLIGIBLE_SIZE if disjoint(job.sizes, best) else _NEGLIGIBLE)
-            ]
+            live, heavy = self._appraise(logs, errors)
             melted = [job for job in live if job.survey.melted]
-            live = melted or [job for job in live if not self._superseded(job, result, live)]
+            live = melted or self._needed(live, result, logs)
             failing = [job for job in live if not job.survey.passed]
             wider = {job: s for job in live if (s := self._widened(job, result))}
-            # A size whose estimate is light leads no further, however vague that estimate is.
-            weighty = dict(zip(self.jobs, logs > logs.max() + _NEGLIGIBLE_SIZE, strict=True))
-            moves = self._untried_sizes([job for job in live if weighty[job] or job is home])
+            moves = self._untried_sizes([job for job in live if job in heavy])
             result.converged = not (failing or wider or moves)
             if result.converged and not result.consistent:
                 result.converged = False
                 return result
-            first_cost = sum(self._length(job) * job.ladder.seconds() for job in live)
+            first_cost = sum(job.length * job.ladder.seconds() for job in live)
             late = _LONG_TURN if result.converged else (seconds, factor)
             yields = late == _SHORT_TURN and any(job.unplaceable for job in failing)
             if yields or self.spent > max(late[0], late[1] * first_cost):
@@ -220,9 +173,8 @@ class _Weighing:
             elif wider:
                 self.jobs = [job for job in self.jobs if job not in wider]
                 self._begin([self._windows(each) for each in wider.values()])
-            elif free := [job for job in failing if not (job.sizes or job.yields)]:
-                # These come first, since they may turn out to reach the blocks that are held.
-                self._improve(free)
+            elif leading := [job for job in failing if job.leads]:
+                self._improve(leading)
             elif moves and len(self.jobs) < _MOST_PATHS:
                 self.tried.update(moves)
                 self._add_paths(self._map(resize, list(moves.values()), math.inf))
@@ -237,28 +189,52 @@ class _Weighing:
                 return result
         return None
 
+    def _appraise(self, logs: Floats, errors: Floats) -> tuple[list[Job], list[Job]]:
+        """The ladders that may carry weight, and those that seem to. Give each its effort."""
+        highest = logs + _ERRORS * errors - logsumexp(logs - _ERRORS * errors)
+        shares, likely = np.exp(highest.clip(max=0)), logs - logs.max()
+        if (focus := self.focus) is not None:
+            home = np.argmin([job.survey.distance(focus) for job in self.jobs])
+            shares, highest[home], likely[home] = np.eye(len(logs))[home], 0, 0
+        best, live, heavy = self.jobs[logs.argmax()].sizes, [], []
+        for job, share, top, log in zip(self.jobs, shares, highest, likely, strict=True):
+            job.effort = self._effort(job.origin) * max(math.sqrt(share), _LIGHT_EFFORT)
+            live += [job] * bool(
+                top > (_NEGLIGIBLE_SIZE if disjoint(job.sizes, best) else _NEGLIGIBLE)
+            )
+            heavy += [job] * bool(log > _NEGLIGIBLE_SIZE)
+        return live, heavy
+
+    def _effort(self, origin: Scout | Stretch) -> float:
+        return self.effort * (
+            _PATH_EFFORT if isinstance(origin, Scout) and self.focus is None else 1
+        )
+
     def _explore(self, starts: Sequence[Start]) -> list[Scout | None]:
         for start in starts:
             check_cost(self.target, start.density, 2, 0)
         tasks = [(self.target, each, _SCOUT_SECONDS, *self.random.spawn(1)) for each in starts]
         return self._map(explore, tasks, 1e-6 * self.target.tuples)
 
-    def _windows(self, stretch: Stretch) -> _Job:
-        return _Job(routes.windows(self.target, *stretch, self.random.spawn(1)[0]), stretch)
+    def _windows(self, stretch: Stretch) -> Job:
+        return Job(
+            routes.windows(self.target, *stretch, *self.random.spawn(1)), stretch, self.effort
+        )
 
     def _add_paths(self, scouts: Sequence[Scout | None]) -> None:
         """A path for each scout that no ladder covers already."""
         fresh: list[Scout] = []
         for scout in filter(None, scouts):
-            self.tried.add(scout.sizes)
             known = [job.origin for job in self.jobs if isinstance(job.origin, Scout)] + fresh
+            scout.adopt_labelling(known)
+            self.tried.add(scout.sizes)
             if not any(
                 scout.repeats(each) and bool(each.sizes) >= bool(scout.sizes) for each in known
             ):
                 fresh.append(scout)
-        self._begin([_Job(routes.path(scout), scout) for scout in fresh])
+        self._begin([Job(routes.path(scout), scout, self._effort(scout)) for scout in fresh])
 
-    def _scout_anew(self, jobs: list[_Job]) -> None:
+    def _scout_anew(self, jobs: list[Job]) -> None:
         """Replace paths by others, whose blocks fit the graphs that their chains have come to."""
         self.jobs = [job for job in self.jobs if job not in jobs]
         ends = (job.survey.free_chains() for job in jobs)
@@ -266,42 +242,37 @@ class _Weighing:
             [settle(self.target, each, _SCOUT_SECONDS, *self.random.spawn(1)) for each in ends]
         )
 
-    def _superseded(self, job: _Job, result: Reweighting, live: list[_Job]) -> bool:
-        """Whether a path is needless, as a ladder with a better claim reaches its graphs."""
+    def _needed(self, live: list[Job], result: Reweighting, logs: Floats) -> list[Job]:
+        """All but the failing paths whose graphs are reached by a ladder of higher rank."""
+        ranks = {k: (*job.rank, -k) for k, job in enumerate(self.jobs) if job in live}
 
-        def rank(each: _Job) -> tuple[bool, bool, bool, bool, int]:
-            free = not each.sizes and each.failures < _MOST_FAILURES
-            windows = isinstance(each.origin, Stretch) and len(self.target.counted) == 1
-            return each.survey.passed, not each.yields, free, windows, -self.jobs.index(each)
+        def replaces(other: int, path: int) -> bool:
+            # A ladder that has passed takes all that it reaches, and the rest must be less.
+            leaves = self.jobs[other].survey.passed and logs[path] > logs[other]
+            return (
+                result.shared[path, other] > _REACHED and ranks[other] > ranks[path] and not leaves
+            )
 
-        shared = result.shared[self.jobs.index(job)]
-        # What is left to a path that has failed must not outweigh the ladder that stands for it.
-        left = {
-            each: result.sampled.weights[part].sum()
-            for each, part in zip(self.jobs, result.slices, strict=True)
-        }
-        return not job.survey.passed and any(
-            shared[self.jobs.index(other)] > _REACHED
-            and rank(other) > rank(job)
-            and (left[job] <= left[other] or not other.survey.passed)
-            for other in live
-            if isinstance(job.origin, Scout)
-        )
+        return [
+            job
+            for k, job in zip(ranks, live, strict=True)
+            if job.survey.passed or job.survey.windows or not any(replaces(j, k) for j in ranks)
+        ]
 
-    def _untried_sizes(self, live: list[_Job]) -> dict[Sizes, tuple[Run, tuple[int, int], float]]:
+    def _untried_sizes(self, live: list[Job]) -> dict[Sizes, tuple[Run, tuple[int, int], float]]:
         """Held blocks cannot change their size, so the sizes beside those that matter are tried."""
         return {
             sizes: (run.branch(run.chains.cycled(len(run.chains))), move, _SCOUT_SECONDS)
             for job in live
-            if isinstance(job.origin, Scout) and not self._misplaced(job)
+            if isinstance(job.origin, Scout) and not job.misplaced
             for run in [job.origin.run]
             for sizes, move in job.origin.transfers()
             if sizes not in self.tried
         }
 
-    def _widened(self, job: _Job, result: Reweighting) -> Stretch | None:
+    def _widened(self, job: Job, result: Reweighting) -> Stretch | None:
         """A longer stretch, if weight sits at an end of this one."""
-        if not isinstance(job.origin, Stretch) or self._misplaced(job):
+        if not isinstance(job.origin, Stretch) or job.misplaced:
             return None
         axis, low, high = job.origin
         weights = result.sampled.weights[result.slices[self.jobs.index(job)]]
@@ -316,7 +287,7 @@ class _Weighing:
         wider = Stretch.within(axis, *ends)
         return wider if wider[1:] != (low, high) else None
 
-    def _imprecise(self, result: Reweighting, logs: Any, errors: Any) -> list[_Job]:
+    def _imprecise(self, result: Reweighting, logs: Any, errors: Any) -> list[Job]:
         """The ladders whose errors keep log Z, or the shares of rivals, from being sharp enough."""
         shares = np.exp(logs - logsumexp(logs))
         odds = logs - [np.logaddexp.reduce(np.delete(logs, k)) for k in range(len(logs))]
@@ -334,62 +305,42 @@ class _Weighing:
             vague |= shares * errors > (shares * errors).max() / 2
         return [job for job, more in zip(self.jobs, vague, strict=True) if more]
 
-    def _misplaced(self, job: _Job) -> bool:
-        """Whether its states should be placed anew. A long record can show that they need not."""
-        shown = job.survey.overlapping and job.ladder.sweeps >= self._length(job) / 2
-        return job.regrids < _MOST_REGRIDS and not (shown or job.ladder.spaced)
-
-    def _begin(self, jobs: list[_Job]) -> None:
+    def _begin(self, jobs: list[Job]) -> None:
         self._tune(jobs)
         self.jobs += jobs
 
-    def _improve(self, jobs: list[_Job]) -> None:
+    def _improve(self, jobs: list[Job]) -> None:
         """Take the cheapest step that any ladder needs: it may show that others are too light."""
-        if misplaced := list(filter(self._misplaced, jobs)):
+        if misplaced := [job for job in jobs if job.misplaced]:
             for job in misplaced:
                 job.ladder.regrid()
                 job.regrids += 1
             return self._tune(misplaced)
-        others = [job for job in jobs if job.failures == min(each.failures for each in jobs)]
-        if len(self.jobs) > 1 and (rough := [job for job in others if self._is_rough(job)]):
-            return self._record(rough, [max(_RECORD[0], 2 * job.ladder.sweeps) for job in rough])
-        lengths = [max(self._length(job), 2 * job.ladder.sweeps) for job in others]
-        for job in others:
-            job.failures += job.ladder.sweeps >= self._length(job)
+        jobs = [job for job in jobs if job.failures == min(each.failures for each in jobs)]
+        if len(self.jobs) > 1 and (rough := [job for job in jobs if job.rough_length]):
+            return self._record(rough, [job.rough_length for job in rough])
+        lengths = [max(job.length, 2 * job.ladder.sweeps) for job in jobs]
+        for job in jobs:
+            job.failures += job.ladder.sweeps >= job.length
             job.ladder.forget(0.5)
         # Tuning that was done before the chains had settled is done again.
-        self._tune([job for job in others if job.failures and job.failures % 2 == 0])
+        self._tune([job for job in jobs if job.failures and job.failures % 2 == 0])
         return self._record(
-            others, [n - job.ladder.sweeps for n, job in zip(lengths, others, strict=True)]
+            jobs, [n - job.ladder.sweeps for n, job in zip(lengths, jobs, strict=True)]
         )
 
-    def _is_rough(self, job: _Job) -> bool:
-        """Whether a short record of an integral may spare a much longer one."""
-        short = 4 * max(job.ladder.sweeps, _RECORD[0]) < self._length(job)
-        return short and isinstance(job.ladder, Quadrature)
-
-    def _length(self, job: _Job) -> int:
-        effort = self.effort * max(math.sqrt(job.share), _LIGHT_EFFORT)
-        effort *= _PATH_EFFORT if isinstance(job.origin, Scout) and self.focus is None else 1
-        return max(_sweeps(job.ladder, *_RECORD), int(effort) // job.ladder.chains)
-
-    def _tune(self, jobs: list[_Job]) -> None:
+    def _tune(self, jobs: list[Job]) -> None:
         """Tune, and then record just enough to place the states and to weigh the ladder roughly."""
-        lengths = [
-            _sweeps(job.ladder, *(_STEERING if job.ladder.steering else _TUNING))
-            * 2 ** (job.failures // 2)
-            for job in jobs
-        ]
+        lengths = [job.tuning for job in jobs]
         self._advance(jobs, lengths, tune=True)
         self._record(jobs, [max(length // 3, 2) for length in lengths])
 
-    def _record(self, jobs: list[_Job], lengths: list[int]) -> None:
+    def _record(self, jobs: list[Job], lengths: list[int]) -> None:
         self._advance(jobs, lengths, tune=False)
         for job in jobs:
-            finished = job.ladder.sweeps >= self._length(job) * 0.9
-            job.survey = Survey(job.ladder, job.sizes, finished=finished)
+            job.review()
 
-    def _advance(self, jobs: list[_Job], lengths: list[int], *, tune: bool) -> None:
+    def _advance(self, jobs: list[Job], lengths: list[int], *, tune: bool) -> None:
         stages = [job.ladder.stages(n, tune=tune) for job, n in zip(jobs, lengths, strict=True)]
         tasks = [stage for each in stages for stage in each]
         seconds = sum(stage.sweeps * stage.team.seconds() for stage in tasks)
@@ -402,7 +353,3 @@ class _Weighing:
         shared = len(tasks) > 1 and seconds > _PARALLEL_SECONDS
         self.tick(1)
         return list(parallel_map(work, tasks, self.executor if shared else None))
-
-
-def _sweeps(ladder: Ladder[Run], fewest: int, most: int, seconds: float) -> int:
-    return int(np.clip(seconds / ladder.seconds(), fewest, most))

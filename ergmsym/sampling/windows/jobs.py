@@ -1,0 +1,84 @@
+"""A *job*: one ladder, how it has fared, and so how many sweeps it is to have next."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ergmsym.sampling.chains.runs import Run
+from ergmsym.sampling.windows.ladder import Ladder
+from ergmsym.sampling.windows.plans import Stretch
+from ergmsym.sampling.windows.reweighting import Survey
+from ergmsym.sampling.windows.scouts import Scout, Sizes
+
+# The sweeps of a full record, and of the tuning before it: the fewest, the most, and the seconds
+# that decide between them.
+_RECORD, _TUNING, _STEERING = (12, 96, 0.15), (3, 16, 0.05), (32, 48, 0.3)
+# After so many failures, a ladder that holds no block gives way to those that do.
+_YIELDING = 3
+_MOST_REGRIDS = 10
+
+
+@dataclass(eq=False)
+class Job:
+    """A full record has at least `effort` draws. `failures` counts those that failed a test."""
+
+    ladder: Ladder[Run]
+    origin: Scout | Stretch
+    effort: float
+    survey: Survey = field(init=False)
+    regrids: int = 0
+    failures: int = 0
+
+    @property
+    def sizes(self) -> Sizes:
+        return self.origin.sizes if isinstance(self.origin, Scout) else None
+
+    @property
+    def leads(self) -> bool:
+        """Whether it comes before held blocks, all of whose sizes it may turn out to reach."""
+        return not self.sizes and self.failures < _YIELDING
+
+    @property
+    def rank(self) -> tuple[bool, bool, bool, bool]:
+        """Of two ladders that reach the same graphs, the higher in rank is run."""
+        windows = self.survey.windows and len(self.survey.law.target.counted) == 1
+        return self.survey.passed, self.leads, bool(self.sizes) or windows, windows
+
+    @property
+    def length(self) -> int:
+        """The sweeps of a full record."""
+        return max(self._sweeps(*_RECORD), int(self.effort) // self.ladder.chains)
+
+    @property
+    def rough_length(self) -> int:
+        """The sweeps of a short record that may spare a path a much longer one; 0 if none may."""
+        length = max(_RECORD[0], 2 * self.ladder.sweeps)
+        return length * (isinstance(self.origin, Scout) and 4 * length < self.length)
+
+    @property
+    def tuning(self) -> int:
+        """The sweeps of tuning, which grow with the failures."""
+        sweeps = self._sweeps(*(_STEERING if self.ladder.steering else _TUNING))
+        return sweeps << self.failures // 2
+
+    @property
+    def misplaced(self) -> bool:
+        """Whether its states should be placed anew. A long record can show that they need not."""
+        shown = self.survey.overlapping and self.ladder.sweeps >= self.length / 2
+        return self.regrids < _MOST_REGRIDS and not (shown or self.ladder.spaced)
+
+    @property
+    def unplaceable(self) -> bool:
+        """Whether it is a row of windows that no placing has made to overlap."""
+        tried = self.regrids >= _MOST_REGRIDS and self.failures > 0
+        return tried and self.survey.windows and not self.survey.overlapping
+
+    def review(self) -> None:
+        """Weigh the record as it now is."""
+        finished = self.ladder.sweeps >= 0.9 * self.length
+        self.survey = Survey(self.ladder, self.sizes, finished=finished)
+
+    def _sweeps(self, fewest: int, most: int, seconds: float) -> int:
+        return int(np.clip(seconds / self.ladder.seconds(), fewest, most))
