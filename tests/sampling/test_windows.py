@@ -11,7 +11,7 @@ from scipy.special import logsumexp, softmax
 import ergmsym as es
 from ergmsym.model.measure import Measure
 from ergmsym.sampling.chains.diagnostics import mean_error
-from ergmsym.sampling.windows.ladder import Ladder, Record, Steering, advance, exchange
+from ergmsym.sampling.windows.ladder import Ladder, advance, exchange
 from ergmsym.sampling.windows.mbar import Mbar
 from ergmsym.sampling.windows.reweighting import Reweighting
 from ergmsym.sampling.windows.weighing import weigh
@@ -92,14 +92,18 @@ class Normals:
     def observe(self):
         return np.column_stack([self.values, -(self.values**2) / 2]), self.values[:, None]
 
+    def remember(self):
+        pass
+
     def regridded(self, blend):
         return replace(Normals.of(blend @ self.weights, len(self.holders)), random=self.random)
 
 
-def test_exchange_keeps_each_state():
+@pytest.mark.parametrize("shuffles", [0, 8])
+def test_exchange_keeps_each_state(shuffles):
     team = Normals.of([[0, 1], [1, 1], [4, 2], [3, 1]], 40_000)
     before = team.holders.copy()
-    exchange(team, team.observe()[0])
+    exchange(team, team.observe()[0], shuffles)
     assert ((team.holders != before).mean(axis=0) > 0.2).all()
     assert team.values[team.holders].mean(axis=0) == pytest.approx([0, 1, 2, 3], abs=0.02)
     assert team.values[team.holders].var(axis=0) == pytest.approx([1, 1, 0.5, 1], abs=0.03)
@@ -116,17 +120,13 @@ def test_a_ladder_finds_its_states_and_the_normaliser():
     assert ladder.spaced and abs(value - (20_000 - math.log(10))) < 4.5 * error < 4.5
 
 
-def test_a_far_well_that_no_chain_reaches_does_not_bias_the_normalisers():
-    """Each state is a unit normal law, but the first also has a well where the last one lies."""
-    centres = 1.5 * np.arange(10)
+def test_states_that_branch_are_joined_through_their_parents():
+    """Two arms leave the first state, so the second and the fourth state are no neighbours."""
+    centres, heights = np.array([0, -1.5, -3, 1.5, 3]), np.array([0, 200, -300, 50, 900])
     y = np.random.default_rng(4).normal(centres, size=(4, 500, len(centres)))
-    terms = np.stack([y, -(y**2) / 2, np.where(y > 11, 13.5 * y - 13.5**2 / 2, 0)], axis=-1)
-    weights = np.column_stack([centres, np.ones(len(centres)), centres == 0])
-    team = Normals(weights, y, None, None)
-    ladder = Ladder([team], Steering(0, centres, None, None), record=Record(terms, None))
-    truth = centres[-1] ** 2 / 2
-    assert abs(Mbar(terms @ weights.T).log_normalisers[-1] - truth) > 1
-    assert ladder.solve().log_normalisers[-1] == pytest.approx(truth, abs=0.35)
+    mbar = Mbar(heights - (y[..., None] - centres) ** 2 / 2, np.array([0, 1, 0, 3]))
+    assert mbar.log_normalisers == pytest.approx(heights, abs=0.2)
+    assert mbar.crossings.min() > 0.1 * mbar.draws
 
 
 def test_the_lowest_window_has_no_second_well_at_the_complete_graph():
@@ -134,7 +134,7 @@ def test_the_lowest_window_has_no_second_well_at_the_complete_graph():
     model = es.Model("bull", "-0.85411*max(x-107.71,107.71-x)")
     result = weigh(Measure.of(model, n=6, p=0.279), seed=1)
     (survey,), own = result.surveys, result.sampled.log_partition
-    lowest = result.at(survey.law.count_terms(result.counts) @ survey.ladder.weights[0])
+    lowest = result.at(survey.law.count_terms(result.counts) @ survey.ladder.weights[1])
     assert lowest.weights @ (result.edges > 12) < 1e-4
     assert abs(own.mean - es.census(model, n=6, p=0.279).log_partition) < 4.5 * own.stderr < 0.5
 

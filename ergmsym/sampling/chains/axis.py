@@ -69,6 +69,22 @@ class Axis:
         return np.asarray(np.interp(np.asarray(places), self.places, column))
 
 
+@dataclass(frozen=True, eq=False)
+class Lift:
+    """A function of the place on an `axis`: linear between `knots`, and flat beyond them.
+
+    It gives a law three terms: its value, the place, and −place²/2.
+    """
+
+    axis: Axis
+    knots: Floats
+    values: Floats
+
+    def terms(self, counts: Floats) -> tuple[Floats, Floats, Floats]:
+        place = self.axis.place(counts)
+        return np.interp(place, self.knots, self.values), place, -0.5 * place * place
+
+
 def has_axes(target: Target) -> bool:
     return all(each.motif.vertices <= _LARGEST_MOTIF for each in target.counters)
 

@@ -8,17 +8,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
 import numpy as np
 from scipy.special import gammaln
 
-from ergmsym.sampling.chains.axis import Axis
+from ergmsym.sampling.chains.axis import Axis, Lift
 from ergmsym.sampling.chains.labelling import Labelling
 from ergmsym.sampling.chains.state import BlockModel, Chains, ordered_tuples
 from ergmsym.sampling.chains.target import EDGE, Target, exponent
-from ergmsym.support.arrays import FORBIDDEN, Floats, logit_of
+from ergmsym.support.arrays import FORBIDDEN, Floats, allowed, logit_of
 
 # The log weight that the wall takes for each edge that would be needed to reach the event.
 STEEPNESS = 40.0
@@ -53,7 +53,8 @@ class Law:
 
     A `span` bounds the place on the `axis`. No vertex enters or leaves a block that is `held`, so
     the law then covers only the part of ν(G)·q(z | G) in which it has its present size. A
-    `broad` law has graphs of many densities, or cliques that carry no labels.
+    `broad` law has graphs of many densities, or cliques that carry no labels. The terms of any
+    `lifts` follow those of `Term`.
     """
 
     target: Target
@@ -64,6 +65,8 @@ class Law:
     span: tuple[float, float] | None = None
     reference: BlockModel | None = None
     broad: bool = False
+    lifts: tuple[Lift, ...] = ()
+    steepness: float = STEEPNESS
 
     @classmethod
     def around(cls, target: Target, chains: Chains, labelling: Labelling) -> Law:
@@ -76,7 +79,17 @@ class Law:
         slacks = event.slacks(target.x(np.vstack([centre, centre + np.diag(gains)])))
         with np.errstate(invalid="ignore"):
             units = abs(slacks[1:] - slacks[0]).sum(axis=0)
-        return cls(target, labelling, np.where(np.isfinite(units) & (units > 0), units, 1))
+        law = cls(target, labelling, np.where(np.isfinite(units) & (units > 0), units, 1))
+        # The wall must be steeper than h, where h leads out of the event.
+        terms = law.count_terms(chains.counts)
+        heights, edges = terms[:, Term.EXPONENT], -terms[:, Term.WALL] / STEEPNESS
+        nearest = np.lexsort([-heights, edges])[0]
+        pulls = (heights - heights[nearest]) / (edges - edges[nearest] + _THRESHOLD)
+        return replace(law, steepness=STEEPNESS + 2 * float(pulls[allowed(pulls)].max()))
+
+    def padded(self, weights: Floats) -> Floats:
+        """Weights for `Term`, with none on the lifts."""
+        return np.append(weights, np.zeros(3 * len(self.lifts)))
 
     @property
     def blocks(self) -> int:
@@ -100,7 +113,7 @@ class Law:
 
     def count_terms(self, counts: Floats) -> Floats:
         """The terms that depend on the counts alone, and 0 for the others."""
-        table = np.zeros((*counts.shape[:-1], len(Term)))
+        table = np.zeros((*counts.shape[:-1], len(Term) + 3 * len(self.lifts)))
         for term, values in self._count_terms(counts, list(Term)):
             table[..., term] = values
         if self.reference is not None and self.blocks == 1:
@@ -138,7 +151,9 @@ class Law:
             tilts = logit_of(self.reference.densities) - logit
         return logit + np.multiply.outer(weights[:, Term.REFERENCE], tilts)
 
-    def _count_terms(self, counts: Floats, used: Collection[int]) -> Iterator[tuple[Term, Floats]]:
+    def _count_terms(self, counts: Floats, used: Collection[int]) -> Iterator[tuple[int, Floats]]:
+        for k, lift in enumerate(self.lifts):
+            yield from enumerate(lift.terms(counts), len(Term) + 3 * k)
         measure = self.target.measure
         outside, distance = np.zeros(counts.shape[:-1], bool), np.zeros(counts.shape[:-1])
         bounded = Term.WALL in used or Term.BOUNDS in used
@@ -160,7 +175,7 @@ class Law:
                 outside |= (place < self.span[0]) | (place >= self.span[1])
                 distance += abs(place - place.clip(*self.span))
         if bounded and outside.any():
-            yield Term.WALL, -STEEPNESS * (distance + _THRESHOLD * outside)
+            yield Term.WALL, -self.steepness * (distance + _THRESHOLD * outside)
             yield Term.BOUNDS, FORBIDDEN * outside
 
     def _log_reference(self, joined: Floats) -> Floats:

@@ -32,6 +32,8 @@ _SHORT_SAVING = 0.35
 _LONG_ROUND = 5
 # The exponent is smooth if, over this many edges, its second difference is less than that.
 _REACH, _CURVATURE = 16, 4.0
+# The most batches of chains, and bytes of them, that a run remembers.
+_RECENT, _RECENT_BYTES = 32, 2**22
 # The range of `broad_density`.
 _BROAD = (0.15, 0.4)
 
@@ -52,6 +54,7 @@ class Run:
     selection: Selection
     random: np.random.Generator
     acceptance: float = 1.0
+    recent: tuple[Chains, ...] = ()
 
     @classmethod
     def of(
@@ -68,7 +71,13 @@ class Run:
     def branch(self, chains: Chains) -> Run:
         """Other chains in the same states, with random numbers of their own."""
         holders = np.arange(len(chains)).reshape(-1, len(self.weights))
-        return replace(self, chains=chains, holders=holders, random=self.random.spawn(1)[0])
+        random = self.random.spawn(1)[0]
+        return replace(self, chains=chains, holders=holders, random=random, recent=())
+
+    def remember(self) -> None:
+        """Add a copy of the chains to the `recent` ones, as far as memory allows."""
+        if kept := min(_RECENT_BYTES // self.chains.rows.nbytes, _RECENT):
+            self.recent = (self.chains.cycled(len(self.chains)), *self.recent[: kept - 1])
 
     def relabel(self) -> None:
         """Fit the blocks, and the wall, to the present graphs."""
@@ -101,6 +110,7 @@ class Run:
     def sweep(self, tuning: float = 0) -> None:
         """Apply every kernel. `tuning` is the share of a full correction to make to the tuning."""
         law, chains, random = self.law, self.chains, self.random
+        self.recent = () if tuning else self.recent
         states = np.empty(len(chains), np.intp)
         states[self.holders] = np.arange(len(self.weights))
         weights = self.weights[states]
@@ -168,7 +178,7 @@ class Run:
         up, down = secants(weights, 1)
         rough = np.asarray(~allowed(up + down).all(axis=1))
         if weights[:, Term.EXPONENT].any():
-            far_up, far_down = secants(weights * WALLED, _REACH)
+            far_up, far_down = secants(weights * self.law.padded(WALLED), _REACH)
             rough |= (abs(far_up - far_down) * _REACH * gains > _CURVATURE).any(axis=1)
         rough_states = np.asarray(rough[self.holders].any(axis=0))
         # A slope may go as far as to leave only a few pairs of a graph out, or in.
@@ -221,7 +231,8 @@ class Run:
         self.acceptance = float(by_state.mean())
         if self.law.broad:
             # Every window must move. One that is frozen would still exchange, and seem to mix.
-            self.acceptance = min(self.acceptance, 2 * float(by_state.min()))
+            windows = by_state[self.weights[:, Term.EXPONENT] == 0]
+            self.acceptance = min(self.acceptance, 2 * float(windows.min(initial=1)))
         shorter, longer = (
             self._seconds(each, len(self.chains)) / each.share
             for each in (self.selection._replace(pace=pace + step) for step in (-1, 0))

@@ -43,20 +43,19 @@ class Part:
     span: tuple[float, float] | None
 
     def run(self, number: int, random: np.random.Generator) -> Run:
-        """That many chains in this part, picked by their weights from the ladder's present ones."""
+        """That many chains in this part, picked by their weights from the ladder's latest ones."""
         survey, teams = self.survey, self.survey.ladder.teams
-        law = replace(survey.law, axis=self.axis, span=self.span, reference=None)
-        present = Chains.join([team.chains[team.holders.ravel()] for team in teams])
-        states = len(teams[0].weights)
-        logs = survey.log_base.reshape(len(present) // states, -1)[:, -states:].ravel()
-        terms = law.terms(present)
+        law = replace(survey.law, axis=self.axis, span=self.span, reference=None, lifts=())
+        chains = Chains.join([each for team in teams for each in (team.chains, *team.recent)])
+        sources = survey.law.terms(chains) @ teams[0].weights.T - survey.mbar.log_normalisers
+        terms = law.terms(chains)
         inside = terms[:, Term.WALL] >= terms[:, Term.WALL].max()
-        logs = np.where(inside, logs + terms @ WALLED - terms[:, Term.LABELS], -np.inf)
+        logs = np.where(inside, terms @ WALLED - logsumexp(sources, axis=1), -np.inf)
         totals = np.cumsum(np.exp(logs - logs.max()))
         picks = totals.searchsorted((np.arange(number) + random.random()) / number * totals[-1])
-        slopes = teams[0].slopes[picks % states].mean(axis=0, keepdims=True)
+        slopes = teams[0].slopes[sources[picks].argmax(axis=1)].mean(axis=0, keepdims=True)
         run = replace(teams[0], law=law, weights=WALLED[None], slopes=slopes, random=random)
-        run = run.branch(present[random.permutation(picks)])
+        run = run.branch(chains[random.permutation(picks)])
         if survey.windows:
             run.relabel()
         return run
@@ -91,7 +90,7 @@ def find_parts(result: Reweighting) -> list[Part | Mixture]:
     for group in np.unique(groups):
         inside = (groups[owner] == group) & allowed(logs)
         members = [result.surveys[k] for k in np.flatnonzero(groups == group)]
-        axis = next((each.law.axis for each in members if each.windows), None)
+        axis = next((lift.axis for each in members for lift in each.law.lifts), None)
         places = np.zeros(len(logs)) if axis is None else axis.place(result.counts)
         cuts = _valleys(places[inside], logs[inside]) if axis and inside.any() else []
         for low, high in pairwise([-math.inf, *cuts, math.inf]):

@@ -8,7 +8,6 @@ import numpy as np
 
 from ergmsym.sampling.chains.runs import Run
 from ergmsym.sampling.windows.ladder import Ladder
-from ergmsym.sampling.windows.plans import Stretch
 from ergmsym.sampling.windows.reweighting import Survey
 from ergmsym.sampling.windows.scouts import Scout, Sizes
 
@@ -25,7 +24,7 @@ class Job:
     """A full record has at least `effort` draws. `failures` counts those that failed a test."""
 
     ladder: Ladder[Run]
-    origin: Scout | Stretch
+    origin: Scout | None
     effort: float
     survey: Survey = field(init=False)
     regrids: int = 0
@@ -43,7 +42,7 @@ class Job:
     @property
     def rank(self) -> tuple[bool, bool, bool, bool]:
         """Of two ladders that reach the same graphs, the higher in rank is run."""
-        windows = self.survey.windows and len(self.survey.law.target.counted) == 1
+        windows = self.survey.windows
         return self.survey.passed, self.leads, bool(self.sizes) or windows, windows
 
     @property
@@ -60,7 +59,7 @@ class Job:
     @property
     def tuning(self) -> int:
         """The sweeps of tuning, which grow with the failures."""
-        sweeps = self._sweeps(*(_STEERING if self.ladder.steering else _TUNING))
+        sweeps = self._sweeps(*(_STEERING if self.origin is None else _TUNING))
         return sweeps << self.failures // 2
 
     @property

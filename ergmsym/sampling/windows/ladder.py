@@ -19,15 +19,14 @@ import numpy as np
 from ergmsym.sampling.chains.bit_rows import Integers
 from ergmsym.sampling.chains.runs import tuning_rates
 from ergmsym.sampling.windows.mbar import Mbar
-from ergmsym.support.arrays import FORBIDDEN, Floats, allowed
+from ergmsym.support.arrays import Floats, allowed
 
 # In standard deviations: the distance aimed at between neighbours, and the most that passes.
 SPACING, _WIDEST = 1.7, 2.7
 # Where distances are this uneven, the long ones are overstated, so the states grow by steps.
 _UNEVEN, _GROWTH = 2.5, 3
-_STEERING = 0.5
-# How far a steered state is taken to reach past the draws that are near it.
-_FRINGE = 1
+# The random pairings of states after a sweep, in a ladder that is steered, and so has branches.
+_SHUFFLES = 8
 # The most entries in the table of every draw's weight under every state.
 _ENTRIES = 2**22
 
@@ -45,6 +44,9 @@ class Team(Protocol):
     def observe(self) -> tuple[Floats, Floats]:
         """Each chain's terms, and whatever else is to be kept of it."""
 
+    def remember(self) -> None:
+        """Keep a copy of the chains."""
+
     def regridded(self, blend: Floats) -> Self:
         """The team for states that are these blends of the present ones."""
 
@@ -53,25 +55,15 @@ class Team(Protocol):
 
 
 AnyTeam = TypeVar("AnyTeam", bound=Team)
-
-
-class Steering(NamedTuple):
-    """While it is tuned, each state moves along its `directions` until one `term` meets its aim.
-
-    A weight stops at 0 sooner than oppose its entry in `signs`.
-    """
-
-    term: int
-    aims: Floats
-    directions: Floats
-    signs: Floats
+# Changes a team's states while it is tuned, at a rate.
+Steer = Callable[[Any, float], None]
 
 
 class Stage(NamedTuple):
     """A task: `sweeps` to tune if there is no `stride`, and else to record at that stride."""
 
     team: Team
-    steering: Steering | None
+    steer: Steer | None
     sweeps: int
     stride: int | None
     probe: Callable[[Any], Floats] | None = None
@@ -86,30 +78,31 @@ class Record(NamedTuple):
 
 
 def advance(stage: Stage) -> tuple[Team, Record | None]:
-    team, steering, sweeps, stride, probe = stage
+    team, steer, sweeps, stride, probe = stage
     seen = []
     for sweep, rate in enumerate(tuning_rates(sweeps), 1):
         team.sweep(0 if stride else rate)
+        if steer and not stride:
+            steer(team, rate)
         terms, shapes = team.observe()
-        exchange(team, terms)
+        exchange(team, terms, _SHUFFLES if steer else 0)
         if stride and sweep % stride == 0:
             probes = probe(team) if probe else np.empty((*team.holders.shape, 0))
             seen.append((terms[team.holders], shapes[team.holders], probes))
-        elif steering and not stride:
-            errors = steering.aims - terms[team.holders, steering.term].mean(axis=0)
-            moved = team.weights + _STEERING * rate * errors[:, None] * steering.directions
-            team.weights = np.where(moved * steering.signs < 0, 0, moved)
+            team.remember()
     return team, Record(*(np.stack(each, 1) for each in zip(*seen, strict=True))) if seen else None
 
 
-def exchange(team: Team, terms: Floats) -> None:
-    """Offer an exchange across each even gap, and then across each odd one, a few times."""
-    holders, steps = team.holders, np.diff(team.weights, axis=0)
-    for first in (0, 1) * 3:
-        low, high = holders[:, first:-1:2], holders[:, first + 1 :: 2]
-        gain = np.vecdot(terms[low] - terms[high], steps[first::2])
+def exchange(team: Team, terms: Floats, shuffles: int = 0) -> None:
+    """Offer exchanges across the even gaps and the odd ones, and then between random states."""
+    holders, states = team.holders, np.arange(len(team.weights))
+    shuffled = [team.random.permutation(states) for _ in range(shuffles)]
+    for order in [states, states[1:]] * 2 + shuffled + [states, states[1:]]:
+        first, second = order[:-1:2], order[1::2]
+        low, high = holders[:, first], holders[:, second]
+        gain = np.vecdot(terms[low] - terms[high], team.weights[second] - team.weights[first])
         swap = gain + team.random.standard_exponential(gain.shape) > 0
-        low[swap], high[swap] = high[swap], low[swap]
+        holders[:, first], holders[:, second] = np.where(swap, (high, low), (low, high))
 
 
 @dataclass(eq=False)
@@ -120,7 +113,6 @@ class Ladder(Generic[AnyTeam]):
     """
 
     teams: list[AnyTeam]
-    steering: Steering | None = None
     repeats: float = 0
     record: Record | None = None
     stride: int = 1
@@ -128,6 +120,11 @@ class Ladder(Generic[AnyTeam]):
     @property
     def weights(self) -> Floats:
         return self.teams[0].weights
+
+    @property
+    def parents(self) -> Integers:
+        """For each state but the first, its neighbour towards the first, across a *gap*."""
+        return np.arange(len(self.weights) - 1)
 
     @property
     def chains(self) -> int:
@@ -155,7 +152,10 @@ class Ladder(Generic[AnyTeam]):
             self.record = self.record and Record(*(each[:, ::-2][:, ::-1] for each in self.record))
         sweeps = self.stride * math.ceil(sweeps / self.stride)
         stride = None if tune else self.stride
-        return [Stage(team, self.steering, sweeps, stride, self.probe()) for team in self.teams]
+        return [Stage(team, self.steer(), sweeps, stride, self.probe()) for team in self.teams]
+
+    def steer(self) -> Steer | None:
+        return None
 
     def probe(self) -> Callable[[AnyTeam], Floats] | None:
         """What else is to be recorded of a team's states."""
@@ -170,10 +170,6 @@ class Ladder(Generic[AnyTeam]):
             if self.record is not None:
                 new = map(np.hstack, zip(self.record, new, strict=True))
             self.record = Record(*new)
-        elif self.steering:
-            weights = np.mean([team.weights for team in self.teams], axis=0)
-            for team in self.teams:
-                team.weights = weights
 
     def forget(self, share: float) -> None:
         """Count the oldest part of the record as burn-in."""
@@ -182,21 +178,8 @@ class Ladder(Generic[AnyTeam]):
         self.record = Record(*(each[:, first:] for each in self.record))
 
     def solve(self) -> Mbar:
-        """MBAR, with each steered state cut off beyond what it and its neighbours have drawn.
-
-        A tilt can outgrow its spring far away, and dig a second well that the state's chains never
-        reach. Their draws then follow the law of the first well alone, and must be weighed by it.
-        """
         assert self.record is not None
-        logs = self.record.terms @ self.weights.T
-        if self.steering:
-            values = self.record.terms[..., self.steering.term]
-            states = np.arange(len(self.weights))
-            near = (states + np.array([[-1], [0], [1]])).clip(0, states[-1])
-            low = values.min(axis=(0, 1))[near].min(axis=0) - _FRINGE
-            high = values.max(axis=(0, 1))[near].max(axis=0) + _FRINGE
-            logs[(values[..., None] < low) | (values[..., None] > high)] = FORBIDDEN
-        return Mbar(logs)
+        return Mbar(self.record.terms @ self.weights.T, self.parents)
 
     def distances(self) -> Floats:
         """The root of the symmetrised relative entropy between neighbours, where both allow a draw.
@@ -204,8 +187,8 @@ class Ladder(Generic[AnyTeam]):
         For two normal laws of equal spread, it is their distance in standard deviations.
         """
         assert self.record is not None
-        terms, steps = self.record.terms, np.diff(self.weights, axis=0)
-        rises = np.array([np.vecdot(terms[:, :, k:][:, :, : len(steps)], steps) for k in (0, 1)])
+        terms, steps = self.record.terms, self.weights[1:] - self.weights[self.parents]
+        rises = np.vecdot([terms[:, :, self.parents], terms[:, :, 1:]], steps)
         counted = allowed(rises)
         numbers = counted.sum(axis=(1, 2))
         low, high = np.where(counted, rises, 0).sum(axis=(1, 2)) / np.maximum(numbers, 1)
@@ -242,7 +225,4 @@ class Ladder(Generic[AnyTeam]):
         """Move the states to their `places`, each as a blend of two old neighbours."""
         blend = np.maximum(1 - abs(self.places()[:, None] - np.arange(len(self.weights))), 0)
         self.teams = [team.regridded(blend) for team in self.teams]
-        if self.steering:
-            term, *tables = self.steering
-            self.steering = Steering(term, *(blend @ table for table in tables))
         self.record = None

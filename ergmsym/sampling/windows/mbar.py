@@ -15,6 +15,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import logsumexp
 
+from ergmsym.sampling.chains.bit_rows import Integers
 from ergmsym.support.arrays import Floats, allowed
 
 _STEPS, _TOLERANCE, _LONGEST_STEP = 60, 1e-9, 4.0
@@ -27,21 +28,24 @@ _REVERSED = 10
 class Mbar:
     """The solution for `log_weights[replica, sweep, state that drew it, state that weighs it]`.
 
-    States that are neighbours in this order should overlap. `log_normalisers` are the log Z_k, and
-    `log_mixture` is log D at each draw, in a flat array.
+    Each state but the first should overlap with its entry in `parents`, by default the state before
+    it. `log_normalisers` are the log Z_k, and `log_mixture` is log D at each draw, in a flat array.
     """
 
-    def __init__(self, log_weights: Floats) -> None:
+    def __init__(self, log_weights: Floats, parents: Integers | None = None) -> None:
         replicas, sweeps, states, _ = log_weights.shape
         self._shape, self.draws = (replicas, sweeps, states), replicas * sweeps
-        self._brackets = _brackets(log_weights.reshape(-1, states, states))
-        guess = np.append(0, np.cumsum(self._brackets.mean(axis=0)))
+        parents = np.arange(states - 1) if parents is None else parents
+        self._differences = np.eye(states)[1:] - np.eye(states)[parents]
+        # Whether each state lies beyond each gap, as seen from the first state.
+        self._beyond = np.pad(np.linalg.inv(self._differences[:, 1:]), ((1, 0), (0, 0)))
+        self._brackets = _brackets(log_weights.reshape(-1, states, states), parents)
+        guess = self._beyond @ self._brackets.mean(axis=0)
         densities = log_weights.reshape(-1, states) - guess
         peaks = densities.max(axis=1)
         densities -= peaks[:, None]
         np.exp(np.maximum(densities, -300, out=densities), out=densities)
-        differences = np.diff(np.eye(states), axis=0)
-        self._ridge = _TRACE * differences.T @ differences
+        self._ridge = _TRACE * self._differences.T @ self._differences
         correction = self._solve(densities)
         self.log_normalisers: Floats = guess + correction
         self.log_mixture: Floats = peaks + np.log(self.draws * densities @ np.exp(-correction))
@@ -61,7 +65,9 @@ class Mbar:
             step = self._response(excess)
             if step @ excess < _TOLERANCE:
                 break
-            step /= max(abs(np.diff(step)).max() / _LONGEST_STEP, abs(step).max() / 10, 1)
+            step /= max(
+                abs(self._differences @ step).max() / _LONGEST_STEP, abs(step).max() / 10, 1
+            )
             while step @ excess > 1e-3 and objective(logs + step) > objective(logs):
                 step /= 2
             logs += step
@@ -75,7 +81,7 @@ class Mbar:
     @cached_property
     def crossings(self) -> Floats:
         """For each gap between neighbours, about how many draws could come from either side."""
-        return np.array([self._overlap[:k, k:].sum() for k in range(1, self._shape[2])])
+        return np.asarray((self._overlap @ self._beyond * (1 - self._beyond)).sum(axis=0))
 
     @cached_property
     def gap_error(self) -> float:
@@ -102,14 +108,14 @@ class Mbar:
         return np.asarray(self.draws * total.reshape(self._shape).sum(axis=2))
 
 
-def _brackets(log_weights: Floats) -> Floats:
-    """Estimates of each log Z_(k+1)/Z_k from the draws of k, and of k + 1, which err low and high.
+def _brackets(log_weights: Floats, parents: Integers) -> Floats:
+    """For each gap, log Z_child/Z_parent from the draws of each of the two, which err low and high.
 
     Where one state forbids all the draws of the other, there is only one estimate.
     """
-    own = np.diagonal(log_weights, 0, 1, 2)
-    up = np.diagonal(log_weights, 1, 1, 2) - own[:, :-1]
-    down = np.diagonal(log_weights, -1, 1, 2) - own[:, 1:]
+    own, children = np.diagonal(log_weights, 0, 1, 2), np.arange(1, len(parents) + 1)
+    up = log_weights[:, parents, children] - own[:, parents]
+    down = log_weights[:, children, parents] - own[:, children]
     both = logsumexp([np.where(allowed(each), each, -1e160) for each in (up, down)], axis=1)
     both = (both - np.log(len(own))) * [[1], [-1]]
     return np.where(allowed(both), both, np.where(allowed(both[::-1]), both[::-1], 0))

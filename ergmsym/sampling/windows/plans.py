@@ -23,8 +23,8 @@ from ergmsym.sampling.chains.axis import Axis, has_axes
 from ergmsym.sampling.chains.costs import chain_seconds
 from ergmsym.sampling.chains.runs import broad_density
 from ergmsym.sampling.chains.state import BlockModel, Start
-from ergmsym.sampling.chains.target import Target
-from ergmsym.sampling.windows.routes import RIM, WINDOW_STEP
+from ergmsym.sampling.chains.target import EDGE, Target
+from ergmsym.sampling.windows.windows import WINDOW_STEP, Stretch
 from ergmsym.support.errors import LimitError, UnresolvedError
 from ergmsym.support.result import Phase
 from ergmsym.variational.blocks import BlockOptimum
@@ -48,18 +48,6 @@ _GENTLE = 4
 _NEARLY_COMPLETE = 0.95
 # The phases that the two sides of the windows start from.
 _FLUID = (Phase.UNIFORM, Phase.CLIQUE)
-
-
-class Stretch(NamedTuple):
-    """The places of the first and the last window."""
-
-    axis: Axis
-    low: float
-    high: float
-
-    @classmethod
-    def within(cls, axis: Axis, low: float, high: float) -> Stretch:
-        return cls(axis, max(low, RIM), min(high, axis.end - RIM))
 
 
 class Plan(NamedTuple):
@@ -152,6 +140,9 @@ def _with_windows(
         elif 0 in near or (covered and optima[0].phase in _FLUID and target.n <= _SMALL_N):
             places = [origin, *near.values(), *_plateau(target, axis, origin, farthest)]
             stretches.append(Stretch.within(axis, min(places) - _MARGIN, max(places) + _MARGIN))
+    edges = Axis.of(target, EDGE)
+    if stretches and edges.end <= _SHORT and EDGE not in target.counted:
+        stretches.append(Stretch.within(edges, 0, edges.end))
     if len(axes) == 1 and axes[0].end <= _SHORT:
         return Plan(stretches, [])
     others = [each for k, each in enumerate(optima) if k not in covered]

@@ -30,6 +30,7 @@ from ergmsym.sampling.chains.state import Chains
 from ergmsym.sampling.chains.target import Target
 from ergmsym.sampling.windows.ladder import Ladder
 from ergmsym.sampling.windows.scouts import Sizes, disjoint
+from ergmsym.sampling.windows.windows import Windows
 from ergmsym.support.arrays import FORBIDDEN, Floats, Mask
 
 # A state reaches the box that holds the shapes of its draws, widened by this share on each side.
@@ -39,8 +40,6 @@ _MARGIN = 0.4
 _DOUBT = 1e11
 # The tests: R-hat, the distance between the sides in standard errors, and the effective draws.
 _RHAT, _SIDES, _EFFECTIVE = 1.1, 3.5, 30
-# The most by which one graph may outweigh the estimate of a tail that holds it, in log weight.
-_LOST = 10
 _FEWEST_WEIGHTS = 8
 # The draws that must cross each gap: this many, and this share of those of one state.
 _CROSSINGS, _CROSSING_SHARE = 2, 0.04
@@ -61,7 +60,7 @@ class Survey:
         assert ladder.record is not None
         self.ladder, self.sizes, self.law = ladder, sizes, ladder.teams[0].law
         self._weights, self.mbar = ladder.weights, ladder.solve()
-        terms = ladder.record.terms.reshape(-1, len(Term))
+        terms = ladder.record.terms.reshape(-1, self._weights.shape[1])
         shapes = ladder.record.shapes[..., : -self.law.blocks]
         self.shapes = shapes.reshape(len(terms), -1)
         self.counts = self.shapes[:, : len(self.law.target.counters)]
@@ -79,9 +78,7 @@ class Survey:
         self.weights = _normalised(logs)
         enough = max(_CROSSINGS, _CROSSING_SHARE * self.mbar.draws)
         self.overlapping = bool(
-            self.mbar.crossings.min() >= enough
-            and ladder.distances().max() < _FARTHEST
-            and not self._loses_mass()
+            self.mbar.crossings.min() >= enough and ladder.distances().max() < _FARTHEST
         )
         self.melted = self.law.blocks > 1 and not self.law.labelling.holds(self.free_chains())
         sound = finished and self.overlapping and not self.melted
@@ -107,10 +104,10 @@ class Survey:
     @property
     def rim(self) -> Mask:
         """The draws that lie past an outermost window, where the law may go on unseen."""
-        if (steering := self.ladder.steering) is None or (axis := self.law.axis) is None:
-            return np.zeros(len(self.counts), bool)
-        places, low, high = axis.place(self.counts), steering.aims.min(), steering.aims.max()
-        return np.asarray((places < low) & (low > 1) | (places > high) & (high < axis.end - 1))
+        beyond = np.zeros(len(self.counts), bool)
+        for stretch in self.ladder.stretches if isinstance(self.ladder, Windows) else ():
+            beyond |= (stretch.outside(self.counts) > 0).any(axis=0)
+        return beyond
 
     def distance(self, counts: Floats) -> float:
         """From these counts to the nearest draw's, as the sum of the squared log ratios."""
@@ -129,22 +126,6 @@ class Survey:
         densities = np.full(len(counts), -np.inf)
         densities[near] = logsumexp(logs, axis=1) if len(near) else 0
         return np.asarray(densities - _DOUBT * (not self.passed))
-
-    def _loses_mass(self) -> bool:
-        """Whether windows give some upper tail far less probability than one of its graphs has.
-
-        Windows with two wells can seem to overlap, while their chains keep to one well each.
-        """
-        if not self.windows or (axis := self.law.axis) is None:
-            return False
-        target, measure = self.law.target, self.law.target.measure
-        order = np.argsort(-self.counts[:, axis.position], kind="stable")
-        falling = -self.counts[order, axis.position]
-        tails = np.logaddexp.accumulate(self.log_base[order])
-        tails = tails[falling.searchsorted(falling, side="right") - 1]
-        pairs = math.comb(target.n, target.uniformity)
-        own = measure.logit * target.edges(self.counts[order]) + pairs * measure.log_not_p
-        return bool((own - tails).max() > _LOST)
 
     def _mixed(self) -> bool:
         """Whether replicas, halves of the run and sides agree on log Z and on the mean counts."""

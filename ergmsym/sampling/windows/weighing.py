@@ -31,9 +31,10 @@ from ergmsym.sampling.windows import routes
 from ergmsym.sampling.windows.basins import Mixture, Part, find_parts
 from ergmsym.sampling.windows.jobs import Job
 from ergmsym.sampling.windows.ladder import advance
-from ergmsym.sampling.windows.plans import Plan, Stretch, plans
+from ergmsym.sampling.windows.plans import Plan, plans
 from ergmsym.sampling.windows.reweighting import Reweighting
 from ergmsym.sampling.windows.scouts import Scout, Sizes, disjoint, explore, resize, settle
+from ergmsym.sampling.windows.windows import Stretch, Windows
 from ergmsym.support.arrays import Floats, allowed
 from ergmsym.support.errors import LimitError, UnresolvedError
 from ergmsym.support.parallel import parallel_map, progress
@@ -54,8 +55,6 @@ _SHARE_ERROR, _RIVAL_SECONDS = 0.05, 15
 _POLISH = ((0.03, 0.6), (0.1, 2), (0.2, 5), (0.35, 8))
 # So they are for this many times the relative error of the edges, which rival modes make large.
 _EDGES = 3
-# The share of the weight that may lie past the last window; and the same if it is still rising.
-_BEYOND, _RISING = 1e-4, 1e-14
 # A ladder makes a path needless if it reaches this share of the path's weight.
 _REACHED = 0.5
 # The share of the effort that a path takes, and the least share of that for a light ladder.
@@ -142,7 +141,7 @@ class _Weighing:
 
     def start(self, plan: Plan, scout: Scout | None) -> None:
         scouts = self._explore(plan.starts) if scout is None else [scout]
-        self._begin([self._windows(each) for each in plan.stretches])
+        self._begin([self._windows(plan.stretches)] if plan.stretches else [])
         self._add_paths(scouts)
 
     def run(self, seconds: float, factor: float) -> Reweighting | None:
@@ -205,7 +204,7 @@ class _Weighing:
             heavy += [job] * bool(log > _NEGLIGIBLE_SIZE)
         return live, heavy
 
-    def _effort(self, origin: Scout | Stretch) -> float:
+    def _effort(self, origin: Scout | None) -> float:
         return self.effort * (
             _PATH_EFFORT if isinstance(origin, Scout) and self.focus is None else 1
         )
@@ -216,10 +215,8 @@ class _Weighing:
         tasks = [(self.target, each, _SCOUT_SECONDS, *self.random.spawn(1)) for each in starts]
         return self._map(explore, tasks, 1e-6 * self.target.tuples)
 
-    def _windows(self, stretch: Stretch) -> Job:
-        return Job(
-            routes.windows(self.target, *stretch, *self.random.spawn(1)), stretch, self.effort
-        )
+    def _windows(self, stretches: Sequence[Stretch]) -> Job:
+        return Job(Windows.of(self.target, stretches, *self.random.spawn(1)), None, self.effort)
 
     def _add_paths(self, scouts: Sequence[Scout | None]) -> None:
         """A path for each scout that no ladder covers already."""
@@ -270,22 +267,13 @@ class _Weighing:
             if sizes not in self.tried
         }
 
-    def _widened(self, job: Job, result: Reweighting) -> Stretch | None:
-        """A longer stretch, if weight sits at an end of this one."""
-        if not isinstance(job.origin, Stretch) or job.misplaced:
+    def _widened(self, job: Job, result: Reweighting) -> list[Stretch] | None:
+        """Longer rows of windows, if weight sits at an end of one."""
+        if not isinstance(job.ladder, Windows) or job.misplaced:
             return None
-        axis, low, high = job.origin
         weights = result.sampled.weights[result.slices[self.jobs.index(job)]]
-        places = axis.place(job.survey.counts)
-
-        def spills(beyond: Any) -> bool:
-            outer, inner = weights @ (beyond > 0), weights @ ((beyond > -2) & (beyond <= 0))
-            return bool(outer > (_RISING if outer > inner else _BEYOND))
-
-        more = max((high - low) / 3, 4)
-        ends = low - more * spills(low - places), high + more * spills(places - high)
-        wider = Stretch.within(axis, *ends)
-        return wider if wider[1:] != (low, high) else None
+        wider = [each.widened(job.survey.counts, weights) for each in job.ladder.stretches]
+        return wider if wider != job.ladder.stretches else None
 
     def _imprecise(self, result: Reweighting, logs: Any, errors: Any) -> list[Job]:
         """The ladders whose errors keep log Z, or the shares of rivals, from being sharp enough."""
@@ -297,7 +285,7 @@ class _Weighing:
         vague &= (self.spent < _RIVAL_SECONDS) & passed & (result.shared @ passed < 1.1)
         cheap = [error for error, seconds in _POLISH if self.spent < seconds]
         windows = any(
-            job.ladder.steering for job, share in zip(self.jobs, shares, strict=True) if share > 0.1
+            job.survey.windows for job, share in zip(self.jobs, shares, strict=True) if share > 0.1
         )
         error, edges = result.sampled.log_partition.stderr, result.sampled.mean(result.edges)
         blur = max(error, _EDGES * edges.stderr / (edges.mean + 1))
