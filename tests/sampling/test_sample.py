@@ -11,7 +11,7 @@ from click.testing import CliRunner
 import ergmsym as es
 from ergmsym.cli.main import main
 from ergmsym.sampling import draws, sampler
-from ergmsym.sampling.windows import routes, weighing
+from ergmsym.sampling.windows import teams, weighing
 
 TAMED = es.Model("K3", "pos(x-1)^(1/3)")
 TWO_BASINS = es.DenseModel("K3", "2*x").at(alpha=2.95)
@@ -31,7 +31,7 @@ def test_a_seed_gives_one_result_wherever_it_runs(model, n, monkeypatch):
 
     monkeypatch.setattr(sampler, "_PARALLEL_SECONDS", 0)
     monkeypatch.setattr(weighing, "_PARALLEL_SECONDS", 0)
-    monkeypatch.setattr(routes, "_SHARED_SECONDS", 0)
+    monkeypatch.setattr(teams, "_SHARED_SECONDS", 0)
     serial = run(seed=5)
     assert run(seed=5, jobs=2) == serial
     with ThreadPoolExecutor(3) as executor:
