@@ -158,7 +158,7 @@ class Run:
     def _move_vertices(self, free: Integers, weights: Floats) -> None:
         target, chains = self.law.target, self.chains[free]
         self.law.labelling.redraw(chains, self.law.open_blocks, self.random)
-        tries = min(1 + target.n // 64, 16 if target.additive else 4)
+        tries = min(1 + target.n // 64, 32 if target.additive else 4)
         for _ in range(tries if target.uniformity == 2 else 0):
             move_vertex(self.law, weights[free], self.selection.densities, chains, self.random)
         self.chains[free] = chains

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from ergmsym.sampling.chains.runs import Run
+from ergmsym.sampling.chains.state import Chains
 from ergmsym.sampling.windows.ladder import Ladder
 from ergmsym.sampling.windows.reweighting import Survey
 from ergmsym.sampling.windows.scouts import Scout, Sizes
@@ -16,12 +18,17 @@ from ergmsym.sampling.windows.scouts import Scout, Sizes
 _RECORD, _TUNING, _STEERING = (12, 96, 0.15), (3, 16, 0.05), (32, 48, 0.3)
 # After so many failures, a ladder that holds no block gives way to those that do.
 _YIELDING = 3
+# Noise in log Z beyond this shows chains that are still on their way to other graphs.
+_ADRIFT = 5
 _MOST_REGRIDS = 10
 
 
 @dataclass(eq=False)
 class Job:
-    """A full record has at least `effort` draws. `failures` counts those that failed a test."""
+    """A full record has at least `effort` draws. `failures` counts those that failed a test.
+
+    A `successor` took the place of a path whose chains had strayed.
+    """
 
     ladder: Ladder[Run]
     origin: Scout | None
@@ -29,6 +36,7 @@ class Job:
     survey: Survey = field(init=False)
     regrids: int = 0
     failures: int = 0
+    successor: bool = False
 
     @property
     def sizes(self) -> Sizes:
@@ -44,6 +52,11 @@ class Job:
         """Of two ladders that reach the same graphs, the higher in rank is run."""
         windows = self.survey.windows
         return self.survey.passed, self.leads, bool(self.sizes) or windows, windows
+
+    @property
+    def unread(self) -> bool:
+        """Whether it is a path whose record is too short to give more than a rough weight."""
+        return not self.survey.windows and self.ladder.sweeps < _RECORD[0]
 
     @property
     def length(self) -> int:
@@ -73,6 +86,16 @@ class Job:
         """Whether it is a row of windows that no placing has made to overlap."""
         tried = self.regrids >= _MOST_REGRIDS and self.failures > 0
         return tried and self.survey.windows and not self.survey.overlapping
+
+    def strays(self) -> Chains | None:
+        """Chains from the end of a path, if its blocks have melted or it began in no basin."""
+        survey = self.survey
+        if survey.melted:
+            return survey.free_chains()
+        if survey.windows or survey.passed or self.successor or self.unread:
+            return None
+        adrift = survey.error > math.hypot(survey.gap_error, _ADRIFT)
+        return survey.free_chains()[np.array([-2, -1])] if adrift else None
 
     def review(self) -> None:
         """Weigh the record as it now is."""

@@ -41,6 +41,8 @@ _DOUBT = 1e11
 # The tests: R-hat, the distance between the sides in standard errors, and the effective draws.
 _RHAT, _SIDES, _EFFECTIVE = 1.1, 3.5, 30
 _FEWEST_WEIGHTS = 8
+# Degrees are not reported, so they only have to show that no replica is stuck.
+_DEGREE_RHAT = 1.3
 # The draws that must cross each gap: this many, and this share of those of one state.
 _CROSSINGS, _CROSSING_SHARE = 2, 0.04
 # Neighbours that share some draws, and yet lie this far apart, hold chains that are stuck.
@@ -140,11 +142,16 @@ class Survey:
             self.series, self.weights * (scaled - self.weights @ scaled).T
         )
         if self.law.axis and not self.windows:
-            # The last states of a bridge hardly move, and take their graphs from the others.
+            # The last states of a bridge hardly move, and take their graphs from its window.
             free = self._weights[:, Term.REFERENCE] == 0
             by_state = scaled.T.reshape(scaled.shape[1], -1, self.ladder.records, len(free))
-            means = by_state[..., free].mean(axis=-1)
-        for series in [self.series(self.weights), *means]:
+            means = by_state[..., free.argmax()]
+        means, counts = list(means), self.counts.shape[1]
+        if any(
+            plain_rhat(each) > max(_DEGREE_RHAT, 1 + 6 / each.shape[1]) for each in means[counts:]
+        ):
+            return False
+        for series in [self.series(self.weights), *means[:counts]]:
             if series.std() < 1e-9:
                 continue
             even, odd = series[::2], series[1::2]

@@ -50,7 +50,7 @@ def path(scout: Scout) -> Ladder[Run]:
         powers = lobatto(FIRST_NODES)[:, None]
         if law.open_blocks:
             # The last node stops just short of ν, so that its blocks keep their sizes.
-            powers = np.vstack([powers * (1 - 1e-12), np.ones((1 if len(onward) else 2, 1))])
+            powers = np.vstack([powers * (1 - 1e-12), np.ones((2, 1))])
         needed = len(powers)
     weights = np.vstack([(1 - powers) * first + powers * last, *(each.weights for each in onward)])
     slopes = np.vstack([powers, np.ones((len(onward), 1))]) * run.slopes

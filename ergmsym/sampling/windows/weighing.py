@@ -25,7 +25,7 @@ from ergmsym.model.measure import Measure
 from ergmsym.sampling.chains import bit_rows as bits
 from ergmsym.sampling.chains.costs import check_cost, check_vertices
 from ergmsym.sampling.chains.runs import Run
-from ergmsym.sampling.chains.state import Start
+from ergmsym.sampling.chains.state import Chains, Start
 from ergmsym.sampling.chains.target import Target
 from ergmsym.sampling.windows import routes
 from ergmsym.sampling.windows.basins import Mixture, Part, find_parts
@@ -43,7 +43,7 @@ Value = TypeVar("Value")
 
 # A plan's turn ends after these seconds, or this many times the cost of its first records.
 _SHORT_TURN, _LONG_TURN = (25, 3), (60, 6)
-_SCOUT_SECONDS, _FRUITLESS_SECONDS = 1, 3
+_SCOUT_SECONDS, _SECOND_SCOUT_SECONDS, _FRUITLESS_SECONDS = 1, 10, 3
 # Shorter work than this would not repay its passage to another process.
 _PARALLEL_SECONDS = 0.2
 # A ladder is left as it is once its log share, raised by this many errors, is below that.
@@ -52,6 +52,7 @@ _ERRORS, _NEGLIGIBLE, _NEGLIGIBLE_SIZE = 3, -9, -5
 # Rivals are sampled for longer, up to those seconds, while a share is more uncertain than this.
 _SHARE_ERROR, _RIVAL_SECONDS = 0.05, 15
 # Windows are sampled for longer while the error of log Z is above this, up to those seconds.
+# Paths have only the last of these aims.
 _POLISH = ((0.03, 0.6), (0.1, 2), (0.2, 5), (0.35, 8))
 # So they are for this many times the relative error of the edges, which rival modes make large.
 _EDGES = 3
@@ -153,8 +154,8 @@ class _Weighing:
             logs = np.array([logsumexp(result.sampled.logs[part]) for part in result.slices])
             errors = np.array([job.survey.error for job in self.jobs])
             live, heavy = self._appraise(logs, errors)
-            melted = [job for job in live if job.survey.melted]
-            live = melted or self._needed(live, result, logs)
+            strays = {job: chains for job in live if (chains := job.strays())}
+            live = list(strays) or self._needed(live, result, logs)
             failing = [job for job in live if not job.survey.passed]
             wider = {job: s for job in live if (s := self._widened(job, result))}
             moves = self._untried_sizes([job for job in live if job in heavy])
@@ -167,11 +168,14 @@ class _Weighing:
             yields = late == _SHORT_TURN and any(job.unplaceable for job in failing)
             if yields or self.spent > max(late[0], late[1] * first_cost):
                 return result
-            if melted:
-                self._scout_anew(melted)
+            if strays:
+                self._scout_anew(strays)
             elif wider:
                 self.jobs = [job for job in self.jobs if job not in wider]
                 self._begin([self._windows(each) for each in wider.values()])
+            elif (best := self.jobs[logs.argmax()]) in failing and best.unread:
+                # Until the heaviest is known well, no rival can be dismissed.
+                self._improve([best])
             elif leading := [job for job in failing if job.leads]:
                 self._improve(leading)
             elif moves and len(self.jobs) < _MOST_PATHS:
@@ -231,13 +235,18 @@ class _Weighing:
                 fresh.append(scout)
         self._begin([Job(routes.path(scout), scout, self._effort(scout)) for scout in fresh])
 
-    def _scout_anew(self, jobs: list[Job]) -> None:
+    def _scout_anew(self, strays: dict[Job, Chains]) -> None:
         """Replace paths by others, whose blocks fit the graphs that their chains have come to."""
-        self.jobs = [job for job in self.jobs if job not in jobs]
-        ends = (job.survey.free_chains() for job in jobs)
+        self.jobs = [job for job in self.jobs if job not in strays]
+        known = len(self.jobs)
         self._add_paths(
-            [settle(self.target, each, _SCOUT_SECONDS, *self.random.spawn(1)) for each in ends]
+            [
+                settle(self.target, each, _SECOND_SCOUT_SECONDS, *self.random.spawn(1))
+                for each in strays.values()
+            ]
         )
+        for job in self.jobs[known:]:
+            job.successor = True
 
     def _needed(self, live: list[Job], result: Reweighting, logs: Floats) -> list[Job]:
         """All but the failing paths whose graphs are reached by a ladder of higher rank."""
@@ -289,7 +298,7 @@ class _Weighing:
         )
         error, edges = result.sampled.log_partition.stderr, result.sampled.mean(result.edges)
         blur = max(error, _EDGES * edges.stderr / (edges.mean + 1))
-        if error > self.error or (windows and blur > min(cheap, default=math.inf)):
+        if error > self.error or blur > (min if windows else max)(cheap, default=math.inf):
             vague |= shares * errors > (shares * errors).max() / 2
         return [job for job, more in zip(self.jobs, vague, strict=True) if more]
 
