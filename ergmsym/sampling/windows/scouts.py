@@ -22,7 +22,8 @@ from ergmsym.sampling.chains.target import Target
 from ergmsym.sampling.windows.softening import soften, steer
 from ergmsym.support.arrays import Floats
 
-_FIRST_STAGE, _LONGEST_STAGE = 6, 256
+# A scout that drifts gets a third stage at any cost, as a path from it would cost far more.
+_FIRST_STAGE, _THIRD_STAGE, _LONGEST_STAGE = 6, 24, 256
 # A slow drift is hard to see, so the first stage is up to this long where it takes only that.
 _CHEAP_STAGE, _CHEAP_SECONDS = 16, 0.05
 # The drift, in spreads, that a scout may show. Ladders and draws face a stricter test.
@@ -135,7 +136,10 @@ def _burn_in(run: Run, patience: float) -> Floats | None:
             run.relabel()
         soften(run)
         seen = _watch(run, stage, 0.5)
-        last = stage >= _LONGEST_STAGE or 6 * stage * run.seconds() > patience * slowness
+        costly = (
+            stage >= _THIRD_STAGE * slowness and 6 * stage * run.seconds() > patience * slowness
+        )
+        last = stage >= _LONGEST_STAGE or costly
         alive = run.law.axis or run.revive(EXACT)
         if alive and (last or _is_stationary(seen[..., : -run.law.blocks])):
             return seen
