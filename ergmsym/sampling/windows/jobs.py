@@ -70,7 +70,7 @@ class Job:
     def rough_length(self) -> int:
         """The sweeps of a short record that may spare a path a much longer one; 0 if none may."""
         length = max(_RECORD[0], 2 * self.ladder.sweeps)
-        return length * (isinstance(self.origin, Scout) and 4 * length < self.length)
+        return length * (isinstance(self.origin, Scout) and 2 * length < self.length)
 
     @property
     def tuning(self) -> int:
