@@ -95,18 +95,28 @@ def test_each_size_beside_a_held_one_is_reached_by_a_move_of_its_own(sizes, by_d
     assert beside <= reached
 
 
-def test_held_sizes_and_a_free_ladder_count_a_graph_that_they_all_reach_once():
-    def survey(sizes, chance, density):
-        one = np.ones(1)
-        return SimpleNamespace(
-            sizes=sizes,
-            counts=one[None],
-            shapes=one[None],
-            weights=one,
-            log_base=np.log(chance * one),
-            log_density=lambda *_: np.log(density * one),
-        )
+def survey(sizes, chance, density):
+    """A ladder whose one draw is a graph that all such ladders reach."""
+    one = np.ones(1)
+    return SimpleNamespace(
+        sizes=sizes,
+        counts=one[None],
+        shapes=one[None],
+        weights=one,
+        passed=True,
+        error=0.1,
+        log_total=math.log(chance),
+        log_base=np.log(chance * one),
+        log_density=lambda *_: np.log(density * one),
+    )
 
+
+def test_a_light_ladder_takes_nothing_from_a_heavy_one_that_it_strayed_into():
+    both = Reweighting(None, [survey(None, 1, 1), survey(None, 0.003, 300)])
+    assert logsumexp(both.log_base) == pytest.approx(0, abs=0.01)
+
+
+def test_held_sizes_and_a_free_ladder_count_a_graph_that_they_all_reach_once():
     held = [survey((2, 9), 0.3, 1), survey((2, 10), 0.7, 5), survey((2, 10), 0.7, 2)]
     assert logsumexp(Reweighting(None, [survey(None, 1, 3), *held]).log_base) == pytest.approx(0)
 

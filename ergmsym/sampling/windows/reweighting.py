@@ -240,7 +240,13 @@ class Reweighting:
         rivals = np.flatnonzero(~kin & (np.arange(len(kin)) != position))
         for k in rivals.tolist():
             claims[k] = self.surveys[k].log_density(own.counts, own.shapes)
-            self.shared[position, k] = own.weights @ (claims[k] > -np.inf)
+            self.shared[position, k] = share = own.weights @ (claims[k] > -np.inf)
+            # A ladder cannot stand for more weight than it has found, though a stray chain may
+            # have been among these graphs.
+            other = self.surveys[k]
+            most = other.log_total + _SIDES * math.hypot(own.error, other.error) + 1
+            if own.passed and share > 0 and own.log_total + math.log(share) > most:
+                claims[k] = -np.inf
         if claims.max() == -np.inf:
             return own.log_base
         for k in [position, *np.flatnonzero(kin)]:
