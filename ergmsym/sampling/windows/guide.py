@@ -57,10 +57,11 @@ class Guide:
         return np.asarray(np.min([uniform, planted, scattered], axis=0))
 
     def starts(self, place: float) -> tuple[BlockModel, BlockModel]:
-        """A uniform model and a planted one, whose graphs lie near a place."""
+        """Two models whose graphs lie near a place: a uniform one, and a planted one if any does."""
         q = float(self.axis.at(place, self.axis.densities))
         uniform = BlockModel.constant(self.target.n, q, self.target.uniformity)
-        return uniform, self.models[min(int(self.places.searchsorted(place)), len(self.models) - 1)]
+        size = min(int(self.places.searchsorted(place)), len(self.models) - 1)
+        return uniform, self.models[size] if size else uniform
 
 
 @lru_cache(maxsize=8)

@@ -19,6 +19,7 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtri
 
 from ergmsym.sampling.chains.axis import Axis, Lift
 from ergmsym.sampling.chains.bit_rows import Integers
@@ -36,8 +37,8 @@ from ergmsym.support.arrays import Floats, allowed
 WINDOW_STEP, RIM = 1.5, 0.5
 # A lift has knots this far apart, and ends this far past the outermost windows.
 _KNOT_STEP, _OVERHANG = 0.25, 2.0
-# The share of a window's distance from its aim, up to that much, which a sweep corrects.
-_STEERING, _LARGEST_MISS = 0.4, 3.0
+# The share of a miss in the places, up to that much, which a sweep corrects.
+_STEERING, _LARGEST_MISS = 0.3, 2.0
 # At first, each state of the cooling arm has this many times as much of ν as the one before.
 _COOLING = 4.0
 # The width of the arm's spring. States that held two modes would pass slowly between them, and MBAR
@@ -192,15 +193,16 @@ def _rows(stretches: Sequence[Stretch]) -> list[Integers]:
 
 
 def _steer(rows: list[Integers], run: Run, rate: float) -> None:
-    """Where a window's chains rest short of its aim, the lift's slope is too small by as much.
+    """Where a quantile of a row's places falls short, the lift's slope is too small by as much.
 
     The arm's spring follows the arm's last state, and so climbs to a mode of ν.
     """
     run.weights, lifts, foot = run.weights.copy(), [], rows[-1][-1] + 1
     for k, (lift, row) in enumerate(zip(run.law.lifts, rows, strict=True)):
         places, own = lift.axis.place(run.chains.counts)[run.holders], _by_lift(run.weights)[:, k]
-        rests = np.sort(places[:, row].mean(axis=0))
-        misses = (own[row, PLACE] - rests).clip(-_LARGEST_MISS, _LARGEST_MISS)
+        wanted = own[row, PLACE, None] + ndtri((np.arange(len(places)) + 0.5) / len(places))
+        rests, wanted = np.sort(places[:, row], None), np.sort(wanted, None).clip(0, lift.axis.end)
+        misses = (wanted - rests).clip(-_LARGEST_MISS, _LARGEST_MISS)
         rise = _STEERING * rate * _KNOT_STEP * np.interp(lift.knots, rests, misses).cumsum()
         lifts.append(replace(lift, values=lift.values + rise - (lift.values + rise).min()))
         own[foot:, PLACE] += rate * (own[-1, SPRING] * np.median(places[:, -1]) - own[-1, PLACE])
