@@ -11,7 +11,7 @@ import numpy as np
 
 from ergmsym.sampling.chains.costs import batch_size
 from ergmsym.sampling.chains.diagnostics import summarise
-from ergmsym.sampling.chains.law import EXACT
+from ergmsym.sampling.chains.law import EXACT, WALLED
 from ergmsym.sampling.chains.runs import Run
 from ergmsym.sampling.chains.state import Chains
 from ergmsym.sampling.result import Snapshot
@@ -59,6 +59,8 @@ class Draws:
         sweeps = int(np.clip(seconds / run.seconds(), fewest, most))
         for _ in range(most):
             pace = run.selection.pace
+            # A wall leads chains into the bounds, but it could also let them out.
+            run.weights = (EXACT if run.revive(EXACT) else WALLED)[None]
             run.tune(sweeps)
             if run.revive(EXACT) and run.selection.pace > pace - 1:
                 break

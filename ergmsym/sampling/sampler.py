@@ -35,7 +35,7 @@ from ergmsym.sampling.draws import Draws, fill_plans
 from ergmsym.sampling.result import Basin, Graphs, Sample, Trace
 from ergmsym.sampling.subgraphs import subgraph_means
 from ergmsym.sampling.summaries import NEGLIGIBLE_WEIGHT, Summaries, phase_seen
-from ergmsym.sampling.windows.plans import mean_field_optima
+from ergmsym.sampling.windows.leads import mean_field_optima
 from ergmsym.sampling.windows.reweighting import Reweighting
 from ergmsym.sampling.windows.scouts import explore
 from ergmsym.sampling.windows.weighing import weigh, weigh_parts

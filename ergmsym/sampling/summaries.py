@@ -135,7 +135,8 @@ class Summaries:
         for k in members:
             _, converged, means = self._drawn.get(k, (None, False, []))
             if converged and (own := means[column]).ess > 0:
-                part, chosen = self._within([k]), inside.source.basin == k
+                # The draws owe nothing to what only a failed ladder has reached.
+                part, chosen = self._within([k]), (inside.source.basin == k) & inside.source.sound
                 spread = max(
                     part.covariance(values[:, None]).item(), own.ess * (own.stderr / scale) ** 2
                 )

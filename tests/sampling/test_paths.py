@@ -16,11 +16,12 @@ from ergmsym.sampling.summaries import phase_seen
 from ergmsym.sampling.windows import plans, routes, weighing
 from ergmsym.sampling.windows.basins import Mixture
 from ergmsym.sampling.windows.ladder import Ladder, Record
+from ergmsym.sampling.windows.leads import mean_field_optima
 from ergmsym.sampling.windows.scouts import explore
 
 
 def scout_at(measure, start=None):
-    start = start or BlockModel.at(plans.mean_field_optima(measure)[0])
+    start = start or BlockModel.at(mean_field_optima(measure)[0])
     return explore((Target.of(measure), start, 1, np.random.default_rng(0)))
 
 

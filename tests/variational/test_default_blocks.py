@@ -4,7 +4,7 @@ import pytest
 
 import ergmsym as es
 from ergmsym.model.measure import Measure
-from ergmsym.sampling.windows.plans import mean_field_optima
+from ergmsym.sampling.windows.leads import mean_field_optima
 
 PUNISHED = "-30*x^(1/20)"
 

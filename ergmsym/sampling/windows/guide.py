@@ -57,7 +57,7 @@ class Guide:
         return np.asarray(np.min([uniform, planted, scattered], axis=0))
 
     def starts(self, place: float) -> tuple[BlockModel, BlockModel]:
-        """Two models whose graphs lie near a place: a uniform one, and a planted one if any does."""
+        """Two models whose graphs lie near a place: a uniform one, and a planted one, if any."""
         q = float(self.axis.at(place, self.axis.densities))
         uniform = BlockModel.constant(self.target.n, q, self.target.uniformity)
         size = min(int(self.places.searchsorted(place)), len(self.models) - 1)

@@ -196,6 +196,12 @@ class Reweighting:
         return self.target.edges(self.counts)
 
     @cached_property
+    def sound(self) -> Mask:
+        """The draws of the ladders that have passed their tests."""
+        sizes = [len(each.counts) for each in self.surveys]
+        return np.repeat([each.passed for each in self.surveys], sizes)
+
+    @cached_property
     def sampled(self) -> Reweighted:
         """The draws under the measure that was sampled."""
         return self.at(np.concatenate([each.log_weights for each in self.surveys]))

@@ -14,7 +14,7 @@ from concurrent.futures import Executor
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import islice
+from itertools import compress, islice
 from typing import Any, TypeVar
 
 import numpy as np
@@ -35,7 +35,7 @@ from ergmsym.sampling.windows.plans import Plan, plans
 from ergmsym.sampling.windows.reweighting import Reweighting
 from ergmsym.sampling.windows.scouts import Scout, Sizes, disjoint, explore, resize, settle
 from ergmsym.sampling.windows.windows import Stretch, Windows
-from ergmsym.support.arrays import Floats, allowed
+from ergmsym.support.arrays import Floats, Mask, allowed
 from ergmsym.support.errors import LimitError, UnresolvedError
 from ergmsym.support.parallel import parallel_map, progress
 
@@ -56,8 +56,8 @@ _SHARE_ERROR, _RIVAL_SECONDS = 0.05, 15
 _POLISH = ((0.03, 0.6), (0.1, 2), (0.2, 5), (0.35, 8))
 # So they are for this many times the relative error of the edges, which rival modes make large.
 _EDGES = 3
-# A ladder makes a path needless if it reaches this share of the path's weight.
-_REACHED = 0.5
+# A ladder makes a path needless if it reaches this share of its weight, and worthless at that.
+_REACHED, _COVERED = 0.5, 0.95
 # The share of the effort that a path takes, and the least share of that for a light ladder.
 _PATH_EFFORT, _LIGHT_EFFORT = 2 / 5, 1 / 8
 _MOST_PATHS = 24
@@ -151,6 +151,9 @@ class _Weighing:
             result = Reweighting(self.target, [job.survey for job in self.jobs])
             if not allowed(result.sampled.logs).any() and self.spent > _FRUITLESS_SECONDS:
                 return None
+            if (spare := self._spare(result)).any():
+                self.jobs = list(compress(self.jobs, ~spare))
+                continue
             logs = np.array([logsumexp(result.sampled.logs[part]) for part in result.slices])
             errors = np.array([job.survey.error for job in self.jobs])
             live, heavy = self._appraise(logs, errors)
@@ -191,6 +194,11 @@ class _Weighing:
             else:
                 return result
         return None
+
+    def _spare(self, result: Reweighting) -> Mask:
+        """The failing paths that sound windows cover. They would only add their errors."""
+        windows, passed = np.array([(j.survey.windows, j.survey.passed) for j in self.jobs]).T
+        return np.asarray(~windows & ~passed & (result.shared @ (windows & passed) > _COVERED))
 
     def _appraise(self, logs: Floats, errors: Floats) -> tuple[list[Job], list[Job]]:
         """The ladders that may carry weight, and those that seem to. Give each its effort."""
