@@ -133,16 +133,18 @@ class Summaries:
         if len(self.target.counted) > 1:
             errors.append(_unseen_error(inside, values, variance))
         for k in members:
-            _, converged, means = self._drawn.get(k, (None, False, []))
-            if converged and (own := means[column]).ess > 0:
+            draws, converged, means = self._drawn.get(k, (None, False, []))
+            if draws and converged and (own := means[column]).ess > 0:
                 # The draws owe nothing to what only a failed ladder has reached.
                 part, chosen = self._within([k]), (inside.source.basin == k) & inside.source.sound
-                spread = max(
-                    part.covariance(values[:, None]).item(), own.ess * (own.stderr / scale) ** 2
-                )
-                trust = own.ess / (own.ess + np.nan_to_num(part.mean(values).ess))
+                seen = own.ess * (own.stderr / scale) ** 2
+                spread = max(part.covariance(values[:, None]).item(), seen)
+                # A spread that the draws have not seen is so slow that a chain is but one draw.
+                unseen = max(spread - 2 * seen, 0) / len(draws.chains)
+                ess = spread / (spread / own.ess + unseen)
+                trust = ess / (ess + np.nan_to_num(part.mean(values).ess))
                 values = values + chosen * trust * (own.mean / scale - values)
-                errors.append(inside.weights[chosen].sum() * trust * math.sqrt(spread / own.ess))
+                errors.append(inside.weights[chosen].sum() * trust * math.sqrt(spread / ess))
                 rhats.append(own.rhat)
         pooled = inside.mean(values)
         error = math.hypot(pooled.stderr, *errors)

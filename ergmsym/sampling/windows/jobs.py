@@ -85,10 +85,9 @@ class Job:
         return self.regrids < _MOST_REGRIDS and not (shown or self.ladder.spaced)
 
     @property
-    def unplaceable(self) -> bool:
-        """Whether it is a row of windows that no placing has made to overlap."""
-        tried = self.regrids >= _MOST_REGRIDS and self.failures > 0
-        return tried and self.survey.windows and not self.survey.overlapping
+    def stalled(self) -> bool:
+        """Whether another plan should have a turn: it is a failing path, or windows with a gap."""
+        return self.failures > _YIELDING and not (self.survey.windows and self.survey.overlapping)
 
     def strays(self) -> Chains | None:
         """Chains from the end of a path, if its blocks have melted or it began in no basin."""

@@ -29,6 +29,8 @@ _UNEVEN, _GROWTH = 2.5, 3
 _SHUFFLES = 8
 # The most entries in the table of every draw's weight under every state.
 _ENTRIES = 2**22
+# The nominal cost of a team's exchanges, and of one of those entries.
+_EXCHANGE_SECONDS, _ENTRY_SECONDS = 2e-4, 1e-7
 
 
 class Team(Protocol):
@@ -140,7 +142,9 @@ class Ladder(Generic[AnyTeam]):
         return self.records * self.stride
 
     def seconds(self) -> float:
-        return sum(team.seconds() for team in self.teams)
+        """The nominal cost of a sweep, with its exchanges and its share of MBAR."""
+        sweeps = sum(team.seconds() + _EXCHANGE_SECONDS for team in self.teams)
+        return sweeps + _ENTRY_SECONDS * self.chains * len(self.weights)
 
     def stages(self, sweeps: int, *, tune: bool) -> list[Stage]:
         """The tasks for that many more sweeps. A record that would grow too large is thinned."""

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import logsumexp, softmax
+from scipy.special import exprel, logsumexp, softmax
 
 from ergmsym.model.measure import Measure
 from ergmsym.sampling.chains.bit_rows import Integers
@@ -49,6 +49,8 @@ _CROSSINGS, _CROSSING_SHARE = 2, 0.04
 _FARTHEST = 6
 # Two ladders weigh the same graphs if each reaches this share of the other's weight.
 _SAME = 0.95
+# The largest error in a log weight that `_skewed` heeds.
+_MOST_SKEW = 0.5
 
 
 class Survey:
@@ -287,7 +289,9 @@ class Reweighted:
     @cached_property
     def log_partition(self) -> Estimate:
         """The log of the total weight, against G(n,p): Λ, for a sparse model."""
-        return Estimate(float(logsumexp(self.logs)), self._error(self.weights)[0])
+        error, _ = self._error(self.weights)
+        rises = self.weights - _normalised(self.source.log_base)
+        return Estimate(float(logsumexp(self.logs)), _skewed(error, rises, self.weights))
 
     def within(self, chosen: Mask) -> Reweighted:
         """The part of the measure that these draws stand for, as with `basin == 0`."""
@@ -298,7 +302,8 @@ class Reweighted:
         scale = float(abs(values).max()) or 1.0
         mean = float(self.weights @ (values / scale))
         centred = values / scale - mean
-        error, rhat = self._error(self.weights * centred)
+        error, rhat = self._error(summands := self.weights * centred)
+        error = max(_skewed(error, sign * summands, self.weights) for sign in (1, -1))
         ess = float(self.weights @ centred**2) / error**2 if error > 1e-14 else math.nan
         return Summary(mean * scale, error * scale, ess, rhat)
 
@@ -319,6 +324,18 @@ class Reweighted:
                 parts.append((math.hypot(cautious_error(series), doubt), series))
         _, noisiest = max(parts, key=lambda each: each[0])
         return math.hypot(*(error for error, _ in parts)), plain_rhat(noisiest)
+
+
+def _skewed(error: float, summands: Floats, weights: Floats) -> float:
+    """An error that allows for a rare part, whose weight is uncertain by a factor.
+
+    The part is where the `summands`, which add up to 0, are positive. If it is light and its log
+    weight has the error s, it may well be e^(3s) times heavier, and three errors must reach that.
+    """
+    rare = summands > 0
+    rarity = max(1 - 2 * float(weights @ rare), 0)
+    spread = min(rarity * error / (float(summands @ rare) + 1e-300), _MOST_SKEW)
+    return error * float(exprel(3 * spread))
 
 
 def _normalised(logs: Floats) -> Floats:

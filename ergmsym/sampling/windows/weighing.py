@@ -168,7 +168,7 @@ class _Weighing:
                 return result
             first_cost = sum(job.length * job.ladder.seconds() for job in live)
             late = _LONG_TURN if result.converged else (seconds, factor)
-            yields = late == _SHORT_TURN and any(job.unplaceable for job in failing)
+            yields = late == _SHORT_TURN and any(job.stalled for job in failing)
             if yields or self.spent > max(late[0], late[1] * first_cost):
                 return result
             if strays:
@@ -348,7 +348,7 @@ class _Weighing:
     def _advance(self, jobs: list[Job], lengths: list[int], *, tune: bool) -> None:
         stages = [job.ladder.stages(n, tune=tune) for job, n in zip(jobs, lengths, strict=True)]
         tasks = [stage for each in stages for stage in each]
-        seconds = sum(stage.sweeps * stage.team.seconds() for stage in tasks)
+        seconds = sum(job.ladder.seconds() * n for job, n in zip(jobs, lengths, strict=True))
         self.spent += seconds
         results: Any = iter(self._map(advance, tasks, seconds))
         for job, own in zip(jobs, stages, strict=True):
