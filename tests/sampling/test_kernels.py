@@ -1,17 +1,26 @@
 """Each move, applied to draws from the exact law on every labelled state, leaves that law alone."""
 
+from functools import partial
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from sampling.laws import MODELS, Enumeration
 from scipy.stats import chi2
 
+import ergmsym as es
 from ergmsym.graphs.motifs.family import as_motif
 from ergmsym.graphs.motifs.homomorphisms import density
+from ergmsym.model.measure import Measure
 from ergmsym.sampling.chains import bit_rows as bits
 from ergmsym.sampling.chains import kernels, schedule
 from ergmsym.sampling.chains.counters import counter
+from ergmsym.sampling.chains.labelling import Labelling
+from ergmsym.sampling.chains.law import Law, Term
+from ergmsym.sampling.chains.runs import Run
 from ergmsym.sampling.chains.selection import Selection
-from ergmsym.sampling.chains.state import Chains
+from ergmsym.sampling.chains.state import BlockModel, Chains
+from ergmsym.sampling.chains.target import Target
 
 CHAINS = 20_000
 LEVEL = 1e-6
@@ -32,6 +41,11 @@ class Experiment(Enumeration):
     def move_vertex(self):
         weights, *_ = self.sweep_settings(self.chains, self.densities)
         kernels.move_vertex(self.law, weights, self.densities, self.chains, self.random)
+
+    def move_clique(self, size=3):
+        weights, *_ = self.sweep_settings(self.chains, self.densities)
+        for _ in range(3):
+            kernels.move_clique(self.law, weights, size, self.chains, self.random)
 
     def relabel(self):
         self.law.labelling.redraw(self.chains, [0, 1], self.random)
@@ -91,6 +105,41 @@ def test_each_pair_is_selected_at_most_once_and_at_its_rate(n, number):
         assert abs(own.mean() - rate) <= 4.5 * np.sqrt(rate * (1 - rate) / len(own))
 
 
+@pytest.mark.parametrize("pace", [1.3, 2.3, 9])
+def test_a_chain_that_goes_backwards_has_the_same_thinned_steps_in_each_round(pace):
+    """The last step is short here, and the rounds differ in length."""
+    n, target = 37, Target.of(Measure.of(es.Model("K3", "x"), n=37, p=0.04))
+    model = BlockModel.constant(n, 0.04, 2)
+    chains = model.chains(target, 1, np.random.default_rng(4))
+    selection = Selection(model.densities, model.sizes, pace)
+    plan = schedule.Schedule.of(target, selection)
+    assert plan.thinned and n % plan.merged
+
+    def rounds(coin):
+        random = np.random.default_rng(5)
+        own = SimpleNamespace(
+            permutation=random.permutation, random=partial(np.full, fill_value=coin)
+        )
+        groups = schedule._pair_visits(chains, selection, plan, plan.turns(n, 1, own), random)
+        return [[e.tolist() for e in steps(each, cuts)] for each in groups for cuts in each.rounds]
+
+    assert rounds(0) == [each[::-1] for each in rounds(1)] != rounds(1)
+
+
+@pytest.mark.parametrize("n", [63, 64, 65, 130])
+def test_kept_counts_are_the_true_ones(n):
+    target = Target.of(Measure.of(es.Model(["K3", "K4"], "sqrt(x1) - x2"), n=n, p=0.1))
+    random = np.random.default_rng(6)
+    chains = BlockModel.planted(n, 0.1, 8, 2).chains(target, 4, random)
+    run = Run.of(Law.around(target, chains, Labelling.fit(chains)), chains, random)
+    before = chains.counts.copy()
+    run.tune(4)
+    for _ in range(8):
+        kernels.move_clique(run.law, np.zeros((4, len(Term))), 3, chains, random)
+    assert (chains.counts == target.count(chains.rows)).all()
+    assert (chains.counts != before).any(axis=0).all()
+
+
 def steps(pairs, cuts):
     return np.split(pairs.ends, cuts, axis=1)[1:-1]
 
@@ -106,11 +155,20 @@ def test_vertex_move(motifs, h):
     assert Experiment(motifs, h, 4, blocks=2).p_value(Experiment.move_vertex) > LEVEL
 
 
+@pytest.mark.parametrize(
+    ("motifs", "h", "size"), [(*MODELS[0], 3), (*MODELS[2], 3), ("K4", "5*min(x, 1)", 4)]
+)
+def test_clique_move(motifs, h, size):
+    assert Experiment(motifs, h, 5).p_value(lambda own: own.move_clique(size)) > LEVEL
+
+
 def test_relabelling():
     assert Experiment("K3", "sqrt(x)", 4, blocks=2).p_value(Experiment.relabel) > LEVEL
 
 
-@pytest.mark.parametrize("move", [Experiment.sweep_edges, Experiment.move_vertex])
+@pytest.mark.parametrize(
+    "move", [Experiment.sweep_edges, Experiment.move_clique, Experiment.move_vertex]
+)
 def test_a_move_without_its_metropolis_test_is_caught(move, monkeypatch):
     monkeypatch.setattr(kernels, "metropolis", lambda before, *_: np.ones(len(before), bool))
     assert Experiment("K3", "sqrt(x)", 4, blocks=2).p_value(move) < LEVEL

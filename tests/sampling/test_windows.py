@@ -139,6 +139,14 @@ def test_the_lowest_window_has_no_second_well_at_the_complete_graph():
     assert abs(own.mean - es.census(model, n=6, p=0.279).log_partition) < 4.5 * own.stderr < 0.5
 
 
+@pytest.mark.parametrize(("size", "n", "p"), [(3, 30, 0.001), (4, 30, 0.03)])
+def test_windows_weigh_a_clique_that_single_flips_cannot_form(size, n, p):
+    """So slight an h leaves the mean of x as it is in G(n,p)."""
+    result = weigh(Measure.of(es.Model(f"K{size}", "log(1+x)/1000"), n=n, p=p))
+    x = result.sampled.mean(result.x[:, 0])
+    assert result.converged and abs(x.mean - math.perm(n, size) / n**size) < 4.5 * x.stderr < 0.7
+
+
 @pytest.fixture(scope="module")
 def weighed():
     return weigh(Measure.of(es.Model("K3", "pos(x-1)^(1/3)"), n=7, p=0.3))

@@ -7,6 +7,8 @@ stand-in by the true change, which corrects for its curvature and for the intera
 `move_vertex` changes the sizes of the blocks, which single flips leave frozen. It is for graphs
 alone: the blocks of a 3-graph change size by flips, or else are held and weighed size by size.
 
+`move_clique` adds or removes a whole clique, where single flips would wait too long for one.
+
 Chain c has the log weight that row c of `weights` gives to the terms of the `Law`.
 """
 
@@ -25,6 +27,7 @@ from ergmsym.sampling.chains import triples
 from ergmsym.sampling.chains.bit_rows import Integers, Rows
 from ergmsym.sampling.chains.counters import MotifCounter
 from ergmsym.sampling.chains.law import Law
+from ergmsym.sampling.chains.listing import ordered_cliques, random_clique
 from ergmsym.sampling.chains.schedule import Schedule, Visits, visits
 from ergmsym.sampling.chains.selection import Selection, between_blocks
 from ergmsym.sampling.chains.state import Chains
@@ -157,6 +160,36 @@ class _Flips:
                 own[:] = counter.gains(self.rows, pairs.ends[:, part], pairs.present[part])
                 margins += factors[part] * own
         return margins
+
+
+def move_clique(
+    law: Law, weights: Floats, size: int, chains: Chains, random: np.random.Generator
+) -> None:
+    """In each chain, try to join a uniform set that has no edge, or to empty a uniform clique.
+
+    The Hastings ratio is the number of sets over the number of cliques in the fuller graph. No
+    weight may fall on the reference.
+    """
+    rows, counts, n, each = chains.rows, chains.counts, law.target.n, np.arange(len(chains))
+    born = random.random(len(each)) < 0.5
+    fresh = random.permuted(np.tile(np.arange(n), (len(each), 1)), axis=1)[:, :size]
+    members = np.where(born[:, None], fresh, random_clique(rows, size, random))
+    selves = bits.pack(members[..., None] == np.arange(n))
+    pairs = np.bitwise_or.reduce(selves, axis=1, keepdims=True) ^ selves
+    joined = bits.ones(rows[each[:, None], members] & pairs).sum(axis=1)
+    pairs[joined != np.where(born, 0, size * (size - 1))] = 0
+
+    energy_of = law.energy(weights)
+    before, old = energy_of(chains), chains[each]
+    rows[each[:, None], members] ^= pairs
+    for k, counter in enumerate(law.target.counters):
+        counts[:, k] = counter.recount(rows, old.rows, old.counts[:, k])
+    everyone = bits.pack(np.ones((len(each), n), bool))
+    cliques = ordered_cliques(rows | old.rows, n * each, everyone, size)
+    birth = math.comb(size, 2) * law.target.measure.logit + math.log(math.perm(n, size))
+    rest = np.where(born, 1, -1) * (birth - np.log(np.maximum(cliques, 1)))
+    refused = each[~metropolis(log_ratio(before, energy_of(chains), rest), random)]
+    chains[refused] = old[refused]
 
 
 def move_vertex(

@@ -207,6 +207,20 @@ def ordered_cliques(rows: Rows, starts: Integers, sets: Rows, size: int) -> Floa
     return total
 
 
+def random_clique(rows: Rows, size: int, random: np.random.Generator) -> Integers:
+    """The vertices of a uniform clique of a size in each graph; any vertices if it has none."""
+    chains, n, _ = rows.shape
+    sets, members = bits.pack(np.ones((chains, n), bool)), []
+    for left in reversed(range(size)):
+        # Each vertex is drawn in proportion to the ways in which the clique can go on from it.
+        ways, (owner, vertex) = np.zeros((chains, n)), bits.set_bits(sets)
+        rest = sets[owner] & rows[owner, vertex]
+        ways[owner, vertex] = ordered_cliques(rows, n * owner, rest, left) if left else 1
+        members.append((ways / random.standard_exponential(ways.shape)).argmax(axis=1))
+        sets &= rows[np.arange(chains), members[-1]]
+    return np.column_stack(members)
+
+
 def clique_change(before: Rows, after: Rows, size: int) -> Floats:
     """How many more cliques of a size each graph has `after`, from the pairs that differ.
 

@@ -14,7 +14,7 @@ import numpy as np
 from ergmsym.sampling.chains import bit_rows as bits
 from ergmsym.sampling.chains.bit_rows import Integers
 from ergmsym.sampling.chains.costs import Cost, batches
-from ergmsym.sampling.chains.kernels import Proposals, move_vertex, sweep_edges
+from ergmsym.sampling.chains.kernels import Proposals, move_clique, move_vertex, sweep_edges
 from ergmsym.sampling.chains.labelling import Labelling
 from ergmsym.sampling.chains.law import WALLED, Law, Term
 from ergmsym.sampling.chains.selection import Selection
@@ -129,6 +129,9 @@ class Run:
             sweep_edges(law, weights[part], slopes[part], selection, chains[part], random)
             for part in (slice(first, first + size) for first in range(0, len(chains), size))
         ]
+        if law.broad and law.blocks == 1 and law.target.rare_cliques:
+            # A wall holds against single flips, but not against the loss of a whole clique.
+            self._move_cliques(np.flatnonzero(weights[:, Term.WALL] == 0), weights)
         if law.open_blocks:
             self._move_vertices(np.flatnonzero(weights[:, Term.REFERENCE] == 0), weights)
         if rough is not None:
@@ -154,6 +157,12 @@ class Run:
         target = self.law.target
         density = float(self.chains.counts[:, EDGE].mean()) / target.tuples
         return Cost.of(target, selection, density).seconds(target, chains)
+
+    def _move_cliques(self, free: Integers, weights: Floats) -> None:
+        chains = self.chains[free]
+        for size in self.law.target.rare_cliques if len(free) else ():
+            move_clique(self.law, weights[free], size, chains, self.random)
+        self.chains[free] = chains
 
     def _move_vertices(self, free: Integers, weights: Floats) -> None:
         target, chains = self.law.target, self.chains[free]

@@ -8,6 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
+from ergmsym.graphs.motifs.colouring import colours_needed
 from ergmsym.graphs.motifs.hypergraph import from_sets
 from ergmsym.graphs.motifs.motif import Motif, isomorphic
 from ergmsym.model.measure import Measure
@@ -22,6 +23,8 @@ _COUNT = Limit("digits in a motif's count", 300, "use a smaller motif or a small
 # The first count is always that of one edge.
 EDGE = 0
 BEYOND_EDGE = slice(EDGE + 1, None)
+# A flip can complete a clique only where one edge is missing. Fewer such places are too few.
+_NEAR_CLIQUES = 0.25
 
 _UNIFORMITY = Limit("vertices in an edge, in a sample or a census", 3, "use `meanfield`")
 _RARITY = Limit("decimal places of p^e(F)", 280, "use a larger p, or a motif with fewer edges")
@@ -104,6 +107,19 @@ class Target:
     def counted(self) -> list[int]:
         """The positions of the counts on which some x depends."""
         return sorted({part for parts in self.factors for part in parts})
+
+    @cached_property
+    def rare_cliques(self) -> list[int]:
+        """The sizes of the least cliques that motifs map into, if single flips seldom form them."""
+        if self.uniformity > 2:
+            return []
+        sizes = {colours_needed(each.motif).least for each in self.counters} - {2}
+        pairs = {size: math.comb(size, 2) for size in sorted(sizes)}
+        return [
+            size
+            for size, edges in pairs.items()
+            if math.comb(self.n, size) * edges * self.measure.p ** (edges - 1) < _NEAR_CLIQUES
+        ]
 
     def log_weight(self, counts: Floats) -> Floats:
         """The log of a graph's weight against G(n,p), which is −∞ outside the event."""
