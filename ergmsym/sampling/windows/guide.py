@@ -20,6 +20,8 @@ from ergmsym.sampling.chains.target import Target
 from ergmsym.support.arrays import Floats
 
 _SIZES = 48
+# The fall in log weight at the end of a peak, and the farthest that it is sought.
+_FALL, _WIDEST_PEAK = 12, 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +57,14 @@ class Guide:
         # A Poisson count of mean μ has the place 2√μ.
         scattered = kl_div(places.clip(0) ** 2, self.axis.place_of_density(p) ** 2 + 1e-300) / 4
         return np.asarray(np.min([uniform, planted, scattered], axis=0))
+
+    def end_of_peak(self, place: float) -> float:
+        """Where the weight of ν has died away, above a place. ν must depend on this count alone."""
+        places = np.linspace(place, min(place + _WIDEST_PEAK, self.axis.end))
+        counts = np.zeros((len(places), len(self.target.counters)))
+        counts[:, self.axis.position] = self.axis.at(places, self.axis.counts)
+        logs = self.target.log_weight(counts) - self.cost(places)
+        return float(places[np.cumprod(logs > logs[0] - _FALL).sum().clip(1) - 1])
 
     def starts(self, place: float) -> tuple[BlockModel, BlockModel]:
         """Two models whose graphs lie near a place: a uniform one, and a planted one, if any."""

@@ -14,6 +14,7 @@ from ergmsym.sampling.chains.costs import chain_seconds
 from ergmsym.sampling.chains.runs import broad_density
 from ergmsym.sampling.chains.state import BlockModel, Start
 from ergmsym.sampling.chains.target import EDGE, Target
+from ergmsym.sampling.windows.guide import guide
 from ergmsym.sampling.windows.leads import Lead, find_leads
 from ergmsym.sampling.windows.windows import WINDOW_STEP, Stretch
 from ergmsym.support.result import Phase
@@ -100,7 +101,9 @@ def _with_windows(target: Target, axes: list[Axis], leads: list[Lead], reach: _R
             stretches.append(Stretch.within(axis, 0, axis.end))
         elif near and (leads[0] in near or (covered and target.n <= _SMALL_N)):
             places = [origin, *(each.places[k] for each in near)]
-            stretches.append(Stretch.within(axis, min(places) - _MARGIN, max(places) + _MARGIN))
+            end = guide(target, axis).end_of_peak(max(places)) if alone else 0
+            high = max(max(places) + _MARGIN, end)
+            stretches.append(Stretch.within(axis, min(places) - _MARGIN, high))
     # Edges are the way to a first copy of a motif, which its own count does not show.
     edges = Axis.of(target, EDGE)
     if stretches and edges.end <= _SHORT and EDGE not in target.counted:

@@ -51,9 +51,9 @@ _PARALLEL_SECONDS = 0.2
 _ERRORS, _NEGLIGIBLE, _NEGLIGIBLE_SIZE = 3, -9, -5
 # Rivals are sampled for longer, up to those seconds, while a share is more uncertain than this.
 _SHARE_ERROR, _RIVAL_SECONDS = 0.05, 15
-# Windows are sampled for longer while the error of log Z is above this, up to those seconds.
-# Paths have only the last of these aims.
-_POLISH = ((0.03, 0.6), (0.1, 2), (0.2, 5), (0.35, 8))
+# Ladders are sampled for longer while the error of log Z is above one of these, and above the last
+# for each second that has been spent.
+_SHARP_WINDOWS, _SHARP_PATHS, _BLUR_A_SECOND = 0.03, 0.35, 0.08
 # So they are for this many times the relative error of the edges, which rival modes make large.
 _EDGES = 3
 # A ladder makes a path needless if it reaches this share of its weight, and worthless at that.
@@ -300,13 +300,13 @@ class _Weighing:
         vague = (expit(odds + spread) - expit(odds - spread)) / 2 > _SHARE_ERROR
         passed = np.array([job.survey.passed for job in self.jobs])
         vague &= (self.spent < _RIVAL_SECONDS) & passed & (result.shared @ passed < 1.1)
-        cheap = [error for error, seconds in _POLISH if self.spent < seconds]
         windows = any(
             job.survey.windows for job, share in zip(self.jobs, shares, strict=True) if share > 0.1
         )
         error, edges = result.sampled.log_partition.stderr, result.sampled.mean(result.edges)
         blur = max(error, _EDGES * edges.stderr / (edges.mean + 1))
-        if error > self.error or blur > (min if windows else max)(cheap, default=math.inf):
+        sharp = max(_SHARP_WINDOWS if windows else _SHARP_PATHS, _BLUR_A_SECOND * self.spent)
+        if error > self.error or blur > sharp:
             vague |= shares * errors > (shares * errors).max() / 2
         return [job for job, more in zip(self.jobs, vague, strict=True) if more]
 
