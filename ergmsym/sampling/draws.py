@@ -26,7 +26,9 @@ _RHAT, _ESS = 1.05, 100
 # The sweeps of tuning and of burn-in: the fewest, the most, and the seconds that decide.
 _SETTLING = (2, 12, 0.1)
 # The first spacing of draws is at most this many seconds for all of them.
-_FIRST_SECONDS = 2
+_FIRST_SECONDS = 1
+# Draws that take longer than this are made in two batches at least, for two processes to share.
+_SHARED_SECONDS = 3
 
 
 @dataclass(eq=False)
@@ -67,10 +69,11 @@ class Draws:
         if not run.revive(EXACT):
             raise UnresolvedError("no chain reached a graph of positive weight; try another seed")
         run.weights = EXACT[None]
-        chains = np.arange(len(run.chains))
-        parts = np.array_split(chains, math.ceil(len(chains) / batch_size(run.law.target)))
+        chains, seconds = np.arange(len(run.chains)), wanted * run.seconds()
+        number = max(len(chains) / batch_size(run.law.target), 1 + (seconds > _SHARED_SECONDS))
+        parts = np.array_split(chains, min(math.ceil(number), len(chains)))
         renewed = run.acceptance * run.selection.share
-        affordable = _FIRST_SECONDS / (wanted * run.seconds())
+        affordable = _FIRST_SECONDS / seconds
         spacing = max(int(min(0.7 / (renewed + 1e-3), affordable)), 1)
         batches = [Batch(run.branch(run.chains[part])) for part in parts]
         return cls(batches, wanted, spacing, stride, sweeps, patience)

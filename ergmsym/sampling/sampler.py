@@ -46,7 +46,7 @@ from ergmsym.support.result import Phase
 # Convergence cannot be judged on fewer draws a chain, so more are made where they are cheap.
 _FEWEST_DRAWS, _CHECKED_DRAWS, _CHECK_SECONDS = 8, 50, 3
 # The seconds that a new spacing of the draws may take: beside ladders, and where they are alone.
-_PATIENCE, _PATIENCE_ALONE = 2, 120
+_PATIENCE, _PATIENCE_ALONE = 1, 120
 # A run that is shorter than this would not repay the start of a pool of processes.
 _PARALLEL_SECONDS = 1
 # The chains whose graphs describe a part from which nothing is drawn.

@@ -27,7 +27,7 @@ from ergmsym.sampling.chains.target import Target
 from ergmsym.sampling.draws import Draws, frozen
 from ergmsym.sampling.result import Basin
 from ergmsym.sampling.windows.reweighting import Reweighted, Reweighting
-from ergmsym.support.arrays import Floats, allowed
+from ergmsym.support.arrays import Floats
 from ergmsym.support.result import Phase
 from ergmsym.variational.blocks import nested
 from ergmsym.variational.roles import named_blocks
@@ -46,6 +46,7 @@ class Summaries:
         self.target, self.weighed = target, weighed
         self._laws, self._chains = [run.law for run in runs], [run.chains for run in runs]
         self._drawn: dict[int, tuple[Draws, bool, list[Summary]]] = {}
+        self._described: dict[int, tuple[Phase, Floats, Floats]] = {}
         shares = [self._share([k]) for k in range(len(runs))]
         self.shares = np.array([each.mean for each in shares]) / sum(each.mean for each in shares)
         self.errors = np.array([each.stderr for each in shares])
@@ -92,7 +93,9 @@ class Summaries:
             log_partition = Estimate(own.mean + offset, own.stderr)
             surveys = zip(self.weighed.surveys, self.weighed.slices, strict=True)
             converged = max(surveys, key=lambda each: inside.weights[each[1]].sum())[0].passed
-        phase, sizes, densities = self._blocks(first)
+        if first not in self._described:
+            self._described[first] = self._blocks(first)
+        phase, sizes, densities = self._described[first]
         basin = Basin(
             phase=phase,
             weight=share.mean,
@@ -130,8 +133,6 @@ class Summaries:
         scale = float(abs(values).max()) or 1.0
         values, errors, rhats = values / scale, [], []
         variance = inside.covariance(values[:, None]).item()
-        if len(self.target.counted) > 1:
-            errors.append(_unseen_error(inside, values, variance))
         for k in members:
             draws, converged, means = self._drawn.get(k, (None, False, []))
             if draws and converged and (own := means[column]).ess > 0:
@@ -177,17 +178,6 @@ def extreme(measure: Measure, edges: float) -> Literal["empty", "complete"] | No
     if edges >= (1 - _EXTREME) * pairs:
         return "complete"
     return "empty" if edges <= max(_EXTREME * measure.p * pairs, 0.5) else None
-
-
-def _unseen_error(inside: Reweighted, values: Floats, variance: float) -> float:
-    """The change in a mean from one more draw, if all the draws that have weight are alike.
-
-    Windows along one motif's count do not seek out another's, of which one rare copy can make up
-    all the mean.
-    """
-    gaps = abs(values[allowed(inside.logs)] - values[inside.weights.argmax()])
-    step = float(gaps[gaps > 0].min()) if gaps.any() else 0.0
-    return step / inside.ess if variance * inside.ess < step**2 else 0.0
 
 
 def phase_seen(chains: Chains) -> Phase:
