@@ -44,8 +44,9 @@ class Experiment(Enumeration):
 
     def move_clique(self, size=3):
         weights, *_ = self.sweep_settings(self.chains, self.densities)
+        clique = counter(as_motif(f"K{size}"))
         for _ in range(3):
-            kernels.move_clique(self.law, weights, size, self.chains, self.random)
+            kernels.move_clique(self.law, weights, clique, self.chains, self.random)
 
     def relabel(self):
         self.law.labelling.redraw(self.chains, [0, 1], self.random)
@@ -135,7 +136,7 @@ def test_kept_counts_are_the_true_ones(n):
     before = chains.counts.copy()
     run.tune(4)
     for _ in range(8):
-        kernels.move_clique(run.law, np.zeros((4, len(Term))), 3, chains, random)
+        kernels.move_clique(run.law, np.zeros((4, len(Term))), target.counters[1], chains, random)
     assert (chains.counts == target.count(chains.rows)).all()
     assert (chains.counts != before).any(axis=0).all()
 

@@ -16,7 +16,7 @@ from ergmsym.graphs.motifs.family import as_motif
 from ergmsym.model.measure import Measure
 from ergmsym.sampling.chains import bit_rows as bits
 from ergmsym.sampling.chains import triples
-from ergmsym.sampling.chains.kernels import sweep_edges
+from ergmsym.sampling.chains.kernels import move_clique, sweep_edges
 from ergmsym.sampling.chains.labelling import Labelling
 from ergmsym.sampling.chains.law import EXACT, Law, Term, state
 from ergmsym.sampling.chains.selection import Selection
@@ -67,12 +67,20 @@ def test_counts_and_the_gain_of_one_triple(name, n):
 
 @pytest.mark.parametrize(
     ("name", "blocks", "pace"),
-    [("K4^3", 1, 3), ("K4^3", 2, 3), ("K4^3", 1, -1), ("tight-P2^3", 2, 3), ("loose-P2^3", 1, 1)],
+    [
+        ("K4^3", 1, 3),
+        ("K4^3", 2, 3),
+        ("K4^3", 1, -1),
+        ("tight-P2^3", 2, 3),
+        ("loose-P2^3", 1, 1),
+        ("K4^3", 1, None),
+    ],
 )
 def test_a_sweep_is_in_detailed_balance(name, blocks, pace):
     """Chains start in the exact law, so each flow between classes of states equals its reverse.
 
-    With two blocks the law is half way from a block model to ν, and weighs the labels.
+    With two blocks the law is half way from a block model to ν, and weighs the labels. With no
+    pace, cliques are added and removed in place of the sweep.
     """
     rng, number, p = np.random.default_rng(1), 30_000, 0.4
     measure = Measure.read(es.Model(name, "sqrt(x)/3"), n=5, p=p)
@@ -89,8 +97,12 @@ def test_a_sweep_is_in_detailed_balance(name, blocks, pace):
     law = Law.around(target, chains, Labelling(by_degree, np.arange(blocks)[None]))
     law = replace(law, reference=BlockModel(np.bincount(labels), densities))
     weights = np.tile(power * EXACT + (1 - power) * state(Term.REFERENCE), (number, 1))
-    selection = Selection(densities, np.bincount(labels), pace)
-    sweep_edges(law, weights, np.tile([0.05, 0.01], (number, 1)), selection, chains, rng)
+    if pace is None:
+        for _ in range(16):
+            move_clique(law, weights, target.counters[1], chains, rng)
+    else:
+        selection = Selection(densities, np.bincount(labels), pace)
+        sweep_edges(law, weights, np.tile([0.05, 0.01], (number, 1)), selection, chains, rng)
 
     assert (chains.counts == target.count(chains.rows)).all()
     after = bits.unpack(chains.rows)[:, *np.transpose(TRIPLES)] @ 2 ** np.arange(10)[::-1]

@@ -11,6 +11,7 @@ from scipy.special import logsumexp, softmax
 import ergmsym as es
 from ergmsym.model.measure import Measure
 from ergmsym.sampling.chains.diagnostics import mean_error
+from ergmsym.sampling.windows.basins import find_parts
 from ergmsym.sampling.windows.ladder import Ladder, advance, exchange
 from ergmsym.sampling.windows.mbar import Mbar
 from ergmsym.sampling.windows.reweighting import Reweighting
@@ -139,10 +140,10 @@ def test_the_lowest_window_has_no_second_well_at_the_complete_graph():
     assert abs(own.mean - es.census(model, n=6, p=0.279).log_partition) < 4.5 * own.stderr < 0.5
 
 
-@pytest.mark.parametrize(("size", "n", "p"), [(3, 30, 0.001), (4, 30, 0.03)])
-def test_windows_weigh_a_clique_that_single_flips_cannot_form(size, n, p):
+@pytest.mark.parametrize(("name", "size", "n", "p"), [("K4", 4, 30, 0.03), ("K4^3", 4, 15, 0.01)])
+def test_windows_weigh_a_clique_that_single_flips_cannot_form(name, size, n, p):
     """So slight an h leaves the mean of x as it is in G(n,p)."""
-    result = weigh(Measure.of(es.Model(f"K{size}", "log(1+x)/1000"), n=n, p=p))
+    result = weigh(Measure.of(es.Model(name, "log(1+x)/1000"), n=n, p=p))
     x = result.sampled.mean(result.x[:, 0])
     assert result.converged and abs(x.mean - math.perm(n, size) / n**size) < 4.5 * x.stderr < 0.7
 
@@ -161,6 +162,13 @@ def test_draws_are_reweighted_to_another_h_and_p(weighed):
     ]:
         assert abs(own.mean - truth) < 4.5 * own.stderr < 0.5
     assert other.covariance(weighed.edges[:, None]) == pytest.approx(exact.edges_variance, rel=0.15)
+
+
+def test_the_draws_start_in_proportion_to_their_weights(weighed):
+    (part,), exact = find_parts(weighed), es.census(weighed.target.measure.model, n=7, p=0.3)
+    edges = weighed.target.edges(part.run(4000, np.random.default_rng(0)).chains.counts)
+    seen = np.bincount(edges.astype(int), minlength=22) / len(edges)
+    assert abs(seen - exact.edges_distribution).sum() / 2 < 0.1
 
 
 def test_graphs_that_two_ladders_reach_are_counted_once(weighed):

@@ -75,6 +75,11 @@ def set_bits(words: Rows) -> tuple[Integers, Integers]:
     return index >> 6, index & 63
 
 
+def pick(weights: NDArray[Any], random: np.random.Generator) -> Integers:
+    """A column for each row, drawn in proportion to its weights; the first if they are all 0."""
+    return np.asarray((weights / random.standard_exponential(weights.shape)).argmax(axis=1))
+
+
 def edge_list(rows: Rows) -> tuple[Integers, Integers]:
     """For each edge, the place of its lower end, and the vertex at its upper end."""
     return set_bits(by_place(rows & above_diagonal(rows.shape[1])))

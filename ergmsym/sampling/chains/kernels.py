@@ -27,7 +27,7 @@ from ergmsym.sampling.chains import triples
 from ergmsym.sampling.chains.bit_rows import Integers, Rows
 from ergmsym.sampling.chains.counters import MotifCounter
 from ergmsym.sampling.chains.law import Law
-from ergmsym.sampling.chains.listing import ordered_cliques, random_clique
+from ergmsym.sampling.chains.listing import random_clique
 from ergmsym.sampling.chains.schedule import Schedule, Visits, visits
 from ergmsym.sampling.chains.selection import Selection, between_blocks
 from ergmsym.sampling.chains.state import Chains
@@ -163,7 +163,7 @@ class _Flips:
 
 
 def move_clique(
-    law: Law, weights: Floats, size: int, chains: Chains, random: np.random.Generator
+    law: Law, weights: Floats, clique: MotifCounter, chains: Chains, random: np.random.Generator
 ) -> None:
     """In each chain, try to join a uniform set that has no edge, or to empty a uniform clique.
 
@@ -171,23 +171,21 @@ def move_clique(
     weight may fall on the reference.
     """
     rows, counts, n, each = chains.rows, chains.counts, law.target.n, np.arange(len(chains))
+    size, edges, graphs = clique.motif.vertices, clique.motif.edges, chains.uniformity == 2
     born = random.random(len(each)) < 0.5
     fresh = random.permuted(np.tile(np.arange(n), (len(each), 1)), axis=1)[:, :size]
-    members = np.where(born[:, None], fresh, random_clique(rows, size, random))
-    selves = bits.pack(members[..., None] == np.arange(n))
-    pairs = np.bitwise_or.reduce(selves, axis=1, keepdims=True) ^ selves
-    joined = bits.ones(rows[each[:, None], members] & pairs).sum(axis=1)
-    pairs[joined != np.where(born, 0, size * (size - 1))] = 0
+    found = random_clique(rows, size, random) if graphs else triples.random_clique(rows, random)
+    vertices = np.where(born, fresh.T, found.T)[np.transpose(edges)]
+    words, masks = (bits.locate if graphs else triples.locate)(rows, vertices + n * each, vertices)
+    possible = ((rows.take(words[0]) & masks[0] == 0) == born).all(axis=0)
 
     energy_of = law.energy(weights)
     before, old = energy_of(chains), chains[each]
-    rows[each[:, None], members] ^= pairs
+    np.bitwise_xor.at(rows.reshape(-1), words, masks * possible)
     for k, counter in enumerate(law.target.counters):
         counts[:, k] = counter.recount(rows, old.rows, old.counts[:, k])
-    everyone = bits.pack(np.ones((len(each), n), bool))
-    cliques = ordered_cliques(rows | old.rows, n * each, everyone, size)
-    birth = math.comb(size, 2) * law.target.measure.logit + math.log(math.perm(n, size))
-    rest = np.where(born, 1, -1) * (birth - np.log(np.maximum(cliques, 1)))
+    birth = len(edges) * law.target.measure.logit + math.log(math.perm(n, size))
+    rest = np.where(born, 1, -1) * (birth - np.log(clique.count(rows | old.rows).clip(1)))
     refused = each[~metropolis(log_ratio(before, energy_of(chains), rest), random)]
     chains[refused] = old[refused]
 

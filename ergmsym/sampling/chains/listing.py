@@ -216,7 +216,7 @@ def random_clique(rows: Rows, size: int, random: np.random.Generator) -> Integer
         ways, (owner, vertex) = np.zeros((chains, n)), bits.set_bits(sets)
         rest = sets[owner] & rows[owner, vertex]
         ways[owner, vertex] = ordered_cliques(rows, n * owner, rest, left) if left else 1
-        members.append((ways / random.standard_exponential(ways.shape)).argmax(axis=1))
+        members.append(bits.pick(ways, random))
         sets &= rows[np.arange(chains), members[-1]]
     return np.column_stack(members)
 

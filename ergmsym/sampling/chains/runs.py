@@ -13,7 +13,7 @@ import numpy as np
 
 from ergmsym.sampling.chains import bit_rows as bits
 from ergmsym.sampling.chains.bit_rows import Integers
-from ergmsym.sampling.chains.costs import Cost, batches
+from ergmsym.sampling.chains.costs import Cost, batch_size, batches
 from ergmsym.sampling.chains.kernels import Proposals, move_clique, move_vertex, sweep_edges
 from ergmsym.sampling.chains.labelling import Labelling
 from ergmsym.sampling.chains.law import WALLED, Law, Term
@@ -159,10 +159,12 @@ class Run:
         return Cost.of(target, selection, density).seconds(target, chains)
 
     def _move_cliques(self, free: Integers, weights: Floats) -> None:
-        chains = self.chains[free]
-        for size in self.law.target.rare_cliques if len(free) else ():
-            move_clique(self.law, weights[free], size, chains, self.random)
-        self.chains[free] = chains
+        size = 2 * batch_size(self.law.target)
+        for part in (free[first : first + size] for first in range(0, len(free), size)):
+            chains = self.chains[part]
+            for clique in self.law.target.rare_cliques:
+                move_clique(self.law, weights[part], clique, chains, self.random)
+            self.chains[part] = chains
 
     def _move_vertices(self, free: Integers, weights: Floats) -> None:
         target, chains = self.law.target, self.chains[free]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from ergmsym.graphs.motifs.motif import Motif, isomorphic
 from ergmsym.model.measure import Measure
 from ergmsym.sampling.chains.bit_rows import Rows
 from ergmsym.sampling.chains.counters import MotifCounter, counter
-from ergmsym.sampling.chains.triple_counters import triple_counter
+from ergmsym.sampling.chains.triple_counters import TetrahedronCounter, triple_counter
 from ergmsym.support.arrays import Floats
 from ergmsym.support.errors import InputError
 from ergmsym.support.limits import Limit
@@ -109,16 +110,21 @@ class Target:
         return sorted({part for parts in self.factors for part in parts})
 
     @cached_property
-    def rare_cliques(self) -> list[int]:
-        """The sizes of the least cliques that motifs map into, if single flips seldom form them."""
-        if self.uniformity > 2:
-            return []
-        sizes = {colours_needed(each.motif).least for each in self.counters} - {2}
-        pairs = {size: math.comb(size, 2) for size in sorted(sizes)}
+    def rare_cliques(self) -> list[MotifCounter]:
+        """The least cliques that motifs map into, if single flips seldom form them.
+
+        Of 3-graphs, only the motif K4^3 has one.
+        """
+        n, p, k = self.n, self.measure.p, self.uniformity
+        if k == 2:
+            sizes = {colours_needed(each.motif).least for each in self.counters} - {2}
+        else:
+            sizes = {4 for each in self.counters if isinstance(each, TetrahedronCounter)}
+        edges = {size: math.comb(size, k) for size in sorted(sizes)}
         return [
-            size
-            for size, edges in pairs.items()
-            if math.comb(self.n, size) * edges * self.measure.p ** (edges - 1) < _NEAR_CLIQUES
+            counter_for(from_sets("clique", combinations(range(size), k)))
+            for size, number in edges.items()
+            if math.comb(n, size) * number * p ** (number - 1) < _NEAR_CLIQUES
         ]
 
     def log_weight(self, counts: Floats) -> Floats:

@@ -59,6 +59,15 @@ def holds(rows: Rows, colours: Integers) -> NDArray[np.bool_]:
     return np.asarray((found != 0)[np.arange(len(rows)), index.reshape(colours.shape)])
 
 
+def random_clique(rows: Rows, random: np.random.Generator) -> Integers:
+    """The vertices of a uniform K4^3 in each 3-graph; any vertices if it has none."""
+    u, v, w = triples = all_triples(rows.shape[1])
+    apexes = (rows[:, u, v] & rows[:, u, w] & rows[:, v, w]) * bits.unpack(rows)[:, u, v, w, None]
+    base = bits.pick(bits.ones(apexes), random)
+    apex = bits.pick(bits.unpack(apexes[np.arange(len(rows)), base]), random)
+    return np.column_stack([*triples[:, base], apex])
+
+
 def edge_list(rows: Rows) -> Integers:
     """The edges of one 3-graph, a column each."""
     triples = all_triples(len(rows))
