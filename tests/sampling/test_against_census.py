@@ -93,6 +93,12 @@ def test_windows_that_only_seem_to_overlap_do_not_hide_a_plateau():
     assert abs(found.mean - es.census(model, n=8, p=0.085).log_partition) < 4 * found.stderr
 
 
+def test_draws_that_miss_a_rare_mode_are_not_trusted_for_their_number():
+    model = es.Model(["K3+K2", "P3"], "0.79851*pos(x2-1.4316)^(2/4)+0.0019272*x1^2")
+    _, z = z_scores(model, 5, 0.299, seed=56002)
+    assert abs(z).max() < 4
+
+
 def test_windows_go_to_a_step_in_h():
     # From flat-histogram single flips: 70% of the weight lies on the step.
     model = es.Model("K3", "1.9581*tanh((x-32.247)/1.05)")

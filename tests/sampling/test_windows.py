@@ -12,7 +12,7 @@ import ergmsym as es
 from ergmsym.model.measure import Measure
 from ergmsym.sampling.chains.diagnostics import mean_error
 from ergmsym.sampling.windows.basins import find_parts
-from ergmsym.sampling.windows.ladder import Ladder, advance, exchange
+from ergmsym.sampling.windows.ladder import Ladder, Record, advance, exchange
 from ergmsym.sampling.windows.mbar import Mbar
 from ergmsym.sampling.windows.reweighting import Reweighting
 from ergmsym.sampling.windows.weighing import weigh
@@ -169,6 +169,19 @@ def test_the_draws_start_in_proportion_to_their_weights(weighed):
     edges = weighed.target.edges(part.run(4000, np.random.default_rng(0)).chains.counts)
     seen = np.bincount(edges.astype(int), minlength=22) / len(edges)
     assert abs(seen - exact.edges_distribution).sum() / 2 < 0.1
+
+
+def test_windows_between_which_no_chain_moves_have_not_passed(weighed):
+    (survey,) = weighed.surveys
+    still = Record(*(each[:, :1].repeat(40, axis=1) for each in survey.ladder.record))
+    assert not survey.ladder.split and replace(survey.ladder, record=still).split
+
+
+def test_a_steep_h_does_not_draw_the_chains_out_of_an_event():
+    model, question = es.Model("K3", "-300*x"), {"n": 7, "p": 0.3, "given": "x >= 9"}
+    own, exact = es.sample(model, chains=16, **question), es.census(model, **question)
+    assert own.converged and own.trace.x.min() >= 9
+    assert abs(own.log_partition.mean - exact.log_partition) < 4.5 * own.log_partition.stderr < 1
 
 
 def test_graphs_that_two_ladders_reach_are_counted_once(weighed):

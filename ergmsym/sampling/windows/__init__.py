@@ -4,10 +4,15 @@ weighing     which ladders are run, and for how long; start here
 jobs         one ladder, and the sweeps that it is to have next
 reweighting  what it returns: draws that can be weighted for any nearby measure
 basins       the parts into which those draws fall
-plans        where to look, on the advice of mean field
+leads        where to look, on the advice of mean field
+plans        which leads get windows, and which get a scout
+windows      the ladder that holds each count at a row of values, and cools to ν
+guide        a first guess at the law of a count, from which windows start
 scouts       short runs that find where chains come to rest
 softening    a soft window in place of a wall or a kink, and the bridge back
-routes       the two kinds of ladder: windows from G(n,p), and a path from a block model
-ladder       replica exchange along a row of states; knows nothing of graphs
+paths        the ladder from a block model to a scout's basin
+quadrature   long paths, which are integrated
+teams        how many replicas a ladder has, and how processes share them
+ladder       replica exchange among states; knows nothing of graphs
 mbar         the estimator that joins the states; knows nothing of graphs
 """

@@ -1,4 +1,4 @@
-"""A *ladder*: a row of states, each of which overlaps the next, sampled by replica exchange.
+"""A *ladder*: states in a row or a tree, which overlap their neighbours, and exchange chains.
 
 A state's log weight is a row of weights times the terms of a draw. Each *replica* has a chain in
 every state, and neighbours offer to exchange their chains after each sweep. Replicas never meet.

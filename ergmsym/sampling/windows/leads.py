@@ -30,6 +30,7 @@ from ergmsym.variational.mean_field import default_blocks, local_optima
 _SLACK, _SLACK_SHARE = 20, 0.75
 # h is stiff if the second difference of the exponent, over the spread of a count, is above this.
 _STIFF = 4
+_TINY_N = 8
 # A peak is no new lead if it is that near to an optimum: on the axis, or as a share of x.
 _SAME_PLACE, _SAME_X = 3, 0.05
 
@@ -66,8 +67,9 @@ class Lead:
 
 @lru_cache(maxsize=2)
 def mean_field_optima(measure: Measure) -> list[BlockOptimum]:
-    # One count under an event needs no third block, which is costly to seek.
-    least = 2 if (measure.event and len(measure.motifs) == 1) or measure.uniformity > 2 else 3
+    # A third block is costly to seek. An event needs none for one count, or in a tiny graph.
+    simple = measure.event and (len(measure.motifs) == 1 or (measure.n or 0) <= _TINY_N)
+    least = 2 if simple or measure.uniformity > 2 else 3
     try:
         # Starts are only guesses, so a motif that is too large for more blocks is not refused.
         with suppress(LimitError):

@@ -111,7 +111,7 @@ def _with_windows(target: Target, axes: list[Axis], leads: list[Lead], reach: _R
     others = [each for each in leads if each not in covered]
     if alone:
         return Plan(stretches, [each.model for each in others])
-    return Plan(stretches, _with_paths(target, others, thorough=True).starts)
+    return Plan(stretches, _with_paths(target, others, thorough=edges.end > _SHORT).starts)
 
 
 def _reaches(target: Target, lead: Lead, distance: float, reach: _Reach, alone: bool) -> bool:

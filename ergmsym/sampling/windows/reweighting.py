@@ -135,7 +135,7 @@ class Survey:
         """Whether replicas, halves of the run and sides agree on log Z and on the mean counts."""
         if self.weights @ self.weights > 1 / _FEWEST_WEIGHTS and np.ptp(self.shapes, axis=0).any():
             return False
-        if not self.windows and self.ladder.split:
+        if self.ladder.split:
             return False
         # On a path, one vertex that is on its way to a hub can be far slower than any count.
         watched = self.counts if self.windows else self.shapes

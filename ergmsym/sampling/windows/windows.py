@@ -137,6 +137,17 @@ class Windows(Ladder[Run]):
         parents[self.foot] = _rows(self.stretches)[k][abs(misses).argmin()]
         return parents[1:]
 
+    @property
+    def split(self) -> bool:
+        """Whether no chain has crossed some gap of a row. MBAR would only read the lift back."""
+        assert self.record is not None
+        places = _by_lift(self.record.terms)[..., PLACE]
+        for k, stretch in enumerate(self.stretches):
+            below = (places[..., k, None] < (stretch.aims[1:] + stretch.aims[:-1]) / 2).sum(axis=2)
+            if not np.ptp(below, axis=1).any(axis=0).all():
+                return True
+        return False
+
     def steer(self) -> Steer:
         return partial(_steer, _rows(self.stretches))
 
