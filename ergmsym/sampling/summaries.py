@@ -82,13 +82,15 @@ class Summaries:
         log_partition, still = None, False
         if self.weighed is None:
             draws, converged, means = self._drawn[first]
-            still = frozen(draws.counts)
+            still, seen = frozen(draws.counts), np.vstack(list(draws.counts))
+            means = self._with_unseen_copies(means, seen, len(seen))
         else:
             inside = self._within(members)
             means = [
                 self._pooled(inside, members, column, values)
                 for column, values in enumerate(self._values(self.weighed.counts))
             ]
+            means = self._with_unseen_copies(means, self.weighed.counts, inside.ess)
             own, offset = inside.log_partition, self.target.measure.log_partition_offset
             log_partition = Estimate(own.mean + offset, own.stderr)
             surveys = zip(self.weighed.surveys, self.weighed.slices, strict=True)
@@ -116,6 +118,17 @@ class Summaries:
         """What is averaged: each x, the edges, and each count."""
         x = self.target.x(counts)
         return [*np.moveaxis(x, -1, 0), self.target.edges(counts), *np.moveaxis(counts, -1, 0)]
+
+    def _with_unseen_copies(self, means: list[Summary], seen: Floats, ess: float) -> list[Summary]:
+        """If a motif was never seen and is not forbidden, one more draw might have held a copy."""
+        maps = [math.factorial(each.motif.vertices) for each in self.target.counters]
+        before = seen[self.target.log_weight(seen).argmax()]
+        after = before + np.where(seen.any(axis=0), 0, np.array(maps, float))
+        if self.target.log_weight(after) == -np.inf:
+            return means
+        steps = np.subtract(self._values(after), self._values(before)) / ess
+        pairs = zip(means, steps.tolist(), strict=True)
+        return [replace(each, stderr=math.hypot(each.stderr, step)) for each, step in pairs]
 
     def _within(self, members: list[int]) -> Reweighted:
         assert self.weighed is not None

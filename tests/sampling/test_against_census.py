@@ -87,6 +87,13 @@ def test_a_mean_that_rare_copies_make_up_has_an_error_to_match():
     assert abs(sampled.mean - exact) < 4 * sampled.stderr
 
 
+def test_a_motif_that_is_never_seen_has_the_error_of_one_copy():
+    """Under G(n,p), x has the mean 10·9·8·7·6/10⁵ from its injective maps alone."""
+    model = es.Model("tight-C5^3", "log(1+x)/1000")
+    (own,) = es.sample(model, n=10, p=0.01, start="uniform", chains=16).x
+    assert own.mean == 0 and own.stderr > 0.3
+
+
 def test_windows_that_only_seem_to_overlap_do_not_hide_a_plateau():
     model = es.Model("K4", "10.445*min(pos(x-636910),106)")
     found = es.sample(model, n=8, p=0.085, seed=644594).log_partition

@@ -25,7 +25,7 @@ _COUNT = Limit("digits in a motif's count", 300, "use a smaller motif or a small
 EDGE = 0
 BEYOND_EDGE = slice(EDGE + 1, None)
 # A flip can complete a clique only where one edge is missing. Fewer such places are too few.
-_NEAR_CLIQUES = 0.25
+_NEAR_CLIQUES = 1
 
 _UNIFORMITY = Limit("vertices in an edge, in a sample or a census", 3, "use `meanfield`")
 _RARITY = Limit("decimal places of p^e(F)", 280, "use a larger p, or a motif with fewer edges")

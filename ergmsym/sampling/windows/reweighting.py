@@ -40,7 +40,7 @@ _MARGIN = 0.4
 _DOUBT = 1e11
 # The tests: R-hat, the distance between the sides in standard errors, and the effective draws.
 _RHAT, _SIDES, _EFFECTIVE = 1.1, 3.5, 30
-_FEWEST_WEIGHTS = 8
+_FEWEST_WEIGHTS, _LEAST_MEAN = 8, 1e-30
 # Degrees are not reported, so they only have to show that no replica is stuck.
 _DEGREE_RHAT = 1.3
 # The draws that must cross each gap: this many, and this share of those of one state.
@@ -140,9 +140,10 @@ class Survey:
         # On a path, one vertex that is on its way to a hub can be far slower than any count.
         watched = self.counts if self.windows else self.shapes
         scaled = watched / np.maximum(watched.max(axis=0), 1)
-        means: Iterable[Floats] = map(
-            self.series, self.weights * (scaled - self.weights @ scaled).T
-        )
+        # Relative to its mean, a count that is nearly always 0 is tested like any other.
+        centres = self.weights @ scaled
+        relative = (scaled - centres) / np.maximum(centres, _LEAST_MEAN)
+        means: Iterable[Floats] = map(self.series, self.weights * relative.T)
         if self.law.axis and not self.windows:
             # The last states of a bridge hardly move, and take their graphs from its window.
             free = self._weights[:, Term.REFERENCE] == 0
