@@ -16,8 +16,8 @@ from ergmsym.sampling.windows.scouts import Scout, Sizes
 # The sweeps of a full record, and of the tuning before it: the fewest, the most, and the seconds
 # that decide between them.
 _RECORD, _TUNING, _STEERING = (12, 96, 0.15), (3, 16, 0.05), (32, 48, 0.3)
-# The size of a block takes several sweeps to change, which a shorter record cannot show.
-_LIVELY_RECORD = 36
+# The size of a block takes several sweeps to change, so its record is longer if affordable.
+_LIVELY_RECORD = (12, 36, 8)
 # After so many failures, a ladder that holds no block gives way to those that do.
 _YIELDING = 3
 # Noise in log Z beyond this shows chains that are still on their way to other graphs.
@@ -63,7 +63,7 @@ class Job:
     @property
     def length(self) -> int:
         """The sweeps of a full record."""
-        fewest = _LIVELY_RECORD if self.ladder.teams[0].law.open_blocks else 0
+        fewest = self._sweeps(*_LIVELY_RECORD) if self.ladder.teams[0].law.open_blocks else 0
         return max(fewest, self._sweeps(*_RECORD), int(self.effort) // self.ladder.chains)
 
     @property
