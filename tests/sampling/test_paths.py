@@ -105,3 +105,10 @@ def test_a_step_in_h_that_mean_field_cannot_see():
     weighed = weighing.weigh(Measure.read(model, n=100, p=0.06), effort=1000)
     own = weighed.sampled.log_partition
     assert abs(own.mean + 54.42) < 4.5 * math.hypot(own.stderr, 0.04) < 2.5
+
+
+def test_a_scout_keeps_the_empty_graph_at_a_cusp(paths_alone):
+    """One edge costs 41 in h, so the empty graph has all the weight, beside a lesser mode."""
+    weighed = weighing.weigh(Measure.read(es.Model("P3", "-5.9128*x^(1/3)"), n=100, p=0.05))
+    own = weighed.sampled.log_partition
+    assert abs(own.mean - math.comb(100, 2) * math.log(0.95)) < 4.5 * own.stderr < 2

@@ -36,6 +36,9 @@ def soften(run: Run) -> None:
     target = run.law.target
     if len(target.counted) > 1 or not has_axes(target):
         return
+    if not run.law.axis and not (target.edges(run.chains.counts) % target.possible_edges).any():
+        # The empty and the complete graph have no spread to fit, and a window would lose them.
+        return
     axis = run.law.axis or Axis.of(target, *target.counted)
     window = _Window(replace(run, law=replace(run.law, axis=axis)), axis)
     needed = run.law.axis or run.selection.pace < _STIFF_PACE
