@@ -174,7 +174,8 @@ def test_the_draws_start_in_proportion_to_their_weights(weighed):
 def test_windows_between_which_no_chain_moves_have_not_passed(weighed):
     (survey,) = weighed.surveys
     still = Record(*(each[:, :1].repeat(40, axis=1) for each in survey.ladder.record))
-    assert not survey.ladder.split and replace(survey.ladder, record=still).split
+    assert not survey.ladder.cut_off().any()
+    assert replace(survey.ladder, record=still).cut_off().mean() > 0.9
 
 
 def test_a_steep_h_does_not_draw_the_chains_out_of_an_event():

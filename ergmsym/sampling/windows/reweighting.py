@@ -40,6 +40,8 @@ _MARGIN = 0.4
 _DOUBT = 1e11
 # The tests: R-hat, the distance between the sides in standard errors, and the effective draws.
 _RHAT, _SIDES, _EFFECTIVE = 1.1, 3.5, 30
+# The log share of the weight below which a part may go unexplored.
+_NO_MATTER = -10
 _FEWEST_WEIGHTS, _LEAST_MEAN = 8, 1e-30
 # Degrees are not reported, so they only have to show that no replica is stuck.
 _DEGREE_RHAT = 1.3
@@ -131,11 +133,20 @@ class Survey:
         densities[near] = logsumexp(logs, axis=1) if len(near) else 0
         return np.asarray(densities - _DOUBT * (not self.passed))
 
+    def _is_split(self) -> bool:
+        """Whether a gap that matters is uncrossed. Past it, G(n,p) has no more mass than at it."""
+        if not isinstance(self.ladder, Windows):
+            return self.ladder.split
+        if not (cut := self.ladder.cut_off()).any():
+            return False
+        most = logsumexp(self.log_base[cut]) + self.log_weights[cut].max()
+        return bool(most > self.log_total + _NO_MATTER)
+
     def _mixed(self) -> bool:
         """Whether replicas, halves of the run and sides agree on log Z and on the mean counts."""
         if self.weights @ self.weights > 1 / _FEWEST_WEIGHTS and np.ptp(self.shapes, axis=0).any():
             return False
-        if self.ladder.split:
+        if self._is_split():
             return False
         # On a path, one vertex that is on its way to a hub can be far slower than any count.
         watched = self.counts if self.windows else self.shapes

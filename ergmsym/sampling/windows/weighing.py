@@ -53,7 +53,7 @@ _ERRORS, _NEGLIGIBLE, _NEGLIGIBLE_SIZE = 3, -9, -5
 _SHARE_ERROR, _RIVAL_SECONDS = 0.05, 15
 # Ladders are sampled for longer while the error of log Z is above one of these, and above the last
 # for each second that has been spent.
-_SHARP_WINDOWS, _SHARP_PATHS, _BLUR_A_SECOND = 0.03, 0.35, 0.08
+_SHARP_WINDOWS, _SHARP_PATHS, _BLUR_A_SECOND = 0.03, 0.35, 0.12
 # So they are for this many times the relative error of the edges, which rival modes make large.
 _EDGES = 3
 # A ladder makes a path needless if it reaches this share of its weight, and worthless at that.

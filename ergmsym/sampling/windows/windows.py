@@ -31,7 +31,7 @@ from ergmsym.sampling.chains.target import Target
 from ergmsym.sampling.windows.guide import guide
 from ergmsym.sampling.windows.ladder import Ladder, Record, Steer
 from ergmsym.sampling.windows.teams import replica_count, teams_of
-from ergmsym.support.arrays import Floats, allowed
+from ergmsym.support.arrays import Floats, Mask, allowed
 
 # On the axis: the distance between windows, and from the empty or complete graph to the nearest.
 WINDOW_STEP, RIM = 1.5, 0.5
@@ -137,16 +137,20 @@ class Windows(Ladder[Run]):
         parents[self.foot] = _rows(self.stretches)[k][abs(misses).argmin()]
         return parents[1:]
 
-    @property
-    def split(self) -> bool:
-        """Whether no chain has crossed some gap of a row. MBAR would only read the lift back."""
+    def cut_off(self) -> Mask:
+        """The draws at or past a gap of a row that no chain has crossed, as seen from G(n,p).
+
+        There MBAR only reads the lift back.
+        """
         assert self.record is not None
-        places = _by_lift(self.record.terms)[..., PLACE]
+        found = np.zeros(self.record.terms.shape[:-1], bool)
         for k, stretch in enumerate(self.stretches):
-            below = (places[..., k, None] < (stretch.aims[1:] + stretch.aims[:-1]) / 2).sum(axis=2)
-            if not np.ptp(below, axis=1).any(axis=0).all():
-                return True
-        return False
+            places, aims = _by_lift(self.record.terms)[..., k, PLACE], stretch.aims
+            for middle in (aims[1:] + aims[:-1]) / 2:
+                if not np.ptp((places < middle).sum(axis=2), axis=1).any():
+                    beyond = (places - middle) * (1 if middle > places[..., 0].mean() else -1)
+                    found |= beyond >= beyond.max(where=beyond < 0, initial=-np.inf) - 1
+        return found.ravel()
 
     def steer(self) -> Steer:
         return partial(_steer, _rows(self.stretches))
