@@ -26,7 +26,7 @@ from ergmsym.sampling.chains.state import Chains, commonest
 from ergmsym.sampling.chains.target import Target
 from ergmsym.sampling.draws import Draws, frozen
 from ergmsym.sampling.result import Basin
-from ergmsym.sampling.windows.reweighting import Reweighted, Reweighting
+from ergmsym.sampling.windows.reweighting import Reweighted, Reweighting, Survey
 from ergmsym.support.arrays import Floats
 from ergmsym.support.result import Phase
 from ergmsym.variational.blocks import nested
@@ -93,8 +93,7 @@ class Summaries:
             means = self._with_unseen_copies(means, self.weighed.counts, inside.ess)
             own, offset = inside.log_partition, self.target.measure.log_partition_offset
             log_partition = Estimate(own.mean + offset, own.stderr)
-            surveys = zip(self.weighed.surveys, self.weighed.slices, strict=True)
-            converged = max(surveys, key=lambda each: inside.weights[each[1]].sum())[0].passed
+            converged = self._heaviest(inside).passed
         if first not in self._described:
             self._described[first] = self._blocks(first)
         phase, sizes, densities = self._described[first]
@@ -134,6 +133,11 @@ class Summaries:
         assert self.weighed is not None
         return self.weighed.sampled.within(np.isin(self.weighed.basin, members))
 
+    @staticmethod
+    def _heaviest(part: Reweighted) -> Survey:
+        shares = [part.weights[each].sum() for each in part.source.slices]
+        return part.source.surveys[int(np.argmax(shares))]
+
     def _share(self, members: list[int]) -> Estimate:
         if self.weighed is None:
             return Estimate(1.0, 0.0)
@@ -147,19 +151,28 @@ class Summaries:
         values, errors, rhats = values / scale, [], []
         variance = inside.covariance(values[:, None]).item()
         for k in members:
-            draws, converged, means = self._drawn.get(k, (None, False, []))
-            if draws and converged and (own := means[column]).ess > 0:
-                # The draws owe nothing to what only a failed ladder has reached.
-                part, chosen = self._within([k]), (inside.source.basin == k) & inside.source.sound
+            if k not in self._drawn or not self._drawn[k][2][column].ess > 0:
+                continue
+            draws, converged, means = self._drawn[k]
+            # The draws owe nothing to what only a failed ladder has reached.
+            part, chosen = self._within([k]), (inside.source.basin == k) & inside.source.sound
+            own, ladders = means[column], part.mean(values)
+            share = inside.weights[chosen].sum()
+            if converged:
                 seen = own.ess * (own.stderr / scale) ** 2
                 spread = max(part.covariance(values[:, None]).item(), seen)
                 # A spread that the draws have not seen is so slow that a chain is but one draw.
                 unseen = max(spread - 2 * seen, 0) / len(draws.chains)
                 ess = spread / (spread / own.ess + unseen)
-                trust = ess / (ess + np.nan_to_num(part.mean(values).ess))
+                trust = ess / (ess + np.nan_to_num(ladders.ess))
                 values = values + chosen * trust * (own.mean / scale - values)
-                errors.append(inside.weights[chosen].sum() * trust * math.sqrt(spread / ess))
+                errors.append(share * trust * math.sqrt(spread / ess))
                 rhats.append(own.rhat)
+            elif draws.done > self._heaviest(part).ladder.sweeps:
+                # Longer chains have met a slow drift, which the ladder's short record cannot show.
+                errors.append(
+                    share * math.hypot(own.stderr, own.mean - ladders.mean * scale) / scale
+                )
         pooled = inside.mean(values)
         error = math.hypot(pooled.stderr, *errors)
         ess = variance / error**2 if error > 1e-14 else math.nan

@@ -13,7 +13,7 @@ from ergmsym.sampling.chains.law import Term
 from ergmsym.sampling.chains.state import BlockModel, Chains
 from ergmsym.sampling.chains.target import Target
 from ergmsym.sampling.summaries import phase_seen
-from ergmsym.sampling.windows import plans, routes, weighing
+from ergmsym.sampling.windows import paths, plans, weighing
 from ergmsym.sampling.windows.basins import Mixture
 from ergmsym.sampling.windows.ladder import Ladder, Record
 from ergmsym.sampling.windows.leads import mean_field_optima
@@ -72,7 +72,7 @@ def test_chains_that_keep_to_two_phases_are_noticed(jump, split):
 def test_new_states_of_a_path_get_chains_whose_blocks_fit():
     scout = scout_at(Measure.read(es.Model("K3", "4*pos(x-1)^(1/3)"), n=100, p=0.05))
     scout.run.law = replace(scout.run.law, held=())
-    team = routes.path(scout).teams[0]
+    team = paths.path(scout).teams[0]
     last = np.flatnonzero(team.weights[:, Term.REFERENCE])[-1]
     team.chains.labels[team.holders[:, last + 1]] = 0
     blend = np.zeros((1, len(team.weights)))

@@ -10,7 +10,7 @@ from ergmsym.model.measure import Measure
 from ergmsym.sampling.chains.controls import controls
 from ergmsym.sampling.chains.diagnostics import mean_error
 from ergmsym.sampling.chains.law import Term, state
-from ergmsym.sampling.windows import routes
+from ergmsym.sampling.windows import paths
 from ergmsym.sampling.windows.ladder import Record
 from ergmsym.sampling.windows.quadrature import Integral, Quadrature, lobatto
 from ergmsym.sampling.windows.weighing import weigh
@@ -58,7 +58,7 @@ def test_a_jump_between_nodes_is_noticed(at, nodes):
 def test_the_integral_agrees_with_overlapping_states(monkeypatch):
     measure = Measure.of(es.Model("K3", "pos(x-1)^(1/3)"), n=120, p=0.15)
     integrated = weigh(measure, effort=1000)
-    monkeypatch.setattr(routes, "_LONG", np.inf)
+    monkeypatch.setattr(paths, "_LONG", np.inf)
     overlapping = weigh(measure, effort=1000)
     assert isinstance(integrated.surveys[0].ladder, Quadrature)
     assert integrated.converged

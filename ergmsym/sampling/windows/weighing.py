@@ -27,7 +27,7 @@ from ergmsym.sampling.chains.costs import check_cost, check_vertices
 from ergmsym.sampling.chains.runs import Run
 from ergmsym.sampling.chains.state import Chains, Start
 from ergmsym.sampling.chains.target import Target
-from ergmsym.sampling.windows import routes
+from ergmsym.sampling.windows import paths
 from ergmsym.sampling.windows.basins import Mixture, Part, find_parts
 from ergmsym.sampling.windows.jobs import Job
 from ergmsym.sampling.windows.ladder import advance
@@ -241,7 +241,7 @@ class _Weighing:
                 scout.repeats(each) and bool(each.sizes) >= bool(scout.sizes) for each in known
             ):
                 fresh.append(scout)
-        self._begin([Job(routes.path(scout), scout, self._effort(scout)) for scout in fresh])
+        self._begin([Job(paths.path(scout), scout, self._effort(scout)) for scout in fresh])
 
     def _scout_anew(self, strays: dict[Job, Chains]) -> None:
         """Replace paths by others, whose blocks fit the graphs that their chains have come to."""
