@@ -28,7 +28,7 @@ CASES = [
 # The tamed edge-triangle model at n = 2000 and p = 0.05: β, its phase, and E x.
 PHASES = [(1, "uniform", 3.085), (2.25, "hub", 9.75), (3.5, "clique", 47.6)]
 # The same model with β = 1, under the default options: n and p.
-SIZES = [(30, 0.3), (100, 0.1), (300, 0.1), (1000, 0.05)]
+SIZES = [(30, 0.3), (100, 0.1), (300, 0.1), (1000, 0.05), (2000, 0.05)]
 # Motif, h, n and p.
 CLIQUES = [
     ("K4", "2*pos(x-1)^(1/4)", 60, 0.15),

@@ -170,9 +170,8 @@ class Summaries:
                 rhats.append(own.rhat)
             elif draws.done > self._heaviest(part).ladder.sweeps:
                 # Longer chains have met a slow drift, which the ladder's short record cannot show.
-                errors.append(
-                    share * math.hypot(own.stderr, own.mean - ladders.mean * scale) / scale
-                )
+                drift = own.mean / scale - ladders.mean
+                errors.append(share * math.hypot(own.stderr / scale, drift))
         pooled = inside.mean(values)
         error = math.hypot(pooled.stderr, *errors)
         ess = variance / error**2 if error > 1e-14 else math.nan
