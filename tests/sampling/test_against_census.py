@@ -4,6 +4,10 @@ import numpy as np
 import pytest
 
 import ergmsym as es
+from ergmsym.model.measure import Measure
+from ergmsym.sampling.chains.axis import Axis
+from ergmsym.sampling.chains.target import Target
+from ergmsym.sampling.windows.leads import find_leads
 
 TAMED = es.Model("K3", "pos(x-1)^(1/3)")
 CASES = {
@@ -104,6 +108,12 @@ def test_draws_that_miss_a_rare_mode_are_not_trusted_for_their_number():
     model = es.Model(["K3+K2", "P3"], "0.79851*pos(x2-1.4316)^(2/4)+0.0019272*x1^2")
     _, z = z_scores(model, 5, 0.299, seed=56002)
     assert abs(z).max() < 4
+
+
+def test_a_step_near_the_complete_graph_is_a_lead():
+    measure = Measure.of(es.Model("K1,3", "19.376*min(pos(x-42.781),1.01)"), n=14, p=0.25)
+    target = Target.of(measure)
+    assert any(lead.model.density > 0.9 for lead in find_leads(target, [Axis.of(target, 1)]))
 
 
 def test_windows_go_to_a_step_in_h():

@@ -21,7 +21,7 @@ from ergmsym.sampling.chains.state import BlockModel
 from ergmsym.sampling.chains.target import Target
 from ergmsym.sampling.windows.guide import typical_counts
 from ergmsym.support.arrays import Floats
-from ergmsym.support.errors import LimitError, UnresolvedError
+from ergmsym.support.errors import InputError, LimitError, UnresolvedError
 from ergmsym.support.result import Phase
 from ergmsym.variational.blocks import BlockOptimum
 from ergmsym.variational.mean_field import default_blocks, local_optima
@@ -117,5 +117,7 @@ def _with_same_x(target: Target, q: float, x: Floats) -> Iterator[tuple[BlockMod
     yield BlockModel.constant(target.n, q, target.uniformity), Phase.UNIFORM
     if len(measure.motifs) == 1 and measure.event is None and 0 < q < 1:
         event = Event.read(measure.motifs, given=f"x {'>=' if q > measure.p else '<='} {x[0]:.6g}")
-        planted = mean_field_optima(replace(measure, event=event))
-        yield from ((BlockModel.at(o), o.phase) for o in planted if o.phase != Phase.UNIFORM)
+        # In a small graph, that x can lie beyond the complete graph's.
+        with suppress(InputError):
+            planted = mean_field_optima(replace(measure, event=event))
+            yield from ((BlockModel.at(o), o.phase) for o in planted if o.phase != Phase.UNIFORM)
