@@ -19,7 +19,7 @@ from ergmsym.graphs.observed.clique_and_hub import find_blocks
 from ergmsym.model.measure import Measure
 from ergmsym.sampling.chains import bit_rows as bits
 from ergmsym.sampling.chains.bit_rows import Integers
-from ergmsym.sampling.chains.diagnostics import Estimate, Summary, summarise
+from ergmsym.sampling.chains.diagnostics import Estimate, Summary, cautious_error, summarise
 from ergmsym.sampling.chains.labelling import lone_hubs
 from ergmsym.sampling.chains.runs import Run
 from ergmsym.sampling.chains.state import Chains, commonest
@@ -163,7 +163,8 @@ class Summaries:
                 spread = max(part.covariance(values[:, None]).item(), seen)
                 # A spread that the draws have not seen is so slow that a chain is but one draw.
                 unseen = max(spread - 2 * seen, 0) / len(draws.chains)
-                ess = spread / (spread / own.ess + unseen)
+                scatter = cautious_error(self._values(draws.counts)[column]) / scale
+                ess = spread / (max(spread / own.ess, scatter**2) + unseen)
                 trust = ess / (ess + np.nan_to_num(ladders.ess))
                 values = values + chosen * trust * (own.mean / scale - values)
                 errors.append(share * trust * math.sqrt(spread / ess))
