@@ -3,6 +3,7 @@
 import math
 from copy import copy
 from dataclasses import dataclass, replace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -15,7 +16,7 @@ from ergmsym.sampling.windows.basins import find_parts
 from ergmsym.sampling.windows.ladder import Ladder, Record, advance, exchange
 from ergmsym.sampling.windows.mbar import Mbar
 from ergmsym.sampling.windows.reweighting import Reweighting
-from ergmsym.sampling.windows.weighing import weigh
+from ergmsym.sampling.windows.weighing import _first_to_converge, weigh
 
 CENTRES, WIDTHS = np.array([0, 1.5, 2.5, 4.5, 6]), np.array([1, 0.8, 0.6, 1.2, 0.9])
 
@@ -183,6 +184,19 @@ def test_a_steep_h_does_not_draw_the_chains_out_of_an_event():
     own, exact = es.sample(model, chains=16, **question), es.census(model, **question)
     assert own.converged and own.trace.x.min() >= 9
     assert abs(own.log_partition.mean - exact.log_partition) < 4.5 * own.log_partition.stderr < 1
+
+
+def test_a_plan_that_finds_less_weight_than_a_failed_one_has_not_converged(weighed):
+    def ending(rise, converged):
+        result = Reweighting(weighed.target, weighed.surveys)
+        result.log_base, result.converged = result.log_base + rise, converged
+        return Mock(**{"run.return_value": result})
+
+    def outcome(rise):
+        begin = iter([ending(rise, False), ending(0, True)]).__next__
+        return _first_to_converge(begin, [None, None], None).converged
+
+    assert outcome(-2) and not outcome(2)
 
 
 def test_graphs_that_two_ladders_reach_are_counted_once(weighed):

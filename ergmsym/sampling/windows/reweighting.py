@@ -51,6 +51,8 @@ _CROSSINGS, _CROSSING_SHARE = 2, 0.04
 _FARTHEST = 6
 # Two ladders weigh the same graphs if each reaches this share of the other's weight.
 _SAME = 0.95
+# In standard errors.
+_CLEARLY = 5
 # The largest error in a log weight that `_skewed` heeds.
 _MOST_SKEW = 0.5
 
@@ -231,6 +233,11 @@ class Reweighting:
             for one, other in pairs
             if one.passed and other.passed
         )
+
+    def falls_short_of(self, other: Reweighting) -> bool:
+        """Whether other draws have found clearly more weight, which these must have missed."""
+        own, theirs = self.sampled.log_partition, other.sampled.log_partition
+        return theirs.mean - own.mean > _CLEARLY * math.hypot(own.stderr, theirs.stderr)
 
     def at(self, log_weights: Floats) -> Reweighted:
         """The draws under G(n,p) times exp(`log_weights`), which has one entry a draw."""

@@ -111,20 +111,24 @@ def _first_to_converge(
     begin: Callable[[], _Weighing], offered: Iterable[Plan], scout: Scout | None
 ) -> Reweighting | None:
     """Give each plan a short turn, and then a long one. If none converges, return the first."""
-    weighings: list[_Weighing] = []
+    results: dict[_Weighing, Reweighting | None] = {}
+
+    def converges(weighing: _Weighing, turn: tuple[int, int]) -> bool:
+        results[weighing] = result = weighing.run(*turn)
+        if result and any(result.falls_short_of(each) for each in results.values() if each):
+            result.converged = False
+        return bool(result and result.converged)
+
     for plan in offered:
         # A first plan that is past the limits is refused; a second is merely not tried.
-        with suppress(*[LimitError] * bool(weighings)):
+        with suppress(*[LimitError] * bool(results)):
             (weighing := begin()).start(plan, scout)
-            weighings.append(weighing)
-            if (result := weighing.run(*_SHORT_TURN)) and result.converged:
-                return result
-    results = []
-    for weighing in weighings:
-        if (result := weighing.run(*_LONG_TURN)) and result.converged:
-            return result
-        results.append(result)
-    return next(filter(None, results), None)
+            if converges(weighing, _SHORT_TURN):
+                return results[weighing]
+    for weighing in list(results):
+        if converges(weighing, _LONG_TURN):
+            return results[weighing]
+    return next(filter(None, results.values()), None)
 
 
 @dataclass(eq=False)
