@@ -20,7 +20,7 @@ def predict() -> tuple[list[float], float]:
 
 def measure(seed: int) -> list[Sample]:
     return [
-        whole_sample(TRIANGLES, excess=EXCESS, n=n, p=P, draws=200, chains=128, seed=seed)
+        whole_sample(TRIANGLES, excess=EXCESS, n=n, p=P, draws=400, chains=128, seed=seed)
         for n in SIZES
     ]
 
