@@ -7,7 +7,10 @@ import ergmsym as es
 from ergmsym.model.measure import Measure
 from ergmsym.sampling.chains.axis import Axis
 from ergmsym.sampling.chains.target import Target
+from ergmsym.sampling.windows import weighing
 from ergmsym.sampling.windows.leads import find_leads
+from ergmsym.sampling.windows.patterns import pattern_bound
+from ergmsym.sampling.windows.plans import plans
 
 TAMED = es.Model("K3", "pos(x-1)^(1/3)")
 CASES = {
@@ -108,6 +111,17 @@ def test_draws_that_miss_a_rare_mode_are_not_trusted_for_their_number():
     model = es.Model(["K3+K2", "P3"], "0.79851*pos(x2-1.4316)^(2/4)+0.0019272*x1^2")
     _, z = z_scores(model, 5, 0.299, seed=56002)
     assert abs(z).max() < 4
+
+
+def test_a_run_that_misses_a_bipartite_graph_on_a_step_has_not_converged(monkeypatch):
+    h = "11.732*min(pos(x3-40.263),4.05)-3.2785*x1+8.1235*min(x2,38.77)^(2/9)"
+    model = es.Model(["K3", "P4", "P3"], h)
+    measure, exact = Measure.of(model, n=7, p=0.067), es.census(model, n=7, p=0.067).log_partition
+    assert exact - 2 < pattern_bound(Target.of(measure)) < exact
+    monkeypatch.setattr(weighing, "plans", lambda target, brisk: [next(plans(target))])
+    result = weighing.weigh(measure)
+    own = result.sampled.log_partition
+    assert not result.converged or abs(own.mean - exact) < 4.5 * own.stderr
 
 
 def test_a_step_near_the_complete_graph_is_a_lead():

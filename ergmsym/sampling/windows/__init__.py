@@ -8,6 +8,7 @@ leads        where to look, on the advice of mean field
 plans        which leads get windows, and which get a scout
 windows      the ladder that holds each count at a row of values, and cools to ν
 guide        a first guess at the law of a count, from which windows start
+patterns     graphs of two blocks, whose exact weights bound log Z from below
 scouts       short runs that find where chains come to rest
 softening    a soft window in place of a wall or a kink, and the bridge back
 paths        the ladder from a block model to a scout's basin

@@ -234,10 +234,10 @@ class Reweighting:
             if one.passed and other.passed
         )
 
-    def falls_short_of(self, other: Reweighting) -> bool:
-        """Whether other draws have found clearly more weight, which these must have missed."""
-        own, theirs = self.sampled.log_partition, other.sampled.log_partition
-        return theirs.mean - own.mean > _CLEARLY * math.hypot(own.stderr, theirs.stderr)
+    def falls_short_of(self, found: Estimate) -> bool:
+        """Whether a log weight that was found elsewhere is clearly more than these draws have."""
+        own = self.sampled.log_partition
+        return found.mean - own.mean > _CLEARLY * math.hypot(own.stderr, found.stderr)
 
     def at(self, log_weights: Floats) -> Reweighted:
         """The draws under G(n,p) times exp(`log_weights`), which has one entry a draw."""

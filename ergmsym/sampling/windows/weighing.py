@@ -24,6 +24,7 @@ from ergmsym.graphs.graph import Graph
 from ergmsym.model.measure import Measure
 from ergmsym.sampling.chains import bit_rows as bits
 from ergmsym.sampling.chains.costs import check_cost, check_vertices
+from ergmsym.sampling.chains.diagnostics import Estimate
 from ergmsym.sampling.chains.runs import Run
 from ergmsym.sampling.chains.state import Chains, Start
 from ergmsym.sampling.chains.target import Target
@@ -31,6 +32,7 @@ from ergmsym.sampling.windows import paths
 from ergmsym.sampling.windows.basins import Mixture, Part, find_parts
 from ergmsym.sampling.windows.jobs import Job
 from ergmsym.sampling.windows.ladder import advance
+from ergmsym.sampling.windows.patterns import pattern_bound
 from ergmsym.sampling.windows.plans import Plan, plans
 from ergmsym.sampling.windows.reweighting import Reweighting
 from ergmsym.sampling.windows.scouts import Scout, Sizes, disjoint, explore, resize, settle
@@ -61,6 +63,8 @@ _REACHED, _COVERED = 0.5, 0.95
 # The share of the effort that a path takes, and the least share of that for a light ladder.
 _PATH_EFFORT, _LIGHT_EFFORT = 2 / 5, 1 / 8
 _MOST_PATHS = 24
+# The error that is allowed to an exact log weight.
+_ROUNDING = 0.01
 
 
 def weigh(
@@ -115,7 +119,8 @@ def _first_to_converge(
 
     def converges(weighing: _Weighing, turn: tuple[int, int]) -> bool:
         results[weighing] = result = weighing.run(*turn)
-        if result and any(result.falls_short_of(each) for each in results.values() if each):
+        found = [each.sampled.log_partition for each in results.values() if each]
+        if result and any(map(result.falls_short_of, found)):
             result.converged = False
         return bool(result and result.converged)
 
@@ -143,8 +148,10 @@ class _Weighing:
     jobs: list[Job] = field(default_factory=list)
     tried: set[Sizes] = field(default_factory=set)
     spent: float = 0
+    one_basin: bool = False
 
     def start(self, plan: Plan, scout: Scout | None) -> None:
+        self.one_basin = scout is not None
         scouts = self._explore(plan.starts) if scout is None else [scout]
         self._begin([self._windows(plan.stretches)] if plan.stretches else [])
         self._add_paths(scouts)
@@ -167,7 +174,7 @@ class _Weighing:
             wider = {job: s for job in live if (s := self._widened(job, result))}
             moves = self._untried_sizes([job for job in live if job in heavy])
             result.converged = not (failing or wider or moves)
-            if result.converged and not result.consistent:
+            if result.converged and not (result.consistent and self._covers_patterns(result)):
                 result.converged = False
                 return result
             first_cost = sum(job.length * job.ladder.seconds() for job in live)
@@ -198,6 +205,11 @@ class _Weighing:
             else:
                 return result
         return None
+
+    def _covers_patterns(self, result: Reweighting) -> bool:
+        """Whether log Z reaches its exact lower bound, unless one basin was asked for."""
+        bound = -math.inf if self.one_basin else pattern_bound(self.target)
+        return not result.falls_short_of(Estimate(bound, _ROUNDING))
 
     def _spare(self, result: Reweighting) -> Mask:
         """The failing paths that sound windows cover. They would only add their errors."""
