@@ -52,7 +52,7 @@ class Guide:
     def cost(self, places: Floats) -> Floats:
         """About −log P that the count lies at each place."""
         q, p = self.axis.at(places, self.axis.densities), self.target.measure.p
-        uniform = self.target.possible_edges * (rel_entr(q, p) + rel_entr(1 - q, 1 - p))
+        uniform = uniform_cost(self.target, q)
         planted = np.interp(places, self.places, self.costs, left=np.inf)
         # A Poisson count of mean μ has the place 2√μ.
         scattered = kl_div(places.clip(0) ** 2, self.axis.place_of_density(p) ** 2 + 1e-300) / 4
@@ -77,6 +77,12 @@ class Guide:
 @lru_cache(maxsize=8)
 def guide(target: Target, axis: Axis) -> Guide:
     return Guide.of(target, axis)
+
+
+def uniform_cost(target: Target, q: Floats) -> Floats:
+    """The relative entropy of each G(n,q) against G(n,p)."""
+    p = target.measure.p
+    return np.asarray(target.possible_edges * (rel_entr(q, p) + rel_entr(1 - q, 1 - p)))
 
 
 def typical_counts(target: Target, model: BlockModel) -> Floats:

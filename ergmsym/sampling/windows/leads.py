@@ -12,14 +12,13 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
-from scipy.special import rel_entr
 
 from ergmsym.model.constraint import Event
 from ergmsym.model.measure import Measure
 from ergmsym.sampling.chains.axis import Axis
 from ergmsym.sampling.chains.state import BlockModel
 from ergmsym.sampling.chains.target import Target
-from ergmsym.sampling.windows.guide import typical_counts
+from ergmsym.sampling.windows.guide import typical_counts, uniform_cost
 from ergmsym.support.arrays import Floats
 from ergmsym.support.errors import InputError, LimitError, UnresolvedError
 from ergmsym.support.result import Phase
@@ -100,10 +99,10 @@ def find_leads(target: Target, axes: list[Axis]) -> list[Lead]:
 
 def _uniform_peaks(target: Target, axes: list[Axis]) -> Iterator[tuple[float, Floats, Floats]]:
     """The q at which G(n,q) has a peak of weight that may matter, with its mean x and places."""
-    p, q = target.measure.p, axes[0].densities
+    q = axes[0].densities
     counts = np.zeros((len(q), len(target.counters)))
     counts[:, target.counted] = np.column_stack([axis.counts for axis in axes])
-    costs = target.possible_edges * (rel_entr(q, p) + rel_entr(1 - q, 1 - p))
+    costs = uniform_cost(target, q)
     logs = target.log_weight(counts) - costs
     padded = np.pad(logs, 1, constant_values=-np.inf)
     rivals = logs + _SLACK_SHARE * costs > logs.max() - _SLACK
